@@ -1,0 +1,17 @@
+//! The engines made of Rust bodies.
+
+mod site;
+
+use crate::runtime::{Context, Function, Status};
+pub use site::{Body, Flow, Site};
+
+/// The entry points and handler tables that the macro generates for these engines.
+pub struct Interpreters {}
+
+/// Runs `function` on the arguments at `slots`, and leaves its results there. It checks the
+/// stack, pushes its own frames, and restores `Context::frame` however it ends.
+pub type Run = unsafe fn(*mut Context, &Function, slots: *mut u64, env: u64) -> Status;
+
+pub mod exports {
+    pub use super::{Body, Flow, Interpreters, Site};
+}

@@ -1,0 +1,45 @@
+//! The glue behind a machine that `vm_macros::machine!` generates: the verifier, the run-time
+//! model and the drivers of the engines. Nothing here knows any opcode.
+
+#![cfg_attr(not(feature = "std"), no_std)]
+
+extern crate alloc;
+
+mod engine;
+#[cfg(native)]
+mod jit;
+mod machine;
+mod program;
+mod runtime;
+pub mod spec;
+mod word;
+
+pub use machine::Machine;
+pub use word::Word;
+
+/// What only generated code needs. No part of it is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::engine::exports::*;
+    #[cfg(native)]
+    pub use crate::jit::exports::*;
+    pub use crate::machine::Generated;
+    pub use crate::runtime::exports::*;
+    pub use crate::word::AnyWord;
+}
+
+/// Keeps its contents only where vm-core can run machine code.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(native)]
+macro_rules! __if_native {
+    ({ $($native:tt)* } else { $($portable:tt)* }) => { $($native)* };
+}
+
+/// Keeps its contents only where vm-core can run machine code.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(not(native))]
+macro_rules! __if_native {
+    ({ $($native:tt)* } else { $($portable:tt)* }) => { $($portable)* };
+}

@@ -1,0 +1,115 @@
+//! A verified function, which is what every engine links or compiles from.
+//!
+//! ```text
+//! slots ->  | params | other locals | env | operands ... |
+//!           0                       locals               frame_slots
+//! ```
+//!
+//! A callee's frame starts at its arguments, in the caller's operands, and its results end up
+//! there too. Every engine uses this layout and `frame_slots`, so all overflow at the same depth.
+
+use alloc::vec::Vec;
+
+use crate::spec::Type;
+
+/// The parameters and results of a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub(crate) params: Vec<Type>,
+    pub(crate) results: Vec<Type>,
+}
+
+/// A function that the verifier accepted. Unreachable instructions are gone, and the last one
+/// does not fall through.
+#[derive(Debug, Default)]
+pub struct Code {
+    /// The types of the parameters, then of the other locals.
+    pub locals: Vec<Type>,
+    /// For each local, whether an instruction takes its address.
+    pub addressed: Vec<bool>,
+    pub instructions: Vec<Instruction>,
+    /// Each instruction's immediates, one word apiece. A label is an index into `edges`; a label
+    /// table is `first_edge | count << 32`; a cell is its offset in words among the function's.
+    pub immediates: Vec<u64>,
+    /// No two instructions share an edge.
+    pub edges: Vec<Edge>,
+    pub stacks: Stacks,
+    pub frame_slots: u32,
+    /// The words that all cells take. An instruction that can quicken has one more, just
+    /// before its first cell or where that would be: see `Function::current_opcode`.
+    pub cell_words: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    pub opcode: u16,
+    /// An edge leads here.
+    pub is_target: bool,
+    /// An edge leads here from this instruction or a later one.
+    pub is_loop_head: bool,
+    /// Where its immediates start in `Code::immediates`. One that can quicken has the offset of
+    /// its opcode word among the cells after them.
+    pub first_immediate: u32,
+    /// The operand stack before it runs.
+    pub stack: StackId,
+    /// The values in its input window, if it has one.
+    pub window: u32,
+    /// The front end's own position for it, such as a byte offset or a line.
+    pub source_offset: u32,
+    /// The instructions in the source block that starts here, or 0 inside a block.
+    pub fuel: u32,
+}
+
+/// A jump. Once the opcode's inputs are gone, but for those it keeps on a jump, `drop` values
+/// are removed from beneath the top `keep`.
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    /// An index into `Code::instructions`.
+    pub target: u32,
+    pub keep: u32,
+    pub drop: u32,
+}
+
+/// One operand stack's types. Equal stacks have equal ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StackId(u32);
+
+/// Every operand stack of a function, as a tree in which a stack's parent lacks its top value.
+#[derive(Debug, Default)]
+pub struct Stacks {}
+
+impl Stacks {
+    pub fn height(&self, _stack: StackId) -> u32 {
+        unimplemented!()
+    }
+
+    /// The types from the top down.
+    pub fn top_down(&self, _stack: StackId) -> impl Iterator<Item = Type> + '_ {
+        core::iter::empty()
+    }
+
+    /// The type at `depth` from the bottom, in logarithmic time.
+    pub fn type_at(&self, _stack: StackId, _depth: u32) -> Type {
+        unimplemented!()
+    }
+}
+
+impl Code {
+    pub fn env_slot(&self) -> u32 {
+        self.locals.len() as u32
+    }
+
+    pub fn first_operand_slot(&self) -> u32 {
+        self.env_slot() + 1
+    }
+
+    /// The `index`th immediate of `instruction` as the builder gave it.
+    pub fn immediate(&self, instruction: &Instruction, index: usize) -> u64 {
+        self.immediates[instruction.first_immediate as usize + index]
+    }
+
+    /// The edges of the label table whose immediate is `table`.
+    pub fn table_edges(&self, table: u64) -> &[Edge] {
+        &self.edges[table as u32 as usize..][..(table >> 32) as usize]
+    }
+}

@@ -1,0 +1,300 @@
+//! A table as data: what the macro read and derived, for the verifier, the engines and tools.
+//!
+//! Only the macro builds these values, and a later release may add fields and variants.
+
+/// The type of a slot, as the verifier sees it. Signedness and narrower widths are an opcode's
+/// view of an `I32` or `I64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Type {
+    /// An integer of 32 bits or fewer, or a `bool`.
+    I32,
+    /// A 64-bit integer.
+    I64,
+    /// A 32-bit float.
+    F32,
+    /// A 64-bit float.
+    F64,
+    /// A `[type.NAME]` of the table, by its position in [`MachineSpec::value_types`].
+    Value(u8),
+}
+
+/// A whole instruction set.
+#[derive(Debug)]
+pub struct MachineSpec {
+    /// The table's `name`.
+    pub name: &'static str,
+    /// The opcodes; an opcode's number is its position.
+    pub ops: &'static [OpSpec],
+    /// The table's own value types.
+    pub value_types: &'static [ValueTypeSpec],
+    /// The pools that immediates can index.
+    pub pools: &'static [PoolSpec],
+    /// The functions that opcodes can call on the host.
+    pub host_functions: &'static [HostFunctionSpec],
+    /// The message of every `trap("...")` in the table.
+    pub traps: &'static [&'static str],
+    /// The type of a frame's environment word, if the table has one.
+    pub env: Option<Type>,
+    /// Whether any opcode reaches the bounds-checked memory.
+    pub uses_memory: bool,
+    /// How many values the engines with a real operand stack keep in registers: 0, 1 or 2.
+    pub tos_depth: u8,
+}
+
+/// A `[type.NAME]` of the table.
+#[derive(Debug)]
+pub struct ValueTypeSpec {
+    /// Its name in the table.
+    pub name: &'static str,
+    /// The bits that a local of this type starts with.
+    pub default: fn() -> u64,
+    /// Values that tests may feed to any opcode.
+    pub samples: &'static [fn() -> u64],
+    /// Whether values of this type are roots for a collector.
+    pub traced: bool,
+}
+
+/// A `[pool.NAME]` of the table. A unit states its length, and the verifier checks indices.
+#[derive(Debug)]
+pub struct PoolSpec {
+    /// Its name in the table.
+    pub name: &'static str,
+    /// The type of the words that fill the pool when a unit is loaded, which opcodes then see
+    /// in place of the index. With `None` they see the index.
+    pub element: Option<Type>,
+}
+
+/// A `[host.fn.NAME]` of the table.
+#[derive(Debug)]
+pub struct HostFunctionSpec {
+    /// Its name in the table.
+    pub name: &'static str,
+    /// What it may do besides computing its result.
+    pub effects: Effects,
+    /// Whether it returns a `Result`.
+    pub fallible: bool,
+}
+
+bitflags::bitflags! {
+    /// What a host function may do to the running guest.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Effects: u8 {
+        /// Walks the roots.
+        const COLLECTS = 1;
+        /// Calls back into the guest, which may do anything.
+        const REENTERS = 2;
+        /// Grows a memory.
+        const MOVES_MEMORY = 4;
+    }
+}
+
+/// One opcode.
+#[derive(Debug)]
+pub struct OpSpec {
+    /// Its mnemonic.
+    pub name: &'static str,
+    /// The row's `doc`.
+    pub doc: &'static str,
+    /// Its immediates, in order.
+    pub immediates: &'static [Immediate],
+    /// What it takes from the stack, deepest first. At most one is a window.
+    pub inputs: &'static [Operand],
+    /// What it leaves on the stack when it falls through, deepest first.
+    pub outputs: &'static [Operand],
+    /// How many of its inputs, deepest first, stay on the stack when it jumps.
+    pub kept_on_jump: u8,
+    /// Where the top value is on entry.
+    pub tos_in: Tos,
+    /// Where the top value is on exit.
+    pub tos_out: Tos,
+    /// What its semantics can do.
+    pub properties: Properties,
+    /// What its semantics amount to, where a link pass can fold it away.
+    pub role: Role,
+    /// The types that it passes to `ret`; empty if it returns a window or never returns.
+    pub returns: &'static [TypeRef],
+    /// Every opcode that it can become, directly or not.
+    pub quickens_to: &'static [u16],
+    /// Its likely successors.
+    pub predict: &'static [u16],
+    /// The expression that keeps it from being lowered, if it runs as a stub.
+    pub stub: Option<&'static str>,
+}
+
+/// A type, or a variable that the verifier binds for each instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeRef {
+    /// This type.
+    Is(Type),
+    /// The row's nth type variable.
+    Variable(u8),
+}
+
+/// One entry of a stack effect. All but `One` are windows: their size depends on the instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// One value.
+    One(TypeRef),
+    /// `[T; count + extra]`, where `count` is an immediate.
+    Repeat {
+        /// The type of each value.
+        ty: Type,
+        /// The position of the immediate.
+        count: u8,
+        /// Values beyond the immediate's count.
+        extra: u8,
+    },
+    /// The parameters of the function or signature in this immediate.
+    Params(u8),
+    /// The results of the function or signature in this immediate.
+    Results(u8),
+    /// The results of the running function.
+    OwnResults,
+}
+
+/// An operand that is part of the instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Immediate {
+    /// Its name in the row.
+    pub name: &'static str,
+    /// What it holds.
+    pub kind: ImmediateKind,
+}
+
+/// What an immediate holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImmediateKind {
+    /// A number, stored as its [`Word`](crate::Word) bits.
+    Number(Number),
+    /// A local of this type.
+    Local(TypeRef),
+    /// A label.
+    Label,
+    /// A list of labels, the last of which is the default.
+    LabelTable,
+    /// A function of the unit.
+    Function,
+    /// A signature of the unit.
+    Signature,
+    /// An index into this one of [`MachineSpec::pools`].
+    Pool(u8),
+    /// Zeroed memory that belongs to this instruction in this Vm. The builder takes no argument.
+    Cell {
+        /// Its size in 8-byte words.
+        words: u16,
+    },
+}
+
+/// The type of a numeric immediate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the Rust type of that name")]
+pub enum Number {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+}
+
+/// Where the top of the operand stack is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tos {
+    /// In memory.
+    Vtos,
+    /// Cached: 32 bits or narrower.
+    Itos,
+    /// Cached: a 64-bit integer.
+    Ltos,
+    /// Cached: an `f32`.
+    Ftos,
+    /// Cached: an `f64`.
+    Dtos,
+    /// Cached: any other word.
+    Atos,
+}
+
+bitflags::bitflags! {
+    /// What an opcode can do, derived from its semantics.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Properties: u32 {
+        /// The next instruction can run after it, be it after a call.
+        const FALLS_THROUGH = 1;
+        /// It can jump.
+        const JUMPS = 1 << 1;
+        /// It can return.
+        const RETURNS = 1 << 2;
+        /// It can call a guest function.
+        const CALLS = 1 << 3;
+        /// It can trap or fail.
+        const TRAPS = 1 << 4;
+        /// It can call the host, or touches a host field.
+        const USES_HOST = 1 << 5;
+        /// It can call a host function that collects or re-enters.
+        const SAFEPOINT = 1 << 6;
+        /// It reads a local.
+        const READS_LOCAL = 1 << 7;
+        /// It writes a local.
+        const WRITES_LOCAL = 1 << 8;
+        /// It takes the address of a local.
+        const ADDRESSES_LOCAL = 1 << 9;
+        /// It reaches the bounds-checked memory.
+        const USES_MEMORY = 1 << 10;
+        /// It reads the environment word.
+        const READS_ENV = 1 << 11;
+        /// It can rewrite itself.
+        const QUICKENS = 1 << 12;
+        /// Its two inputs can be swapped.
+        const COMMUTES = 1 << 13;
+        /// Its one output is a comparison's result, as it is or boxed.
+        const COMPARES = 1 << 14;
+        /// Its semantics hold `unsafe`, so they may rest on more than the verifier checks.
+        const UNSAFE = 1 << 15;
+    }
+}
+
+/// Semantics that only move values, so that a link pass needs no code for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Anything else.
+    Computes,
+    /// Pushes the local in its only immediate.
+    PushesLocal,
+    /// Pushes a value that depends on nothing but its immediates.
+    PushesConstant,
+    /// Pops into the local in its only immediate.
+    PopsToLocal,
+    /// Copies the top value into the local in its only immediate.
+    CopiesToLocal,
+    /// Each output is the input at this position, with the same type: dropping, duplicating,
+    /// swapping or nothing at all.
+    Shuffles(&'static [u8]),
+    /// Always jumps to the label in its only immediate, and takes no input.
+    Jumps,
+}
+
+impl MachineSpec {
+    /// Whether values of `ty` are roots.
+    pub fn is_traced(&self, ty: Type) -> bool {
+        matches!(ty, Type::Value(index) if self.value_types[index as usize].traced)
+    }
+
+    /// The bits that a local of `ty` starts with.
+    pub fn default_bits(&self, ty: Type) -> u64 {
+        match ty {
+            Type::Value(index) => (self.value_types[index as usize].default)(),
+            _ => 0,
+        }
+    }
+}
+
+impl OpSpec {
+    /// Whether the opcode has any of `properties`.
+    pub const fn can(&self, properties: Properties) -> bool {
+        self.properties.intersects(properties)
+    }
+}
