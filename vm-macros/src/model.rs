@@ -1,0 +1,260 @@
+//! A checked table: the only thing that emitters see. Much of it mirrors `vm_core::spec`.
+
+use proc_macro2::Ident;
+
+use crate::emit::interpreters::Options;
+use crate::ir::{self, Ty};
+
+/// A whole instruction set.
+pub struct Model {
+    /// The machine's type.
+    pub name: Ident,
+    pub doc: String,
+    /// The table's file name, for messages.
+    pub file: String,
+    pub options: Options,
+    pub declarations: Declarations,
+    pub helpers: Vec<Helper>,
+    /// An opcode's number is its position.
+    pub ops: Vec<Op>,
+    /// The message of every `trap`.
+    pub traps: Vec<String>,
+}
+
+/// What the table declares for its semantics to use.
+#[derive(Default)]
+pub struct Declarations {
+    pub host: Option<syn::Type>,
+    pub error: Option<syn::Type>,
+    pub env: Option<Ty>,
+    /// A position in `host_functions`.
+    pub on_error: Option<usize>,
+    pub value_types: Vec<ValueType>,
+    pub constants: Vec<Constant>,
+    pub layouts: Vec<Layout>,
+    pub pools: Vec<Pool>,
+    pub host_fields: Vec<Field>,
+    pub host_functions: Vec<HostFunction>,
+}
+
+pub struct ValueType {
+    pub name: Ident,
+    pub line: usize,
+    pub default: syn::Expr,
+    pub samples: Vec<syn::Expr>,
+    pub traced: bool,
+}
+
+pub struct Constant {
+    pub name: Ident,
+    pub line: usize,
+    pub ty: Ty,
+    pub value: syn::Expr,
+}
+
+pub struct Layout {
+    pub name: Ident,
+    pub fields: Vec<Field>,
+}
+
+pub struct Field {
+    pub name: Ident,
+    pub line: usize,
+    pub ty: Ty,
+}
+
+pub struct Pool {
+    pub name: String,
+    pub doc: String,
+    pub element: Option<Ty>,
+}
+
+pub struct HostFunction {
+    pub name: Ident,
+    pub line: usize,
+    pub doc: String,
+    pub params: Vec<(Ident, Ty)>,
+    pub result: Ty,
+    pub fallible: bool,
+    pub effects: Effects,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Effects: u8 {
+        const COLLECTS = 1;
+        const REENTERS = 2;
+        const MOVES_MEMORY = 4;
+    }
+}
+
+/// A function of `[helpers]`.
+pub struct Helper {
+    pub name: Ident,
+    pub line: usize,
+    /// The function as rustc compiles it.
+    pub rust: syn::ItemFn,
+    /// Absent if it is outside the lowered subset.
+    pub lowered: Option<ir::Function>,
+}
+
+/// One opcode.
+pub struct Op {
+    /// The mnemonic.
+    pub name: String,
+    /// The mnemonic as a function's name: raw if it is a keyword.
+    pub ident: Ident,
+    /// The mnemonic in upper camel case: its variant of `Op`, and its type in `mod bodies`.
+    pub variant: Ident,
+    pub doc: String,
+    pub line: usize,
+    pub shape: Shape,
+    pub kept_on_jump: u8,
+    pub tos_in: Tos,
+    pub tos_out: Tos,
+    pub properties: Properties,
+    pub role: Role,
+    /// The types that it passes to `ret`.
+    pub returns: Vec<Ty>,
+    /// Every opcode that it can become, directly or not.
+    pub quickens_to: Vec<u16>,
+    pub predict: Vec<u16>,
+    /// The rows that it is composed of; empty for an ordinary row.
+    pub parts: Vec<u16>,
+    /// The semantics as the table has them.
+    pub source: String,
+    /// The semantics as rustc compiles them.
+    pub rust: syn::Expr,
+    /// The semantics as IR, or the expression that makes the opcode a stub.
+    pub lowered: Result<ir::Function, String>,
+}
+
+/// An opcode's immediates and stack effect.
+#[derive(Clone, Default)]
+pub struct Shape {
+    pub immediates: Vec<Immediate>,
+    /// Deepest first. At most one is a window.
+    pub inputs: Vec<Input>,
+    /// Deepest first. A window stands alone.
+    pub outputs: Vec<Operand>,
+}
+
+#[derive(Clone)]
+pub struct Immediate {
+    pub name: Ident,
+    pub kind: ImmediateKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ImmediateKind {
+    /// An integer or a float.
+    Number(Ty),
+    Local(Ty),
+    Label,
+    LabelTable,
+    Function,
+    Signature,
+    Pool(u8),
+    /// Zeroed memory for a value of this type, whose size only rustc knows.
+    Cell(Ty),
+}
+
+#[derive(Clone)]
+pub struct Input {
+    /// Absent for `_`.
+    pub name: Option<Ident>,
+    pub operand: Operand,
+}
+
+/// One entry of a stack effect. All but `One` are windows; each `u8` but `extra` is the position
+/// of an immediate.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operand {
+    One(Ty),
+    Repeat { ty: Ty, count: u8, extra: u8 },
+    Params(u8),
+    Results(u8),
+    OwnResults,
+}
+
+/// A type as the verifier sees it: `vm_core::spec::TypeRef`, flattened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotType {
+    I32,
+    I64,
+    F32,
+    F64,
+    Value(u8),
+    Variable(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tos {
+    Vtos,
+    Itos,
+    Ltos,
+    Ftos,
+    Dtos,
+    Atos,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Properties: u32 {
+        const FALLS_THROUGH = 1;
+        const JUMPS = 1 << 1;
+        const RETURNS = 1 << 2;
+        const CALLS = 1 << 3;
+        const TRAPS = 1 << 4;
+        const USES_HOST = 1 << 5;
+        const SAFEPOINT = 1 << 6;
+        const READS_LOCAL = 1 << 7;
+        const WRITES_LOCAL = 1 << 8;
+        const ADDRESSES_LOCAL = 1 << 9;
+        const USES_MEMORY = 1 << 10;
+        const READS_ENV = 1 << 11;
+        const QUICKENS = 1 << 12;
+        const COMMUTES = 1 << 13;
+        const COMPARES = 1 << 14;
+        const UNSAFE = 1 << 15;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    Computes,
+    PushesLocal,
+    PushesConstant,
+    PopsToLocal,
+    CopiesToLocal,
+    Shuffles(Vec<u8>),
+    Jumps,
+}
+
+impl Op {
+    /// Whether the opcode has any of `properties`.
+    pub fn can(&self, properties: Properties) -> bool {
+        self.properties.intersects(properties)
+    }
+}
+
+impl Operand {
+    /// The type of a single value; `None` for a window.
+    pub fn single(&self) -> Option<&Ty> {
+        match self {
+            Self::One(ty) => Some(ty),
+            _ => None,
+        }
+    }
+}
+
+impl Shape {
+    /// The input window, if there is one.
+    pub fn window(&self) -> Option<&Input> {
+        self.inputs.iter().find(|input| input.operand.single().is_none())
+    }
+
+    pub fn has_output_window(&self) -> bool {
+        self.outputs.iter().any(|output| output.single().is_none())
+    }
+}
