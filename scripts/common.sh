@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Shared by the scripts here and by .ci/run. Sourcing it moves to the root of the checkout.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Tools and programs that the scripts install or build. Nothing outside it is written, but for Debian's packages.
+cache=${OPFORGE_CACHE:-$PWD/target/cache}
+mkdir -p "$cache"
+
+# step TITLE COMMAND...: runs the command and prints how long it took.
+step() {
+    local title=$1 started=$SECONDS
+    shift
+    echo "==== $title"
+    "$@"
+    echo "==== $title: passed in $((SECONDS - started)) s"
+}
+
+# debian_packages NAME...: installs those that are missing.
+debian_packages() {
+    local name missing=() root=()
+    for name; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null)" = installed ] || missing+=("$name")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    [ "$(id -u)" = 0 ] || root=(sudo)
+    "${root[@]}" apt-get update -qq
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

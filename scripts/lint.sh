@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Formatting and static checks for every Rust, Python and shell file in the checkout.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+rust() {
+    local manifest
+    # The root, and each crate that is a workspace of its own.
+    for manifest in $(git grep -l '^\[workspace\]' -- '*Cargo.toml'); do
+        cargo fmt --manifest-path "$manifest" --all --check
+        cargo clippy --manifest-path "$manifest" --target-dir target --workspace --all-targets -- -D warnings
+    done
+}
+
+python() {
+    local tools=$cache/python
+    [ -d "$tools" ] || python3 -m venv "$tools"
+    "$tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+    git ls-files -z '*.py' | xargs -0r "$tools/bin/ruff" format --check
+    git ls-files -z '*.py' | xargs -0r "$tools/bin/ruff" check
+    git ls-files -z '*.py' | xargs -0r "$tools/bin/mypy"
+}
+
+shell() {
+    command -v shellcheck >/dev/null || debian_packages shellcheck
+    git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+}
+
+[ $# -gt 0 ] || set -- shell python rust
+for language; do
+    case $language in
+    rust) step "lint Rust" rust ;;
+    python) step "lint Python" python ;;
+    shell) step "lint shell" shell ;;
+    *) echo "usage: $0 [rust] [python] [shell]" >&2 && exit 2 ;;
+    esac
+done
