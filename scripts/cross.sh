@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Tries the other targets from x86-64 Linux, all with the oldest Rust that we support.
+#
+#   usage: cross.sh [check] [no-std] [aarch64] [aarch64-workloads]      (default: all of them)
+#          cross.sh cargo ARGUMENT...       such as: cargo test --target aarch64-unknown-linux-gnu
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+toolchain=$(scripts/cross-setup.sh)
+built=$cache/cross
+arm=aarch64-unknown-linux-gnu
+qemu="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+
+cross_cargo() {
+    RUSTC=$toolchain/bin/rustc RUSTDOC=$toolchain/bin/rustdoc CARGO_TARGET_DIR=$built \
+        CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc \
+        CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+        CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu \
+        "$toolchain/bin/cargo" "$@"
+}
+
+check() {
+    cross_cargo check --package opforge --package lox \
+        --target x86_64-unknown-linux-gnu --target aarch64-apple-darwin --target x86_64-pc-windows-msvc
+}
+
+# The module has its own panic handler, so it doesn't link if anything brings in `std`.
+no_std() {
+    local engine answer
+    cross_cargo rustc --package calc-no-std --target wasm32-unknown-unknown --crate-type cdylib
+    cargo build --quiet --workspace
+    for engine in direct jit; do
+        answer=$(target/debug/opforge run --engine "$engine" --invoke answer \
+            "$built/wasm32-unknown-unknown/debug/calc_no_std.wasm")
+        echo "calc inside opforge, on $engine: $answer"
+        [ "$answer" = 12 ]
+    done
+}
+
+aarch64() {
+    cross_cargo test --target "$arm" --workspace --exclude vm-macros
+}
+
+aarch64_workloads() {
+    cross_cargo build --target "$arm" --workspace --exclude vm-macros
+    OPFORGE="$qemu $built/$arm/debug/opforge" scripts/workloads.sh
+}
+
+if [ "${1:-}" = cargo ]; then
+    shift
+    cross_cargo "$@"
+    exit
+fi
+[ $# -gt 0 ] || set -- check no-std aarch64 aarch64-workloads
+for part; do
+    case $part in
+    check) step "check for Linux, macOS and Windows" check ;;
+    no-std) step "no_std, as wasm32 inside opforge" no_std ;;
+    aarch64) step "tests on AArch64" aarch64 ;;
+    aarch64-workloads) step "workloads on AArch64" aarch64_workloads ;;
+    *) echo "unknown part '$part'; see the top of $0" >&2 && exit 2 ;;
+    esac
+done
