@@ -1,9 +1,13 @@
 //! The engines made of Rust bodies.
 
+mod profile;
 mod site;
+mod state;
 
 use crate::runtime::{Context, Function, Status};
+pub use profile::Profile;
 pub use site::{Body, Flow, Site};
+pub use state::State;
 
 /// The entry points and handler tables that the macro generates for these engines.
 pub struct Interpreters {}

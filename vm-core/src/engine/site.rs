@@ -82,6 +82,6 @@ pub trait Site {
     /// Publishes the frame before a host call. At a `safepoint` every traced operand, the
     /// inputs too, is then in its slot.
     unsafe fn publish(&mut self, safepoint: bool);
-    /// Reloads the memory after a host call that may have moved it.
-    unsafe fn reload_memory(&mut self);
+    /// Follows every host call, whether it failed or not, before any other use of the site.
+    unsafe fn resume(&mut self, moved_memory: bool);
 }

@@ -1,0 +1,80 @@
+//! The keys of `[machine]` that shape the interpreters.
+
+/// The form of the dispatch in `switch`, or for `Central` in `token`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    Match,
+    IfChain,
+    Grouped,
+    FunctionTable,
+    Central,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub tos_depth: u8,
+    pub dispatch: Dispatch,
+    /// Whether `switch` runs likely successors without a dispatch.
+    pub predict: bool,
+    /// Whether the profile orders the arms of `switch`.
+    pub order_arms: bool,
+    /// The most superinstructions that `direct` takes from the profile.
+    pub superinstructions: usize,
+    /// The profile's path, relative to the table.
+    pub profile: Option<String>,
+    /// What that file holds. Whoever reads the table fills it in.
+    pub profile_text: Option<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            tos_depth: 1,
+            dispatch: Dispatch::Match,
+            predict: true,
+            order_arms: true,
+            superinstructions: 500,
+            profile: None,
+            profile_text: None,
+        }
+    }
+}
+
+impl Options {
+    pub const KEYS: &[&str] =
+        &["tos-depth", "dispatch", "predict", "order-arms", "superinstructions", "profile"];
+
+    /// Sets one of `KEYS` from its value as text, without quotes. An error says what it takes.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let expected = |what: &str| format!("`{key}` must be {what}");
+        let flag = || value.parse().map_err(|_| expected("`true` or `false`"));
+        match key {
+            "tos-depth" => {
+                let depth = value.parse().ok().filter(|depth| *depth <= 2);
+                self.tos_depth = depth.ok_or_else(|| expected("0, 1 or 2"))?;
+            }
+            "dispatch" => {
+                self.dispatch = match value {
+                    "match" => Dispatch::Match,
+                    "if-chain" => Dispatch::IfChain,
+                    "grouped" => Dispatch::Grouped,
+                    "function-table" => Dispatch::FunctionTable,
+                    "central" => Dispatch::Central,
+                    _ => {
+                        let forms = "`match`, `if-chain`, `grouped`, `function-table` or `central`";
+                        return Err(expected(forms));
+                    }
+                }
+            }
+            "predict" => self.predict = flag()?,
+            "order-arms" => self.order_arms = flag()?,
+            "superinstructions" => {
+                let count = value.parse().ok().filter(|count| *count <= 4000);
+                self.superinstructions = count.ok_or_else(|| expected("from 0 to 4000"))?;
+            }
+            "profile" => self.profile = (!value.is_empty()).then(|| value.to_owned()),
+            _ => return Err(format!("`{key}` is not an option of the interpreters")),
+        }
+        Ok(())
+    }
+}
