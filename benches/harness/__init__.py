@@ -1,0 +1,1 @@
+"""The benchmark: `parts` holds what is measured, the other modules how."""

@@ -1,0 +1,20 @@
+"""What is measured. A part builds what it needs, and returns the function that measures."""
+
+from collections.abc import Callable
+
+from ..report import Measurement
+from ..settings import Settings
+from . import builds, embedded, java, ladder, lox, sqlite, workloads
+
+PARTS: dict[str, Callable[[Settings], Measurement]] = {
+    "compilers": workloads.compilers,
+    "interpreters": workloads.interpreters,
+    "compile": sqlite.compile_time,
+    "startup": sqlite.startup,
+    "lox": lox.against_lua,
+    "calls": embedded.calls,
+    "scaling": embedded.scaling,
+    "ladder": ladder.ladder,
+    "java": java.against_hotspot,
+    "builds": builds.build_times,
+}

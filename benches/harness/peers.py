@@ -1,0 +1,48 @@
+"""The engines that opforge is compared with. None is a dependency of the workspace."""
+
+import shutil
+from pathlib import Path
+
+from .process import Command, Failure, build
+from .settings import CACHE, Settings
+
+
+def wasmi(settings: Settings) -> Path:
+    return _installed(settings, "wasmi", ["wasmi_cli", "--version", "2.0.0"], {})
+
+
+def wasmtime(settings: Settings) -> Path:
+    features = "run,cranelift,winch,wat,compile,clap/default"
+    arguments = ["wasmtime-cli", "--version", "48.0.8", "--locked", "--no-default-features"]
+    # Link-time optimisation would take most of an hour, and doesn't touch the code it generates.
+    env = {"CARGO_PROFILE_RELEASE_LTO": "off"}
+    return _installed(settings, "wasmtime", [*arguments, "--features", features], env)
+
+
+def _installed(settings: Settings, name: str, arguments: list[str], env: dict[str, str]) -> Path:
+    root = settings.peers or CACHE / "peers"
+    binary = root / "bin" / name
+    if not binary.exists():
+        build(["cargo", "install", "--root", root, *arguments], env=env)
+    return binary
+
+
+def compile_command(settings: Settings, compiler: str, module: Path, output: Path) -> Command:
+    return [wasmtime(settings), "compile", f"-Ccompiler={compiler}", module, "-o", output]
+
+
+def precompiled(settings: Settings, compiler: str, module: Path) -> Command:
+    """Compiles `module` ahead of time, and returns the command that runs the result."""
+    output = CACHE / "precompiled" / f"{module.stem}.{compiler}.cwasm"
+    if not output.exists() or output.stat().st_mtime < module.stat().st_mtime:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        build(compile_command(settings, compiler, module, output))
+    return [wasmtime(settings), "run", "--allow-precompiled", f"-Ccompiler={compiler}", output]
+
+
+def system(program: str, package: str) -> str:
+    """A program that comes from the system's packages."""
+    found = shutil.which(program)
+    if not found:
+        raise Failure(f"{program} is missing; on Debian, install the package {package}")
+    return found

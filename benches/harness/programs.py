@@ -1,0 +1,45 @@
+"""The programs that are timed: C workloads as WebAssembly and native code, and Lox beside Lua."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .process import build, run
+from .settings import BENCHES, CACHE, Settings
+
+SOURCES = BENCHES / "workloads"
+
+STANDARD = ["fib", "nbody", "zlib", "bzip2", "zstd", "lua", "sqlite"]
+# No opcode profile is trained on these.
+HELD_OUT = ["matrix", "stencil", "sorting", "bytecode"]
+GROUPS = {"first seven": STANDARD, "held out": HELD_OUT}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    module: Path
+    native: Path
+
+    def scale(self, divisor: int) -> str:
+        """A fraction of the full scale, which a driver prints when it is given none."""
+        full = run([self.native]).stdout.split()[1].removeprefix("scale=")
+        return str(max(1, int(full) // divisor))
+
+    def expected(self, scale: str) -> str:
+        return run([self.native, scale]).stdout
+
+
+def workloads(settings: Settings, names: list[str]) -> list[Workload]:
+    """Builds those that are missing or, in our own folder, older than the sources."""
+    folder = settings.workloads or CACHE / "workloads"
+    changed = 0.0 if settings.workloads else max(p.stat().st_mtime for p in SOURCES.rglob("*"))
+    wanted = [Workload(n, folder / "wasm" / f"{n}.wasm", folder / "native" / n) for n in names]
+    stale = [w.name for w in wanted if not w.native.exists() or w.native.stat().st_mtime < changed]
+    if stale:
+        build([SOURCES / "build.sh", folder, *stale])
+    return wanted
+
+
+def lox_scripts() -> dict[str, Path]:
+    """Each has a twin that ends in .lua and prints the same."""
+    return {path.stem: path for path in sorted((BENCHES / "lox").glob("*.lox"))}
