@@ -10,14 +10,8 @@
 
 use alloc::vec::Vec;
 
-use crate::spec::Type;
-
-/// The parameters and results of a function.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Signature {
-    pub(crate) params: Vec<Type>,
-    pub(crate) results: Vec<Type>,
-}
+use super::{StackId, Stacks};
+use crate::spec::{OpSpec, Operand, Type};
 
 /// A function that the verifier accepted. Unreachable instructions are gone, and the last one
 /// does not fall through.
@@ -70,30 +64,6 @@ pub struct Edge {
     pub drop: u32,
 }
 
-/// One operand stack's types. Equal stacks have equal ids.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct StackId(u32);
-
-/// Every operand stack of a function, as a tree in which a stack's parent lacks its top value.
-#[derive(Debug, Default)]
-pub struct Stacks {}
-
-impl Stacks {
-    pub fn height(&self, _stack: StackId) -> u32 {
-        unimplemented!()
-    }
-
-    /// The types from the top down.
-    pub fn top_down(&self, _stack: StackId) -> impl Iterator<Item = Type> + '_ {
-        core::iter::empty()
-    }
-
-    /// The type at `depth` from the bottom, in logarithmic time.
-    pub fn type_at(&self, _stack: StackId, _depth: u32) -> Type {
-        unimplemented!()
-    }
-}
-
 impl Code {
     pub fn env_slot(&self) -> u32 {
         self.locals.len() as u32
@@ -112,4 +82,22 @@ impl Code {
     pub fn table_edges(&self, table: u64) -> &[Edge] {
         &self.edges[table as u32 as usize..][..(table >> 32) as usize]
     }
+
+    /// The number of operands beneath the inputs of `instruction`, whose opcode is `op`.
+    pub fn height_beneath_inputs(&self, op: &OpSpec, instruction: &Instruction) -> u32 {
+        self.stacks.height(instruction.stack) - slot_count(op.inputs, instruction.window)
+    }
+
+    /// The types in the input window of `instruction`, deepest first.
+    pub fn window_types(&self, op: &OpSpec, instruction: &Instruction) -> Vec<Type> {
+        let above = op.inputs.iter().rev().take_while(|input| matches!(input, Operand::One(_)));
+        let end = self.stacks.height(instruction.stack) - above.count() as u32;
+        self.stacks.top(self.stacks.truncate(instruction.stack, end), instruction.window)
+    }
+}
+
+/// The slots that `operands` take, if a window among them has `window` values.
+pub(super) fn slot_count(operands: &[Operand], window: u32) -> u32 {
+    let size = |operand: &Operand| if matches!(operand, Operand::One(_)) { 1 } else { window };
+    operands.iter().map(size).sum()
 }

@@ -1,5 +1,18 @@
 //! Programs: building, verifying, and the assembly text.
 
+mod builder;
 mod code;
+pub mod limits;
+mod rejection;
+mod signature;
+mod stacks;
+mod unit;
+mod verify;
 
-pub use code::{Code, Edge, Instruction, Signature, StackId, Stacks};
+pub use builder::{FunctionBuilder, Label, Local};
+pub use code::{Code, Edge, Instruction};
+pub use signature::Signature;
+pub(crate) use signature::{Signatures, TypeList};
+pub use stacks::{StackId, Stacks};
+pub(crate) use unit::UnitData;
+pub use unit::{FunctionIndex, PoolName, SignatureIndex, Unit, UnitBuilder};

@@ -1,0 +1,234 @@
+//! Writing one function, instruction by instruction. Nothing is trusted until it is verified.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use super::{Instruction, StackId};
+use crate::Machine;
+use crate::spec::{ImmediateKind, MachineSpec, Properties, Type};
+
+/// Makes a number that an immediate holds into a type of its own.
+macro_rules! index_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub(crate) u32);
+
+        impl $crate::Word for $name {
+            #[inline]
+            fn to_bits(self) -> u64 {
+                self.0.into()
+            }
+
+            #[inline]
+            fn from_bits(bits: u64) -> Self {
+                Self(bits as u32)
+            }
+        }
+    };
+}
+pub(super) use index_type;
+
+index_type! {
+    /// A parameter or another local of a function.
+    Local
+}
+
+index_type! {
+    /// A place in a function that instructions can jump to.
+    Label
+}
+
+impl Local {
+    /// Marks a local that is counted from the end of the parameters, which a builder can't see.
+    pub(super) const AFTER_PARAMS: u32 = 1 << 31;
+
+    /// The local at `index`, counting the parameters and then the locals in the order in which
+    /// [`FunctionBuilder::local`] added them.
+    pub const fn new(index: u32) -> Self {
+        Self(if index < Self::AFTER_PARAMS { index } else { Self::AFTER_PARAMS - 1 })
+    }
+}
+
+/// A function as it was written.
+#[derive(Default)]
+pub(crate) struct Draft {
+    pub locals: Vec<Type>,
+    pub instructions: Vec<Instruction>,
+    /// Laid out as in `Code`, so that the verifier can rewrite them in place.
+    pub immediates: Vec<u64>,
+    pub labels: Vec<LabelInfo>,
+    pub tables: Vec<Range<usize>>,
+    pub table_labels: Vec<Label>,
+    pub source_offset: u32,
+    /// The first misuse of the builder, which the verifier reports.
+    pub mistake: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LabelInfo {
+    /// The instruction that follows it, once it is bound.
+    pub position: Option<u32>,
+    pub shape: Option<LabelShape>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LabelShape {
+    pub height: u32,
+    pub keep: u32,
+}
+
+impl Draft {
+    pub fn label(&mut self, shape: Option<LabelShape>) -> Label {
+        self.labels.push(LabelInfo { position: None, shape });
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        match self.labels.get_mut(label.0 as usize) {
+            Some(LabelInfo { position: position @ None, .. }) => {
+                *position = Some(self.instructions.len() as u32);
+            }
+            Some(_) => self.refuse(format!("label {} is bound twice", label.0)),
+            None => self.refuse(format!("label {} belongs to another function", label.0)),
+        }
+    }
+
+    pub fn label_table(&mut self, labels: &[Label]) -> u64 {
+        let start = self.table_labels.len();
+        self.table_labels.extend_from_slice(labels);
+        self.tables.push(start..self.table_labels.len());
+        self.tables.len() as u64 - 1
+    }
+
+    #[inline]
+    pub fn emit(&mut self, spec: &MachineSpec, opcode: u16, immediates: &[u64]) {
+        self.instructions.push(Instruction {
+            opcode,
+            is_target: false,
+            is_loop_head: false,
+            first_immediate: self.immediates.len() as u32,
+            stack: StackId::UNREACHED,
+            window: 0,
+            source_offset: self.source_offset,
+            fuel: 0,
+        });
+        let is_plain = spec.ops.get(opcode as usize).is_some_and(|op| {
+            op.immediates.len() == immediates.len() && !op.can(Properties::QUICKENS)
+        });
+        if is_plain {
+            self.immediates.extend(immediates.iter().copied());
+        } else {
+            self.add_immediates_with_cells(spec, opcode, immediates);
+        }
+    }
+
+    fn add_immediates_with_cells(&mut self, spec: &MachineSpec, opcode: u16, given: &[u64]) {
+        let Some(op) = spec.ops.get(opcode as usize) else {
+            return self.refuse(format!("{} has no opcode {opcode}", spec.name));
+        };
+        let mut wanted = 0;
+        for immediate in op.immediates {
+            let is_cell = matches!(immediate.kind, ImmediateKind::Cell { .. });
+            let word = given.get(wanted).filter(|_| !is_cell);
+            self.immediates.push(word.copied().unwrap_or(0));
+            wanted += usize::from(!is_cell);
+        }
+        if op.can(Properties::QUICKENS) {
+            self.immediates.push(0);
+        }
+        if wanted != given.len() {
+            let (name, given) = (op.name, given.len());
+            self.refuse(format!("`{name}` takes {wanted} immediates, but was given {given}"));
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, mistake: String) {
+        self.mistake.get_or_insert(mistake);
+    }
+}
+
+/// Writes the body of one function. A machine's generated `Builder` wraps it, and adds a method
+/// for each opcode.
+///
+/// No method fails: mistakes are reported when the function is verified.
+pub struct FunctionBuilder<M> {
+    pub(super) draft: Draft,
+    machine: PhantomData<fn() -> M>,
+}
+
+impl<M: Machine> FunctionBuilder<M> {
+    /// An empty body.
+    pub fn new() -> Self {
+        Self { draft: Draft::default(), machine: PhantomData }
+    }
+
+    /// Makes room for about this many more instructions.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.draft.instructions.reserve(instructions);
+        self.draft.immediates.reserve(instructions);
+    }
+
+    /// Adds a local, which starts each call with its type's default.
+    pub fn local(&mut self, ty: Type) -> Local {
+        self.draft.locals.push(ty);
+        Local((self.draft.locals.len() as u32 - 1) | Local::AFTER_PARAMS)
+    }
+
+    /// A label that every jump reaches with the same operand stack.
+    pub fn label(&mut self) -> Label {
+        self.draft.label(None)
+    }
+
+    /// A label at which the operand stack is its bottom `height` values with the top `keep` on
+    /// them. A jump drops the values in between.
+    pub fn label_keeping(&mut self, height: u32, keep: u32) -> Label {
+        self.draft.label(Some(LabelShape { height, keep }))
+    }
+
+    /// Puts `label` before the next instruction.
+    pub fn bind(&mut self, label: Label) -> &mut Self {
+        self.draft.bind(label);
+        self
+    }
+
+    /// Sets the position that backtraces and errors give for the instructions that follow, such
+    /// as a line or a byte offset.
+    #[inline]
+    pub fn at(&mut self, source_offset: u32) -> &mut Self {
+        self.draft.source_offset = source_offset;
+        self
+    }
+
+    /// The immediate that stands for a table of `labels`, the last of which is the default.
+    pub fn label_table(&mut self, labels: &[Label]) -> u64 {
+        self.draft.label_table(labels)
+    }
+
+    /// Appends an instruction, given the [`Word`](crate::Word) bits of each immediate that is not
+    /// a cell.
+    #[inline]
+    pub fn emit(&mut self, opcode: u16, immediates: &[u64]) -> &mut Self {
+        self.draft.emit(M::SPEC, opcode, immediates);
+        self
+    }
+}
+
+impl<M: Machine> Default for FunctionBuilder<M> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<M> fmt::Debug for FunctionBuilder<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FunctionBuilder")
+            .field("instructions", &self.draft.instructions.len())
+            .finish_non_exhaustive()
+    }
+}

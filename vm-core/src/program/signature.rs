@@ -1,0 +1,106 @@
+//! Function types, and their interning.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use hashbrown::HashMap;
+
+use crate::spec::{MachineSpec, Type};
+
+/// The parameters and results of a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub(crate) params: Vec<Type>,
+    pub(crate) results: Vec<Type>,
+}
+
+impl Signature {
+    /// A function from `params` to `results`.
+    pub fn new(
+        params: impl IntoIterator<Item = Type>,
+        results: impl IntoIterator<Item = Type>,
+    ) -> Self {
+        Self {
+            params: params.into_iter().collect(),
+            results: results.into_iter().collect(),
+        }
+    }
+
+    /// The types of the parameters.
+    pub fn params(&self) -> &[Type] {
+        &self.params
+    }
+
+    /// The types of the results.
+    pub fn results(&self) -> &[Type] {
+        &self.results
+    }
+
+    /// As the assembly text writes it: `(i32, i32) -> (i64)`.
+    pub(crate) fn display<'a>(&'a self, spec: &'a MachineSpec) -> impl fmt::Display + 'a {
+        fmt::from_fn(move |f| {
+            let (params, results) = (TypeList(spec, &self.params), TypeList(spec, &self.results));
+            write!(f, "({params}) -> ({results})")
+        })
+    }
+}
+
+/// Signatures, numbered so that equal ones have equal numbers.
+#[derive(Default)]
+pub(crate) struct Signatures {
+    list: Vec<Signature>,
+    numbers: HashMap<Signature, u32>,
+}
+
+impl Signatures {
+    pub fn intern(&mut self, signature: &Signature) -> u32 {
+        if let Some(&number) = self.numbers.get(signature) {
+            return number;
+        }
+        let number = self.list.len() as u32;
+        self.list.push(signature.clone());
+        self.numbers.insert(signature.clone(), number);
+        number
+    }
+
+    pub fn as_slice(&self) -> &[Signature] {
+        &self.list
+    }
+}
+
+impl MachineSpec {
+    /// The name of `ty` in tables and in assembly text.
+    pub fn type_name(&self, ty: Type) -> &'static str {
+        match ty {
+            Type::I32 => "i32",
+            Type::I64 => "i64",
+            Type::F32 => "f32",
+            Type::F64 => "f64",
+            Type::Value(index) => (self.value_types.get(index as usize))
+                .map_or("a type of another machine", |value_type| value_type.name),
+        }
+    }
+
+    /// Every type that a slot of this machine can have.
+    pub fn types(&self) -> impl Iterator<Item = Type> + use<> {
+        let values = (0..self.value_types.len()).map(|index| Type::Value(index as u8));
+        [Type::I32, Type::I64, Type::F32, Type::F64].into_iter().chain(values)
+    }
+
+    pub(crate) fn has_type(&self, ty: Type) -> bool {
+        !matches!(ty, Type::Value(index) if index as usize >= self.value_types.len())
+    }
+}
+
+/// Shows types with commas between them.
+pub(crate) struct TypeList<'a>(pub &'a MachineSpec, pub &'a [Type]);
+
+impl fmt::Display for TypeList<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, &ty) in self.1.iter().enumerate() {
+            let comma = if position == 0 { "" } else { ", " };
+            write!(f, "{comma}{}", self.0.type_name(ty))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! The types on the operand stack at every instruction, shared so that they take linear space.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use crate::spec::Type;
+
+/// One operand stack's types. Equal stacks have equal ids, and the default is the empty stack.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StackId(u32);
+
+impl StackId {
+    pub(super) const EMPTY: Self = Self(0);
+    /// The stack of an instruction that the verifier has not reached.
+    pub(super) const UNREACHED: Self = Self(u32::MAX);
+}
+
+/// Every operand stack of a function, as a tree in which a stack's parent lacks its top value.
+#[derive(Debug)]
+pub struct Stacks {
+    nodes: Vec<Node>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    top: Type,
+    height: u32,
+    parent: StackId,
+    /// An ancestor, at a distance chosen as in a skew-binary list.
+    skip: StackId,
+    /// A node has one child for each type pushed on it, so these lists are short. The empty
+    /// stack, which is nobody's child, ends them.
+    first_child: StackId,
+    next_sibling: StackId,
+}
+
+impl Default for Stacks {
+    fn default() -> Self {
+        let mut nodes = Vec::with_capacity(16);
+        nodes.push(Node {
+            top: Type::I32,
+            height: 0,
+            parent: StackId::EMPTY,
+            skip: StackId::EMPTY,
+            first_child: StackId::EMPTY,
+            next_sibling: StackId::EMPTY,
+        });
+        Self { nodes }
+    }
+}
+
+impl Stacks {
+    #[inline]
+    pub fn height(&self, stack: StackId) -> u32 {
+        self.node(stack).height
+    }
+
+    /// The types from the top down.
+    pub fn top_down(&self, mut stack: StackId) -> impl Iterator<Item = Type> + '_ {
+        core::iter::from_fn(move || {
+            let (rest, top) = self.pop(stack)?;
+            stack = rest;
+            Some(top)
+        })
+    }
+
+    /// The type at `depth` from the bottom, in logarithmic time.
+    pub fn type_at(&self, stack: StackId, depth: u32) -> Type {
+        self.node(self.truncate(stack, depth + 1)).top
+    }
+
+    /// The types of the top `count` values, deepest first.
+    pub fn top(&self, stack: StackId, count: u32) -> Vec<Type> {
+        let mut types = vec![Type::I32; count.min(self.height(stack)) as usize];
+        for (place, ty) in types.iter_mut().rev().zip(self.top_down(stack)) {
+            *place = ty;
+        }
+        types
+    }
+
+    /// The bottom `height` values of `stack`.
+    pub fn truncate(&self, mut stack: StackId, height: u32) -> StackId {
+        loop {
+            let node = self.node(stack);
+            if node.height <= height {
+                return stack;
+            }
+            let skip_fits = self.height(node.skip) >= height;
+            stack = if skip_fits { node.skip } else { node.parent };
+        }
+    }
+
+    #[inline]
+    pub(super) fn pop(&self, stack: StackId) -> Option<(StackId, Type)> {
+        let node = self.node(stack);
+        (stack != StackId::EMPTY).then_some((node.parent, node.top))
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, stack: StackId, ty: Type) -> StackId {
+        let mut child = self.node(stack).first_child;
+        while child != StackId::EMPTY {
+            let node = self.node(child);
+            if node.top == ty {
+                return child;
+            }
+            child = node.next_sibling;
+        }
+        self.add_child(stack, ty)
+    }
+
+    #[cold]
+    fn add_child(&mut self, stack: StackId, top: Type) -> StackId {
+        let parent = *self.node(stack);
+        let near = self.node(parent.skip);
+        let equal_strides = parent.height - near.height == near.height - self.height(near.skip);
+        let child = StackId(self.nodes.len() as u32);
+        self.nodes.push(Node {
+            top,
+            height: parent.height + 1,
+            parent: stack,
+            skip: if equal_strides { near.skip } else { stack },
+            first_child: StackId::EMPTY,
+            next_sibling: parent.first_child,
+        });
+        self.nodes[stack.0 as usize].first_child = child;
+        child
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(super) fn greatest_height(&self) -> u32 {
+        self.nodes.iter().map(|node| node.height).max().unwrap_or(0)
+    }
+
+    #[inline]
+    fn node(&self, stack: StackId) -> &Node {
+        &self.nodes[stack.0 as usize]
+    }
+}

@@ -1,0 +1,342 @@
+//! A unit: functions that are verified together, and loaded together into any number of Vms.
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::fmt;
+use core::marker::PhantomData;
+
+#[cfg(not(feature = "std"))]
+use once_cell::race::OnceBox;
+
+use super::builder::{Draft, index_type};
+use super::verify::verify;
+use super::{Code, FunctionBuilder, Signature, Signatures, limits};
+use crate::spec::MachineSpec;
+use crate::{Error, ErrorKind, Machine};
+
+#[cfg(feature = "std")]
+type OnceBox<T> = once_cell::sync::OnceCell<Box<T>>;
+
+index_type! {
+    /// A function of a unit. Functions and imports are numbered from 0 as they are declared.
+    FunctionIndex
+}
+
+index_type! {
+    /// A signature of a unit.
+    SignatureIndex
+}
+
+impl FunctionIndex {
+    /// The function that was declared or imported after `index` others.
+    pub const fn new(index: u32) -> Self {
+        Self(index)
+    }
+
+    /// How many functions were declared or imported before it.
+    pub const fn index(self) -> u32 {
+        self.0
+    }
+}
+
+/// Names a pool of `M`. The generated `Pool` enum implements it.
+pub trait PoolName<M>: Copy {
+    /// The pool's position in [`MachineSpec::pools`].
+    fn index(self) -> usize;
+}
+
+type Translate = dyn Fn(FunctionIndex) -> Result<Draft, Error> + Send + Sync;
+
+/// A unit with its machine's type erased.
+pub(crate) struct UnitData {
+    pub spec: &'static MachineSpec,
+    pub signatures: Signatures,
+    pub functions: Vec<Declaration>,
+    pub pool_lens: Vec<u32>,
+    /// The bytes of the memory that each load makes, unless it is given one.
+    pub memory: Option<u64>,
+    translate: Option<Box<Translate>>,
+}
+
+pub(crate) struct Declaration {
+    pub name: Arc<str>,
+    pub signature: SignatureIndex,
+    pub is_import: bool,
+    code: OnceBox<Code>,
+}
+
+impl UnitData {
+    pub fn new(spec: &'static MachineSpec) -> Self {
+        Self {
+            spec,
+            signatures: Signatures::default(),
+            functions: Vec::new(),
+            pool_lens: vec![0; spec.pools.len()],
+            memory: None,
+            translate: None,
+        }
+    }
+
+    pub fn declare(&mut self, name: &str, signature: &Signature, is_import: bool) -> FunctionIndex {
+        self.functions.push(Declaration {
+            name: name.into(),
+            signature: SignatureIndex(self.signatures.intern(signature)),
+            is_import,
+            code: OnceBox::new(),
+        });
+        FunctionIndex(self.functions.len() as u32 - 1)
+    }
+
+    pub fn declaration(&self, function: FunctionIndex) -> &Declaration {
+        &self.functions[function.0 as usize]
+    }
+
+    pub fn signature_of(&self, function: FunctionIndex) -> &Signature {
+        &self.signatures.as_slice()[self.declaration(function).signature.0 as usize]
+    }
+
+    /// The verified code of a function, which is translated now if it has not been.
+    pub fn code(&self, function: FunctionIndex) -> Result<&Code, Error> {
+        let declaration = self.declaration(function);
+        let code: &Code = declaration.code.get_or_try_init(|| {
+            let Some(translate) = &self.translate else {
+                let name = declaration.name.escape_debug();
+                return Err(invalid(format!("function `{name}` is declared but not defined")));
+            };
+            self.verify(function, translate(function)?).map(Box::new)
+        })?;
+        Ok(code)
+    }
+
+    /// Checks the declarations and the `bodies`, and that every other function can be translated.
+    pub fn complete(&mut self, bodies: Vec<(FunctionIndex, Draft)>) -> Result<(), Error> {
+        self.check_declarations().map_err(invalid)?;
+        for (function, draft) in bodies {
+            let Some(declaration) = self.functions.get(function.0 as usize) else {
+                return Err(invalid(format!("function {} is not declared", function.0)));
+            };
+            let name = declaration.name.escape_debug();
+            if declaration.is_import {
+                return Err(invalid(format!("function `{name}` is imported, and can't be defined")));
+            }
+            if declaration.code.set(Box::new(self.verify(function, draft)?)).is_err() {
+                return Err(invalid(format!("function `{name}` is defined twice")));
+            }
+        }
+        if self.translate.is_none() {
+            self.verify_all()?;
+        }
+        Ok(())
+    }
+
+    /// The functions that are not imports.
+    pub fn own_functions(&self) -> impl Iterator<Item = FunctionIndex> + '_ {
+        (0..self.functions.len() as u32)
+            .map(FunctionIndex)
+            .filter(|&function| !self.declaration(function).is_import)
+    }
+
+    fn verify_all(&self) -> Result<(), Error> {
+        self.own_functions().try_for_each(|function| self.code(function).map(drop))
+    }
+
+    fn verify(&self, function: FunctionIndex, draft: Draft) -> Result<Code, Error> {
+        let signature = self.signature_of(function);
+        match verify(self, &signature.params, Some(&signature.results), draft) {
+            Ok(verified) => Ok(verified.code),
+            Err(rejection) => Err(rejection.in_function(&self.declaration(function).name)),
+        }
+    }
+
+    fn check_declarations(&self) -> Result<(), String> {
+        if self.functions.len() > limits::FUNCTIONS {
+            return Err(format!("a unit has at most {} functions", limits::FUNCTIONS));
+        }
+        let lists = self.signatures.as_slice().iter().flat_map(|s| [&s.params, &s.results]);
+        for types in lists {
+            if types.len() > limits::WINDOW {
+                let limit = limits::WINDOW;
+                return Err(format!("a signature has at most {limit} parameters and {limit} results"));
+            }
+            if !types.iter().all(|&ty| self.spec.has_type(ty)) {
+                return Err("a signature has a type of another machine".into());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}
+
+/// Gathers the functions of a [`Unit`].
+pub struct UnitBuilder<M> {
+    data: UnitData,
+    bodies: Vec<(FunctionIndex, Draft)>,
+    machine: PhantomData<fn() -> M>,
+}
+
+impl<M: Machine> UnitBuilder<M> {
+    /// A unit with nothing in it.
+    pub fn new() -> Self {
+        Self { data: UnitData::new(M::SPEC), bodies: Vec::new(), machine: PhantomData }
+    }
+
+    /// Adds a function, which can be called before it is defined. Its name is for backtraces and
+    /// need not be unique.
+    pub fn declare(&mut self, name: impl AsRef<str>, signature: Signature) -> FunctionIndex {
+        self.data.declare(name.as_ref(), &signature, false)
+    }
+
+    /// Adds a function that each load supplies through its [`Linkage`](crate::Linkage).
+    pub fn import(&mut self, name: impl AsRef<str>, signature: Signature) -> FunctionIndex {
+        self.data.declare(name.as_ref(), &signature, true)
+    }
+
+    /// The index by which instructions name `signature`. Equal signatures share one.
+    pub fn signature(&mut self, signature: Signature) -> SignatureIndex {
+        SignatureIndex(self.data.signatures.intern(&signature))
+    }
+
+    /// Sets the number of entries in a pool, which is 0 at first.
+    pub fn pool(&mut self, pool: impl PoolName<M>, len: u32) -> &mut Self {
+        self.data.pool_lens[pool.index()] = len;
+        self
+    }
+
+    /// Gives each load of the unit a new memory of this size, unless its linkage has one.
+    pub fn memory(&mut self, bytes: u64) -> &mut Self {
+        self.data.memory = Some(bytes);
+        self
+    }
+
+    /// Gives a declared function its body.
+    pub fn define(
+        &mut self,
+        function: FunctionIndex,
+        body: impl Into<FunctionBuilder<M>>,
+    ) -> &mut Self {
+        self.bodies.push((function, body.into().draft));
+        self
+    }
+
+    /// Leaves every function that is not defined to `translate`, which writes its body when any
+    /// Vm first needs it. If that fails, or the body does not verify, the call fails.
+    pub fn define_lazily(
+        &mut self,
+        translate: impl Fn(FunctionIndex, &mut FunctionBuilder<M>) -> Result<(), Error>
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Self {
+        self.data.translate = Some(Box::new(move |function| {
+            let mut body = FunctionBuilder::new();
+            translate(function, &mut body)?;
+            Ok(body.draft)
+        }));
+        self
+    }
+
+    /// Verifies the functions that are defined.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Invalid`], with the first thing that is wrong and where.
+    pub fn finish(mut self) -> Result<Unit<M>, Error> {
+        self.data.complete(self.bodies)?;
+        Ok(Unit::from_data(self.data))
+    }
+}
+
+impl<M: Machine> Default for UnitBuilder<M> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<M> fmt::Debug for UnitBuilder<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UnitBuilder")
+            .field("functions", &self.data.functions.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Verified functions. A unit never changes, is cheap to clone, and can be shared by threads.
+pub struct Unit<M> {
+    pub(crate) data: Arc<UnitData>,
+    machine: PhantomData<fn() -> M>,
+}
+
+impl<M: Machine> Unit<M> {
+    pub(crate) fn from_data(data: UnitData) -> Self {
+        Self { data: Arc::new(data), machine: PhantomData }
+    }
+
+    /// The functions that the unit defines, without its imports.
+    pub fn functions(&self) -> impl Iterator<Item = FunctionIndex> + '_ {
+        self.data.own_functions()
+    }
+
+    /// The functions that each load must supply.
+    pub fn imports(&self) -> impl Iterator<Item = FunctionIndex> + '_ {
+        (0..self.data.functions.len() as u32)
+            .map(FunctionIndex)
+            .filter(|&function| self.data.declaration(function).is_import)
+    }
+
+    /// The first function or import with this name.
+    pub fn find(&self, name: &str) -> Option<FunctionIndex> {
+        let position = self.data.functions.iter().position(|function| *function.name == *name)?;
+        Some(FunctionIndex(position as u32))
+    }
+
+    /// The name of a function.
+    ///
+    /// # Panics
+    ///
+    /// If the unit has no such function.
+    pub fn name(&self, function: FunctionIndex) -> &str {
+        &self.data.declaration(function).name
+    }
+
+    /// The signature of a function.
+    ///
+    /// # Panics
+    ///
+    /// If the unit has no such function.
+    pub fn signature(&self, function: FunctionIndex) -> &Signature {
+        self.data.signature_of(function)
+    }
+
+    /// The number of entries in a pool.
+    pub fn pool_len(&self, pool: impl PoolName<M>) -> u32 {
+        self.data.pool_lens[pool.index()]
+    }
+
+    /// Translates and verifies now every function that was left for its first call.
+    ///
+    /// # Errors
+    ///
+    /// The first error of the translator or the verifier.
+    pub fn verify_all(&self) -> Result<(), Error> {
+        self.data.verify_all()
+    }
+}
+
+impl<M> Clone for Unit<M> {
+    fn clone(&self) -> Self {
+        Self { data: Arc::clone(&self.data), machine: PhantomData }
+    }
+}
+
+impl<M> fmt::Debug for Unit<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Unit").field("functions", &self.data.functions.len()).finish_non_exhaustive()
+    }
+}
