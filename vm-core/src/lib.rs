@@ -6,15 +6,28 @@
 extern crate alloc;
 
 mod engine;
+mod explain;
 #[cfg(native)]
 mod jit;
 mod machine;
+mod os;
 mod program;
 mod runtime;
 pub mod spec;
 mod word;
 
+pub use engine::Profile;
+pub use explain::explain;
 pub use machine::Machine;
+pub use program::{
+    FunctionBuilder, FunctionIndex, Label, Local, PoolName, Signature, SignatureIndex, Unit,
+    UnitBuilder, limits,
+};
+pub use runtime::{
+    Backtrace, BacktraceFrame, Config, Engine, Entry, Error, ErrorKind, HostContext, Instance,
+    InterruptHandle, Linkage, Memory, Stats, Step, Trap, Values, Vm,
+};
+pub use spec::Type;
 pub use word::Word;
 
 /// What only generated code needs. No part of it is stable.

@@ -26,6 +26,10 @@ pub struct Generated {
     pub spec: &'static MachineSpec,
     /// One for each of `spec.host_functions`.
     pub host_thunks: &'static [HostThunk],
+    /// The thunk of the table's `on-error` function.
+    pub on_error: Option<HostThunk>,
+    /// Each opcode's Rust body, for `explain`.
+    pub sources: &'static [&'static str],
     pub interpreters: &'static Interpreters,
     #[cfg(native)]
     pub native: &'static crate::jit::NativeCode,

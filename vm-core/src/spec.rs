@@ -46,6 +46,8 @@ pub struct MachineSpec {
 pub struct ValueTypeSpec {
     /// Its name in the table.
     pub name: &'static str,
+    /// Identifies the Rust type.
+    pub type_id: fn() -> core::any::TypeId,
     /// The bits that a local of this type starts with.
     pub default: fn() -> u64,
     /// Values that tests may feed to any opcode.

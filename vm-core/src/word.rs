@@ -1,5 +1,7 @@
 //! Values as the bits of one frame slot.
 
+use crate::spec::Type;
+
 /// A value that fits one 8-byte slot. Implement it for each `[type.NAME]` of a table.
 ///
 /// ```
@@ -22,6 +24,10 @@ pub trait Word: Copy {
     #[doc(hidden)]
     const FLOAT: bool = false;
 
+    /// The slot type of a number or a pointer.
+    #[doc(hidden)]
+    const BUILT_IN: Option<Type> = None;
+
     /// The bits that stand for the value.
     fn to_bits(self) -> u64;
 
@@ -36,9 +42,10 @@ pub struct AnyWord(u64);
 // A value of 32 bits or fewer is extended to 32 by its sign, and the upper half is written as
 // zero and ignored when read.
 macro_rules! words {
-    ($($ty:ty, $float:literal: |$value:ident| $to:expr, |$bits:ident| $from:expr;)*) => {$(
+    ($($ty:ty, $built_in:expr, |$value:ident| $to:expr, |$bits:ident| $from:expr;)*) => {$(
         impl Word for $ty {
-            const FLOAT: bool = $float;
+            const FLOAT: bool = matches!(Self::BUILT_IN, Some(Type::F32 | Type::F64));
+            const BUILT_IN: Option<Type> = $built_in;
 
             #[inline(always)]
             fn to_bits(self) -> u64 {
@@ -55,24 +62,26 @@ macro_rules! words {
 }
 
 words! {
-    AnyWord, false: |value| value.0, |bits| AnyWord(bits);
-    (), false: |_value| 0, |_bits| ();
-    bool, false: |value| value as u64, |bits| bits as u32 != 0;
-    i8, false: |value| value as u32 as u64, |bits| bits as i8;
-    u8, false: |value| value as u64, |bits| bits as u8;
-    i16, false: |value| value as u32 as u64, |bits| bits as i16;
-    u16, false: |value| value as u64, |bits| bits as u16;
-    i32, false: |value| value as u32 as u64, |bits| bits as i32;
-    u32, false: |value| value as u64, |bits| bits as u32;
-    i64, false: |value| value as u64, |bits| bits as i64;
-    u64, false: |value| value, |bits| bits;
-    isize, false: |value| value as u64, |bits| bits as isize;
-    usize, false: |value| value as u64, |bits| bits as usize;
-    f32, true: |value| f32::to_bits(value) as u64, |bits| f32::from_bits(bits as u32);
-    f64, true: |value| f64::to_bits(value), |bits| f64::from_bits(bits);
+    AnyWord, None, |value| value.0, |bits| AnyWord(bits);
+    (), None, |_value| 0, |_bits| ();
+    bool, Some(Type::I32), |value| value as u64, |bits| bits as u32 != 0;
+    i8, Some(Type::I32), |value| value as u32 as u64, |bits| bits as i8;
+    u8, Some(Type::I32), |value| value as u64, |bits| bits as u8;
+    i16, Some(Type::I32), |value| value as u32 as u64, |bits| bits as i16;
+    u16, Some(Type::I32), |value| value as u64, |bits| bits as u16;
+    i32, Some(Type::I32), |value| value as u32 as u64, |bits| bits as i32;
+    u32, Some(Type::I32), |value| value as u64, |bits| bits as u32;
+    i64, Some(Type::I64), |value| value as u64, |bits| bits as i64;
+    u64, Some(Type::I64), |value| value, |bits| bits;
+    isize, Some(Type::I64), |value| value as u64, |bits| bits as isize;
+    usize, Some(Type::I64), |value| value as u64, |bits| bits as usize;
+    f32, Some(Type::F32), |value| f32::to_bits(value) as u64, |bits| f32::from_bits(bits as u32);
+    f64, Some(Type::F64), |value| f64::to_bits(value), |bits| f64::from_bits(bits);
 }
 
 impl<T> Word for *mut T {
+    const BUILT_IN: Option<Type> = Some(Type::I64);
+
     #[inline(always)]
     fn to_bits(self) -> u64 {
         self.expose_provenance() as u64
@@ -85,6 +94,8 @@ impl<T> Word for *mut T {
 }
 
 impl<T> Word for *const T {
+    const BUILT_IN: Option<Type> = Some(Type::I64);
+
     #[inline(always)]
     fn to_bits(self) -> u64 {
         self.cast_mut().to_bits()

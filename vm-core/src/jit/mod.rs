@@ -42,7 +42,7 @@ impl Jit {
     }
 
     pub fn totals(&self) -> Totals {
-        unimplemented!()
+        Totals::default()
     }
 }
 
@@ -96,6 +96,16 @@ pub unsafe fn disassemble(
     _function: &Function,
 ) -> Vec<(Option<u32>, String)> {
     unimplemented!()
+}
+
+/// Whether the system gives out executable memory.
+pub fn is_available() -> bool {
+    false
+}
+
+/// An opcode's machine code as text.
+pub fn explain(_generated: &'static crate::machine::Generated, _opcode: u16) -> Option<String> {
+    None
 }
 
 pub mod exports {

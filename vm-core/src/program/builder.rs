@@ -50,7 +50,11 @@ impl Local {
     /// The local at `index`, counting the parameters and then the locals in the order in which
     /// [`FunctionBuilder::local`] added them.
     pub const fn new(index: u32) -> Self {
-        Self(if index < Self::AFTER_PARAMS { index } else { Self::AFTER_PARAMS - 1 })
+        Self(if index < Self::AFTER_PARAMS {
+            index
+        } else {
+            Self::AFTER_PARAMS - 1
+        })
     }
 }
 
@@ -84,13 +88,19 @@ pub(crate) struct LabelShape {
 
 impl Draft {
     pub fn label(&mut self, shape: Option<LabelShape>) -> Label {
-        self.labels.push(LabelInfo { position: None, shape });
+        self.labels.push(LabelInfo {
+            position: None,
+            shape,
+        });
         Label(self.labels.len() as u32 - 1)
     }
 
     pub fn bind(&mut self, label: Label) {
         match self.labels.get_mut(label.0 as usize) {
-            Some(LabelInfo { position: position @ None, .. }) => {
+            Some(LabelInfo {
+                position: position @ None,
+                ..
+            }) => {
                 *position = Some(self.instructions.len() as u32);
             }
             Some(_) => self.refuse(format!("label {} is bound twice", label.0)),
@@ -143,7 +153,9 @@ impl Draft {
         }
         if wanted != given.len() {
             let (name, given) = (op.name, given.len());
-            self.refuse(format!("`{name}` takes {wanted} immediates, but was given {given}"));
+            self.refuse(format!(
+                "`{name}` takes {wanted} immediates, but was given {given}"
+            ));
         }
     }
 
@@ -165,7 +177,10 @@ pub struct FunctionBuilder<M> {
 impl<M: Machine> FunctionBuilder<M> {
     /// An empty body.
     pub fn new() -> Self {
-        Self { draft: Draft::default(), machine: PhantomData }
+        Self {
+            draft: Draft::default(),
+            machine: PhantomData,
+        }
     }
 
     /// Makes room for about this many more instructions.

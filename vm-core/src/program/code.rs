@@ -90,14 +90,27 @@ impl Code {
 
     /// The types in the input window of `instruction`, deepest first.
     pub fn window_types(&self, op: &OpSpec, instruction: &Instruction) -> Vec<Type> {
-        let above = op.inputs.iter().rev().take_while(|input| matches!(input, Operand::One(_)));
+        let above = op
+            .inputs
+            .iter()
+            .rev()
+            .take_while(|input| matches!(input, Operand::One(_)));
         let end = self.stacks.height(instruction.stack) - above.count() as u32;
-        self.stacks.top(self.stacks.truncate(instruction.stack, end), instruction.window)
+        self.stacks.top(
+            self.stacks.truncate(instruction.stack, end),
+            instruction.window,
+        )
     }
 }
 
 /// The slots that `operands` take, if a window among them has `window` values.
 pub(super) fn slot_count(operands: &[Operand], window: u32) -> u32 {
-    let size = |operand: &Operand| if matches!(operand, Operand::One(_)) { 1 } else { window };
+    let size = |operand: &Operand| {
+        if matches!(operand, Operand::One(_)) {
+            1
+        } else {
+            window
+        }
+    };
     operands.iter().map(size).sum()
 }

@@ -3,9 +3,11 @@
 mod builder;
 mod code;
 pub mod limits;
+mod number;
 mod rejection;
 mod signature;
 mod stacks;
+pub mod text;
 mod unit;
 mod verify;
 
@@ -14,5 +16,5 @@ pub use code::{Code, Edge, Instruction};
 pub use signature::Signature;
 pub(crate) use signature::{Signatures, TypeList};
 pub use stacks::{StackId, Stacks};
-pub(crate) use unit::UnitData;
+pub(crate) use unit::{Declaration, UnitData};
 pub use unit::{FunctionIndex, PoolName, SignatureIndex, Unit, UnitBuilder};

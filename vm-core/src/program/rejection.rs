@@ -40,7 +40,10 @@ pub(crate) struct Place {
 
 impl From<Problem> for Rejection {
     fn from(problem: Problem) -> Self {
-        Self { problem, place: None }
+        Self {
+            problem,
+            place: None,
+        }
     }
 }
 
@@ -48,7 +51,11 @@ impl Rejection {
     pub fn in_function(self, name: &str) -> Error {
         let (name, problem) = (name.escape_debug(), self.problem.0);
         let message = match self.place {
-            Some(Place { instruction, mnemonic, source_offset }) => format!(
+            Some(Place {
+                instruction,
+                mnemonic,
+                source_offset,
+            }) => format!(
                 "in function `{name}`, instruction {instruction} (source offset {source_offset}): \
                  `{mnemonic}` {problem}"
             ),

@@ -1,5 +1,7 @@
 //! Function types, and their interning.
 
+use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -34,6 +36,24 @@ impl Signature {
     /// The types of the results.
     pub fn results(&self) -> &[Type] {
         &self.results
+    }
+
+    pub(super) fn check(&self, spec: &MachineSpec) -> Result<(), String> {
+        let limit = super::limits::WINDOW;
+        if self.params.len().max(self.results.len()) > limit {
+            return Err(format!(
+                "a signature has at most {limit} parameters and {limit} results"
+            ));
+        }
+        if !self
+            .params
+            .iter()
+            .chain(&self.results)
+            .all(|&ty| spec.has_type(ty))
+        {
+            return Err("a signature has a type of another machine".into());
+        }
+        Ok(())
     }
 
     /// As the assembly text writes it: `(i32, i32) -> (i64)`.
@@ -84,7 +104,9 @@ impl MachineSpec {
     /// Every type that a slot of this machine can have.
     pub fn types(&self) -> impl Iterator<Item = Type> + use<> {
         let values = (0..self.value_types.len()).map(|index| Type::Value(index as u8));
-        [Type::I32, Type::I64, Type::F32, Type::F64].into_iter().chain(values)
+        [Type::I32, Type::I64, Type::F32, Type::F64]
+            .into_iter()
+            .chain(values)
     }
 
     pub(crate) fn has_type(&self, ty: Type) -> bool {

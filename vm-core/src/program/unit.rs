@@ -13,10 +13,11 @@ use core::marker::PhantomData;
 use once_cell::race::OnceBox;
 
 use super::builder::{Draft, index_type};
-use super::verify::verify;
+use super::rejection::{Rejection, problem};
+use super::verify::{Verified, verify};
 use super::{Code, FunctionBuilder, Signature, Signatures, limits};
 use crate::spec::MachineSpec;
-use crate::{Error, ErrorKind, Machine};
+use crate::{Error, Machine};
 
 #[cfg(feature = "std")]
 type OnceBox<T> = once_cell::sync::OnceCell<Box<T>>;
@@ -105,27 +106,37 @@ impl UnitData {
         let code: &Code = declaration.code.get_or_try_init(|| {
             let Some(translate) = &self.translate else {
                 let name = declaration.name.escape_debug();
-                return Err(invalid(format!("function `{name}` is declared but not defined")));
+                return Err(Error::invalid(format!(
+                    "function `{name}` is declared but not defined"
+                )));
             };
-            self.verify(function, translate(function)?).map(Box::new)
+            let verified = self.verify(function, translate(function)?);
+            verified.map_err(|rejection| rejection.in_function(&declaration.name))
         })?;
         Ok(code)
     }
 
     /// Checks the declarations and the `bodies`, and that every other function can be translated.
     pub fn complete(&mut self, bodies: Vec<(FunctionIndex, Draft)>) -> Result<(), Error> {
-        self.check_declarations().map_err(invalid)?;
+        self.check_function_count().map_err(Error::invalid)?;
+        for signature in self.signatures.as_slice() {
+            signature.check(self.spec).map_err(Error::invalid)?;
+        }
         for (function, draft) in bodies {
             let Some(declaration) = self.functions.get(function.0 as usize) else {
-                return Err(invalid(format!("function {} is not declared", function.0)));
+                return Err(Error::invalid(format!(
+                    "function {} is not declared",
+                    function.0
+                )));
             };
             let name = declaration.name.escape_debug();
             if declaration.is_import {
-                return Err(invalid(format!("function `{name}` is imported, and can't be defined")));
+                return Err(Error::invalid(format!(
+                    "function `{name}` is imported, and can't be defined"
+                )));
             }
-            if declaration.code.set(Box::new(self.verify(function, draft)?)).is_err() {
-                return Err(invalid(format!("function `{name}` is defined twice")));
-            }
+            self.define(function, draft)
+                .map_err(|rejection| rejection.in_function(&declaration.name))?;
         }
         if self.translate.is_none() {
             self.verify_all()?;
@@ -141,37 +152,60 @@ impl UnitData {
     }
 
     fn verify_all(&self) -> Result<(), Error> {
-        self.own_functions().try_for_each(|function| self.code(function).map(drop))
+        self.own_functions()
+            .try_for_each(|function| self.code(function).map(drop))
     }
 
-    fn verify(&self, function: FunctionIndex, draft: Draft) -> Result<Code, Error> {
+    /// Verifies the body of a function that has none yet.
+    pub(super) fn define(&self, function: FunctionIndex, draft: Draft) -> Result<(), Rejection> {
+        let code = self.verify(function, draft)?;
+        self.declaration(function)
+            .code
+            .set(code)
+            .map_err(|_| problem!("it is defined twice").into())
+    }
+
+    /// Adds a function with no parameters, whose results are what its body returns.
+    pub(super) fn define_inferring_results(
+        &mut self,
+        name: &str,
+        draft: Draft,
+    ) -> Result<(), Rejection> {
+        let Verified {
+            code,
+            inferred_results,
+        } = verify(self, &[], None, draft)?;
+        let function = self.declare(name, &Signature::new([], inferred_results), false);
+        self.declaration(function)
+            .code
+            .get_or_init(|| Box::new(code));
+        Ok(())
+    }
+
+    fn verify(&self, function: FunctionIndex, draft: Draft) -> Result<Box<Code>, Rejection> {
         let signature = self.signature_of(function);
-        match verify(self, &signature.params, Some(&signature.results), draft) {
-            Ok(verified) => Ok(verified.code),
-            Err(rejection) => Err(rejection.in_function(&self.declaration(function).name)),
-        }
+        Ok(Box::new(
+            verify(self, &signature.params, Some(&signature.results), draft)?.code,
+        ))
     }
 
-    fn check_declarations(&self) -> Result<(), String> {
+    pub(super) fn check_function_count(&self) -> Result<(), String> {
         if self.functions.len() > limits::FUNCTIONS {
-            return Err(format!("a unit has at most {} functions", limits::FUNCTIONS));
-        }
-        let lists = self.signatures.as_slice().iter().flat_map(|s| [&s.params, &s.results]);
-        for types in lists {
-            if types.len() > limits::WINDOW {
-                let limit = limits::WINDOW;
-                return Err(format!("a signature has at most {limit} parameters and {limit} results"));
-            }
-            if !types.iter().all(|&ty| self.spec.has_type(ty)) {
-                return Err("a signature has a type of another machine".into());
-            }
+            return Err(format!(
+                "a unit has at most {} functions",
+                limits::FUNCTIONS
+            ));
         }
         Ok(())
     }
-}
 
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::Invalid, message)
+    pub fn find(&self, name: &str) -> Option<FunctionIndex> {
+        let position = self
+            .functions
+            .iter()
+            .position(|function| *function.name == *name)?;
+        Some(FunctionIndex(position as u32))
+    }
 }
 
 /// Gathers the functions of a [`Unit`].
@@ -184,7 +218,11 @@ pub struct UnitBuilder<M> {
 impl<M: Machine> UnitBuilder<M> {
     /// A unit with nothing in it.
     pub fn new() -> Self {
-        Self { data: UnitData::new(M::SPEC), bodies: Vec::new(), machine: PhantomData }
+        Self {
+            data: UnitData::new(M::SPEC),
+            bodies: Vec::new(),
+            machine: PhantomData,
+        }
     }
 
     /// Adds a function, which can be called before it is defined. Its name is for backtraces and
@@ -246,7 +284,7 @@ impl<M: Machine> UnitBuilder<M> {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Invalid`], with the first thing that is wrong and where.
+    /// [`ErrorKind::Invalid`](crate::ErrorKind::Invalid), with the first thing that is wrong and where.
     pub fn finish(mut self) -> Result<Unit<M>, Error> {
         self.data.complete(self.bodies)?;
         Ok(Unit::from_data(self.data))
@@ -275,7 +313,10 @@ pub struct Unit<M> {
 
 impl<M: Machine> Unit<M> {
     pub(crate) fn from_data(data: UnitData) -> Self {
-        Self { data: Arc::new(data), machine: PhantomData }
+        Self {
+            data: Arc::new(data),
+            machine: PhantomData,
+        }
     }
 
     /// The functions that the unit defines, without its imports.
@@ -292,8 +333,7 @@ impl<M: Machine> Unit<M> {
 
     /// The first function or import with this name.
     pub fn find(&self, name: &str) -> Option<FunctionIndex> {
-        let position = self.data.functions.iter().position(|function| *function.name == *name)?;
-        Some(FunctionIndex(position as u32))
+        self.data.find(name)
     }
 
     /// The name of a function.
@@ -331,12 +371,17 @@ impl<M: Machine> Unit<M> {
 
 impl<M> Clone for Unit<M> {
     fn clone(&self) -> Self {
-        Self { data: Arc::clone(&self.data), machine: PhantomData }
+        Self {
+            data: Arc::clone(&self.data),
+            machine: PhantomData,
+        }
     }
 }
 
 impl<M> fmt::Debug for Unit<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Unit").field("functions", &self.data.functions.len()).finish_non_exhaustive()
+        f.debug_struct("Unit")
+            .field("functions", &self.data.functions.len())
+            .finish_non_exhaustive()
     }
 }

@@ -10,8 +10,10 @@ use core::ops::Range;
 use super::builder::{Draft, LabelInfo, LabelShape};
 use super::code::slot_count;
 use super::rejection::{Place, Problem, Rejection, problem};
-use super::{Code, Edge, FunctionIndex, Label, Local, Signature, StackId, TypeList, UnitData, limits};
-use crate::spec::{ImmediateKind, MachineSpec, Number, OpSpec, Operand, Properties, Type, TypeRef};
+use super::{
+    Code, Edge, FunctionIndex, Label, Local, Signature, StackId, TypeList, UnitData, limits,
+};
+use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Type, TypeRef};
 
 pub(crate) struct Verified {
     pub code: Code,
@@ -60,8 +62,12 @@ fn check_sizes(spec: &MachineSpec, params: &[Type], draft: &Draft) -> Result<(),
     if draft.instructions.is_empty() {
         return Err(problem!("the function has no instructions"));
     }
-    if draft.instructions.len() > limits::INSTRUCTIONS || draft.immediates.len() > i32::MAX as usize {
-        return Err(problem!("a function has at most {} instructions", limits::INSTRUCTIONS));
+    if draft.instructions.len() > limits::INSTRUCTIONS || draft.immediates.len() > i32::MAX as usize
+    {
+        return Err(problem!(
+            "a function has at most {} instructions",
+            limits::INSTRUCTIONS
+        ));
     }
     if params.len() + draft.locals.len() > limits::LOCALS {
         return Err(problem!("a function has at most {} locals", limits::LOCALS));
@@ -225,7 +231,9 @@ impl<'a> Verifier<'a> {
                     }
                 }
                 ImmediateKind::Label | ImmediateKind::LabelTable => has_labels = true,
-                ImmediateKind::Function => check_index("function", word, self.unit.functions.len())?,
+                ImmediateKind::Function => {
+                    check_index("function", word, self.unit.functions.len())?
+                }
                 ImmediateKind::Signature => {
                     check_index("signature", word, self.unit.signatures.as_slice().len())?;
                 }
@@ -251,16 +259,23 @@ impl<'a> Verifier<'a> {
         };
         let count = self.code.locals.len();
         if index >= count as u64 {
-            return Err(problem!("names local {index}, but the function has {count}"));
+            return Err(problem!(
+                "names local {index}, but the function has {count}"
+            ));
         }
         let ty = self.code.locals[index as usize];
         if let Err(wanted) = self.unify(wanted, ty) {
             let (wanted, ty) = (self.spec.type_name(wanted), self.spec.type_name(ty));
-            return Err(problem!("needs a local of type {wanted}, but local {index} is {ty}"));
+            return Err(problem!(
+                "needs a local of type {wanted}, but local {index} is {ty}"
+            ));
         }
         let addresses = |op: &OpSpec| op.can(Properties::ADDRESSES_LOCAL);
         if op.can(Properties::ADDRESSES_LOCAL | Properties::QUICKENS) {
-            let mut later = op.quickens_to.iter().map(|&opcode| &self.spec.ops[opcode as usize]);
+            let mut later = op
+                .quickens_to
+                .iter()
+                .map(|&opcode| &self.spec.ops[opcode as usize]);
             self.code.addressed[index as usize] |= addresses(op) || later.any(addresses);
         }
         Ok(index)
@@ -270,7 +285,10 @@ impl<'a> Verifier<'a> {
         let offset = self.code.cell_words;
         self.code.cell_words += words;
         if self.code.cell_words as usize > limits::CELL_WORDS {
-            return Err(problem!("passes the limit of {} words of cells", limits::CELL_WORDS));
+            return Err(problem!(
+                "passes the limit of {} words of cells",
+                limits::CELL_WORDS
+            ));
         }
         Ok(offset.into())
     }
@@ -332,7 +350,10 @@ impl<'a> Verifier<'a> {
         operand: Operand,
     ) -> Result<StackId, Problem> {
         for position in 0..self.window_len(current, operand)? {
-            stack = self.code.stacks.push(stack, self.window_type(current, operand, position));
+            stack = self
+                .code
+                .stacks
+                .push(stack, self.window_type(current, operand, position));
         }
         self.check_stack_shapes()?;
         Ok(stack)
@@ -340,7 +361,10 @@ impl<'a> Verifier<'a> {
 
     fn check_stack_shapes(&self) -> Result<(), Problem> {
         if self.code.stacks.count() > limits::STACK_SHAPES {
-            return Err(problem!("passes the limit of {} different stacks", limits::STACK_SHAPES));
+            return Err(problem!(
+                "passes the limit of {} different stacks",
+                limits::STACK_SHAPES
+            ));
         }
         Ok(())
     }
@@ -353,7 +377,10 @@ impl<'a> Verifier<'a> {
             listed => self.listed_types(current, listed).len() as u64,
         };
         if len > limits::WINDOW as u64 {
-            return Err(problem!("moves {len} values, and the limit is {}", limits::WINDOW));
+            return Err(problem!(
+                "moves {len} values, and the limit is {}",
+                limits::WINDOW
+            ));
         }
         Ok(len as usize)
     }
@@ -395,12 +422,18 @@ impl<'a> Verifier<'a> {
 
     /// The types in the input window of an instruction whose inputs have been checked.
     fn input_window(&self, current: Current) -> Vec<Type> {
-        self.code.window_types(current.op, &self.code.instructions[current.index as usize])
+        self.code
+            .window_types(current.op, &self.code.instructions[current.index as usize])
     }
 
     fn check_return(&mut self, current: Current) -> Result<(), Problem> {
         let returned = if !current.op.returns.is_empty() {
-            current.op.returns.iter().map(|&ty| self.resolve(ty)).collect::<Result<_, _>>()?
+            current
+                .op
+                .returns
+                .iter()
+                .map(|&ty| self.resolve(ty))
+                .collect::<Result<_, _>>()?
         } else if current.op.inputs.contains(&Operand::OwnResults) {
             return Ok(());
         } else {
@@ -410,15 +443,23 @@ impl<'a> Verifier<'a> {
             None => self.inferred_results = Some(returned),
             Some(results) if results == returned => {}
             Some(results) => {
-                let (returned, results) = (TypeList(self.spec, &returned), TypeList(self.spec, results));
-                return Err(problem!("returns ({returned}), but the function returns ({results})"));
+                let (returned, results) =
+                    (TypeList(self.spec, &returned), TypeList(self.spec, results));
+                return Err(problem!(
+                    "returns ({returned}), but the function returns ({results})"
+                ));
             }
         }
         Ok(())
     }
 
     /// A function that is named in an immediate must take the window and give the outputs.
-    fn check_call(&self, current: Current, beneath: StackId, after: StackId) -> Result<(), Problem> {
+    fn check_call(
+        &self,
+        current: Current,
+        beneath: StackId,
+        after: StackId,
+    ) -> Result<(), Problem> {
         let op = current.op;
         for (position, immediate) in (0..).zip(op.immediates) {
             let fits_by_construction = op.inputs.contains(&Operand::Params(position))
@@ -484,7 +525,11 @@ impl<'a> Verifier<'a> {
         }
         let LabelInfo { position, shape } = self.labels[label as usize];
         let target = position.ok_or_else(|| problem!("jumps to a label that is never bound"))?;
-        let mut edge = Edge { target, keep: 0, drop: 0 };
+        let mut edge = Edge {
+            target,
+            keep: 0,
+            drop: 0,
+        };
         if let Some(shape) = shape {
             edge.keep = shape.keep;
             (stack, edge.drop) = self.reshape(stack, shape)?;
@@ -512,14 +557,21 @@ impl<'a> Verifier<'a> {
             ));
         };
         if keep as usize > limits::WINDOW {
-            return Err(problem!("moves {keep} values, and the limit is {}", limits::WINDOW));
+            return Err(problem!(
+                "moves {keep} values, and the limit is {}",
+                limits::WINDOW
+            ));
         }
         if drop == 0 {
             return Ok((stack, 0));
         }
-        let kept: smallvec::SmallVec<[Type; 8]> = stacks.top_down(stack).take(keep as usize).collect();
+        let kept: smallvec::SmallVec<[Type; 8]> =
+            stacks.top_down(stack).take(keep as usize).collect();
         let bottom = stacks.truncate(stack, height);
-        let reshaped = kept.iter().rev().fold(bottom, |stack, &ty| stacks.push(stack, ty));
+        let reshaped = kept
+            .iter()
+            .rev()
+            .fold(bottom, |stack, &ty| stacks.push(stack, ty));
         self.check_stack_shapes()?;
         Ok((reshaped, drop))
     }
@@ -527,7 +579,10 @@ impl<'a> Verifier<'a> {
     fn finish(mut self) -> Result<Verified, Problem> {
         let operands = self.code.stacks.greatest_height();
         if operands as usize > limits::OPERANDS {
-            return Err(problem!("the operand stack holds at most {} values", limits::OPERANDS));
+            return Err(problem!(
+                "the operand stack holds at most {} values",
+                limits::OPERANDS
+            ));
         }
         let results = self.results().map_or(0, <[Type]>::len) as u32;
         let mut code = self.code;
@@ -536,7 +591,10 @@ impl<'a> Verifier<'a> {
             remove_unreachable(&mut code);
         }
         count_fuel(&mut code);
-        Ok(Verified { code, inferred_results: self.inferred_results.take().unwrap_or_default() })
+        Ok(Verified {
+            code,
+            inferred_results: self.inferred_results.take().unwrap_or_default(),
+        })
     }
 }
 
@@ -569,21 +627,10 @@ fn count_fuel(code: &mut Code) {
     for instruction in code.instructions.iter_mut().rev() {
         length += 1;
         let starts_block = instruction.is_target | (instruction.fuel != 0);
-        (instruction.fuel, length) = if starts_block { (length, 0) } else { (0, length) };
-    }
-}
-
-impl Number {
-    /// `bits` cut down to this type, as its `Word` implementation stores it.
-    pub(crate) fn canonical(self, bits: u64) -> u64 {
-        let low = match self {
-            Self::I64 | Self::U64 | Self::F64 => return bits,
-            Self::I32 | Self::U32 | Self::F32 => bits as u32,
-            Self::I16 => bits as i16 as u32,
-            Self::U16 => bits as u16 as u32,
-            Self::I8 => bits as i8 as u32,
-            Self::U8 => bits as u8 as u32,
+        (instruction.fuel, length) = if starts_block {
+            (length, 0)
+        } else {
+            (0, length)
         };
-        low.into()
     }
 }

@@ -1,9 +1,17 @@
 //! The state that running code reaches directly, from Rust and from machine code.
 
+use core::ops::Range;
 use core::sync::atomic::AtomicBool;
 
-use super::Function;
+use super::call::Calls;
+use super::failure::Failure;
+use super::load::Loads;
+use super::memory::Memories;
+use super::stats::Counters;
+use super::{Config, Function, InterruptHandle};
+use crate::engine::Run;
 use crate::machine::Generated;
+use crate::program::Signatures;
 
 /// Slots past the innermost frame that machine code may use for its temporaries. They exist
 /// beyond `stack_limit`, and a call from the host starts its frame after them.
@@ -69,7 +77,7 @@ pub struct Frame {
 /// One Vm's state. It is boxed and never moves, so machine code holds its address.
 #[repr(C)]
 pub struct Context {
-    /// The innermost record. The one at the bottom belongs to no call.
+    /// The innermost record. The one at the bottom belongs to no call. Null between calls.
     pub frame: *mut Frame,
     /// A record beyond this one would pass the call-depth limit.
     pub frame_limit: *mut Frame,
@@ -92,19 +100,35 @@ pub struct Context {
     pub interruptible: bool,
     /// `frame_limit` is a limit that the embedder set, rather than the stack's capacity.
     pub depth_limited: bool,
+    /// The interpreter hands hot code to the JIT.
+    pub tiering: bool,
+    /// The interpreter calls `Context::step` before each instruction.
+    pub stepping: bool,
+    /// The stack that the guest is running on.
+    pub native_stack: Range<usize>,
+    pub interpreter: crate::engine::State,
     #[cfg(native)]
     pub jit: crate::jit::Jit,
+    pub config: Config,
+    pub counters: Counters,
+    pub(super) run: Run,
+    pub(super) calls: Calls,
+    pub(super) failure: Option<Failure>,
+    pub(super) loads: Loads,
+    pub(super) signatures: Signatures,
+    pub(super) memories: Memories,
+    /// Why `tiered` is not tiering.
+    pub(super) stays_interpreted: Option<&'static str>,
+    /// Keeps `interrupt` alive.
+    pub(super) interrupt_handle: Option<InterruptHandle>,
+    #[cfg(not(feature = "std"))]
+    pub(super) pool: super::stacks::Pool,
 }
 
 impl Context {
-    /// Records a trap with the backtrace of the published frames, and tells the host, while the
-    /// frames can still be walked.
-    ///
-    /// # Safety
-    ///
-    /// `context` is running, and its innermost frame has been published.
-    #[cold]
-    pub unsafe extern "C" fn raise(_context: *mut Context, _fault: Fault) -> Status {
-        unimplemented!()
+    /// Whether the host has a call in progress.
+    #[inline]
+    pub fn is_running(&self) -> bool {
+        !self.frame.is_null()
     }
 }

@@ -1,22 +1,53 @@
 //! A function as one Vm holds it.
 
 use alloc::boxed::Box;
+use alloc::vec;
 use core::any::Any;
 use core::cell::{Cell, OnceCell};
 use core::ptr::NonNull;
 
-use super::{Context, MemoryView};
-use crate::program::{Code, Instruction, Signature};
+use super::load::LoadedUnit;
+use super::{Context, MemoryView, Status};
+use crate::Word;
+use crate::program::{Code, Declaration, FunctionIndex, Instruction, Signature};
+use crate::spec::{ImmediateKind, OpSpec, Operand, Properties, Type};
 
-/// The address of a loaded function: what `call_dynamic` takes. It is valid while its Vm lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The address of a loaded function: what a host calls, and what `call_dynamic` takes. It means
+/// something only to its own Vm, and its bits are never zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Entry(pub(crate) *const Function);
+
+// SAFETY: it is only an address, which a Vm checks to be its own before it follows it.
+unsafe impl Send for Entry {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Entry {}
+
+impl Word for Entry {
+    const BUILT_IN: Option<Type> = Some(Type::I64);
+
+    #[inline(always)]
+    fn to_bits(self) -> u64 {
+        self.0.to_bits()
+    }
+
+    #[inline(always)]
+    fn from_bits(bits: u64) -> Self {
+        Self(Word::from_bits(bits))
+    }
+}
 
 /// A function linked for the Vm's interpreter.
 pub trait InterpretedCode: Any {
     /// The index of the instruction that a frame with this `Frame::position` is running.
     fn instruction_at(&self, position: *const u8) -> u32;
+
+    /// Writes to their slots the traced operands that a frame at `position` has not yet written.
+    ///
+    /// # Safety
+    ///
+    /// `position` and `slots` are those of a published frame of this code.
+    unsafe fn settle(&self, _position: *const u8, _slots: *mut u64) {}
 }
 
 /// It never moves, and lives as long as its Vm.
@@ -35,15 +66,55 @@ pub struct Function {
     pub interpreted: OnceCell<Box<dyn InterpretedCode>>,
     #[cfg(native)]
     pub compiled: crate::jit::CompiledState,
+    pub index: FunctionIndex,
+    unit: NonNull<LoadedUnit>,
+    signature: NonNull<Signature>,
+    prepared: OnceCell<Prepared>,
+}
+
+struct Prepared {
+    code: NonNull<Code>,
+    cells: Box<[Cell<u64>]>,
 }
 
 impl Function {
-    pub fn name(&self) -> alloc::string::String {
-        unimplemented!()
+    /// `unit` must outlive the function.
+    pub(super) fn new(unit: &LoadedUnit, index: FunctionIndex, heat: i32) -> Self {
+        let signature = unit.data.declaration(index).signature;
+        Self {
+            native_entry: Cell::new(core::ptr::null()),
+            interpreter_entry: Cell::new(core::ptr::null()),
+            signature_id: unit.signature_ids[signature.0 as usize],
+            heat: Cell::new(heat),
+            memory: unit.memory,
+            interpreted: OnceCell::new(),
+            #[cfg(native)]
+            compiled: Default::default(),
+            index,
+            unit: unit.into(),
+            signature: unit.data.signature_of(index).into(),
+            prepared: OnceCell::new(),
+        }
     }
 
+    #[inline]
+    pub(super) fn unit(&self) -> &LoadedUnit {
+        // SAFETY: the unit owns this function.
+        unsafe { self.unit.as_ref() }
+    }
+
+    pub(super) fn declaration(&self) -> &Declaration {
+        self.unit().data.declaration(self.index)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.declaration().name
+    }
+
+    #[inline]
     pub fn signature(&self) -> &Signature {
-        unimplemented!()
+        // SAFETY: it is part of the unit's data, which never changes.
+        unsafe { self.signature.as_ref() }
     }
 
     /// The verified code, translated and given its cells on first use. With `None` the context
@@ -52,32 +123,116 @@ impl Function {
     /// # Safety
     ///
     /// `context` is the function's, and if it is running, its innermost frame is published.
-    pub unsafe fn prepare(&self, _context: *mut Context) -> Option<&Code> {
-        unimplemented!()
+    #[inline]
+    pub unsafe fn prepare(&self, context: *mut Context) -> Option<&Code> {
+        // SAFETY: the caller vouches for the context.
+        let is_ready = self.is_prepared() || unsafe { self.translate(context) } == Status::Done;
+        is_ready.then(|| self.code())
+    }
+
+    pub fn is_prepared(&self) -> bool {
+        self.prepared.get().is_some()
+    }
+
+    /// # Safety
+    ///
+    /// As for `prepare`.
+    #[cold]
+    unsafe fn translate(&self, context: *mut Context) -> Status {
+        let work = || match self.unit().data.code(self.index) {
+            Ok(code) => {
+                self.prepared.get_or_init(|| Prepared {
+                    code: code.into(),
+                    cells: self.cells(code),
+                });
+                Status::Done
+            }
+            // SAFETY: the caller vouches for the context.
+            Err(error) => unsafe { Context::fail(context, error) },
+        };
+        // SAFETY: as above.
+        unsafe { Context::catch(context, work) }
+    }
+
+    fn cells(&self, code: &Code) -> Box<[Cell<u64>]> {
+        let cells = vec![Cell::new(0); code.cell_words as usize].into_boxed_slice();
+        if !cells.is_empty() {
+            for instruction in &code.instructions {
+                if let Some(word) = self.opcode_word(code, instruction) {
+                    cells[word].set(instruction.opcode.into());
+                }
+            }
+        }
+        cells
+    }
+
+    #[inline]
+    fn prepared(&self) -> &Prepared {
+        self.prepared.get().expect("the function has been prepared")
     }
 
     /// The code of a function that has been prepared.
+    #[inline]
     pub fn code(&self) -> &Code {
-        unimplemented!()
+        // SAFETY: it is part of the unit's data, and never changes once it is there.
+        unsafe { self.prepared().code.as_ref() }
+    }
+
+    #[inline]
+    fn op(&self, instruction: &Instruction) -> &'static OpSpec {
+        &self.unit().spec.ops[instruction.opcode as usize]
     }
 
     /// An immediate as semantics see it: an `Entry` for a function, the Vm's id for a signature,
     /// the word of a pool that has elements, the address of a cell, and otherwise as it is.
-    pub fn linked_immediate(&self, _instruction: &Instruction, _index: usize) -> u64 {
-        unimplemented!()
+    #[inline]
+    pub fn linked_immediate(&self, instruction: &Instruction, index: usize) -> u64 {
+        let (unit, word) = (self.unit(), self.code().immediate(instruction, index));
+        match self.op(instruction).immediates[index].kind {
+            ImmediateKind::Function => unit.entries()[word as usize].to_bits(),
+            ImmediateKind::Signature => unit.signature_ids[word as usize].into(),
+            ImmediateKind::Pool(pool) => match &unit.pools[pool as usize] {
+                Some(elements) => elements[word as usize],
+                None => word,
+            },
+            ImmediateKind::Cell { .. } => self.prepared().cells[word as usize..].as_ptr().to_bits(),
+            _ => word,
+        }
     }
 
     /// The word that holds what an instruction has become, if it can quicken. Every engine
     /// writes it, and reads it when it links.
-    pub fn current_opcode(&self, _instruction: &Instruction) -> Option<&Cell<u64>> {
-        unimplemented!()
+    #[inline]
+    pub fn current_opcode(&self, instruction: &Instruction) -> Option<&Cell<u64>> {
+        Some(&self.prepared().cells[self.opcode_word(self.code(), instruction)?])
+    }
+
+    #[inline]
+    fn opcode_word(&self, code: &Code, instruction: &Instruction) -> Option<usize> {
+        let op = self.op(instruction);
+        op.can(Properties::QUICKENS)
+            .then(|| code.immediate(instruction, op.immediates.len()) as usize)
     }
 }
 
 impl Context {
     /// The id of the signature that the call made by the `index`th instruction of `function`
     /// needs: the types of its window, then of its outputs.
-    pub fn call_signature(&mut self, _function: &Function, _index: u32) -> u32 {
-        unimplemented!()
+    pub fn call_signature(&mut self, function: &Function, index: u32) -> u32 {
+        let code = function.code();
+        let instruction = &code.instructions[index as usize];
+        let op = function.op(instruction);
+        if let [Operand::Results(position)] = *op.outputs
+            && op.inputs.contains(&Operand::Params(position))
+            && op.immediates[position as usize].kind == ImmediateKind::Signature
+        {
+            return function.linked_immediate(instruction, position as usize) as u32;
+        }
+        let after = code.instructions[index as usize + 1].stack;
+        let outputs = code.stacks.height(after) - code.height_beneath_inputs(op, instruction);
+        self.signatures.intern(&Signature {
+            params: code.window_types(op, instruction),
+            results: code.stacks.top(after, outputs),
+        })
     }
 }

@@ -1,0 +1,127 @@
+//! The stacks that a guest runs on. A Vm borrows a set only for the length of a call, so an idle
+//! one is small.
+
+use alloc::boxed::Box;
+use alloc::format;
+
+use super::frames::POISONED_SLOTS;
+use super::{Context, Error, ErrorKind, Frame, SPILL_SLOTS};
+use crate::os::{NativeStack, Pages};
+
+/// The most native stack that compiled code takes for a call, which takes at least one slot.
+const NATIVE_BYTES_PER_SLOT: usize = 16;
+
+/// Native stack that is always left for a host function or the compiler.
+const HOST_BYTES: usize = 2 << 20;
+
+/// Native stack for Rust frames between guest frames: re-entry, and calls that change tier.
+const NESTING_BYTES: usize = 14 << 20;
+
+/// Beyond one for each slot: the bottom record, and one that an engine writes before it checks.
+const SPARE_RECORDS: usize = 3;
+
+pub(super) struct Stacks {
+    slots: usize,
+    values: Pages,
+    records: Pages,
+    pub native: NativeStack,
+    /// The set below this one in the pool.
+    next: Option<Box<Stacks>>,
+}
+
+impl Stacks {
+    #[cold]
+    fn new(slots: usize) -> Result<Box<Self>, Error> {
+        let allocate = || {
+            let bytes = |extra, size: usize| slots.checked_add(extra)?.checked_mul(size);
+            let native =
+                bytes(0, NATIVE_BYTES_PER_SLOT)?.checked_add(HOST_BYTES + NESTING_BYTES)?;
+            Some(Box::new(Self {
+                slots,
+                values: Pages::new(bytes(SPILL_SLOTS + POISONED_SLOTS, size_of::<u64>())?)?,
+                records: Pages::new(bytes(SPARE_RECORDS, size_of::<Frame>())?)?,
+                native: NativeStack::new(native)?,
+                next: None,
+            }))
+        };
+        allocate().ok_or_else(|| {
+            Error::new(
+                ErrorKind::Limit,
+                format!("the system refused a stack of {slots} slots"),
+            )
+        })
+    }
+
+    /// The first slot.
+    #[inline]
+    pub fn values(&self) -> *mut u64 {
+        self.values.base().cast()
+    }
+
+    /// The bottom record, which stays zero.
+    #[inline]
+    pub fn records(&self) -> *mut Frame {
+        self.records.base().cast()
+    }
+}
+
+/// Stacks that nothing runs on. With threads each has one pool, and otherwise each Vm has.
+#[derive(Default)]
+pub(super) struct Pool(core::cell::Cell<Option<Box<Stacks>>>);
+
+impl Pool {
+    #[inline]
+    fn pop(&self) -> Option<Box<Stacks>> {
+        let mut stacks = self.0.take()?;
+        self.0.set(stacks.next.take());
+        Some(stacks)
+    }
+
+    #[inline]
+    fn push(&self, mut stacks: Box<Stacks>) {
+        stacks.next = self.0.take();
+        self.0.set(Some(stacks));
+    }
+}
+
+#[cfg(feature = "std")]
+std::thread_local! {
+    static POOL: Pool = const { Pool(core::cell::Cell::new(None)) };
+}
+
+impl Context {
+    #[inline]
+    pub(super) fn borrow_stacks(&self) -> Result<Box<Stacks>, Error> {
+        let slots = self.config.stack_slots;
+        match self.with_pool(Pool::pop).flatten() {
+            Some(stacks) if stacks.slots >= slots => Ok(stacks),
+            _ => Stacks::new(slots),
+        }
+    }
+
+    #[inline]
+    pub(super) fn return_stacks(&self, stacks: Box<Stacks>) {
+        self.with_pool(|pool| pool.push(stacks));
+    }
+
+    /// A thread that is ending may have no pool.
+    #[inline]
+    fn with_pool<R>(&self, work: impl FnOnce(&Pool) -> R) -> Option<R> {
+        #[cfg(feature = "std")]
+        return POOL.try_with(work).ok();
+        #[cfg(not(feature = "std"))]
+        return Some(work(&self.pool));
+    }
+
+    /// Whether Rust code may nest a call whose frame starts at `slots`, and still leave enough
+    /// native stack for compiled code to fill the rest of the value stack.
+    #[inline]
+    pub fn has_native_room(&self, slots: *const u64) -> bool {
+        let marker = 0u8;
+        let left = (&raw const marker)
+            .addr()
+            .saturating_sub(self.native_stack.start);
+        let free_slots = self.stack_limit.addr().saturating_sub(slots.addr()) / size_of::<u64>();
+        !cfg!(native) || left >= HOST_BYTES + free_slots * NATIVE_BYTES_PER_SLOT
+    }
+}

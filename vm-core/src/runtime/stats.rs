@@ -1,0 +1,144 @@
+//! What a Vm has done so far.
+
+use core::fmt;
+use core::time::Duration;
+
+use super::{Engine, HostContext};
+use crate::{Machine, Profile};
+
+/// What engines count as they go.
+#[derive(Clone, Copy, Default)]
+pub struct Counters {
+    /// Only with `Config::count_dispatches`.
+    pub dispatches: u64,
+    /// Only with `Config::count_dispatches`: successors that ran without a dispatch, and
+    /// instructions that had a prediction to check.
+    pub prediction_hits: u64,
+    pub predictions: u64,
+    /// The size of all the code that interpreters have linked.
+    pub interpreter_bytes: u64,
+}
+
+/// What a Vm has done so far. It displays as a `name: value` line for each figure that applies.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The engine that the Vm was made with.
+    pub engine: Engine,
+    /// Why `tiered` stays in `direct`, if it does.
+    pub stays_interpreted: Option<&'static str>,
+    /// The functions of all loads.
+    pub functions_loaded: u64,
+    /// The functions that were made ready for an interpreter.
+    pub functions_interpreted: u64,
+    /// The functions that the JIT compiled.
+    pub functions_compiled: u64,
+    /// How often a running loop moved from the interpreter into compiled code.
+    pub loops_entered: u64,
+    /// The instructions that have rewritten themselves.
+    pub instructions_quickened: u64,
+    /// The size of the interpreter's code.
+    pub interpreter_bytes: u64,
+    /// The size of the machine code.
+    pub machine_code_bytes: u64,
+    /// The time that the JIT took.
+    pub compile_time: Duration,
+    /// The interpreter's dispatches, with [`Config::count_dispatches`](crate::Config::count_dispatches).
+    pub dispatches: Option<u64>,
+    /// How often a predicted successor was looked for, if dispatches were counted.
+    pub predictions: u64,
+    /// How often it was found.
+    pub prediction_hits: u64,
+    /// The bytes in all memories.
+    pub memory_bytes: u64,
+    /// The memories that have guard pages.
+    pub guarded_memories: u64,
+}
+
+impl<M: Machine> HostContext<'_, M> {
+    /// The opcodes that have run, if the Vm was made with [`Config::profile`](crate::Config::profile).
+    pub fn profile(&self) -> Option<Profile> {
+        crate::engine::profile(self.state())
+    }
+
+    /// What the Vm has done so far.
+    pub fn stats(&self) -> Stats {
+        let state = self.state();
+        let mut stats = Stats {
+            engine: state.config.engine,
+            stays_interpreted: state.stays_interpreted,
+            functions_loaded: 0,
+            functions_interpreted: 0,
+            functions_compiled: 0,
+            loops_entered: 0,
+            instructions_quickened: 0,
+            interpreter_bytes: state.counters.interpreter_bytes,
+            machine_code_bytes: 0,
+            compile_time: Duration::ZERO,
+            dispatches: state
+                .config
+                .count_dispatches
+                .then_some(state.counters.dispatches),
+            predictions: state.counters.predictions,
+            prediction_hits: state.counters.prediction_hits,
+            memory_bytes: state.memories.total_len,
+            guarded_memories: state.memories.guarded_count(),
+        };
+        for function in state.functions() {
+            stats.functions_loaded += 1;
+            stats.functions_interpreted += u64::from(function.interpreted.get().is_some());
+            if function.is_prepared() && function.code().cell_words != 0 {
+                let quickened = function.code().instructions.iter().filter(|instruction| {
+                    let current = function.current_opcode(instruction);
+                    current.is_some_and(|current| current.get() != u64::from(instruction.opcode))
+                });
+                stats.instructions_quickened += quickened.count() as u64;
+            }
+        }
+        #[cfg(native)]
+        {
+            let totals = state.jit.totals();
+            stats.functions_compiled = totals.functions;
+            stats.loops_entered = totals.loops_entered;
+            stats.machine_code_bytes = totals.code_bytes;
+            stats.compile_time = totals.time;
+        }
+        stats
+    }
+}
+
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "engine: {}", self.engine)?;
+        if let Some(reason) = self.stays_interpreted {
+            write!(f, ", staying in direct because {reason}")?;
+        }
+        write!(f, "\nfunctions loaded: {}", self.functions_loaded)?;
+        write!(f, "\nfunctions interpreted: {}", self.functions_interpreted)?;
+        write!(f, "\nfunctions compiled: {}", self.functions_compiled)?;
+        let unless_zero = [
+            ("loops entered", self.loops_entered, ""),
+            ("instructions quickened", self.instructions_quickened, ""),
+            ("interpreter code", self.interpreter_bytes, " bytes"),
+            ("machine code", self.machine_code_bytes, " bytes"),
+            ("memory", self.memory_bytes, " bytes"),
+            ("guarded memories", self.guarded_memories, ""),
+            ("dispatches", self.dispatches.unwrap_or(0), ""),
+        ];
+        for (name, figure, unit) in unless_zero.into_iter().filter(|line| line.1 != 0) {
+            write!(f, "\n{name}: {figure}{unit}")?;
+        }
+        if self.predictions != 0 {
+            let rate = 100.0 * self.prediction_hits as f64 / self.predictions as f64;
+            write!(f, "\nprediction hits: {rate:.1} %")?;
+        }
+        if !self.compile_time.is_zero() {
+            write!(
+                f,
+                "\ncompile time: {:.3} ms",
+                self.compile_time.as_secs_f64() * 1e3
+            )?;
+        }
+        Ok(())
+    }
+}

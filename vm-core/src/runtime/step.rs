@@ -1,0 +1,150 @@
+//! Watching an interpreter run, one instruction at a time.
+
+use alloc::string::ToString;
+use core::fmt;
+
+use super::frames::{self, ActiveFrame};
+use super::{Backtrace, Context, Entry, Status};
+use crate::program::text::{InstructionText, ValueText};
+use crate::spec::Type;
+
+/// An instruction that is about to run, as [`Config::on_step`](crate::Config::on_step) sees it.
+/// It displays as a line of a trace: the place, the instruction and the operand stack.
+pub struct Step<'a> {
+    context: &'a Context,
+    frame: ActiveFrame<'a>,
+}
+
+impl Step<'_> {
+    /// The name of the running function.
+    pub fn function(&self) -> &str {
+        self.frame.function.name()
+    }
+
+    /// The running function.
+    pub fn entry(&self) -> Entry {
+        Entry(self.frame.function)
+    }
+
+    /// The instruction's position in its function's disassembly, from 0.
+    pub fn position(&self) -> u32 {
+        self.frame.index
+    }
+
+    /// What [`FunctionBuilder::at`](crate::FunctionBuilder::at) said of the instruction.
+    pub fn source_offset(&self) -> u32 {
+        self.frame.instruction().source_offset
+    }
+
+    /// The mnemonic of the opcode, or of what it has quickened to.
+    pub fn mnemonic(&self) -> &'static str {
+        self.context.generated.spec.ops[self.opcode() as usize].name
+    }
+
+    fn opcode(&self) -> u16 {
+        let instruction = self.frame.instruction();
+        let quickened = self.frame.function.current_opcode(instruction);
+        quickened.map_or(instruction.opcode, |opcode| opcode.get() as u16)
+    }
+
+    /// The type and bits of each parameter and other local.
+    pub fn locals(&self) -> impl Iterator<Item = (Type, u64)> + '_ {
+        self.values(
+            self.frame.slots,
+            self.frame.function.code().locals.iter().copied(),
+        )
+    }
+
+    /// The type and bits of each value on the operand stack, deepest first.
+    pub fn operands(&self) -> impl Iterator<Item = (Type, u64)> + '_ {
+        let types = self
+            .frame
+            .function
+            .code()
+            .stacks
+            .top(self.frame.instruction().stack, u32::MAX);
+        self.values(self.frame.operands(), types.into_iter())
+    }
+
+    fn values(
+        &self,
+        slots: *const u64,
+        types: impl Iterator<Item = Type>,
+    ) -> impl Iterator<Item = (Type, u64)> {
+        // SAFETY: while a step lasts, each local and operand is in its slot.
+        types
+            .enumerate()
+            .map(move |(slot, ty)| (ty, ty.canonical(unsafe { slots.add(slot).read() })))
+    }
+
+    /// The guest calls in progress.
+    pub fn backtrace(&self) -> Backtrace {
+        // SAFETY: while a step lasts, its frame is published.
+        unsafe { Backtrace::capture(self.context) }
+    }
+}
+
+impl fmt::Display for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = self.frame.function;
+        let (unit, code) = (&*function.unit().data, function.code());
+        let instruction = crate::program::Instruction {
+            opcode: self.opcode(),
+            ..*self.frame.instruction()
+        };
+        let text = InstructionText {
+            unit,
+            code,
+            instruction: &instruction,
+            ambiguous: &|_| false,
+        };
+        let (name, offset) = (function.name().escape_debug(), self.source_offset());
+        write!(f, "{name} @{offset:<6} {:<32} [", text.to_string())?;
+        for (depth, (ty, bits)) in self.operands().enumerate() {
+            write!(
+                f,
+                "{}{}",
+                if depth == 0 { "" } else { ", " },
+                ValueText(ty, bits)
+            )?;
+        }
+        f.write_str("]")
+    }
+}
+
+impl fmt::Debug for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Context {
+    /// What an interpreter calls before each instruction when `stepping` is set.
+    ///
+    /// # Safety
+    ///
+    /// The innermost frame is published, with every local and operand in its slot.
+    pub unsafe fn step(context: *mut Context) -> Status {
+        // SAFETY: the caller vouches for the frames, and a step gives no way to change them.
+        unsafe {
+            Self::catch(context, || {
+                let frame = frames::innermost(context).expect("an instruction is about to run");
+                let step = Step {
+                    context: &*context,
+                    frame,
+                };
+                let config = &step.context.config;
+                #[cfg(feature = "std")]
+                if config.trace {
+                    use std::io::Write as _;
+                    // One write for the line. A reader that has gone away is no reason to stop.
+                    _ = std::io::stderr().write_all(alloc::format!("{step}\n").as_bytes());
+                }
+                match config.on_step.as_ref().map_or(Ok(()), |hook| hook.0(&step)) {
+                    Ok(()) => Status::Done,
+                    Err(error) => Self::fail(context, error),
+                }
+            })
+        }
+    }
+}

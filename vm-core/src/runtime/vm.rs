@@ -1,0 +1,83 @@
+//! A running machine, and the owner of everything in it.
+
+use alloc::boxed::Box;
+use core::fmt;
+use core::mem::ManuallyDrop;
+use core::ops::{Deref, DerefMut};
+use core::ptr::NonNull;
+
+use super::{Config, Context, Error, HostContext};
+use crate::Machine;
+
+/// A host, the units loaded beside it, and an engine to run them.
+///
+/// It dereferences to a [`HostContext`], which has the methods that load and call.
+pub struct Vm<M: Machine>(HostContext<'static, M>);
+
+// SAFETY: the Vm owns all that its context points to, but for units, hooks and an interrupt flag,
+// which are `Send + Sync`. It holds a thread's stacks only during a call, while it is borrowed.
+unsafe impl<M: Machine<Host: Send>> Send for Vm<M> {}
+
+impl<M: Machine> Vm<M> {
+    /// A Vm with nothing loaded.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) if the engine can't run here, or
+    /// can't do what `config` asks.
+    pub fn new(host: M::Host, config: &Config) -> Result<Self, Error> {
+        let mut context = Context::new(M::generated(), config)?;
+        context.host = Box::into_raw(Box::new(host)).cast();
+        // SAFETY: the context is new, and is `M`'s.
+        Ok(Self(unsafe {
+            HostContext::new(NonNull::from(Box::leak(context)), None)
+        }))
+    }
+
+    /// Drops everything but the host.
+    pub fn into_host(self) -> M::Host {
+        // SAFETY: the Vm is not used again, nor dropped.
+        *unsafe { ManuallyDrop::new(self).dismantle() }
+    }
+
+    /// # Safety
+    ///
+    /// The Vm is not used again.
+    unsafe fn dismantle(&mut self) -> Box<M::Host> {
+        // SAFETY: `new` leaked both boxes, and this is the only place that takes them back.
+        unsafe { Box::from_raw(Box::from_raw(self.0.context.as_ptr()).host.cast()) }
+    }
+}
+
+impl<M: Machine> Drop for Vm<M> {
+    fn drop(&mut self) {
+        // SAFETY: nothing comes after a drop.
+        drop(unsafe { self.dismantle() });
+    }
+}
+
+impl<M: Machine> Deref for Vm<M> {
+    type Target = HostContext<'static, M>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+// A host function's context is never `'static`, so it can't be swapped with this one.
+impl<M: Machine> DerefMut for Vm<M> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+impl<M: Machine> fmt::Debug for Vm<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vm")
+            .field("machine", &M::SPEC.name)
+            .field("engine", &self.state().config.engine)
+            .finish_non_exhaustive()
+    }
+}
