@@ -24,13 +24,15 @@ class Run:
     stdout: str
     stderr: str
 
-    def figure(self, name: str) -> float:
+    def figure(self, name: str, default: float | None = None) -> float:
         """The number on the line `name: number` of either stream."""
         pattern = rf"^\s*{re.escape(name)}:\s+([0-9.]+)"
         found = re.search(pattern, f"{self.stdout}\n{self.stderr}", re.MULTILINE)
-        if not found:
+        if found:
+            return float(found[1])
+        if default is None:
             raise Failure(f"`{show(self.command)}` printed no '{name}'")
-        return float(found[1])
+        return default
 
 
 def show(command: Command) -> str:

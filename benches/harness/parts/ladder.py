@@ -43,7 +43,7 @@ CHANGES = [
 
 # Dispatches and code are counted on the first program of each.
 WORKLOADS = ["sqlite", "nbody", "bytecode"]
-SCRIPTS = ["fib", "methods", "nbody"]
+SCRIPTS = ["calls", "methods", "floats"]
 
 
 @dataclass(frozen=True)
@@ -122,10 +122,12 @@ def _table(title: str, machine: Machine, times: Times) -> str:
     for name, command in machine.commands.items():
         counted = run([*command, "--stats", "--count-dispatches", *arguments], expected)
         sized = run([*command, "--stats", *arguments], expected)
-        code = sized.figure("interpreter code") + sized.figure("machine code")
+        # `--stats` leaves out a figure that is zero.
+        code = sum(sized.figure(kind, 0) for kind in ("interpreter code", "machine code"))
         time = times.mean_ratio(name, BASELINE.name)
-        dispatches = counted.figure("dispatches")
-        rows.append([name, f"{time:.2f}", f"{dispatches / 1e6:.1f}", f"{code / 1024:.1f}"])
+        dispatches = counted.figure("dispatches", 0)
+        millions = f"{dispatches / 1e6:.2f}" if dispatches else "-"
+        rows.append([name, f"{time:.2f}", millions, f"{code / 1024:.1f}"])
     caption = (
         f"{title}. CPU time is relative to `switch`, as the geometric mean over "
         f"{', '.join(machine.programs)}. Dispatches and code are {first}'s."
