@@ -1,0 +1,160 @@
+//! The subcommands, and how each way of failing is reported.
+
+mod options;
+mod profile;
+mod run;
+
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use opforge::wasi::Exit;
+use opforge::{Config, Engine, Error, ErrorKind, Module, script};
+
+use options::EngineOptions;
+
+/// A WebAssembly runtime whose interpreters and JIT are generated from one opcode table
+#[derive(clap::Parser)]
+#[command(name = "opforge", version)]
+pub enum Command {
+    /// Run a .wasm, .wat or .opasm program
+    Run(run::Run),
+    /// Run .wast scripts, and succeed only if every directive holds
+    Wast {
+        #[command(flatten)]
+        engine: EngineOptions,
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// JIT-compile every function on one thread, and print sizes and time
+    Compile { file: PathBuf },
+    /// Print a program as the machine's instructions
+    Disasm {
+        /// Show the JIT's machine code under each instruction
+        #[arg(long)]
+        native: bool,
+        file: PathBuf,
+    },
+    /// Describe an opcode: its stack effect, properties and generated code
+    Explain {
+        /// Such as i32_add, or i32.add
+        opcode: String,
+    },
+    /// Run a program, and count its opcodes and their successors
+    Profile(profile::Profile),
+}
+
+impl Command {
+    pub fn execute(self) -> Result<ExitCode, Failure> {
+        match self {
+            Self::Run(run) => run.execute()?,
+            Self::Wast { engine, files } => return run_scripts(&files, &engine.config()),
+            Self::Compile { file } => compile(&file)?,
+            Self::Disasm { native: false, file } => print(Module::from_file(file)?.disassemble()?)?,
+            Self::Disasm { native: true, file } => print(Module::from_file(file)?.disassemble_native(&jit())?)?,
+            Self::Explain { opcode } => {
+                print(opforge::explain(&opcode.replace('.', "_")).map_err(|error| Failure::Usage(error.to_string()))?)?;
+            }
+            Self::Profile(profile) => profile.execute()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn jit() -> Config {
+    Config::new().engine(Engine::Jit)
+}
+
+fn compile(file: &Path) -> Result<(), Failure> {
+    let started = Instant::now();
+    let module = Module::from_file(file)?;
+    let validating = started.elapsed();
+    let stats = module.compile(&jit())?;
+    let [validating, total] = [validating, started.elapsed()].map(|time| time.as_secs_f64() * 1e3);
+    print(format_args!(
+        "functions: {}\nmachine code: {} bytes\nvalidation: {validating:.1} ms\ntime: {total:.1} ms\n",
+        stats.compiled_functions, stats.machine_code_bytes,
+    ))
+}
+
+fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> {
+    let mut status = ExitCode::SUCCESS;
+    for file in files {
+        let report = match script::run_file(file, config) {
+            Ok(report) => report,
+            Err(error) => {
+                status = Failure::from(error).report();
+                continue;
+            }
+        };
+        for failure in &report.failures {
+            note(format_args!("{}:{failure}\n", file.display()));
+            status = ExitCode::FAILURE;
+        }
+        print(format_args!("{}: {} passed, {} failed\n", file.display(), report.passed, report.failures.len()))?;
+    }
+    Ok(status)
+}
+
+/// Writes to standard output. Unlike `print!`, it doesn't panic on a full disk.
+fn print(text: impl Display) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    write!(out, "{text}").and_then(|()| out.flush()).map_err(|error| Failure::io(Path::new("standard output"), &error))
+}
+
+fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    fs::write(path, text).map_err(|error| Failure::io(path, &error))
+}
+
+/// Writes to standard error. If that fails, there is nowhere left to say so.
+fn note(text: impl Display) {
+    let _ = io::stderr().write_all(text.to_string().as_bytes());
+}
+
+pub enum Failure {
+    Usage(String),
+    Error(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl Failure {
+    const USAGE: u8 = 2;
+    /// What a shell reports for a process that aborts.
+    const TRAP: u8 = 134;
+
+    fn io(path: &Path, error: &io::Error) -> Self {
+        Error::invalid(format!("{}: {error}", path.display())).into()
+    }
+
+    /// Tells the user, and gives the exit status.
+    pub fn report(self) -> ExitCode {
+        let error = match self {
+            Self::Usage(message) => {
+                note(format_args!("error: {message}\n"));
+                return Self::USAGE.into();
+            }
+            Self::Error(error) => error,
+        };
+        if let Some(&Exit(status)) = error.downcast_ref() {
+            // A status such as 256 must not read as success.
+            return (status as u8).max(u8::from(status != 0)).into();
+        }
+        if error.kind() != ErrorKind::Trap {
+            note(format_args!("error: {error}\n"));
+            return ExitCode::FAILURE;
+        }
+        note(format_args!("trap: {error}\n"));
+        if let Some(backtrace) = error.backtrace() {
+            note(backtrace);
+        }
+        Self::TRAP.into()
+    }
+}

@@ -1,0 +1,91 @@
+//! The flags that choose an engine and set its limits.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use opforge::{Config, Engine, Error, Store};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineOptions {
+    /// How to run the code [default: tiered, or direct where there is no JIT]
+    #[arg(long, value_name = "ENGINE", value_parser = engines())]
+    engine: Option<Engine>,
+    /// Calls and loop turns before `tiered` compiles a function, or `inline` copies a block
+    #[arg(long, value_name = "N")]
+    threshold: Option<u32>,
+    /// Make `direct` run each instruction on its own, without folding operands
+    #[arg(long)]
+    no_fold: bool,
+    /// Don't combine instructions into superinstructions
+    #[arg(long)]
+    no_superinstructions: bool,
+    /// Check each memory access, instead of reserving guard pages
+    #[arg(long)]
+    no_guard_pages: bool,
+}
+
+impl EngineOptions {
+    pub fn config(&self) -> Config {
+        let config = Config::new()
+            .fold(!self.no_fold)
+            .superinstructions(!self.no_superinstructions)
+            .guard_pages(!self.no_guard_pages);
+        let config = set(config, Config::engine, self.engine);
+        set(config, Config::jit_threshold, self.threshold)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct LimitOptions {
+    /// Trap after about N instructions
+    #[arg(long, value_name = "N")]
+    fuel: Option<u64>,
+    /// The most that the guest's memory can have, such as 64M
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    max_memory: Option<u64>,
+    /// The most elements that all tables together can have
+    #[arg(long, value_name = "N")]
+    max_table_elements: Option<u64>,
+    /// Trap when calls nest deeper than N
+    #[arg(long, value_name = "N")]
+    max_call_depth: Option<u32>,
+    /// The most machine code that can be generated, such as 16M
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    max_code: Option<u64>,
+}
+
+impl LimitOptions {
+    pub fn store(&self, config: Config) -> Result<Store, Error> {
+        let config = set(config, Config::fuel, self.fuel);
+        let config = set(config, Config::memory_limit, self.max_memory);
+        let config = set(config, Config::call_depth, self.max_call_depth);
+        let config = set(config, Config::code_limit, self.max_code);
+        let mut store = Store::new(&config)?;
+        if let Some(elements) = self.max_table_elements {
+            store.set_table_limit(elements);
+        }
+        Ok(store)
+    }
+}
+
+fn set<T>(config: Config, setter: fn(Config, T) -> Config, value: Option<T>) -> Config {
+    value.into_iter().fold(config, setter)
+}
+
+fn engines() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(Engine::ALL.map(Engine::name)).try_map(|name| name.parse::<Engine>())
+}
+
+/// A number, which K, M or G multiplies by a power of 1024.
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let scale = match unit {
+        "" => Some(1),
+        "K" | "KiB" => Some(1 << 10),
+        "M" | "MiB" => Some(1 << 20),
+        "G" | "GiB" => Some(1 << 30),
+        _ => None,
+    };
+    let bytes = digits.parse::<u64>().ok().zip(scale).and_then(|(count, scale)| count.checked_mul(scale));
+    bytes.ok_or("expected a number of bytes, such as 65536, 64K, 16M or 1G")
+}

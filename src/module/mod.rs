@@ -1,0 +1,192 @@
+//! The front end: from a file to a unit of the machine.
+
+mod decode;
+mod operators;
+mod translate;
+mod validate;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::fmt;
+
+use vm_core::{Config, Error, ErrorKind, Stats, Unit, UnitBuilder};
+use wasmparser::ExternalKind;
+
+pub(crate) use decode::{Constant, Import, Sections};
+
+use crate::machine::{Builder, Pool, Wasm};
+use crate::{Store, text};
+
+const MAGIC: &[u8] = b"\0asm";
+
+/// Source offsets have 32 bits.
+const MAX_BYTES: usize = 1 << 30;
+
+/// Validated code. It is cheap to clone, and threads can share it.
+///
+/// Each function is translated when it is first called, once for all stores.
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) sections: Arc<Sections>,
+    /// A call to the embedder has its own opcode, so there is a unit for each choice of which
+    /// imported functions come from there. Nearly every module is only ever linked one way.
+    units: Arc<Mutex<HashMap<Box<[bool]>, Unit<Wasm>>>>,
+}
+
+impl Module {
+    /// Reads a module in the binary or the text format.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Invalid`] if it is malformed or invalid, or needs a proposal that is not in
+    /// WebAssembly 2.0 without SIMD.
+    pub fn new(source: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        let source = source.into();
+        if source.starts_with(MAGIC) {
+            Self::from_binary(source)
+        } else {
+            Self::from_binary(text::to_binary(text::decode(&source)?)?)
+        }
+    }
+
+    /// Reads a program in the machine's own assembly text. All its functions are exported.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Invalid`] if it doesn't assemble or verify.
+    pub fn assemble(text: &str) -> Result<Self, Error> {
+        let unit = Unit::<Wasm>::assemble(text)?;
+        let mut sections = Sections::default();
+        for function in unit.functions() {
+            let export = (ExternalKind::Func, function.index());
+            sections.exports.entry(unit.name(function).into()).or_insert(export);
+        }
+        let units = HashMap::from([(Box::default(), unit)]);
+        Ok(Self { sections: Arc::new(sections), units: Arc::new(Mutex::new(units)) })
+    }
+
+    /// Reads a `.wasm`, `.wat` or `.opasm` file. Any other is read as by [`Module::new`].
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Invalid`], with a message that starts with the path.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        text::with_file(path, |bytes| match path.extension().and_then(|extension| extension.to_str()) {
+            Some("opasm") => Self::assemble(text::decode(&bytes)?),
+            Some("wasm") => Self::from_binary(bytes),
+            _ => Self::new(bytes),
+        })
+    }
+
+    pub(crate) fn from_binary(bytes: Vec<u8>) -> Result<Self, Error> {
+        if !bytes.starts_with(MAGIC) {
+            return Err(Error::invalid("not a WebAssembly binary: it doesn't start with `\\0asm`"));
+        }
+        if bytes.len() > MAX_BYTES {
+            return Err(Error::new(ErrorKind::Limit, "a module has at most 1 GiB"));
+        }
+        let mut sections = Sections::decode(&bytes).map_err(|error| validate::refusal(&bytes, &error))?;
+        sections.bytes = bytes;
+        Ok(Self { sections: Arc::new(sections), units: Arc::default() })
+    }
+
+    /// The module and the name of each import, in order.
+    pub fn imports(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.sections.imports.iter().map(|import| (&*import.module, &*import.name))
+    }
+
+    /// The names of the exports, sorted.
+    pub fn exports(&self) -> impl Iterator<Item = &str> {
+        self.sections.exports.keys().map(|name| &**name)
+    }
+
+    /// Whether instantiating the module runs a function.
+    pub fn has_start(&self) -> bool {
+        self.sections.start.is_some()
+    }
+
+    /// Every function, in the machine's assembly text.
+    ///
+    /// # Errors
+    ///
+    /// If a function passes one of the verifier's limits.
+    pub fn disassemble(&self) -> Result<String, Error> {
+        self.unit_for_host()?.disassemble()
+    }
+
+    /// Every function's instructions, each with the machine code that the JIT makes of it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Module::compile`].
+    pub fn disassemble_native(&self, config: &Config) -> Result<String, Error> {
+        let mut store = Store::new(config)?;
+        let functions = store.load_with_placeholders(self)?;
+        functions.into_iter().map(|entry| store.vm.disassemble_native(entry)).collect()
+    }
+
+    /// Compiles every function and runs none, to measure the JIT. The code is not kept.
+    ///
+    /// # Errors
+    ///
+    /// If the engine in `config` has no JIT here, or a limit is passed.
+    pub fn compile(&self, config: &Config) -> Result<Stats, Error> {
+        let mut store = Store::new(config)?;
+        for entry in store.load_with_placeholders(self)? {
+            store.vm.compile(entry)?;
+        }
+        Ok(store.stats())
+    }
+
+    /// The unit in which the embedder supplies every imported function.
+    pub(crate) fn unit_for_host(&self) -> Result<Unit<Wasm>, Error> {
+        self.unit(&vec![true; self.sections.imported_functions()])
+    }
+
+    /// The unit in which the embedder supplies the imported functions that `from_host` marks.
+    pub(crate) fn unit(&self, from_host: &[bool]) -> Result<Unit<Wasm>, Error> {
+        let mut units = self.units.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(unit) = units.get(from_host) {
+            return Ok(unit.clone());
+        }
+        let unit = declare(&self.sections, from_host)?;
+        units.insert(from_host.into(), unit.clone());
+        Ok(unit)
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("exports", &self.sections.exports.keys()).finish_non_exhaustive()
+    }
+}
+
+/// A unit whose functions and pools have the module's own indices.
+fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Error> {
+    let mut unit = UnitBuilder::new();
+    for (index, name) in module.function_names().into_iter().enumerate() {
+        let name = name.map_or_else(|| format!("function_{index}"), str::to_owned);
+        let signature = module.function_type(index as u32).to_machine();
+        match from_host.get(index) {
+            Some(false) => unit.import(name, signature),
+            _ => unit.declare(name, signature),
+        };
+    }
+    let source = translate::Source {
+        module: Arc::clone(module),
+        signatures: module.types.iter().map(|ty| unit.signature(ty.to_machine())).collect(),
+        from_host: from_host.into(),
+    };
+    unit.pool(Pool::Global, module.globals.len() as u32)
+        .pool(Pool::Table, module.tables.len() as u32)
+        .pool(Pool::Data, module.data.len() as u32)
+        .pool(Pool::Element, module.elements.len() as u32)
+        .pool(Pool::HostFunction, from_host.len() as u32)
+        .define_lazily(move |function, body| {
+            translate::translate(&source, function.index(), Builder::wrap(body))
+                .map_err(|error| Error::invalid(error.to_string()))
+        });
+    unit.finish()
+}

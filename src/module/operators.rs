@@ -1,0 +1,141 @@
+//! What each WebAssembly operator becomes. Most become the opcode of the same name.
+
+use vm_core::Word;
+use wasmparser::{FrameKind, HeapType, Result, VisitOperator};
+
+use super::translate::Translator;
+use crate::machine::Op;
+use crate::types::ValueType;
+
+/// Expands to what the translator `$t` does for one operator.
+#[rustfmt::skip]
+macro_rules! operator {
+    ($t:ident mvp Nop) => { () };
+    ($t:ident mvp Block $ty:ident) => { $t.open(FrameKind::Block, $ty) };
+    ($t:ident mvp Loop $ty:ident) => { $t.open(FrameKind::Loop, $ty) };
+    ($t:ident mvp If $ty:ident) => { $t.open(FrameKind::If, $ty) };
+    ($t:ident mvp Else) => { $t.start_else() };
+    ($t:ident mvp End) => { $t.close() };
+    ($t:ident mvp Br $depth:ident) => { $t.branch($depth) };
+    ($t:ident mvp BrIf $depth:ident) => { $t.branch_if($depth) };
+    ($t:ident mvp BrTable $table:ident) => { $t.branch_table(&$table)? };
+    ($t:ident mvp Return) => { $t.leave() };
+    ($t:ident mvp Call $function:ident) => { $t.call($function) };
+    ($t:ident mvp CallIndirect $ty:ident $table:ident) => { $t.call_indirect($ty, $table) };
+    ($t:ident mvp GlobalGet $global:ident) => { $t.on_global($global, GLOBAL_GET) };
+    ($t:ident mvp GlobalSet $global:ident) => { $t.on_global($global, GLOBAL_SET) };
+    ($t:ident mvp MemorySize $memory:ident) => { $t.emit(Op::MemorySize, &[]) };
+    ($t:ident mvp MemoryGrow $memory:ident) => { $t.emit(Op::MemoryGrow, &[]) };
+
+    ($t:ident bulk_memory MemoryInit $data:ident $memory:ident) => { $t.emit(Op::MemoryInit, &[$data.into()]) };
+    ($t:ident bulk_memory MemoryCopy $to:ident $from:ident) => { $t.emit(Op::MemoryCopy, &[]) };
+    ($t:ident bulk_memory MemoryFill $memory:ident) => { $t.emit(Op::MemoryFill, &[]) };
+    ($t:ident bulk_memory TableInit $segment:ident $table:ident) => { $t.emit(Op::TableInit, &[$table.into(), $segment.into()]) };
+
+    ($t:ident reference_types TypedSelect $ty:ident) => { $t.emit(Op::Select, &[]) };
+    ($t:ident reference_types TypedSelectMulti $types:ident) => { refused("TypedSelectMulti") };
+    ($t:ident reference_types RefNull $heap:ident) => { $t.ref_null($heap) };
+    ($t:ident reference_types RefIsNull) => { $t.ref_is_null()? };
+    ($t:ident reference_types TableGet $table:ident) => { $t.on_table($table, Op::TableGetFunc, Op::TableGetExtern) };
+    ($t:ident reference_types TableSet $table:ident) => { $t.on_table($table, Op::TableSetFunc, Op::TableSetExtern) };
+    ($t:ident reference_types TableGrow $table:ident) => { $t.on_table($table, Op::TableGrowFunc, Op::TableGrowExtern) };
+    ($t:ident reference_types TableFill $table:ident) => { $t.on_table($table, Op::TableFillFunc, Op::TableFillExtern) };
+
+    ($t:ident mvp $($rest:tt)*) => { operator!($t same_name $($rest)*) };
+    ($t:ident sign_extension $($rest:tt)*) => { operator!($t same_name $($rest)*) };
+    ($t:ident saturating_float_to_int $($rest:tt)*) => { operator!($t same_name $($rest)*) };
+    ($t:ident bulk_memory $($rest:tt)*) => { operator!($t same_name $($rest)*) };
+    ($t:ident reference_types $($rest:tt)*) => { operator!($t same_name $($rest)*) };
+    ($t:ident same_name $op:ident $($argument:ident)*) => { $t.emit(Op::$op, &[$($argument.word()),*]) };
+
+    ($t:ident $proposal:ident $op:ident $($argument:ident)*) => { refused(stringify!($op)) };
+}
+
+macro_rules! visit_methods {
+    ($(@$proposal:ident $op:ident $({ $($argument:ident: $ty:ty),* })? => $visit:ident $arity:tt)*) => {$(
+        #[allow(unused_variables, reason = "not every argument matters")]
+        fn $visit(&mut self $($(, $argument: $ty)*)?) -> Result<()> {
+            operator!(self $proposal $op $($($argument)*)?);
+            Ok(())
+        }
+    )*};
+}
+
+impl<'a> VisitOperator<'a> for Translator<'a> {
+    type Output = Result<()>;
+
+    wasmparser::for_each_visit_operator!(visit_methods);
+}
+
+#[cold]
+fn refused(operator: &str) {
+    unreachable!("the validator refuses {operator}")
+}
+
+/// In the order of `ValueType`.
+type OpByType = [Op; 6];
+
+const GLOBAL_GET: OpByType = [
+    Op::GlobalGetI32,
+    Op::GlobalGetI64,
+    Op::GlobalGetF32,
+    Op::GlobalGetF64,
+    Op::GlobalGetFunc,
+    Op::GlobalGetExtern,
+];
+
+const GLOBAL_SET: OpByType = [
+    Op::GlobalSetI32,
+    Op::GlobalSetI64,
+    Op::GlobalSetF32,
+    Op::GlobalSetF64,
+    Op::GlobalSetFunc,
+    Op::GlobalSetExtern,
+];
+
+impl Translator<'_> {
+    fn on_global(&mut self, global: u32, ops: OpByType) {
+        let ty = self.module.globals[global as usize].content;
+        self.emit(ops[ty as usize], &[global.into()]);
+    }
+
+    fn on_table(&mut self, table: u32, of_functions: Op, of_externs: Op) {
+        let holds_functions = self.module.tables[table as usize].element == ValueType::FuncRef;
+        self.emit(if holds_functions { of_functions } else { of_externs }, &[table.into()]);
+    }
+
+    fn ref_null(&mut self, heap: HeapType) {
+        self.emit(if heap == HeapType::FUNC { Op::RefNullFunc } else { Op::RefNullExtern }, &[]);
+    }
+
+    fn ref_is_null(&mut self) -> Result<()> {
+        let is_function = self.next_null_test()? == ValueType::FuncRef;
+        self.emit(if is_function { Op::RefIsNullFunc } else { Op::RefIsNullExtern }, &[]);
+        Ok(())
+    }
+}
+
+/// An operator's argument that is an immediate of the opcode as it stands.
+trait Argument {
+    fn word(self) -> u64;
+}
+
+macro_rules! arguments {
+    ($($ty:ty: |$argument:ident| $word:expr;)*) => {$(
+        impl Argument for $ty {
+            fn word(self) -> u64 {
+                let $argument = self;
+                $word
+            }
+        }
+    )*};
+}
+
+arguments! {
+    u32: |index| index.into();
+    i32: |value| value.to_bits();
+    i64: |value| value.to_bits();
+    wasmparser::Ieee32: |value| value.bits().into();
+    wasmparser::Ieee64: |value| value.bits();
+    wasmparser::MemArg: |access| access.offset;
+}

@@ -1,0 +1,202 @@
+//! What instances import and export. A handle is valid in the store that it came from, and
+//! using it with another is an error.
+
+use vm_core::{Entry, Error, ErrorKind};
+
+use super::host::in_table;
+use super::{Context, usage};
+use crate::types::{ExternType, GlobalType, MAX_PAGES, PAGE_BYTES, Size, TableType};
+use crate::{FuncType, Value, ValueType};
+
+/// A function. [`Context::call`] calls it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Func(pub(crate) Entry);
+
+impl Func {
+    /// Its parameters and results.
+    pub fn ty(self, store: &Context<'_>) -> Result<FuncType, Error> {
+        Ok(FuncType::from_machine(store.0.signature(self.0)?))
+    }
+}
+
+/// A position in one of a store's lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Owned<T> {
+    store: usize,
+    item: T,
+}
+
+impl<T> Owned<T> {
+    fn new(store: &Context<'_>, item: T) -> Self {
+        Self { store: store.0.host().id, item }
+    }
+
+    pub fn get(self, store: &Context<'_>) -> Result<T, Error> {
+        if self.store != store.0.host().id {
+            return Err(usage("the handle belongs to another store"));
+        }
+        Ok(self.item)
+    }
+}
+
+/// A global variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Global(pub(super) Owned<u32>);
+
+impl Global {
+    /// A global that holds `value`.
+    pub fn new(store: &mut Context<'_>, value: Value, mutable: bool) -> Result<Self, Error> {
+        let content = value.ty();
+        let bits = store.bits_of(value, content)?;
+        let index = store.0.host_mut().add_global(GlobalType { content, mutable }, bits);
+        Ok(Self(Owned::new(store, index)))
+    }
+
+    /// Its value.
+    pub fn get(self, store: &Context<'_>) -> Result<Value, Error> {
+        let global = self.data(store)?;
+        Ok(Value::from_bits(global.ty.content, global.bits.get()))
+    }
+
+    /// Changes it. That is an error if it is immutable or has another type.
+    pub fn set(self, store: &mut Context<'_>, value: Value) -> Result<(), Error> {
+        let global = self.data(store)?;
+        if !global.ty.mutable {
+            return Err(usage("the global is immutable"));
+        }
+        global.bits.set(store.bits_of(value, global.ty.content)?);
+        Ok(())
+    }
+
+    pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s super::objects::GlobalData, Error> {
+        Ok(&store.0.host().globals[self.0.get(store)? as usize])
+    }
+}
+
+/// A table of references.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Table(pub(super) Owned<u32>);
+
+impl Table {
+    /// A table of `len` null references, which can grow to `max`.
+    pub fn new(store: &mut Context<'_>, element: ValueType, len: u32, max: Option<u32>) -> Result<Self, Error> {
+        if !matches!(element, ValueType::FuncRef | ValueType::ExternRef) {
+            return Err(usage(format!("a table holds references, not {element}")));
+        }
+        if max.is_some_and(|max| max < len) {
+            return Err(usage("a table can't start above its maximum"));
+        }
+        let index = store.0.host_mut().add_table(TableType { element, size: Size { min: len, max } })?;
+        Ok(Self(Owned::new(store, index)))
+    }
+
+    /// The number of elements.
+    pub fn size(self, store: &Context<'_>) -> Result<u32, Error> {
+        Ok(self.data(store)?.len())
+    }
+
+    /// The element at `index`. Past the end, the error is the trap that a guest would get.
+    pub fn get(self, store: &Context<'_>, index: u32) -> Result<Value, Error> {
+        let table = self.data(store)?;
+        let position = in_table(index, 1, table.elements().len())?.start;
+        Ok(Value::from_bits(table.ty().element, table.elements()[position]))
+    }
+
+    /// Replaces the element at `index`.
+    pub fn set(self, store: &mut Context<'_>, index: u32, value: Value) -> Result<(), Error> {
+        let bits = store.bits_of(value, self.data(store)?.ty().element)?;
+        let table = self.0.get(store)? as usize;
+        let elements = store.0.host_mut().tables[table].elements_mut();
+        elements[in_table(index, 1, elements.len())?.start] = bits;
+        Ok(())
+    }
+
+    /// Appends `count` copies of `value`, and gives the old number of elements.
+    pub fn grow(self, store: &mut Context<'_>, count: u32, value: Value) -> Result<u32, Error> {
+        let bits = store.bits_of(value, self.data(store)?.ty().element)?;
+        let table = self.0.get(store)?;
+        let old_len = store.0.host_mut().grow_table(table, count, bits);
+        old_len.ok_or_else(|| Error::new(ErrorKind::Limit, format!("the table can't grow by {count} elements")))
+    }
+
+    pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s super::table::TableData, Error> {
+        Ok(&store.0.host().tables[self.0.get(store)? as usize])
+    }
+}
+
+/// A linear memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub(super) memory: Owned<vm_core::Memory>,
+    max_pages: Option<u32>,
+}
+
+impl Memory {
+    /// A memory of `pages` zeroed pages of 64 KiB, which can grow to `max_pages`.
+    pub fn new(store: &mut Context<'_>, pages: u32, max_pages: Option<u32>) -> Result<Self, Error> {
+        let max = max_pages.unwrap_or(MAX_PAGES);
+        if pages > max || max > MAX_PAGES {
+            return Err(usage(format!("a memory can't have from {pages} to {max} pages")));
+        }
+        let memory = store.0.create_memory(u64::from(pages) * PAGE_BYTES, u64::from(max) * PAGE_BYTES)?;
+        Ok(Self { memory: Owned::new(store, memory), max_pages })
+    }
+
+    /// Its contents.
+    pub fn bytes<'s>(self, store: &'s Context<'_>) -> Result<&'s [u8], Error> {
+        Ok(store.0.memory(self.memory.get(store)?))
+    }
+
+    /// Its contents, to change.
+    pub fn bytes_mut<'s>(self, store: &'s mut Context<'_>) -> Result<&'s mut [u8], Error> {
+        let memory = self.memory.get(store)?;
+        Ok(store.0.memory_mut(memory))
+    }
+
+    /// Adds `pages`, and gives the old number of them.
+    pub fn grow(self, store: &mut Context<'_>, pages: u32) -> Result<u32, Error> {
+        let memory = self.memory.get(store)?;
+        Ok((store.0.grow_memory(memory, u64::from(pages) * PAGE_BYTES)? / PAGE_BYTES) as u32)
+    }
+}
+
+/// Anything that can be imported or exported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Extern {
+    /// A function.
+    Func(Func),
+    /// A global.
+    Global(Global),
+    /// A table.
+    Table(Table),
+    /// A memory.
+    Memory(Memory),
+}
+
+impl Extern {
+    /// Its type, with the size that it has now.
+    pub(super) fn ty(self, store: &Context<'_>) -> Result<ExternType, Error> {
+        Ok(match self {
+            Self::Func(function) => ExternType::Func(function.ty(store)?),
+            Self::Global(global) => ExternType::Global(global.data(store)?.ty),
+            Self::Table(table) => ExternType::Table(table.data(store)?.ty()),
+            Self::Memory(memory) => {
+                let pages = memory.bytes(store)?.len() as u64 / PAGE_BYTES;
+                ExternType::Memory(Size { min: pages as u32, max: memory.max_pages })
+            }
+        })
+    }
+}
+
+macro_rules! into_extern {
+    ($($kind:ident)*) => {$(
+        impl From<$kind> for Extern {
+            fn from(handle: $kind) -> Self {
+                Self::$kind(handle)
+            }
+        }
+    )*};
+}
+
+into_extern!(Func Global Table Memory);

@@ -1,0 +1,122 @@
+//! The functions that the table asks of its host: imports, and the work that has no fixed size.
+//!
+//! Each checks its bounds, then pays for its size, and only then writes.
+
+use std::ops::Range;
+
+use vm_core::{Error, HostContext, Trap};
+
+use super::linker::HostFunction;
+use super::{Caller, Context, Objects};
+use crate::machine::{Host, Wasm};
+use crate::types::PAGE_BYTES;
+
+const BYTES_PER_FUEL: u32 = 64;
+const ELEMENTS_PER_FUEL: u32 = 8;
+
+type Cx<'a> = HostContext<'a, Wasm>;
+
+impl Host for Objects {
+    #[inline]
+    #[allow(clippy::not_unsafe_ptr_arg_deref, reason = "only generated code can call it")]
+    fn call_import(cx: &mut Cx<'_>, function: *const HostFunction, words: &mut [u64]) -> Result<(), Error> {
+        // SAFETY: the pool holds addresses of `Objects::host_functions`, which outlive every call.
+        let function = unsafe { &*function };
+        (function.call)(&mut Caller::new(Context::wrap_mut(cx), function.instance), words)
+    }
+
+    fn memory_grow(cx: &mut Cx<'_>, pages: u32) -> i32 {
+        let old_len = cx.current_memory().and_then(|memory| cx.grow_memory(memory, u64::from(pages) * PAGE_BYTES).ok());
+        old_len.map_or(-1, |bytes| (bytes / PAGE_BYTES) as i32)
+    }
+
+    fn memory_copy(cx: &mut Cx<'_>, to: u32, from: u32, len: u32) -> Result<(), Error> {
+        let (memory, to) = checked_bytes(cx, to, len)?;
+        let from = in_memory(from, len, cx.memory(memory).len())?;
+        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
+        cx.memory_mut(memory).copy_within(from, to.start);
+        Ok(())
+    }
+
+    fn memory_fill(cx: &mut Cx<'_>, to: u32, byte: u8, len: u32) -> Result<(), Error> {
+        let (memory, to) = checked_bytes(cx, to, len)?;
+        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
+        cx.memory_mut(memory)[to].fill(byte);
+        Ok(())
+    }
+
+    fn memory_init(cx: &mut Cx<'_>, segment: u32, to: u32, from: u32, len: u32) -> Result<(), Error> {
+        let (memory, to) = checked_bytes(cx, to, len)?;
+        let from = in_memory(from, len, cx.host().data[segment as usize].range.len())?;
+        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
+        let (objects, bytes) = cx.host_and_memory(memory);
+        bytes[to].copy_from_slice(&objects.data[segment as usize].bytes()[from]);
+        Ok(())
+    }
+
+    fn data_drop(cx: &mut Cx<'_>, segment: u32) {
+        cx.host_mut().data[segment as usize].range = 0..0;
+    }
+
+    fn table_grow(cx: &mut Cx<'_>, table: u32, value: u64, count: u32) -> Result<i32, Error> {
+        if cx.host().table_can_grow(table, count) {
+            cx.charge_fuel((count / ELEMENTS_PER_FUEL).into())?;
+        }
+        Ok(cx.host_mut().grow_table(table, count, value).map_or(-1, u32::cast_signed))
+    }
+
+    fn table_fill(cx: &mut Cx<'_>, table: u32, to: u32, value: u64, len: u32) -> Result<(), Error> {
+        let to = checked_elements(cx, table, to, len)?;
+        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
+        cx.host_mut().tables[table as usize].elements_mut()[to].fill(value);
+        Ok(())
+    }
+
+    fn table_copy(cx: &mut Cx<'_>, to_table: u32, from_table: u32, to: u32, from: u32, len: u32) -> Result<(), Error> {
+        let to = checked_elements(cx, to_table, to, len)?;
+        let from = checked_elements(cx, from_table, from, len)?;
+        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
+        let tables = &mut cx.host_mut().tables;
+        match tables.get_disjoint_mut([to_table as usize, from_table as usize]) {
+            Ok([target, source]) => target.elements_mut()[to].copy_from_slice(&source.elements()[from]),
+            Err(_same_table) => tables[to_table as usize].elements_mut().copy_within(from, to.start),
+        }
+        Ok(())
+    }
+
+    fn table_init(cx: &mut Cx<'_>, table: u32, segment: u32, to: u32, from: u32, len: u32) -> Result<(), Error> {
+        let to = checked_elements(cx, table, to, len)?;
+        let from = in_table(from, len, cx.host().elements[segment as usize].len())?;
+        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
+        let Objects { tables, elements, .. } = cx.host_mut();
+        tables[table as usize].elements_mut()[to].copy_from_slice(&elements[segment as usize][from]);
+        Ok(())
+    }
+
+    fn elem_drop(cx: &mut Cx<'_>, segment: u32) {
+        cx.host_mut().elements[segment as usize] = Box::default();
+    }
+}
+
+/// The running function's memory, and a range that is inside it.
+fn checked_bytes(cx: &Cx<'_>, start: u32, len: u32) -> Result<(vm_core::Memory, Range<usize>), Error> {
+    let memory = cx.current_memory().ok_or(Trap::OutOfBounds)?;
+    Ok((memory, in_memory(start, len, cx.memory(memory).len())?))
+}
+
+fn checked_elements(cx: &Cx<'_>, table: u32, start: u32, len: u32) -> Result<Range<usize>, Error> {
+    in_table(start, len, cx.host().tables[table as usize].elements().len())
+}
+
+pub(super) fn in_memory(start: u32, len: u32, size: usize) -> Result<Range<usize>, Error> {
+    within(start, len, size).ok_or_else(|| Trap::OutOfBounds.into())
+}
+
+pub(super) fn in_table(start: u32, len: u32, size: usize) -> Result<Range<usize>, Error> {
+    within(start, len, size).ok_or_else(|| Trap::message("out of bounds table access").into())
+}
+
+fn within(start: u32, len: u32, size: usize) -> Option<Range<usize>> {
+    let end = (start as usize).checked_add(len as usize)?;
+    (end <= size).then_some(start as usize..end)
+}

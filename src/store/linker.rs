@@ -1,0 +1,132 @@
+//! Finds what a module imports, by name.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::rc::Rc;
+
+use vm_core::{Error, ErrorKind};
+
+use super::{Caller, Context, Extern, Instance, usage};
+use crate::module::Import;
+use crate::types::ExternType;
+use crate::{FuncType, HostValues, Module, Value};
+
+/// Takes its arguments from the words, and leaves its results in them.
+pub(super) type HostCall = Rc<dyn Fn(&mut Caller<'_, '_>, &mut [u64]) -> Result<(), Error>>;
+
+/// A function of the embedder's, as one instance imports it.
+pub struct HostFunction {
+    pub(super) call: HostCall,
+    /// The importer's position in `Objects::instances`.
+    pub(super) instance: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Definition {
+    Host(FuncType, HostCall),
+    Extern(Extern),
+}
+
+/// The definitions that modules can import. A later one replaces an earlier one of the same name.
+///
+/// A linker with only host functions can serve any number of stores.
+#[derive(Clone, Default)]
+pub struct Linker {
+    modules: HashMap<Box<str>, HashMap<Box<str>, Definition>>,
+}
+
+impl Linker {
+    /// A linker that defines nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Defines a host function, whose type follows from the closure's. An error that it returns
+    /// stops the guest, and comes out of the call that started the guest.
+    pub fn func<P: HostValues, R: HostValues>(
+        &mut self,
+        module: &str,
+        name: &str,
+        function: impl Fn(&mut Caller<'_, '_>, P) -> Result<R, Error> + 'static,
+    ) -> &mut Self {
+        let ty = FuncType::new(P::TYPES.iter().copied(), R::TYPES.iter().copied());
+        let call = move |caller: &mut Caller<'_, '_>, words: &mut [u64]| {
+            function(caller, P::read(words))?.write(words);
+            Ok(())
+        };
+        self.insert(module, name, Definition::Host(ty, Rc::new(call)))
+    }
+
+    /// Defines a host function of any type. Results that don't have that type are an error.
+    pub fn func_of_type(
+        &mut self,
+        module: &str,
+        name: &str,
+        ty: FuncType,
+        function: impl Fn(&mut Caller<'_, '_>, &[Value]) -> Result<Vec<Value>, Error> + 'static,
+    ) -> &mut Self {
+        let declared = ty.clone();
+        let call = move |caller: &mut Caller<'_, '_>, words: &mut [u64]| {
+            let results = function(caller, &super::values_of(ty.params(), words))?;
+            let results = caller.words_of(&results, ty.results())?;
+            words[..results.len()].copy_from_slice(&results);
+            Ok(())
+        };
+        self.insert(module, name, Definition::Host(declared, Rc::new(call)))
+    }
+
+    /// Defines a function, global, table or memory of a store.
+    pub fn define(&mut self, module: &str, name: &str, item: impl Into<Extern>) -> &mut Self {
+        self.insert(module, name, Definition::Extern(item.into()))
+    }
+
+    /// Makes `module` stand for the exports of `instance`, and for nothing else.
+    pub fn instance(&mut self, module: &str, instance: &Instance) -> &mut Self {
+        let exports = instance.exports().map(|(name, item)| (name.into(), Definition::Extern(item)));
+        self.modules.insert(module.into(), exports.collect());
+        self
+    }
+
+    /// Links `module` into `store`, fills its tables and memory, and runs its start function.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Link`] if an import is missing or has another type, [`ErrorKind::Limit`] if
+    /// the store has no room, or the trap of a segment or of the start function.
+    pub fn instantiate(&self, store: &mut Context<'_>, module: &Module) -> Result<Instance, Error> {
+        let imports = module.sections.imports.iter().map(|import| self.resolve(store, import));
+        let imports = imports.collect::<Result<_, _>>()?;
+        let instance = Instance::link(store, module, imports)?;
+        instance.initialize(store)?;
+        Ok(instance)
+    }
+
+    fn insert(&mut self, module: &str, name: &str, definition: Definition) -> &mut Self {
+        self.modules.entry(module.into()).or_default().insert(name.into(), definition);
+        self
+    }
+
+    fn resolve(&self, store: &Context<'_>, import: &Import) -> Result<Definition, Error> {
+        let Import { module, name, ty: wanted } = import;
+        let Some(definition) = self.modules.get(module).and_then(|names| names.get(name)) else {
+            return Err(Error::new(ErrorKind::Link, format!("unknown import {module:?} {name:?}")));
+        };
+        let found = match definition {
+            Definition::Host(ty, _) => ExternType::Func(ty.clone()),
+            Definition::Extern(item) => item
+                .ty(store)
+                .map_err(|_| usage(format!("the import {module:?} {name:?} belongs to another store")))?,
+        };
+        if !found.satisfies(wanted) {
+            let message = format!("incompatible import type: {module:?} {name:?} must be {wanted}, but is {found}");
+            return Err(Error::new(ErrorKind::Link, message));
+        }
+        Ok(definition.clone())
+    }
+}
+
+impl fmt::Debug for Linker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Linker").field("modules", &self.modules.keys()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,65 @@
+//! The elements of a table, and the view through which opcodes reach them.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::types::{Size, TableType, ValueType};
+
+/// The table's `[layout.TableView]`. It never moves, and follows the elements when they do.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TableView {
+    pub(crate) elements: *mut u64,
+    pub(crate) len: u32,
+    /// Its position among the store's tables.
+    pub(crate) id: u32,
+}
+
+pub struct TableData {
+    elements: Vec<u64>,
+    view: Rc<Cell<TableView>>,
+    element: ValueType,
+    max: Option<u32>,
+}
+
+impl TableData {
+    pub fn empty(id: u32, element: ValueType, max: Option<u32>) -> Self {
+        let mut elements = Vec::new();
+        let view = Rc::new(Cell::new(TableView { elements: elements.as_mut_ptr(), len: 0, id }));
+        Self { elements, view, element, max }
+    }
+
+    pub fn ty(&self) -> TableType {
+        TableType { element: self.element, size: Size { min: self.len(), max: self.max } }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.elements.len() as u32
+    }
+
+    pub fn view(&self) -> *mut TableView {
+        self.view.as_ptr()
+    }
+
+    pub fn elements(&self) -> &[u64] {
+        &self.elements
+    }
+
+    pub fn elements_mut(&mut self) -> &mut [u64] {
+        &mut self.elements
+    }
+
+    /// Whether its type lets it have `count` more elements.
+    pub fn has_room(&self, count: u32) -> bool {
+        self.len().checked_add(count).is_some_and(|len| self.max.is_none_or(|max| len <= max))
+    }
+
+    /// Appends elements that it has room for, unless there is no memory for them.
+    pub fn grow(&mut self, count: u32, value: u64) -> Option<()> {
+        self.elements.try_reserve(count as usize).ok()?;
+        self.elements.resize(self.elements.len() + count as usize, value);
+        let (elements, len) = (self.elements.as_mut_ptr(), self.len());
+        self.view.update(|view| TableView { elements, len, ..view });
+        Some(())
+    }
+}

@@ -1,0 +1,82 @@
+//! What modules and scripts share: reading files and text, and errors of one line.
+
+use std::fs;
+use std::path::Path;
+
+use vm_core::Error;
+use wast::lexer::{LexError, Lexer};
+use wast::parser::{self, ParseBuffer};
+use wast::token::Span;
+
+/// The text in `bytes`, without its byte-order mark.
+pub fn decode(bytes: &[u8]) -> Result<&str, Error> {
+    let text = str::from_utf8(bytes).map_err(|error| Error::invalid(format!("not UTF-8 text: {error}")))?;
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
+pub fn tokenize(text: &str) -> Result<ParseBuffer<'_>, wast::Error> {
+    let mut lexer = Lexer::new(text);
+    // The standard allows any character in names and comments.
+    lexer.allow_confusing_unicode(true);
+    ParseBuffer::new_with_lexer(lexer)
+}
+
+/// The binary form of a module's text.
+pub fn to_binary(text: &str) -> Result<Vec<u8>, Error> {
+    let encode = || parser::parse::<wast::Wat<'_>>(&tokenize(text)?)?.encode();
+    encode().map_err(|error| located(text, &error))
+}
+
+/// `LINE:COLUMN: what is wrong`.
+pub fn located(text: &str, error: &wast::Error) -> Error {
+    let message = match error.lex_error() {
+        Some(&LexError::Unexpected(character)) if !character.is_ascii() => {
+            format!("unexpected {}", describe(character))
+        }
+        _ => one_line(&error.message()),
+    };
+    let (line, column) = position(text, error.span());
+    Error::invalid(format!("{line}:{column}: {message}"))
+}
+
+/// The line and the column, in characters, both from 1.
+pub fn position(text: &str, span: Span) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(span.offset())];
+    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+}
+
+fn describe(character: char) -> String {
+    let code = u32::from(character);
+    match character {
+        '\u{a0}' | '\u{2007}' | '\u{202f}' => {
+            format!("non-breaking space (U+{code:04X}); use a plain space")
+        }
+        '\u{2018}'..='\u{201f}' => format!("curly quote (U+{code:04X}); use a straight `\"`"),
+        _ => format!("character {character:?} (U+{code:04X})"),
+    }
+}
+
+/// A parser's message, which may quote the input, with its control characters escaped.
+pub fn one_line(message: &str) -> String {
+    let mut line = String::with_capacity(message.len());
+    for character in message.chars() {
+        if character.is_control() {
+            line.extend(character.escape_debug());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+/// Reads a file for `read`. An error gets the path before it, as compilers write that.
+pub fn with_file<T>(path: &Path, read: impl FnOnce(Vec<u8>) -> Result<T, Error>) -> Result<T, Error> {
+    let bytes = fs::read(path).map_err(|error| Error::invalid(error.to_string()));
+    bytes.and_then(read).map_err(|error| {
+        let (path, message) = (one_line(&path.display().to_string()), error.to_string());
+        let starts_with_line = message.starts_with(|first: char| first.is_ascii_digit());
+        let gap = if starts_with_line { "" } else { " " };
+        Error::new(error.kind(), format!("{path}:{gap}{message}"))
+    })
+}

@@ -1,0 +1,159 @@
+//! Values on their way between the embedder and a guest.
+
+use std::fmt;
+
+use vm_core::{Entry, Word};
+
+use crate::{ExternRef, Func, ValueType};
+
+/// A value of any type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// An `i32`.
+    I32(i32),
+    /// An `i64`.
+    I64(i64),
+    /// An `f32`.
+    F32(f32),
+    /// An `f64`.
+    F64(f64),
+    /// A `funcref`, which may be null.
+    FuncRef(Option<Func>),
+    /// An `externref`.
+    ExternRef(ExternRef),
+}
+
+impl Value {
+    /// Its type.
+    pub fn ty(self) -> ValueType {
+        match self {
+            Self::I32(_) => ValueType::I32,
+            Self::I64(_) => ValueType::I64,
+            Self::F32(_) => ValueType::F32,
+            Self::F64(_) => ValueType::F64,
+            Self::FuncRef(_) => ValueType::FuncRef,
+            Self::ExternRef(_) => ValueType::ExternRef,
+        }
+    }
+
+    /// Zero, or null.
+    pub fn default_of(ty: ValueType) -> Self {
+        Self::from_bits(ty, 0)
+    }
+
+    pub(crate) fn from_bits(ty: ValueType, bits: u64) -> Self {
+        match ty {
+            ValueType::I32 => Self::I32(Word::from_bits(bits)),
+            ValueType::I64 => Self::I64(Word::from_bits(bits)),
+            ValueType::F32 => Self::F32(Word::from_bits(bits)),
+            ValueType::F64 => Self::F64(Word::from_bits(bits)),
+            ValueType::FuncRef => Self::FuncRef((bits != 0).then(|| Func(Entry::from_bits(bits)))),
+            ValueType::ExternRef => Self::ExternRef(Word::from_bits(bits)),
+        }
+    }
+
+    pub(crate) fn to_bits(self) -> u64 {
+        match self {
+            Self::I32(value) => Word::to_bits(value),
+            Self::I64(value) => Word::to_bits(value),
+            Self::F32(value) => Word::to_bits(value),
+            Self::F64(value) => Word::to_bits(value),
+            Self::FuncRef(function) => function.map_or(0, |function| function.0.to_bits()),
+            Self::ExternRef(reference) => reference.to_bits(),
+        }
+    }
+}
+
+/// Integers are in signed decimal, and floats have the fewest digits that read back the same.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::I32(value) => value.fmt(f),
+            Self::I64(value) => value.fmt(f),
+            Self::F32(value) => value.fmt(f),
+            Self::F64(value) => value.fmt(f),
+            Self::FuncRef(None) => f.write_str("null"),
+            Self::FuncRef(Some(_)) => f.write_str("function"),
+            Self::ExternRef(reference) => match reference.id() {
+                Some(id) => id.fmt(f),
+                None => f.write_str("null"),
+            },
+        }
+    }
+}
+
+/// The parameters or the results of a host function: `()`, one of `i32`, `u32`, `i64`, `u64`,
+/// `f32`, `f64` and [`ExternRef`], or a tuple of up to twelve of those.
+pub trait HostValues: sealed::Words {}
+
+impl<T: sealed::Words> HostValues for T {}
+
+pub(crate) mod sealed {
+    use super::{ExternRef, ValueType, Word};
+
+    pub trait Words: Sized + 'static {
+        const TYPES: &'static [ValueType];
+
+        fn read(words: &[u64]) -> Self;
+        fn write(self, words: &mut [u64]);
+    }
+
+    pub trait Scalar: Word + 'static {
+        const TYPE: ValueType;
+    }
+
+    macro_rules! scalars {
+        ($($scalar:ty: $ty:ident),*) => {$(
+            impl Scalar for $scalar {
+                const TYPE: ValueType = ValueType::$ty;
+            }
+        )*};
+    }
+
+    scalars!(i32: I32, u32: I32, i64: I64, u64: I64, f32: F32, f64: F64, ExternRef: ExternRef);
+
+    impl<T: Scalar> Words for T {
+        const TYPES: &'static [ValueType] = &[T::TYPE];
+
+        fn read(words: &[u64]) -> Self {
+            T::from_bits(words[0])
+        }
+
+        fn write(self, words: &mut [u64]) {
+            words[0] = self.to_bits();
+        }
+    }
+
+    impl Words for () {
+        const TYPES: &'static [ValueType] = &[];
+
+        fn read(_: &[u64]) {}
+
+        fn write(self, _: &mut [u64]) {}
+    }
+
+    /// Implements `Words` for each tuple from the types in brackets plus one, to all of them.
+    macro_rules! tuples {
+        ([$($name:ident $index:tt)*]) => {};
+        ([$($name:ident $index:tt)*] $last:ident $position:tt $($rest:tt)*) => {
+            impl<$($name: Scalar,)* $last: Scalar> Words for ($($name,)* $last,) {
+                const TYPES: &'static [ValueType] = &[$($name::TYPE,)* $last::TYPE];
+
+                fn read(words: &[u64]) -> Self {
+                    let last = $last::from_bits(words[$position]);
+                    ($($name::from_bits(words[$index]),)* last,)
+                }
+
+                fn write(self, words: &mut [u64]) {
+                    words[$position] = self.$position.to_bits();
+                    $(words[$index] = self.$index.to_bits();)*
+                }
+            }
+
+            tuples!([$($name $index)* $last $position] $($rest)*);
+        };
+    }
+
+    tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+}
