@@ -76,7 +76,7 @@ fn compile(file: &Path) -> Result<(), Failure> {
     let [validating, total] = [validating, started.elapsed()].map(|time| time.as_secs_f64() * 1e3);
     print(format_args!(
         "functions: {}\nmachine code: {} bytes\nvalidation: {validating:.1} ms\ntime: {total:.1} ms\n",
-        stats.compiled_functions, stats.machine_code_bytes,
+        stats.functions_compiled, stats.machine_code_bytes,
     ))
 }
 
@@ -153,7 +153,7 @@ impl Failure {
         }
         note(format_args!("trap: {error}\n"));
         if let Some(backtrace) = error.backtrace() {
-            note(backtrace);
+            note(format_args!("{backtrace}\n"));
         }
         Self::TRAP.into()
     }

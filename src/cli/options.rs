@@ -6,9 +6,9 @@ use opforge::{Config, Engine, Error, Store};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Engine")]
 pub struct EngineOptions {
-    /// How to run the code [default: tiered, or direct where there is no JIT]
-    #[arg(long, value_name = "ENGINE", value_parser = engines())]
-    engine: Option<Engine>,
+    /// How to run the code
+    #[arg(long, value_name = "ENGINE", value_parser = engines(), default_value_t = Engine::Tiered)]
+    engine: Engine,
     /// Calls and loop turns before `tiered` compiles a function, or `inline` copies a block
     #[arg(long, value_name = "N")]
     threshold: Option<u32>,
@@ -26,10 +26,10 @@ pub struct EngineOptions {
 impl EngineOptions {
     pub fn config(&self) -> Config {
         let config = Config::new()
+            .engine(self.engine)
             .fold(!self.no_fold)
             .superinstructions(!self.no_superinstructions)
             .guard_pages(!self.no_guard_pages);
-        let config = set(config, Config::engine, self.engine);
         set(config, Config::jit_threshold, self.threshold)
     }
 }
@@ -48,7 +48,7 @@ pub struct LimitOptions {
     max_table_elements: Option<u64>,
     /// Trap when calls nest deeper than N
     #[arg(long, value_name = "N")]
-    max_call_depth: Option<u32>,
+    max_call_depth: Option<usize>,
     /// The most machine code that can be generated, such as 16M
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     max_code: Option<u64>,
@@ -59,7 +59,7 @@ impl LimitOptions {
         let config = set(config, Config::fuel, self.fuel);
         let config = set(config, Config::memory_limit, self.max_memory);
         let config = set(config, Config::call_depth, self.max_call_depth);
-        let config = set(config, Config::code_limit, self.max_code);
+        let config = set(config, Config::code_limit, self.max_code.map(|bytes| bytes.try_into().unwrap_or(usize::MAX)));
         let mut store = Store::new(&config)?;
         if let Some(elements) = self.max_table_elements {
             store.set_table_limit(elements);

@@ -39,7 +39,7 @@ impl Run {
         let mut store = self.limits.store(config.count_dispatches(self.count_dispatches))?;
         let outcome = self.program.run(&mut store, &module);
         if self.stats || self.count_dispatches {
-            note(store.stats());
+            note(format_args!("{}\n", store.stats()));
         }
         outcome
     }

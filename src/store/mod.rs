@@ -125,8 +125,12 @@ impl<'a> Context<'a> {
     }
 
     /// Replaces the fuel that is left.
-    pub fn set_fuel(&mut self, fuel: u64) {
-        self.0.set_fuel(fuel);
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Usage`] if [`Config::fuel`] is off.
+    pub fn set_fuel(&mut self, fuel: u64) -> Result<(), Error> {
+        self.0.set_fuel(fuel)
     }
 
     /// Pays for work that a host function does. It does nothing when fuel is off.

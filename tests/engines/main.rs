@@ -1,0 +1,15 @@
+//! What must hold on every engine, through the library.
+//!
+//! `OPFORGE_ENGINES=jit,tiered-0` narrows a run to some of the setups in `support.rs`.
+
+mod cases;
+mod embedding;
+mod front_end;
+mod fuel;
+mod limits;
+mod oracle;
+mod scale;
+mod shapes;
+mod specification;
+mod support;
+mod tiers;
