@@ -5,7 +5,6 @@ mod profile;
 mod run;
 
 use std::fmt::Display;
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -103,10 +102,6 @@ fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> 
 fn print(text: impl Display) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
     write!(out, "{text}").and_then(|()| out.flush()).map_err(|error| Failure::io(Path::new("standard output"), &error))
-}
-
-fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
-    fs::write(path, text).map_err(|error| Failure::io(path, &error))
 }
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.

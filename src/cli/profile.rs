@@ -1,0 +1,49 @@
+//! `opforge profile`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use opforge::{Config, Engine, Error, Store};
+
+use super::run::Program;
+use super::{Failure, note};
+
+#[derive(clap::Args)]
+pub struct Profile {
+    #[command(flatten)]
+    program: Program,
+    /// Write the profile to this file, which a table can name
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Add the counts to those that the output already has, to profile a corpus
+    #[arg(long, requires = "output")]
+    merge: bool,
+    /// How many opcodes and pairs to show
+    #[arg(long, value_name = "N", default_value_t = 15)]
+    top: usize,
+}
+
+impl Profile {
+    pub fn execute(self) -> Result<(), Failure> {
+        let module = self.program.load()?;
+        let earlier = self.earlier()?;
+        let mut store = Store::new(&Config::new().engine(Engine::Switch).profile(true))?;
+        // A program that exits or traps has a profile too.
+        let outcome = self.program.run(&mut store, &module);
+        let mut profile = store.profile().expect("profiling is on");
+        profile.merge(&earlier);
+        note(profile.summary(self.top));
+        if let Some(path) = &self.output {
+            fs::write(path, profile.to_string()).map_err(|error| Failure::io(path, &error))?;
+        }
+        outcome
+    }
+
+    fn earlier(&self) -> Result<opforge::Profile, Failure> {
+        let Some(path) = self.output.as_ref().filter(|path| self.merge && path.exists()) else {
+            return Ok(opforge::Profile::default());
+        };
+        let text = fs::read_to_string(path).map_err(|error| Failure::io(path, &error))?;
+        text.parse().map_err(|error| Error::invalid(format!("{}: {error}", path.display())).into())
+    }
+}
