@@ -58,7 +58,10 @@ impl Program {
     fn new(shape: &Shape, size: u32) -> Self {
         let (text, result) = (shape.generate)(size);
         let tokens = wast::parser::ParseBuffer::new(&text).unwrap();
-        let binary = wast::parser::parse::<wast::Wat<'_>>(&tokens).unwrap().encode().unwrap();
+        let binary = wast::parser::parse::<wast::Wat<'_>>(&tokens)
+            .unwrap()
+            .encode()
+            .unwrap();
         Self { binary, result }
     }
 
@@ -70,27 +73,51 @@ impl Program {
             let started = Instant::now();
             let module = Module::new(&*self.binary).unwrap();
             let mut store = Store::new(&Config::new().engine(engine)).unwrap();
-            let run = Linker::new().instantiate(&mut store, &module).unwrap().func("run").unwrap();
+            let run = Linker::new()
+                .instantiate(&mut store, &module)
+                .unwrap()
+                .func("run")
+                .unwrap();
             assert_eq!(store.call::<u32, u32>(run, 1).unwrap(), self.result);
             let time = started.elapsed().as_secs_f64() * 1e3;
-            (time, (PEAK.load(Relaxed) - before) as f64 + store.stats().machine_code_bytes as f64)
+            (
+                time,
+                (PEAK.load(Relaxed) - before) as f64 + store.stats().machine_code_bytes as f64,
+            )
         };
-        (0..RUNS).map(|_| run()).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+        (0..RUNS)
+            .map(|_| run())
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .unwrap()
     }
 }
 
 fn main() {
-    let engines: Vec<_> = Engine::ALL.into_iter().filter(|engine| engine.is_available()).collect();
-    println!("Time to load and run each shape at full size, and (time, peak memory) as multiples of those at a tenth of it.\n");
+    let engines: Vec<_> = Engine::ALL
+        .iter()
+        .copied()
+        .filter(|engine| engine.is_available())
+        .collect();
+    println!(
+        "Time to load and run each shape at full size, and (time, peak memory) as multiples of those at a tenth of it.\n"
+    );
     let names: Vec<_> = engines.iter().map(|engine| engine.name()).collect();
     println!("| shape | size | {} |", names.join(" | "));
     println!("|---|--:|{}", "--:|".repeat(engines.len()));
     for shape in &SHAPES {
-        let (small, large) = (Program::new(shape, shape.full_size / 10), Program::new(shape, shape.full_size));
+        let (small, large) = (
+            Program::new(shape, shape.full_size / 10),
+            Program::new(shape, shape.full_size),
+        );
         print!("| {} | {} |", shape.name, shape.full_size);
         for &engine in &engines {
             let (small, large) = (small.measure(engine), large.measure(engine));
-            print!(" {:.0} ms ({:.0}, {:.0}) |", large.0, large.0 / small.0, large.1 / small.1);
+            print!(
+                " {:.0} ms ({:.0}, {:.0}) |",
+                large.0,
+                large.0 / small.0,
+                large.1 / small.1
+            );
         }
         println!();
     }

@@ -37,7 +37,9 @@ pub use module::Module;
 pub use store::{Caller, Context, Extern, Func, Global, Instance, Linker, Memory, Store, Table};
 pub use types::{FuncType, ValueType};
 pub use value::{HostValues, Value};
-pub use vm_core::{Backtrace, Config, Engine, Error, ErrorKind, InterruptHandle, Profile, Stats, Trap, Values};
+pub use vm_core::{
+    Backtrace, Config, Engine, Error, ErrorKind, InterruptHandle, Profile, Stats, Trap, Values,
+};
 
 /// Describes an opcode of the machine: its stack effect, its properties and its generated code.
 ///

@@ -13,5 +13,7 @@ fn main() -> ExitCode {
     unsafe {
         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
     }
-    cli::Command::parse().execute().unwrap_or_else(cli::Failure::report)
+    cli::Command::parse()
+        .execute()
+        .unwrap_or_else(cli::Failure::report)
 }

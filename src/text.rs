@@ -10,7 +10,8 @@ use wast::token::Span;
 
 /// The text in `bytes`, without its byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<&str, Error> {
-    let text = str::from_utf8(bytes).map_err(|error| Error::invalid(format!("not UTF-8 text: {error}")))?;
+    let text = str::from_utf8(bytes)
+        .map_err(|error| Error::invalid(format!("not UTF-8 text: {error}")))?;
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
 }
 
@@ -43,7 +44,10 @@ pub fn located(text: &str, error: &wast::Error) -> Error {
 pub fn position(text: &str, span: Span) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(span.offset())];
     let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-    (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+    (
+        before.matches('\n').count() + 1,
+        before[line_start..].chars().count() + 1,
+    )
 }
 
 fn describe(character: char) -> String {
@@ -71,7 +75,10 @@ pub fn one_line(message: &str) -> String {
 }
 
 /// Reads a file for `read`. An error gets the path before it, as compilers write that.
-pub fn with_file<T>(path: &Path, read: impl FnOnce(Vec<u8>) -> Result<T, Error>) -> Result<T, Error> {
+pub fn with_file<T>(
+    path: &Path,
+    read: impl FnOnce(Vec<u8>) -> Result<T, Error>,
+) -> Result<T, Error> {
     let bytes = fs::read(path).map_err(|error| Error::invalid(error.to_string()));
     bytes.and_then(read).map_err(|error| {
         let (path, message) = (one_line(&path.display().to_string()), error.to_string());

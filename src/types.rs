@@ -107,8 +107,16 @@ impl FuncType {
 
     pub(crate) fn from_machine(signature: &Signature) -> Self {
         Self::new(
-            signature.params().iter().copied().map(ValueType::from_machine),
-            signature.results().iter().copied().map(ValueType::from_machine),
+            signature
+                .params()
+                .iter()
+                .copied()
+                .map(ValueType::from_machine),
+            signature
+                .results()
+                .iter()
+                .copied()
+                .map(ValueType::from_machine),
         )
     }
 }

@@ -52,10 +52,18 @@ impl Command {
             Self::Run(run) => run.execute()?,
             Self::Wast { engine, files } => return run_scripts(&files, &engine.config()),
             Self::Compile { file } => compile(&file)?,
-            Self::Disasm { native: false, file } => print(Module::from_file(file)?.disassemble()?)?,
-            Self::Disasm { native: true, file } => print(Module::from_file(file)?.disassemble_native(&jit())?)?,
+            Self::Disasm {
+                native: false,
+                file,
+            } => print(Module::from_file(file)?.disassemble()?)?,
+            Self::Disasm { native: true, file } => {
+                print(Module::from_file(file)?.disassemble_native(&jit())?)?
+            }
             Self::Explain { opcode } => {
-                print(opforge::explain(&opcode.replace('.', "_")).map_err(|error| Failure::Usage(error.to_string()))?)?;
+                print(
+                    opforge::explain(&opcode.replace('.', "_"))
+                        .map_err(|error| Failure::Usage(error.to_string()))?,
+                )?;
             }
             Self::Profile(profile) => profile.execute()?,
         }
@@ -93,7 +101,12 @@ fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> 
             note(format_args!("{}:{failure}\n", file.display()));
             status = ExitCode::FAILURE;
         }
-        print(format_args!("{}: {} passed, {} failed\n", file.display(), report.passed, report.failures.len()))?;
+        print(format_args!(
+            "{}: {} passed, {} failed\n",
+            file.display(),
+            report.passed,
+            report.failures.len()
+        ))?;
     }
     Ok(status)
 }
@@ -101,7 +114,9 @@ fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> 
 /// Writes to standard output. Unlike `print!`, it doesn't panic on a full disk.
 fn print(text: impl Display) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
-    write!(out, "{text}").and_then(|()| out.flush()).map_err(|error| Failure::io(Path::new("standard output"), &error))
+    write!(out, "{text}")
+        .and_then(|()| out.flush())
+        .map_err(|error| Failure::io(Path::new("standard output"), &error))
 }
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.

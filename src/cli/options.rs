@@ -59,7 +59,12 @@ impl LimitOptions {
         let config = set(config, Config::fuel, self.fuel);
         let config = set(config, Config::memory_limit, self.max_memory);
         let config = set(config, Config::call_depth, self.max_call_depth);
-        let config = set(config, Config::code_limit, self.max_code.map(|bytes| bytes.try_into().unwrap_or(usize::MAX)));
+        let config = set(
+            config,
+            Config::code_limit,
+            self.max_code
+                .map(|bytes| bytes.try_into().unwrap_or(usize::MAX)),
+        );
         let mut store = Store::new(&config)?;
         if let Some(elements) = self.max_table_elements {
             store.set_table_limit(elements);
@@ -73,12 +78,16 @@ fn set<T>(config: Config, setter: fn(Config, T) -> Config, value: Option<T>) -> 
 }
 
 fn engines() -> impl TypedValueParser<Value = Engine> {
-    PossibleValuesParser::new(Engine::ALL.map(Engine::name)).try_map(|name| name.parse::<Engine>())
+    PossibleValuesParser::new(Engine::ALL.iter().map(|engine| engine.name()))
+        .try_map(|name| name.parse::<Engine>())
 }
 
 /// A number, which K, M or G multiplies by a power of 1024.
 fn bytes(text: &str) -> Result<u64, &'static str> {
-    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (digits, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     let scale = match unit {
         "" => Some(1),
         "K" | "KiB" => Some(1 << 10),
@@ -86,6 +95,10 @@ fn bytes(text: &str) -> Result<u64, &'static str> {
         "G" | "GiB" => Some(1 << 30),
         _ => None,
     };
-    let bytes = digits.parse::<u64>().ok().zip(scale).and_then(|(count, scale)| count.checked_mul(scale));
+    let bytes = digits
+        .parse::<u64>()
+        .ok()
+        .zip(scale)
+        .and_then(|(count, scale)| count.checked_mul(scale));
     bytes.ok_or("expected a number of bytes, such as 65536, 64K, 16M or 1G")
 }

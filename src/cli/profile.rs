@@ -40,10 +40,15 @@ impl Profile {
     }
 
     fn earlier(&self) -> Result<opforge::Profile, Failure> {
-        let Some(path) = self.output.as_ref().filter(|path| self.merge && path.exists()) else {
+        let Some(path) = self
+            .output
+            .as_ref()
+            .filter(|path| self.merge && path.exists())
+        else {
             return Ok(opforge::Profile::default());
         };
         let text = fs::read_to_string(path).map_err(|error| Failure::io(path, &error))?;
-        text.parse().map_err(|error| Error::invalid(format!("{}: {error}", path.display())).into())
+        text.parse()
+            .map_err(|error| Error::invalid(format!("{}: {error}", path.display())).into())
     }
 }

@@ -35,8 +35,14 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<(), Failure> {
         let module = self.program.load()?;
-        let config = self.engine.config().trace(self.trace).perf_map(self.perf_map);
-        let mut store = self.limits.store(config.count_dispatches(self.count_dispatches))?;
+        let config = self
+            .engine
+            .config()
+            .trace(self.trace)
+            .perf_map(self.perf_map);
+        let mut store = self
+            .limits
+            .store(config.count_dispatches(self.count_dispatches))?;
         let outcome = self.program.run(&mut store, &module);
         if self.stats || self.count_dispatches {
             note(format_args!("{}\n", store.stats()));
@@ -73,7 +79,8 @@ impl Program {
 
     pub fn run(&self, store: &mut Store, module: &Module) -> Result<(), Failure> {
         let words = self.command[1..].iter().map(|word| {
-            word.to_str().ok_or_else(|| Failure::Usage(format!("the argument {word:?} is not UTF-8")))
+            word.to_str()
+                .ok_or_else(|| Failure::Usage(format!("the argument {word:?} is not UTF-8")))
         });
         let words: Vec<_> = words.collect::<Result<_, _>>()?;
         let mut linker = Linker::new();
@@ -81,26 +88,46 @@ impl Program {
         let instance = linker.instantiate(store, module)?;
 
         let (name, function) = match &self.invoke {
-            Some(name) => (name.as_str(), instance.func(name).map_err(|error| with_functions(&error, &instance))?),
-            None => match ["_start", "main"].into_iter().find_map(|name| Some((name, instance.func(name).ok()?))) {
+            Some(name) => (
+                name.as_str(),
+                instance
+                    .func(name)
+                    .map_err(|error| with_functions(&error, &instance))?,
+            ),
+            None => match ["_start", "main"]
+                .into_iter()
+                .find_map(|name| Some((name, instance.func(name).ok()?)))
+            {
                 Some(found) => found,
                 None if module.has_start() => return Ok(()),
                 None => {
-                    let error = Error::invalid("the module has no `_start` or `main`, so --invoke must name a function");
+                    let error = Error::invalid(
+                        "the module has no `_start` or `main`, so --invoke must name a function",
+                    );
                     return Err(with_functions(&error, &instance));
                 }
             },
         };
         let ty = function.ty(store)?;
         let is_command = self.invoke.is_none() && ty.params().is_empty();
-        let arguments = if is_command { Vec::new() } else { arguments(store, function, name, &words)? };
+        let arguments = if is_command {
+            Vec::new()
+        } else {
+            arguments(store, function, name, &words)?
+        };
 
         // A WASI reactor sets itself up in this, before any other call.
-        if let Some(initialize) = instance.func("_initialize").ok().filter(|&found| found != function) {
+        if let Some(initialize) = instance
+            .func("_initialize")
+            .ok()
+            .filter(|&found| found != function)
+        {
             store.call::<(), ()>(initialize, ())?;
         }
         let results = store.call_values(function, &arguments)?;
-        results.iter().try_for_each(|result| print(format_args!("{result}\n")))
+        results
+            .iter()
+            .try_for_each(|result| print(format_args!("{result}\n")))
     }
 
     fn system(&self, words: &[&str]) -> Result<Wasi, Failure> {
@@ -119,7 +146,8 @@ impl Program {
         }
         for dir in &self.dir {
             let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
-            wasi.dir(host.as_ref(), guest).map_err(|error| Failure::io(host.as_ref(), &error))?;
+            wasi.dir(host.as_ref(), guest)
+                .map_err(|error| Failure::io(host.as_ref(), &error))?;
         }
         Ok(wasi)
     }
@@ -128,23 +156,41 @@ impl Program {
 /// `error`, followed by some of the functions that the user could have meant.
 fn with_functions(error: &Error, instance: &Instance) -> Failure {
     const SHOWN: usize = 12;
-    let functions = instance.exports().filter(|(_, item)| matches!(item, Extern::Func(_)));
-    let mut names: Vec<_> = functions.map(|(name, _)| format!("{name:?}")).take(SHOWN + 1).collect();
+    let functions = instance
+        .exports()
+        .filter(|(_, item)| matches!(item, Extern::Func(_)));
+    let mut names: Vec<_> = functions
+        .map(|(name, _)| format!("{name:?}"))
+        .take(SHOWN + 1)
+        .collect();
     if let Some(more) = names.get_mut(SHOWN) {
         *more = "and more".to_owned();
     }
-    let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    let names = if names.is_empty() {
+        "none".to_owned()
+    } else {
+        names.join(", ")
+    };
     Error::invalid(format!("{error} (it has {names})")).into()
 }
 
-fn arguments(store: &Store, function: Func, name: &str, words: &[&str]) -> Result<Vec<Value>, Failure> {
+fn arguments(
+    store: &Store,
+    function: Func,
+    name: &str,
+    words: &[&str],
+) -> Result<Vec<Value>, Failure> {
     let ty = function.ty(store)?;
     if words.len() != ty.params().len() {
         let (wanted, given) = (ty.params().len(), words.len());
-        let message = format!("{name:?} has the type {ty}, so it takes {wanted} arguments after the file, not {given}");
+        let message = format!(
+            "{name:?} has the type {ty}, so it takes {wanted} arguments after the file, not {given}"
+        );
         return Err(Failure::Usage(message));
     }
-    let parse = |(&word, &ty)| value(word, ty).ok_or_else(|| Failure::Usage(format!("{word:?} is not a valid {ty}")));
+    let parse = |(&word, &ty)| {
+        value(word, ty).ok_or_else(|| Failure::Usage(format!("{word:?} is not a valid {ty}")))
+    };
     words.iter().zip(ty.params()).map(parse).collect()
 }
 
@@ -155,15 +201,24 @@ fn value(word: &str, ty: ValueType) -> Option<Value> {
         ValueType::F32 => word.parse().ok().map(Value::F32),
         ValueType::F64 => word.parse().ok().map(Value::F64),
         _ if word == "null" => Some(Value::default_of(ty)),
-        ValueType::ExternRef => word.parse().ok().map(|id| Value::ExternRef(ExternRef::new(id))),
+        ValueType::ExternRef => word
+            .parse()
+            .ok()
+            .map(|id| Value::ExternRef(ExternRef::new(id))),
         _ => None,
     }
 }
 
 /// Decimal or `0x` hexadecimal, which fits `bits` either signed or unsigned.
 fn integer(word: &str, bits: u32) -> Option<i128> {
-    let (sign, magnitude) = word.strip_prefix('-').map_or((1, word), |magnitude| (-1, magnitude));
-    let (radix, digits) = magnitude.strip_prefix("0x").map_or((10, magnitude), |digits| (16, digits));
+    let (sign, magnitude) = word
+        .strip_prefix('-')
+        .map_or((1, word), |magnitude| (-1, magnitude));
+    let (radix, digits) = magnitude
+        .strip_prefix("0x")
+        .map_or((10, magnitude), |digits| (16, digits));
     let value = sign * i128::from(u64::from_str_radix(digits, radix).ok()?);
-    (-(1 << (bits - 1))..1 << bits).contains(&value).then_some(value)
+    (-(1 << (bits - 1))..1 << bits)
+        .contains(&value)
+        .then_some(value)
 }

@@ -68,7 +68,9 @@ impl Sections {
         for payload in parser.parse_all(bytes) {
             let payload = payload?;
             if let ValidPayload::Func(function, body) = validator.payload(&payload)? {
-                sections.resources.get_or_insert_with(|| function.resources.clone());
+                sections
+                    .resources
+                    .get_or_insert_with(|| function.resources.clone());
                 let mut validator = function.into_validator(allocations);
                 validator.validate(&body)?;
                 allocations = validator.into_allocations();
@@ -93,7 +95,10 @@ impl Sections {
 
     /// What to call each function: its name in the name section, or else as an import or export.
     pub fn function_names(&self) -> Vec<Option<&str>> {
-        let imports = self.imports.iter().filter(|import| matches!(import.ty, ExternType::Func(_)));
+        let imports = self
+            .imports
+            .iter()
+            .filter(|import| matches!(import.ty, ExternType::Func(_)));
         let mut names: Vec<_> = imports.map(|import| Some(&*import.name)).collect();
         names.resize(self.functions.len(), None);
         for (name, &(kind, index)) in &self.exports {
@@ -102,8 +107,11 @@ impl Sections {
             }
         }
         // A mistake in a custom section doesn't make the module invalid.
-        for section in NameSectionReader::new(self.reader(&self.name_section)).map_while(Result::ok) {
-            let Name::Function(map) = section else { continue };
+        for section in NameSectionReader::new(self.reader(&self.name_section)).map_while(Result::ok)
+        {
+            let Name::Function(map) = section else {
+                continue;
+            };
             for naming in map.map_while(Result::ok) {
                 if let Some(name) = names.get_mut(naming.index as usize) {
                     *name = Some(naming.name);
@@ -124,7 +132,8 @@ impl Sections {
                     let ty = ty?;
                     let (params, results) = (ty.params().iter(), ty.results().iter());
                     let convert = |ty: &ValType| value_type(*ty);
-                    self.types.push(FuncType::new(params.map(convert), results.map(convert)));
+                    self.types
+                        .push(FuncType::new(params.map(convert), results.map(convert)));
                 }
             }
             Payload::ImportSection(section) => {
@@ -157,7 +166,8 @@ impl Sections {
             Payload::ExportSection(section) => {
                 for export in section {
                     let export = export?;
-                    self.exports.insert(export.name.into(), (export.kind, export.index));
+                    self.exports
+                        .insert(export.name.into(), (export.kind, export.index));
                 }
             }
             Payload::StartSection { func, .. } => self.start = Some(func),
@@ -201,7 +211,11 @@ impl Sections {
             TypeRef::Memory(ty) => ExternType::Memory(*self.memory.insert(memory_size(ty))),
             other => unreachable!("the validator refuses {other:?}"),
         };
-        self.imports.push(Import { module: import.module.into(), name: import.name.into(), ty });
+        self.imports.push(Import {
+            module: import.module.into(),
+            name: import.name.into(),
+            ty,
+        });
     }
 }
 
@@ -212,32 +226,46 @@ fn tail(whole: Range<u64>, contents: &[u8]) -> Range<usize> {
 
 fn element_segment(element: wasmparser::Element<'_>) -> Result<Segment<Vec<Constant>>> {
     let destination = match element.kind {
-        ElementKind::Active { table_index, offset_expr } => {
-            Some((table_index.unwrap_or(0), constant(&offset_expr)?))
-        }
+        ElementKind::Active {
+            table_index,
+            offset_expr,
+        } => Some((table_index.unwrap_or(0), constant(&offset_expr)?)),
         ElementKind::Passive => None,
         // It only tells the validator which functions `ref.func` may name.
-        ElementKind::Declared => return Ok(Segment { contents: Vec::new(), destination: None }),
+        ElementKind::Declared => {
+            return Ok(Segment {
+                contents: Vec::new(),
+                destination: None,
+            });
+        }
     };
     let contents: Result<_> = match element.items {
-        ElementItems::Functions(items) => {
-            items.into_iter().map(|index| index.map(Constant::Function)).collect()
-        }
+        ElementItems::Functions(items) => items
+            .into_iter()
+            .map(|index| index.map(Constant::Function))
+            .collect(),
         ElementItems::Expressions(_, items) => {
             items.into_iter().map(|item| constant(&item?)).collect()
         }
     };
-    Ok(Segment { contents: contents?, destination })
+    Ok(Segment {
+        contents: contents?,
+        destination,
+    })
 }
 
 fn data_segment(data: wasmparser::Data<'_>) -> Result<Segment<Range<usize>>> {
     let destination = match data.kind {
-        DataKind::Active { memory_index, offset_expr } => {
-            Some((memory_index, constant(&offset_expr)?))
-        }
+        DataKind::Active {
+            memory_index,
+            offset_expr,
+        } => Some((memory_index, constant(&offset_expr)?)),
         DataKind::Passive => None,
     };
-    Ok(Segment { contents: tail(data.range, data.data), destination })
+    Ok(Segment {
+        contents: tail(data.range, data.data),
+        destination,
+    })
 }
 
 fn constant(expression: &ConstExpr<'_>) -> Result<Constant> {
@@ -266,11 +294,17 @@ pub fn value_type(ty: ValType) -> ValueType {
 }
 
 fn global_type(ty: wasmparser::GlobalType) -> GlobalType {
-    GlobalType { content: value_type(ty.content_type), mutable: ty.mutable }
+    GlobalType {
+        content: value_type(ty.content_type),
+        mutable: ty.mutable,
+    }
 }
 
 fn table_type(ty: wasmparser::TableType) -> TableType {
-    TableType { element: value_type(ty.element_type.into()), size: size(ty.initial, ty.maximum) }
+    TableType {
+        element: value_type(ty.element_type.into()),
+        size: size(ty.initial, ty.maximum),
+    }
 }
 
 fn memory_size(ty: wasmparser::MemoryType) -> Size {
@@ -279,5 +313,8 @@ fn memory_size(ty: wasmparser::MemoryType) -> Size {
 
 /// Without memory64, valid sizes have 32 bits.
 fn size(min: u64, max: Option<u64>) -> Size {
-    Size { min: min as u32, max: max.map(|max| max as u32) }
+    Size {
+        min: min as u32,
+        max: max.map(|max| max as u32),
+    }
 }

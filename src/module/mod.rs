@@ -6,9 +6,9 @@ mod translate;
 mod validate;
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::fmt;
 
 use vm_core::{Config, Error, ErrorKind, Stats, Unit, UnitBuilder};
 use wasmparser::ExternalKind;
@@ -60,10 +60,16 @@ impl Module {
         let mut sections = Sections::default();
         for function in unit.functions() {
             let export = (ExternalKind::Func, function.index());
-            sections.exports.entry(unit.name(function).into()).or_insert(export);
+            sections
+                .exports
+                .entry(unit.name(function).into())
+                .or_insert(export);
         }
         let units = HashMap::from([(Box::default(), unit)]);
-        Ok(Self { sections: Arc::new(sections), units: Arc::new(Mutex::new(units)) })
+        Ok(Self {
+            sections: Arc::new(sections),
+            units: Arc::new(Mutex::new(units)),
+        })
     }
 
     /// Reads a `.wasm`, `.wat` or `.opasm` file. Any other is read as by [`Module::new`].
@@ -73,28 +79,39 @@ impl Module {
     /// [`ErrorKind::Invalid`], with a message that starts with the path.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        text::with_file(path, |bytes| match path.extension().and_then(|extension| extension.to_str()) {
-            Some("opasm") => Self::assemble(text::decode(&bytes)?),
-            Some("wasm") => Self::from_binary(bytes),
-            _ => Self::new(bytes),
+        text::with_file(path, |bytes| {
+            match path.extension().and_then(|extension| extension.to_str()) {
+                Some("opasm") => Self::assemble(text::decode(&bytes)?),
+                Some("wasm") => Self::from_binary(bytes),
+                _ => Self::new(bytes),
+            }
         })
     }
 
     pub(crate) fn from_binary(bytes: Vec<u8>) -> Result<Self, Error> {
         if !bytes.starts_with(MAGIC) {
-            return Err(Error::invalid("not a WebAssembly binary: it doesn't start with `\\0asm`"));
+            return Err(Error::invalid(
+                "not a WebAssembly binary: it doesn't start with `\\0asm`",
+            ));
         }
         if bytes.len() > MAX_BYTES {
             return Err(Error::new(ErrorKind::Limit, "a module has at most 1 GiB"));
         }
-        let mut sections = Sections::decode(&bytes).map_err(|error| validate::refusal(&bytes, &error))?;
+        let mut sections =
+            Sections::decode(&bytes).map_err(|error| validate::refusal(&bytes, &error))?;
         sections.bytes = bytes;
-        Ok(Self { sections: Arc::new(sections), units: Arc::default() })
+        Ok(Self {
+            sections: Arc::new(sections),
+            units: Arc::default(),
+        })
     }
 
     /// The module and the name of each import, in order.
     pub fn imports(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.sections.imports.iter().map(|import| (&*import.module, &*import.name))
+        self.sections
+            .imports
+            .iter()
+            .map(|import| (&*import.module, &*import.name))
     }
 
     /// The names of the exports, sorted.
@@ -124,7 +141,10 @@ impl Module {
     pub fn disassemble_native(&self, config: &Config) -> Result<String, Error> {
         let mut store = Store::new(config)?;
         let functions = store.load_with_placeholders(self)?;
-        functions.into_iter().map(|entry| store.vm.disassemble_native(entry)).collect()
+        functions
+            .into_iter()
+            .map(|entry| store.vm.disassemble_native(entry))
+            .collect()
     }
 
     /// Compiles every function and runs none, to measure the JIT. The code is not kept.
@@ -159,7 +179,9 @@ impl Module {
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Module").field("exports", &self.sections.exports.keys()).finish_non_exhaustive()
+        f.debug_struct("Module")
+            .field("exports", &self.sections.exports.keys())
+            .finish_non_exhaustive()
     }
 }
 
@@ -176,7 +198,11 @@ fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Err
     }
     let source = translate::Source {
         module: Arc::clone(module),
-        signatures: module.types.iter().map(|ty| unit.signature(ty.to_machine())).collect(),
+        signatures: module
+            .types
+            .iter()
+            .map(|ty| unit.signature(ty.to_machine()))
+            .collect(),
         from_host: from_host.into(),
     };
     unit.pool(Pool::Global, module.globals.len() as u32)

@@ -101,16 +101,37 @@ impl Translator<'_> {
 
     fn on_table(&mut self, table: u32, of_functions: Op, of_externs: Op) {
         let holds_functions = self.module.tables[table as usize].element == ValueType::FuncRef;
-        self.emit(if holds_functions { of_functions } else { of_externs }, &[table.into()]);
+        self.emit(
+            if holds_functions {
+                of_functions
+            } else {
+                of_externs
+            },
+            &[table.into()],
+        );
     }
 
     fn ref_null(&mut self, heap: HeapType) {
-        self.emit(if heap == HeapType::FUNC { Op::RefNullFunc } else { Op::RefNullExtern }, &[]);
+        self.emit(
+            if heap == HeapType::FUNC {
+                Op::RefNullFunc
+            } else {
+                Op::RefNullExtern
+            },
+            &[],
+        );
     }
 
     fn ref_is_null(&mut self) -> Result<()> {
         let is_function = self.next_null_test()? == ValueType::FuncRef;
-        self.emit(if is_function { Op::RefIsNullFunc } else { Op::RefIsNullExtern }, &[]);
+        self.emit(
+            if is_function {
+                Op::RefIsNullFunc
+            } else {
+                Op::RefIsNullExtern
+            },
+            &[],
+        );
         Ok(())
     }
 }

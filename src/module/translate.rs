@@ -111,7 +111,10 @@ impl Translator<'_> {
 
     #[inline]
     fn adjust_height(&mut self, popped: usize, pushed: usize) {
-        self.height = self.height.wrapping_sub(popped as u32).wrapping_add(pushed as u32);
+        self.height = self
+            .height
+            .wrapping_sub(popped as u32)
+            .wrapping_add(pushed as u32);
     }
 
     pub fn open(&mut self, kind: FrameKind, ty: BlockType) {
@@ -135,17 +138,27 @@ impl Translator<'_> {
         }
         let height = self.height.wrapping_sub(params);
         let is_loop = kind == FrameKind::Loop;
-        let label = self.out.label_keeping(height, if is_loop { params } else { results });
+        let label = self
+            .out
+            .label_keeping(height, if is_loop { params } else { results });
         if is_loop {
             self.out.bind(label);
         }
-        self.blocks.push(Block { kind, label, otherwise, height, params, results });
+        self.blocks.push(Block {
+            kind,
+            label,
+            otherwise,
+            height,
+            params,
+            results,
+        });
     }
 
     pub fn start_else(&mut self) {
         let block = self.blocks.last_mut().expect("the reader checks nesting");
         self.out.br(block.label);
-        self.out.bind(block.otherwise.take().expect("the reader checks nesting"));
+        self.out
+            .bind(block.otherwise.take().expect("the reader checks nesting"));
         block.kind = FrameKind::Else;
         self.height = block.height.wrapping_add(block.params);
     }
@@ -182,7 +195,9 @@ impl Translator<'_> {
 
     pub fn branch_table(&mut self, table: &BrTable<'_>) -> Result<()> {
         let depths = table.targets().chain([Ok(table.default())]);
-        let labels: Vec<_> = depths.map(|depth| Ok(self.label(depth?))).collect::<Result<_>>()?;
+        let labels: Vec<_> = depths
+            .map(|depth| Ok(self.label(depth?)))
+            .collect::<Result<_>>()?;
         self.out.br_table(&labels);
         Ok(())
     }
@@ -202,7 +217,8 @@ impl Translator<'_> {
     }
 
     pub fn call_indirect(&mut self, ty: u32, table: u32) {
-        self.out.call_indirect(self.source.signatures[ty as usize], table);
+        self.out
+            .call_indirect(self.source.signatures[ty as usize], table);
         self.after_call(&self.module.types[ty as usize], 1);
     }
 

@@ -15,14 +15,23 @@ const PROPOSALS: [(WasmFeatures, &str); 17] = [
     (WasmFeatures::MEMORY64, "memory64"),
     (WasmFeatures::EXCEPTIONS, "exception handling"),
     (WasmFeatures::LEGACY_EXCEPTIONS, "legacy exception handling"),
-    (WasmFeatures::EXTENDED_CONST, "extended constant expressions"),
-    (WasmFeatures::FUNCTION_REFERENCES, "typed function references"),
+    (
+        WasmFeatures::EXTENDED_CONST,
+        "extended constant expressions",
+    ),
+    (
+        WasmFeatures::FUNCTION_REFERENCES,
+        "typed function references",
+    ),
     (WasmFeatures::GC, "garbage collection"),
     (WasmFeatures::WIDE_ARITHMETIC, "wide arithmetic"),
     (WasmFeatures::CUSTOM_PAGE_SIZES, "custom page sizes"),
     (WasmFeatures::STACK_SWITCHING, "stack switching"),
     (WasmFeatures::MEMORY_CONTROL, "memory control"),
-    (WasmFeatures::SHARED_EVERYTHING_THREADS, "shared-everything threads"),
+    (
+        WasmFeatures::SHARED_EVERYTHING_THREADS,
+        "shared-everything threads",
+    ),
     (WasmFeatures::COMPACT_IMPORTS, "compact import section"),
 ];
 
@@ -32,7 +41,10 @@ pub fn refusal(bytes: &[u8], error: &BinaryReaderError) -> Error {
     let offset = error.offset();
     let message = match missing_proposal(bytes, error) {
         Some(name) => format!("the {name} proposal is not supported (at offset {offset:#x})"),
-        None => format!("invalid module: {}", crate::text::one_line(&error.to_string())),
+        None => format!(
+            "invalid module: {}",
+            crate::text::one_line(&error.to_string())
+        ),
     };
     Error::new(ErrorKind::Invalid, message)
 }
@@ -51,7 +63,9 @@ fn missing_proposal(bytes: &[u8], error: &BinaryReaderError) -> Option<&'static 
     // The validator doesn't always say, so look for the proposal that gets it further.
     let gets_further = |features| {
         let outcome = Validator::new_with_features(FEATURES | features).validate_all(bytes);
-        outcome.err().is_none_or(|later| later.offset() > error.offset())
+        outcome
+            .err()
+            .is_none_or(|later| later.offset() > error.offset())
     };
     gets_further(WasmFeatures::all()).then(|| name_of(&gets_further))?
 }

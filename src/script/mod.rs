@@ -40,11 +40,17 @@ pub struct Report {
 pub fn run(script: &[u8], config: &Config) -> Result<Report, Error> {
     let source = text::decode(script)?;
     let tokens = text::tokenize(source).map_err(|error| text::located(source, &error))?;
-    let script: Wast<'_> = wast::parser::parse(&tokens).map_err(|error| text::located(source, &error))?;
+    let script: Wast<'_> =
+        wast::parser::parse(&tokens).map_err(|error| text::located(source, &error))?;
 
     let mut store = Store::new(config)?;
     let linker = spectest::linker(&mut store)?;
-    let mut runner = Runner { store, linker, current: None, named: HashMap::new() };
+    let mut runner = Runner {
+        store,
+        linker,
+        current: None,
+        named: HashMap::new(),
+    };
     let mut report = Report::default();
     for directive in script.directives {
         let span = directive.span();
@@ -95,23 +101,37 @@ impl Runner {
                 Ok(())
             }
             WastDirective::Invoke(call) => self.invoke(&call).map(drop),
-            WastDirective::AssertReturn { exec, results, .. } => values::check(&self.execute(exec)?, &results),
+            WastDirective::AssertReturn { exec, results, .. } => {
+                values::check(&self.execute(exec)?, &results)
+            }
             WastDirective::AssertTrap { exec, message, .. } => {
                 expect_error(self.execute(exec), ErrorKind::Trap, message)
             }
             WastDirective::AssertExhaustion { call, message, .. } => {
                 expect_error(self.invoke(&call), ErrorKind::Trap, message)
             }
-            WastDirective::AssertUnlinkable { module, message, .. } => {
-                expect_error(self.instantiate(QuoteWat::Wat(module)), ErrorKind::Link, message)
-            }
+            WastDirective::AssertUnlinkable {
+                module, message, ..
+            } => expect_error(
+                self.instantiate(QuoteWat::Wat(module)),
+                ErrorKind::Link,
+                message,
+            ),
             // The wording of these is the reference interpreter's own, and no parser keeps to it.
-            WastDirective::AssertMalformed { module, message, .. }
-            | WastDirective::AssertInvalid { module, message, .. } => match load(module) {
-                Ok(_) => Err(Error::invalid(format!("expected {message:?}, but the module was accepted"))),
+            WastDirective::AssertMalformed {
+                module, message, ..
+            }
+            | WastDirective::AssertInvalid {
+                module, message, ..
+            } => match load(module) {
+                Ok(_) => Err(Error::invalid(format!(
+                    "expected {message:?}, but the module was accepted"
+                ))),
                 Err(_) => Ok(()),
             },
-            _ => Err(Error::invalid("this directive is not part of WebAssembly 2.0")),
+            _ => Err(Error::invalid(
+                "this directive is not part of WebAssembly 2.0",
+            )),
         }
     }
 
@@ -124,44 +144,63 @@ impl Runner {
             Some(name) => self.named.get(name.name()),
             None => self.current.as_ref(),
         };
-        found.cloned().ok_or_else(|| Error::invalid("the module has not been instantiated"))
+        found
+            .cloned()
+            .ok_or_else(|| Error::invalid("the module has not been instantiated"))
     }
 
     fn execute(&mut self, action: WastExecute<'_>) -> Result<Vec<Value>, Error> {
         match action {
             WastExecute::Invoke(call) => self.invoke(&call),
             WastExecute::Wat(module) => self.instantiate(QuoteWat::Wat(module)).map(|_| Vec::new()),
-            WastExecute::Get { module, global, .. } => {
-                Ok(vec![self.instance(module)?.global(global)?.get(&self.store)?])
-            }
+            WastExecute::Get { module, global, .. } => Ok(vec![
+                self.instance(module)?.global(global)?.get(&self.store)?,
+            ]),
         }
     }
 
     fn invoke(&mut self, call: &WastInvoke<'_>) -> Result<Vec<Value>, Error> {
         let function = self.instance(call.module)?.func(call.name)?;
-        let arguments: Vec<_> = call.args.iter().map(values::argument).collect::<Result<_, _>>()?;
+        let arguments: Vec<_> = call
+            .args
+            .iter()
+            .map(values::argument)
+            .collect::<Result<_, _>>()?;
         self.store.call_values(function, &arguments)
     }
 }
 
 fn load(mut module: QuoteWat<'_>) -> Result<Module, Error> {
     if let QuoteWat::Wat(Wat::Component(_)) | QuoteWat::QuoteComponent(..) = module {
-        return Err(Error::invalid("the component model proposal is not supported"));
+        return Err(Error::invalid(
+            "the component model proposal is not supported",
+        ));
     }
-    match module.to_test().map_err(|error| Error::invalid(text::one_line(&error.message())))? {
+    match module
+        .to_test()
+        .map_err(|error| Error::invalid(text::one_line(&error.message())))?
+    {
         QuoteWatTest::Binary(bytes) => Module::from_binary(bytes),
         QuoteWatTest::Text(source) => Module::from_binary(text::to_binary(text::decode(&source)?)?),
     }
 }
 
 /// Either message may go on where the other stops, as in "uninitialized element 7".
-fn expect_error<T>(outcome: Result<T, Error>, kind: ErrorKind, expected: &str) -> Result<(), Error> {
+fn expect_error<T>(
+    outcome: Result<T, Error>,
+    kind: ErrorKind,
+    expected: &str,
+) -> Result<(), Error> {
     let Err(error) = outcome else {
-        return Err(Error::invalid(format!("expected {expected:?}, but it succeeded")));
+        return Err(Error::invalid(format!(
+            "expected {expected:?}, but it succeeded"
+        )));
     };
     let found = error.to_string();
     if error.kind() == kind && (found.starts_with(expected) || expected.starts_with(&found)) {
         return Ok(());
     }
-    Err(Error::invalid(format!("expected {expected:?}, but got {found:?}")))
+    Err(Error::invalid(format!(
+        "expected {expected:?}, but got {found:?}"
+    )))
 }

@@ -22,8 +22,17 @@ pub fn linker(store: &mut Store) -> Result<Linker, Error> {
         let ty = FuncType::new(params.iter().copied(), []);
         linker.func_of_type(MODULE, name, ty, |_, _| Ok(Vec::new()));
     }
-    for value in [Value::I32(666), Value::I64(666), Value::F32(666.6), Value::F64(666.6)] {
-        linker.define(MODULE, &format!("global_{}", value.ty()), Global::new(store, value, false)?);
+    for value in [
+        Value::I32(666),
+        Value::I64(666),
+        Value::F32(666.6),
+        Value::F64(666.6),
+    ] {
+        linker.define(
+            MODULE,
+            &format!("global_{}", value.ty()),
+            Global::new(store, value, false)?,
+        );
     }
     linker.define(MODULE, "table", Table::new(store, FuncRef, 10, Some(20))?);
     linker.define(MODULE, "memory", Memory::new(store, 1, Some(2))?);

@@ -19,20 +19,33 @@ pub fn argument(argument: &WastArg<'_>) -> Result<Value, Error> {
 }
 
 pub fn check(found: &[Value], expected: &[WastRet<'_>]) -> Result<(), Error> {
-    let patterns: Vec<_> = expected.iter().map(Pattern::new).collect::<Result<_, _>>()?;
-    if found.len() == patterns.len() && patterns.iter().zip(found).all(|(pattern, &value)| pattern.admits(value)) {
+    let patterns: Vec<_> = expected
+        .iter()
+        .map(Pattern::new)
+        .collect::<Result<_, _>>()?;
+    if found.len() == patterns.len()
+        && patterns
+            .iter()
+            .zip(found)
+            .all(|(pattern, &value)| pattern.admits(value))
+    {
         return Ok(());
     }
     let expected = list(patterns.iter().map(Pattern::describe));
     let found = list(found.iter().copied().map(describe));
-    Err(Error::invalid(format!("expected ({expected}), but got ({found})")))
+    Err(Error::invalid(format!(
+        "expected ({expected}), but got ({found})"
+    )))
 }
 
 enum Pattern {
     /// These very bits.
     Exactly(Value),
     /// A quiet NaN of either sign, with no other bit of its payload set if it is canonical.
-    Nan { ty: ValueType, canonical: bool },
+    Nan {
+        ty: ValueType,
+        canonical: bool,
+    },
     NotNull(ValueType),
 }
 
@@ -41,10 +54,16 @@ impl Pattern {
         Ok(match result {
             WastRet::Core(WastRetCore::I32(value)) => Self::Exactly(Value::I32(*value)),
             WastRet::Core(WastRetCore::I64(value)) => Self::Exactly(Value::I64(*value)),
-            WastRet::Core(WastRetCore::F32(pattern)) => Self::float(ValueType::F32, pattern, |value| value.bits.into()),
-            WastRet::Core(WastRetCore::F64(pattern)) => Self::float(ValueType::F64, pattern, |value| value.bits),
+            WastRet::Core(WastRetCore::F32(pattern)) => {
+                Self::float(ValueType::F32, pattern, |value| value.bits.into())
+            }
+            WastRet::Core(WastRetCore::F64(pattern)) => {
+                Self::float(ValueType::F64, pattern, |value| value.bits)
+            }
             WastRet::Core(WastRetCore::RefNull(Some(heap))) => Self::Exactly(null(heap)?),
-            WastRet::Core(WastRetCore::RefExtern(Some(id))) => Self::Exactly(Value::ExternRef(ExternRef::new(*id))),
+            WastRet::Core(WastRetCore::RefExtern(Some(id))) => {
+                Self::Exactly(Value::ExternRef(ExternRef::new(*id)))
+            }
             WastRet::Core(WastRetCore::RefExtern(None)) => Self::NotNull(ValueType::ExternRef),
             WastRet::Core(WastRetCore::RefFunc(None)) => Self::NotNull(ValueType::FuncRef),
             _ => return Err(unsupported()),
@@ -54,8 +73,14 @@ impl Pattern {
     fn float<T>(ty: ValueType, pattern: &NanPattern<T>, bits: fn(&T) -> u64) -> Self {
         match pattern {
             NanPattern::Value(value) => Self::Exactly(Value::from_bits(ty, bits(value))),
-            NanPattern::CanonicalNan => Self::Nan { ty, canonical: true },
-            NanPattern::ArithmeticNan => Self::Nan { ty, canonical: false },
+            NanPattern::CanonicalNan => Self::Nan {
+                ty,
+                canonical: true,
+            },
+            NanPattern::ArithmeticNan => Self::Nan {
+                ty,
+                canonical: false,
+            },
         }
     }
 
@@ -79,8 +104,14 @@ impl Pattern {
         match *self {
             Self::Exactly(value) => describe(value),
             Self::NotNull(ty) => format!("{ty} that is not null"),
-            Self::Nan { ty, canonical: true } => format!("{ty} nan:canonical"),
-            Self::Nan { ty, canonical: false } => format!("{ty} nan:arithmetic"),
+            Self::Nan {
+                ty,
+                canonical: true,
+            } => format!("{ty} nan:canonical"),
+            Self::Nan {
+                ty,
+                canonical: false,
+            } => format!("{ty} nan:arithmetic"),
         }
     }
 }
@@ -94,8 +125,14 @@ fn describe(value: Value) -> String {
 
 fn null(heap: &HeapType<'_>) -> Result<Value, Error> {
     match heap {
-        HeapType::Abstract { shared: false, ty: AbstractHeapType::Func } => Ok(Value::FuncRef(None)),
-        HeapType::Abstract { shared: false, ty: AbstractHeapType::Extern } => Ok(Value::ExternRef(ExternRef::NULL)),
+        HeapType::Abstract {
+            shared: false,
+            ty: AbstractHeapType::Func,
+        } => Ok(Value::FuncRef(None)),
+        HeapType::Abstract {
+            shared: false,
+            ty: AbstractHeapType::Extern,
+        } => Ok(Value::ExternRef(ExternRef::NULL)),
         _ => Err(unsupported()),
     }
 }

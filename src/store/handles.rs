@@ -28,7 +28,10 @@ pub(super) struct Owned<T> {
 
 impl<T> Owned<T> {
     fn new(store: &Context<'_>, item: T) -> Self {
-        Self { store: store.0.host().id, item }
+        Self {
+            store: store.0.host().id,
+            item,
+        }
     }
 
     pub fn get(self, store: &Context<'_>) -> Result<T, Error> {
@@ -48,7 +51,10 @@ impl Global {
     pub fn new(store: &mut Context<'_>, value: Value, mutable: bool) -> Result<Self, Error> {
         let content = value.ty();
         let bits = store.bits_of(value, content)?;
-        let index = store.0.host_mut().add_global(GlobalType { content, mutable }, bits);
+        let index = store
+            .0
+            .host_mut()
+            .add_global(GlobalType { content, mutable }, bits);
         Ok(Self(Owned::new(store, index)))
     }
 
@@ -68,7 +74,10 @@ impl Global {
         Ok(())
     }
 
-    pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s super::objects::GlobalData, Error> {
+    pub(super) fn data<'s>(
+        self,
+        store: &'s Context<'_>,
+    ) -> Result<&'s super::objects::GlobalData, Error> {
         Ok(&store.0.host().globals[self.0.get(store)? as usize])
     }
 }
@@ -79,14 +88,22 @@ pub struct Table(pub(super) Owned<u32>);
 
 impl Table {
     /// A table of `len` null references, which can grow to `max`.
-    pub fn new(store: &mut Context<'_>, element: ValueType, len: u32, max: Option<u32>) -> Result<Self, Error> {
+    pub fn new(
+        store: &mut Context<'_>,
+        element: ValueType,
+        len: u32,
+        max: Option<u32>,
+    ) -> Result<Self, Error> {
         if !matches!(element, ValueType::FuncRef | ValueType::ExternRef) {
             return Err(usage(format!("a table holds references, not {element}")));
         }
         if max.is_some_and(|max| max < len) {
             return Err(usage("a table can't start above its maximum"));
         }
-        let index = store.0.host_mut().add_table(TableType { element, size: Size { min: len, max } })?;
+        let index = store.0.host_mut().add_table(TableType {
+            element,
+            size: Size { min: len, max },
+        })?;
         Ok(Self(Owned::new(store, index)))
     }
 
@@ -99,7 +116,10 @@ impl Table {
     pub fn get(self, store: &Context<'_>, index: u32) -> Result<Value, Error> {
         let table = self.data(store)?;
         let position = in_table(index, 1, table.elements().len())?.start;
-        Ok(Value::from_bits(table.ty().element, table.elements()[position]))
+        Ok(Value::from_bits(
+            table.ty().element,
+            table.elements()[position],
+        ))
     }
 
     /// Replaces the element at `index`.
@@ -116,10 +136,18 @@ impl Table {
         let bits = store.bits_of(value, self.data(store)?.ty().element)?;
         let table = self.0.get(store)?;
         let old_len = store.0.host_mut().grow_table(table, count, bits);
-        old_len.ok_or_else(|| Error::new(ErrorKind::Limit, format!("the table can't grow by {count} elements")))
+        old_len.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Limit,
+                format!("the table can't grow by {count} elements"),
+            )
+        })
     }
 
-    pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s super::table::TableData, Error> {
+    pub(super) fn data<'s>(
+        self,
+        store: &'s Context<'_>,
+    ) -> Result<&'s super::table::TableData, Error> {
         Ok(&store.0.host().tables[self.0.get(store)? as usize])
     }
 }
@@ -136,10 +164,17 @@ impl Memory {
     pub fn new(store: &mut Context<'_>, pages: u32, max_pages: Option<u32>) -> Result<Self, Error> {
         let max = max_pages.unwrap_or(MAX_PAGES);
         if pages > max || max > MAX_PAGES {
-            return Err(usage(format!("a memory can't have from {pages} to {max} pages")));
+            return Err(usage(format!(
+                "a memory can't have from {pages} to {max} pages"
+            )));
         }
-        let memory = store.0.create_memory(u64::from(pages) * PAGE_BYTES, u64::from(max) * PAGE_BYTES)?;
-        Ok(Self { memory: Owned::new(store, memory), max_pages })
+        let memory = store
+            .0
+            .create_memory(u64::from(pages) * PAGE_BYTES, u64::from(max) * PAGE_BYTES)?;
+        Ok(Self {
+            memory: Owned::new(store, memory),
+            max_pages,
+        })
     }
 
     /// Its contents.
@@ -183,7 +218,10 @@ impl Extern {
             Self::Table(table) => ExternType::Table(table.data(store)?.ty()),
             Self::Memory(memory) => {
                 let pages = memory.bytes(store)?.len() as u64 / PAGE_BYTES;
-                ExternType::Memory(Size { min: pages as u32, max: memory.max_pages })
+                ExternType::Memory(Size {
+                    min: pages as u32,
+                    max: memory.max_pages,
+                })
             }
         })
     }

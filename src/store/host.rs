@@ -18,15 +18,27 @@ type Cx<'a> = HostContext<'a, Wasm>;
 
 impl Host for Objects {
     #[inline]
-    #[allow(clippy::not_unsafe_ptr_arg_deref, reason = "only generated code can call it")]
-    fn call_import(cx: &mut Cx<'_>, function: *const HostFunction, words: &mut [u64]) -> Result<(), Error> {
+    #[allow(
+        clippy::not_unsafe_ptr_arg_deref,
+        reason = "only generated code can call it"
+    )]
+    fn call_import(
+        cx: &mut Cx<'_>,
+        function: *const HostFunction,
+        words: &mut [u64],
+    ) -> Result<(), Error> {
         // SAFETY: the pool holds addresses of `Objects::host_functions`, which outlive every call.
         let function = unsafe { &*function };
-        (function.call)(&mut Caller::new(Context::wrap_mut(cx), function.instance), words)
+        (function.call)(
+            &mut Caller::new(Context::wrap_mut(cx), function.instance),
+            words,
+        )
     }
 
     fn memory_grow(cx: &mut Cx<'_>, pages: u32) -> i32 {
-        let old_len = cx.current_memory().and_then(|memory| cx.grow_memory(memory, u64::from(pages) * PAGE_BYTES).ok());
+        let old_len = cx
+            .current_memory()
+            .and_then(|memory| cx.grow_memory(memory, u64::from(pages) * PAGE_BYTES).ok());
         old_len.map_or(-1, |bytes| (bytes / PAGE_BYTES) as i32)
     }
 
@@ -45,7 +57,13 @@ impl Host for Objects {
         Ok(())
     }
 
-    fn memory_init(cx: &mut Cx<'_>, segment: u32, to: u32, from: u32, len: u32) -> Result<(), Error> {
+    fn memory_init(
+        cx: &mut Cx<'_>,
+        segment: u32,
+        to: u32,
+        from: u32,
+        len: u32,
+    ) -> Result<(), Error> {
         let (memory, to) = checked_bytes(cx, to, len)?;
         let from = in_memory(from, len, cx.host().data[segment as usize].range.len())?;
         cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
@@ -62,7 +80,10 @@ impl Host for Objects {
         if cx.host().table_can_grow(table, count) {
             cx.charge_fuel((count / ELEMENTS_PER_FUEL).into())?;
         }
-        Ok(cx.host_mut().grow_table(table, count, value).map_or(-1, u32::cast_signed))
+        Ok(cx
+            .host_mut()
+            .grow_table(table, count, value)
+            .map_or(-1, u32::cast_signed))
     }
 
     fn table_fill(cx: &mut Cx<'_>, table: u32, to: u32, value: u64, len: u32) -> Result<(), Error> {
@@ -72,24 +93,45 @@ impl Host for Objects {
         Ok(())
     }
 
-    fn table_copy(cx: &mut Cx<'_>, to_table: u32, from_table: u32, to: u32, from: u32, len: u32) -> Result<(), Error> {
+    fn table_copy(
+        cx: &mut Cx<'_>,
+        to_table: u32,
+        from_table: u32,
+        to: u32,
+        from: u32,
+        len: u32,
+    ) -> Result<(), Error> {
         let to = checked_elements(cx, to_table, to, len)?;
         let from = checked_elements(cx, from_table, from, len)?;
         cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
         let tables = &mut cx.host_mut().tables;
         match tables.get_disjoint_mut([to_table as usize, from_table as usize]) {
-            Ok([target, source]) => target.elements_mut()[to].copy_from_slice(&source.elements()[from]),
-            Err(_same_table) => tables[to_table as usize].elements_mut().copy_within(from, to.start),
+            Ok([target, source]) => {
+                target.elements_mut()[to].copy_from_slice(&source.elements()[from])
+            }
+            Err(_same_table) => tables[to_table as usize]
+                .elements_mut()
+                .copy_within(from, to.start),
         }
         Ok(())
     }
 
-    fn table_init(cx: &mut Cx<'_>, table: u32, segment: u32, to: u32, from: u32, len: u32) -> Result<(), Error> {
+    fn table_init(
+        cx: &mut Cx<'_>,
+        table: u32,
+        segment: u32,
+        to: u32,
+        from: u32,
+        len: u32,
+    ) -> Result<(), Error> {
         let to = checked_elements(cx, table, to, len)?;
         let from = in_table(from, len, cx.host().elements[segment as usize].len())?;
         cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
-        let Objects { tables, elements, .. } = cx.host_mut();
-        tables[table as usize].elements_mut()[to].copy_from_slice(&elements[segment as usize][from]);
+        let Objects {
+            tables, elements, ..
+        } = cx.host_mut();
+        tables[table as usize].elements_mut()[to]
+            .copy_from_slice(&elements[segment as usize][from]);
         Ok(())
     }
 
@@ -99,13 +141,21 @@ impl Host for Objects {
 }
 
 /// The running function's memory, and a range that is inside it.
-fn checked_bytes(cx: &Cx<'_>, start: u32, len: u32) -> Result<(vm_core::Memory, Range<usize>), Error> {
+fn checked_bytes(
+    cx: &Cx<'_>,
+    start: u32,
+    len: u32,
+) -> Result<(vm_core::Memory, Range<usize>), Error> {
     let memory = cx.current_memory().ok_or(Trap::OutOfBounds)?;
     Ok((memory, in_memory(start, len, cx.memory(memory).len())?))
 }
 
 fn checked_elements(cx: &Cx<'_>, table: u32, start: u32, len: u32) -> Result<Range<usize>, Error> {
-    in_table(start, len, cx.host().tables[table as usize].elements().len())
+    in_table(
+        start,
+        len,
+        cx.host().tables[table as usize].elements().len(),
+    )
 }
 
 pub(super) fn in_memory(start: u32, len: u32, size: usize) -> Result<Range<usize>, Error> {

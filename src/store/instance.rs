@@ -40,7 +40,11 @@ struct Spaces {
 impl Instance {
     /// The export called `name`.
     pub fn export(&self, name: &str) -> Option<Extern> {
-        self.0.module.exports.get(name).and_then(|&(kind, index)| self.item(kind, index))
+        self.0
+            .module
+            .exports
+            .get(name)
+            .and_then(|&(kind, index)| self.item(kind, index))
     }
 
     /// All the exports, sorted by name.
@@ -82,7 +86,11 @@ impl Instance {
     }
 
     fn item(&self, kind: ExternalKind, index: u32) -> Option<Extern> {
-        let Spaces { globals, tables, memory } = &self.0.spaces;
+        let Spaces {
+            globals,
+            tables,
+            memory,
+        } = &self.0.spaces;
         match kind {
             ExternalKind::Func => Some(Func(self.entry(index)).into()),
             ExternalKind::Global => Some(globals[index as usize].into()),
@@ -97,7 +105,11 @@ impl Instance {
     }
 
     /// Loads `module`, given a definition of the right type for each import. Nothing runs.
-    pub(super) fn link(store: &mut Context<'_>, module: &Module, imports: Vec<Definition>) -> Result<Self, Error> {
+    pub(super) fn link(
+        store: &mut Context<'_>,
+        module: &Module,
+        imports: Vec<Definition>,
+    ) -> Result<Self, Error> {
         let sections = &module.sections;
         let mut linkage = Linkage::new();
         let mut spaces = Spaces::default();
@@ -106,7 +118,8 @@ impl Instance {
             match import {
                 Definition::Host(_, call) => host_calls.push(Some(call)),
                 Definition::Extern(Extern::Func(function)) => {
-                    linkage = linkage.import(FunctionIndex::new(host_calls.len() as u32), function.0);
+                    linkage =
+                        linkage.import(FunctionIndex::new(host_calls.len() as u32), function.0);
                     host_calls.push(None);
                 }
                 Definition::Extern(Extern::Global(global)) => spaces.globals.push(global),
@@ -121,13 +134,22 @@ impl Instance {
         let (first_data, first_element) = (objects.data.len(), objects.elements.len());
         let linkage = linkage
             .pool(Pool::Data, (first_data as u32..).take(sections.data.len()))
-            .pool(Pool::Element, (first_element as u32..).take(sections.elements.len()))
+            .pool(
+                Pool::Element,
+                (first_element as u32..).take(sections.elements.len()),
+            )
             .pool(Pool::HostFunction, bind_host_functions(store, host_calls));
         let linkage = spaces.add_to(store, linkage)?;
         let functions = store.0.load_with(&unit, linkage)?;
 
         let module = Arc::clone(sections);
-        let instance = Self(Rc::new(Linked { module, functions, spaces, first_data, first_element }));
+        let instance = Self(Rc::new(Linked {
+            module,
+            functions,
+            spaces,
+            first_data,
+            first_element,
+        }));
         instance.evaluate_constants(store)?;
         store.0.host_mut().instances.push(instance.clone());
         Ok(instance)
@@ -141,7 +163,10 @@ impl Instance {
             global.data(store)?.bits.set(self.evaluate(store, value)?);
         }
         for segment in &module.elements {
-            let elements = segment.contents.iter().map(|&item| self.evaluate(store, item));
+            let elements = segment
+                .contents
+                .iter()
+                .map(|&item| self.evaluate(store, item));
             let elements = elements.collect::<Result<_, _>>()?;
             store.0.host_mut().elements.push(elements);
         }
@@ -156,7 +181,10 @@ impl Instance {
     fn evaluate(&self, store: &Context<'_>, constant: Constant) -> Result<u64, Error> {
         Ok(match constant {
             Constant::Bits(bits) => bits,
-            Constant::Global(index) => self.0.spaces.globals[index as usize].data(store)?.bits.get(),
+            Constant::Global(index) => self.0.spaces.globals[index as usize]
+                .data(store)?
+                .bits
+                .get(),
             Constant::Function(index) => self.entry(index).to_bits(),
         })
     }
@@ -164,9 +192,17 @@ impl Instance {
     /// Copies and drops the active segments, then runs the start function. As the standard
     /// says, what was written before a trap stays.
     pub(super) fn initialize(&self, store: &mut Context<'_>) -> Result<(), Error> {
-        let Linked { module, spaces, first_data, first_element, .. } = &*self.0;
+        let Linked {
+            module,
+            spaces,
+            first_data,
+            first_element,
+            ..
+        } = &*self.0;
         for (index, segment) in (*first_element..).zip(&module.elements) {
-            let Some((table, offset)) = segment.destination else { continue };
+            let Some((table, offset)) = segment.destination else {
+                continue;
+            };
             let offset = self.evaluate(store, offset)? as u32;
             let table = spaces.tables[table as usize].0.get(store)?;
             let objects = store.0.host_mut();
@@ -175,14 +211,18 @@ impl Instance {
             elements[range].copy_from_slice(&std::mem::take(&mut objects.elements[index]));
         }
         for (index, segment) in (*first_data..).zip(&module.data) {
-            let (Some((_, offset)), Some(memory)) = (segment.destination, spaces.memory) else { continue };
+            let (Some((_, offset)), Some(memory)) = (segment.destination, spaces.memory) else {
+                continue;
+            };
             let offset = self.evaluate(store, offset)? as u32;
             let bytes = memory.bytes_mut(store)?;
             let range = in_memory(offset, segment.contents.len() as u32, bytes.len())?;
             bytes[range].copy_from_slice(&module.bytes[segment.contents.clone()]);
             store.0.host_mut().data[index].range = 0..0;
         }
-        module.start.map_or(Ok(()), |start| store.0.call(self.entry(start), ()))
+        module
+            .start
+            .map_or(Ok(()), |start| store.0.call(self.entry(start), ()))
     }
 }
 
@@ -193,17 +233,28 @@ impl Spaces {
             self.memory = Some(Memory::new(store, size.min, size.max)?);
         }
         for ty in &module.tables[self.tables.len()..] {
-            self.tables.push(Table::new(store, ty.element, ty.size.min, ty.size.max)?);
+            self.tables
+                .push(Table::new(store, ty.element, ty.size.min, ty.size.max)?);
         }
         for ty in &module.globals[self.globals.len()..] {
-            self.globals.push(Global::new(store, Value::default_of(ty.content), ty.mutable)?);
+            self.globals.push(Global::new(
+                store,
+                Value::default_of(ty.content),
+                ty.mutable,
+            )?);
         }
         Ok(())
     }
 
     fn add_to(&self, store: &Context<'_>, linkage: Linkage<Wasm>) -> Result<Linkage<Wasm>, Error> {
-        let globals = self.globals.iter().map(|global| Ok(global.data(store)?.bits.as_ptr()));
-        let tables = self.tables.iter().map(|table| Ok(table.data(store)?.view()));
+        let globals = self
+            .globals
+            .iter()
+            .map(|global| Ok(global.data(store)?.bits.as_ptr()));
+        let tables = self
+            .tables
+            .iter()
+            .map(|table| Ok(table.data(store)?.view()));
         let linkage = linkage
             .pool(Pool::Global, globals.collect::<Result<Vec<_>, Error>>()?)
             .pool(Pool::Table, tables.collect::<Result<Vec<_>, Error>>()?);
@@ -215,7 +266,10 @@ impl Spaces {
 }
 
 /// The pool of the instance that is linked next. No instruction names its null entries.
-fn bind_host_functions(store: &mut Context<'_>, calls: Vec<Option<HostCall>>) -> Vec<*const HostFunction> {
+fn bind_host_functions(
+    store: &mut Context<'_>,
+    calls: Vec<Option<HostCall>>,
+) -> Vec<*const HostFunction> {
     let objects = store.0.host_mut();
     let instance = objects.instances.len();
     let mut bind = |call| {
@@ -224,7 +278,10 @@ fn bind_host_functions(store: &mut Context<'_>, calls: Vec<Option<HostCall>>) ->
         objects.host_functions.push(function);
         address
     };
-    calls.into_iter().map(|call| call.map_or(std::ptr::null(), &mut bind)).collect()
+    calls
+        .into_iter()
+        .map(|call| call.map_or(std::ptr::null(), &mut bind))
+        .collect()
 }
 
 impl Context<'_> {
@@ -232,22 +289,32 @@ impl Context<'_> {
     /// gives its own functions.
     pub(crate) fn load_with_placeholders(&mut self, module: &Module) -> Result<Vec<Entry>, Error> {
         // `Instance::link` makes the globals, tables and memory that it is not given.
-        let functions = module.sections.imports.iter().filter_map(|import| match &import.ty {
-            ExternType::Func(ty) => {
-                let call: HostCall = Rc::new(|_, _| Err(Trap::message("placeholder import").into()));
-                Some(Definition::Host(ty.clone(), call))
-            }
-            _ => None,
-        });
+        let functions = module
+            .sections
+            .imports
+            .iter()
+            .filter_map(|import| match &import.ty {
+                ExternType::Func(ty) => {
+                    let call: HostCall =
+                        Rc::new(|_, _| Err(Trap::message("placeholder import").into()));
+                    Some(Definition::Host(ty.clone(), call))
+                }
+                _ => None,
+            });
         let instance = Instance::link(self, module, functions.collect())?;
         let unit = module.unit_for_host()?;
         let own = unit.functions().skip(module.sections.imported_functions());
-        Ok(own.map(|function| instance.entry(function.index())).collect())
+        Ok(own
+            .map(|function| instance.entry(function.index()))
+            .collect())
     }
 }
 
 fn not_exported(kind: &str, name: &str) -> Error {
-    Error::new(ErrorKind::Link, format!("the module exports no {kind} {name:?}"))
+    Error::new(
+        ErrorKind::Link,
+        format!("the module exports no {kind} {name:?}"),
+    )
 }
 
 impl fmt::Debug for Instance {

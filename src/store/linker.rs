@@ -82,7 +82,9 @@ impl Linker {
 
     /// Makes `module` stand for the exports of `instance`, and for nothing else.
     pub fn instance(&mut self, module: &str, instance: &Instance) -> &mut Self {
-        let exports = instance.exports().map(|(name, item)| (name.into(), Definition::Extern(item)));
+        let exports = instance
+            .exports()
+            .map(|(name, item)| (name.into(), Definition::Extern(item)));
         self.modules.insert(module.into(), exports.collect());
         self
     }
@@ -94,7 +96,11 @@ impl Linker {
     /// [`ErrorKind::Link`] if an import is missing or has another type, [`ErrorKind::Limit`] if
     /// the store has no room, or the trap of a segment or of the start function.
     pub fn instantiate(&self, store: &mut Context<'_>, module: &Module) -> Result<Instance, Error> {
-        let imports = module.sections.imports.iter().map(|import| self.resolve(store, import));
+        let imports = module
+            .sections
+            .imports
+            .iter()
+            .map(|import| self.resolve(store, import));
         let imports = imports.collect::<Result<_, _>>()?;
         let instance = Instance::link(store, module, imports)?;
         instance.initialize(store)?;
@@ -102,23 +108,37 @@ impl Linker {
     }
 
     fn insert(&mut self, module: &str, name: &str, definition: Definition) -> &mut Self {
-        self.modules.entry(module.into()).or_default().insert(name.into(), definition);
+        self.modules
+            .entry(module.into())
+            .or_default()
+            .insert(name.into(), definition);
         self
     }
 
     fn resolve(&self, store: &Context<'_>, import: &Import) -> Result<Definition, Error> {
-        let Import { module, name, ty: wanted } = import;
+        let Import {
+            module,
+            name,
+            ty: wanted,
+        } = import;
         let Some(definition) = self.modules.get(module).and_then(|names| names.get(name)) else {
-            return Err(Error::new(ErrorKind::Link, format!("unknown import {module:?} {name:?}")));
+            return Err(Error::new(
+                ErrorKind::Link,
+                format!("unknown import {module:?} {name:?}"),
+            ));
         };
         let found = match definition {
             Definition::Host(ty, _) => ExternType::Func(ty.clone()),
-            Definition::Extern(item) => item
-                .ty(store)
-                .map_err(|_| usage(format!("the import {module:?} {name:?} belongs to another store")))?,
+            Definition::Extern(item) => item.ty(store).map_err(|_| {
+                usage(format!(
+                    "the import {module:?} {name:?} belongs to another store"
+                ))
+            })?,
         };
         if !found.satisfies(wanted) {
-            let message = format!("incompatible import type: {module:?} {name:?} must be {wanted}, but is {found}");
+            let message = format!(
+                "incompatible import type: {module:?} {name:?} must be {wanted}, but is {found}"
+            );
             return Err(Error::new(ErrorKind::Link, message));
         }
         Ok(definition.clone())
@@ -127,6 +147,8 @@ impl Linker {
 
 impl fmt::Debug for Linker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Linker").field("modules", &self.modules.keys()).finish_non_exhaustive()
+        f.debug_struct("Linker")
+            .field("modules", &self.modules.keys())
+            .finish_non_exhaustive()
     }
 }

@@ -10,7 +10,9 @@ mod table;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use vm_core::{Backtrace, Config, Error, ErrorKind, HostContext, InterruptHandle, Profile, Stats, Values, Vm};
+use vm_core::{
+    Backtrace, Config, Error, ErrorKind, HostContext, InterruptHandle, Profile, Stats, Values, Vm,
+};
 
 pub use handles::{Extern, Func, Global, Memory, Table};
 pub use instance::Instance;
@@ -36,7 +38,9 @@ impl Store {
     ///
     /// [`ErrorKind::Unsupported`] if the engine can't run here.
     pub fn new(config: &Config) -> Result<Self, Error> {
-        Ok(Self { vm: Vm::new(Objects::new(), config)? })
+        Ok(Self {
+            vm: Vm::new(Objects::new(), config)?,
+        })
     }
 
     /// Limits the elements of all tables together. The default is 2<sup>26</sup>.
@@ -111,7 +115,11 @@ impl<'a> Context<'a> {
     /// # Errors
     ///
     /// As for [`Context::call`].
-    pub fn call_values(&mut self, function: Func, arguments: &[Value]) -> Result<Vec<Value>, Error> {
+    pub fn call_values(
+        &mut self,
+        function: Func,
+        arguments: &[Value],
+    ) -> Result<Vec<Value>, Error> {
         let ty = function.ty(self)?;
         let arguments = self.words_of(arguments, ty.params())?;
         let mut results = vec![0; ty.results().len()];
@@ -157,14 +165,25 @@ impl<'a> Context<'a> {
     fn words_of(&self, values: &[Value], types: &[ValueType]) -> Result<Vec<u64>, Error> {
         let found = values.iter().map(|value| value.ty());
         if !found.clone().eq(types.iter().copied()) {
-            return Err(usage(format!("expected ({}), but got ({})", list(types), list(found))));
+            return Err(usage(format!(
+                "expected ({}), but got ({})",
+                list(types),
+                list(found)
+            )));
         }
-        values.iter().map(|&value| self.bits_of(value, value.ty())).collect()
+        values
+            .iter()
+            .map(|&value| self.bits_of(value, value.ty()))
+            .collect()
     }
 }
 
 fn values_of(types: &[ValueType], words: &[u64]) -> Vec<Value> {
-    types.iter().zip(words).map(|(&ty, &bits)| Value::from_bits(ty, bits)).collect()
+    types
+        .iter()
+        .zip(words)
+        .map(|(&ty, &bits)| Value::from_bits(ty, bits))
+        .collect()
 }
 
 fn usage(message: impl Into<String>) -> Error {

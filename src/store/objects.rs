@@ -65,17 +65,23 @@ impl Objects {
     }
 
     pub(super) fn add_global(&mut self, ty: GlobalType, bits: u64) -> u32 {
-        self.globals.push(GlobalData { bits: Rc::new(Cell::new(bits)), ty });
+        self.globals.push(GlobalData {
+            bits: Rc::new(Cell::new(bits)),
+            ty,
+        });
         self.globals.len() as u32 - 1
     }
 
     pub(super) fn add_table(&mut self, ty: TableType) -> Result<u32, Error> {
         let table = self.tables.len() as u32;
-        self.tables.push(TableData::empty(table, ty.element, ty.size.max));
+        self.tables
+            .push(TableData::empty(table, ty.element, ty.size.max));
         if self.grow_table(table, ty.size.min, 0).is_none() {
             self.tables.pop();
             let (size, limit) = (ty.size, self.table_limit);
-            let message = format!("no room for a table of {size} elements: all tables together have at most {limit}");
+            let message = format!(
+                "no room for a table of {size} elements: all tables together have at most {limit}"
+            );
             return Err(Error::new(ErrorKind::Limit, message));
         }
         Ok(table)

@@ -25,12 +25,27 @@ pub struct TableData {
 impl TableData {
     pub fn empty(id: u32, element: ValueType, max: Option<u32>) -> Self {
         let mut elements = Vec::new();
-        let view = Rc::new(Cell::new(TableView { elements: elements.as_mut_ptr(), len: 0, id }));
-        Self { elements, view, element, max }
+        let view = Rc::new(Cell::new(TableView {
+            elements: elements.as_mut_ptr(),
+            len: 0,
+            id,
+        }));
+        Self {
+            elements,
+            view,
+            element,
+            max,
+        }
     }
 
     pub fn ty(&self) -> TableType {
-        TableType { element: self.element, size: Size { min: self.len(), max: self.max } }
+        TableType {
+            element: self.element,
+            size: Size {
+                min: self.len(),
+                max: self.max,
+            },
+        }
     }
 
     pub fn len(&self) -> u32 {
@@ -51,15 +66,22 @@ impl TableData {
 
     /// Whether its type lets it have `count` more elements.
     pub fn has_room(&self, count: u32) -> bool {
-        self.len().checked_add(count).is_some_and(|len| self.max.is_none_or(|max| len <= max))
+        self.len()
+            .checked_add(count)
+            .is_some_and(|len| self.max.is_none_or(|max| len <= max))
     }
 
     /// Appends elements that it has room for, unless there is no memory for them.
     pub fn grow(&mut self, count: u32, value: u64) -> Option<()> {
         self.elements.try_reserve(count as usize).ok()?;
-        self.elements.resize(self.elements.len() + count as usize, value);
+        self.elements
+            .resize(self.elements.len() + count as usize, value);
         let (elements, len) = (self.elements.as_mut_ptr(), self.len());
-        self.view.update(|view| TableView { elements, len, ..view });
+        self.view.update(|view| TableView {
+            elements,
+            len,
+            ..view
+        });
         Some(())
     }
 }

@@ -14,7 +14,12 @@ fn each_case_gives_what_its_first_line_says() {
         let path = entry.unwrap().path();
         if path.extension().is_some_and(|extension| extension == "wat") {
             let text = fs::read_to_string(&path).unwrap();
-            let expected = text.lines().next().unwrap().strip_prefix(";; expect: ").unwrap();
+            let expected = text
+                .lines()
+                .next()
+                .unwrap()
+                .strip_prefix(";; expect: ")
+                .unwrap();
             cases.push((path, expected.to_owned(), module(&text)));
         }
     }
@@ -22,7 +27,10 @@ fn each_case_gives_what_its_first_line_says() {
 
     on_every_engine(|config| {
         for (path, expected, module) in &cases {
-            let Guest { mut store, instance } = Guest::new(&config, module);
+            let Guest {
+                mut store,
+                instance,
+            } = Guest::new(&config, module);
             let found = match store.call_values(instance.func("run").unwrap(), &[]) {
                 Ok(results) => results[0].to_string(),
                 Err(error) if error.kind() == ErrorKind::Trap && expected == "trap" => continue,

@@ -4,13 +4,29 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use opforge::{Caller, Config, Error, ErrorKind, ExternRef, FuncType, Global, Linker, Memory, Store, Table, Value, ValueType};
+use opforge::{
+    Caller, Config, Error, ErrorKind, ExternRef, FuncType, Global, Linker, Memory, Store, Table,
+    Value, ValueType,
+};
 
 use crate::support::{Guest, frames, module, on_every_engine};
 
 #[test]
 fn values_of_every_type_cross_in_both_directions() {
-    type All = (i32, f64, i64, f32, ExternRef, u32, u64, f64, i32, i32, f32, i64);
+    type All = (
+        i32,
+        f64,
+        i64,
+        f32,
+        ExternRef,
+        u32,
+        u64,
+        f64,
+        i32,
+        i32,
+        f32,
+        i64,
+    );
     const TYPES: &str = "i32 f64 i64 f32 externref i32 i64 f64 i32 i32 f32 i64";
     let gets: String = (0..12).map(|index| format!("local.get {index} ")).collect();
     let module = module(&format!(
@@ -22,13 +38,37 @@ fn values_of_every_type_cross_in_both_directions() {
         (func (export "indirect") (type $all) {gets} (call_indirect (type $all) (i32.const 0)))"#
     ));
     on_every_engine(|config| {
-        let swap = |all: All| (all.9, all.7, all.11, all.10, all.4, !all.5, !all.6, all.1, all.0, all.8, all.3, all.2);
+        let swap = |all: All| {
+            (
+                all.9, all.7, all.11, all.10, all.4, !all.5, !all.6, all.1, all.0, all.8, all.3,
+                all.2,
+            )
+        };
         let mut linker = Linker::new();
-        linker.func("host", "swap", move |_: &mut Caller, all: All| Ok(swap(all)));
+        linker.func("host", "swap", move |_: &mut Caller, all: All| {
+            Ok(swap(all))
+        });
         let mut guest = Guest::linked(&config, &module, &linker);
-        let all = (-1, 2.5, -3, 4.5, ExternRef::new(u32::MAX), 6, 7, 8.5, 9, -10, 11.5, i64::MIN);
+        let all = (
+            -1,
+            2.5,
+            -3,
+            4.5,
+            ExternRef::new(u32::MAX),
+            6,
+            7,
+            8.5,
+            9,
+            -10,
+            11.5,
+            i64::MIN,
+        );
         for name in ["host", "direct", "indirect"].repeat(3) {
-            assert_eq!(guest.call::<All, All>(name, all).unwrap(), swap(all), "{name}");
+            assert_eq!(
+                guest.call::<All, All>(name, all).unwrap(),
+                swap(all),
+                "{name}"
+            );
         }
     });
 }
@@ -41,8 +81,15 @@ fn a_host_function_may_give_more_results_than_it_takes_arguments() {
     );
     on_every_engine(|config| {
         let mut linker = Linker::new();
-        linker.func("host", "three", |caller: &mut Caller, (): ()| Ok((100, 10, 1 + caller.memory().len() as i32)));
-        assert_eq!(Guest::linked(&config, &module, &linker).call::<(), i32>("run", ()).unwrap(), 909);
+        linker.func("host", "three", |caller: &mut Caller, (): ()| {
+            Ok((100, 10, 1 + caller.memory().len() as i32))
+        });
+        assert_eq!(
+            Guest::linked(&config, &module, &linker)
+                .call::<(), i32>("run", ())
+                .unwrap(),
+            909
+        );
     });
 }
 
@@ -71,19 +118,34 @@ fn the_guest_sees_a_memory_that_the_host_grew_meanwhile() {
 
 #[test]
 fn one_module_links_to_the_host_and_to_an_instance() {
-    let library = module(r#"(memory 1) (data (i32.const 0) "\07") (func (export "get") (result i32) (i32.load (i32.const 0)))"#);
+    let library = module(
+        r#"(memory 1) (data (i32.const 0) "\07") (func (export "get") (result i32) (i32.load (i32.const 0)))"#,
+    );
     let client = module(
         r#"(import "library" "get" (func $get (result i32))) (memory 1) (data (i32.const 0) "\64")
         (func (export "run") (result i32) (i32.add (call $get) (i32.load (i32.const 0))))"#,
     );
     on_every_engine(|config| {
-        let Guest { mut store, instance } = Guest::new(&config, &library);
+        let Guest {
+            mut store,
+            instance,
+        } = Guest::new(&config, &library);
         let mut linker = Linker::new();
-        let to_instance = linker.instance("library", &instance).instantiate(&mut store, &client).unwrap();
-        linker.func("library", "get", |caller: &mut Caller, (): ()| Ok(u32::from(caller.memory()[0])));
+        let to_instance = linker
+            .instance("library", &instance)
+            .instantiate(&mut store, &client)
+            .unwrap();
+        linker.func("library", "get", |caller: &mut Caller, (): ()| {
+            Ok(u32::from(caller.memory()[0]))
+        });
         let to_host = linker.instantiate(&mut store, &client).unwrap();
         for (instance, expected) in [(&to_instance, 107), (&to_host, 200)].repeat(3) {
-            assert_eq!(store.call::<(), i32>(instance.func("run").unwrap(), ()).unwrap(), expected);
+            assert_eq!(
+                store
+                    .call::<(), i32>(instance.func("run").unwrap(), ())
+                    .unwrap(),
+                expected
+            );
         }
     });
 }
@@ -116,9 +178,13 @@ fn a_host_error_or_panic_comes_out_of_the_call_and_the_store_goes_on() {
         let mut guest = Guest::linked(&config, &module, &linker);
         for _ in 0..3 {
             let error = guest.call::<i32, i32>("run", 1).unwrap_err();
-            assert_eq!((error.kind(), error.downcast_ref()), (ErrorKind::Host, Some(&Refused(1))));
+            assert_eq!(
+                (error.kind(), error.downcast_ref()),
+                (ErrorKind::Host, Some(&Refused(1)))
+            );
             assert_eq!(frames(&error), ["inner", "outer"]);
-            let panic = catch_unwind(AssertUnwindSafe(|| guest.call::<i32, i32>("run", 2))).unwrap_err();
+            let panic =
+                catch_unwind(AssertUnwindSafe(|| guest.call::<i32, i32>("run", 2))).unwrap_err();
             assert_eq!(panic.downcast_ref(), Some(&Refused(2)));
             assert_eq!(guest.call::<i32, i32>("run", 0).unwrap(), 2);
         }
@@ -138,9 +204,15 @@ fn the_host_and_the_guest_share_globals_tables_and_memories() {
         let table = Table::new(&mut store, ValueType::FuncRef, 1, None)?;
         let memory = Memory::new(&mut store, 1, None)?;
         let mut linker = Linker::new();
-        linker.define("env", "g", global).define("env", "t", table).define("env", "m", memory);
+        linker
+            .define("env", "g", global)
+            .define("env", "t", table)
+            .define("env", "m", memory);
         let instance = linker.instantiate(&mut store, &module)?;
-        let (byte, add) = (Value::FuncRef(Some(instance.func("byte")?)), instance.func("add")?);
+        let (byte, add) = (
+            Value::FuncRef(Some(instance.func("byte")?)),
+            instance.func("add")?,
+        );
 
         memory.bytes_mut(&mut store)?[5] = 20;
         table.set(&mut store, 0, byte)?;
@@ -150,7 +222,14 @@ fn the_host_and_the_guest_share_globals_tables_and_memories() {
         global.set(&mut store, Value::I64(-20))?;
         assert_eq!(table.grow(&mut store, 10_000, byte)?, 1);
         store.call::<i32, ()>(add, 10_000)?;
-        assert_eq!((global.get(&store)?, table.size(&store)?, table.get(&store, 7)?), (Value::I64(0), 10_001, byte));
+        assert_eq!(
+            (
+                global.get(&store)?,
+                table.size(&store)?,
+                table.get(&store, 7)?
+            ),
+            (Value::I64(0), 10_001, byte)
+        );
         Ok(())
     })
     .into_iter()
@@ -163,13 +242,22 @@ fn handles_of_another_store_and_values_of_another_type_are_refused() {
         r#"(global (export "g") (mut funcref) (ref.null func)) (global (export "fixed") i32 (i32.const 0))
         (table (export "t") 1 funcref) (memory (export "m") 1) (func (export "f") (param funcref))"#,
     );
-    let Guest { mut store, instance } = Guest::new(&Config::new(), &module);
+    let Guest {
+        mut store,
+        instance,
+    } = Guest::new(&Config::new(), &module);
     let other = Guest::new(&Config::new(), &module);
-    let (function, global, table) = (instance.func("f").unwrap(), instance.global("g").unwrap(), instance.table("t").unwrap());
+    let (function, global, table) = (
+        instance.func("f").unwrap(),
+        instance.global("g").unwrap(),
+        instance.table("t").unwrap(),
+    );
     let foreign = Value::FuncRef(Some(other.instance.func("f").unwrap()));
     let importer = crate::support::module(r#"(import "other" "t" (table 1 funcref))"#);
     let outcomes = [
-        store.call_values(other.instance.func("f").unwrap(), &[Value::FuncRef(None)]).map(drop),
+        store
+            .call_values(other.instance.func("f").unwrap(), &[Value::FuncRef(None)])
+            .map(drop),
         store.call_values(function, &[foreign]).map(drop),
         store.call_values(function, &[Value::I64(8)]).map(drop),
         store.call_values(function, &[]).map(drop),
@@ -177,7 +265,10 @@ fn handles_of_another_store_and_values_of_another_type_are_refused() {
         store.call::<ExternRef, ()>(function, ExternRef::new(7)),
         global.set(&mut store, foreign),
         global.set(&mut store, Value::ExternRef(ExternRef::new(7))),
-        instance.global("fixed").unwrap().set(&mut store, Value::I32(1)),
+        instance
+            .global("fixed")
+            .unwrap()
+            .set(&mut store, Value::I32(1)),
         table.set(&mut store, 0, foreign),
         table.grow(&mut store, 1, Value::I64(8)).map(drop),
         global.get(&other.store).map(drop),
@@ -186,21 +277,34 @@ fn handles_of_another_store_and_values_of_another_type_are_refused() {
         Global::new(&mut store, foreign, false).map(drop),
         Table::new(&mut store, ValueType::I32, 1, None).map(drop),
         Memory::new(&mut store, 2, Some(1)).map(drop),
-        Linker::new().instance("other", &other.instance).instantiate(&mut store, &importer).map(drop),
+        Linker::new()
+            .instance("other", &other.instance)
+            .instantiate(&mut store, &importer)
+            .map(drop),
     ];
     for (position, outcome) in outcomes.into_iter().enumerate() {
-        assert_eq!(outcome.map_err(|error| error.kind()), Err(ErrorKind::Usage), "misuse {position}");
+        assert_eq!(
+            outcome.map_err(|error| error.kind()),
+            Err(ErrorKind::Usage),
+            "misuse {position}"
+        );
     }
 }
 
 #[test]
 fn the_results_of_an_untyped_host_function_are_checked() {
-    let module = module(r#"(func (export "run") (import "host" "echo") (param i64) (result funcref))"#);
+    let module =
+        module(r#"(func (export "run") (import "host" "echo") (param i64) (result funcref))"#);
     let mut linker = Linker::new();
     let ty = FuncType::new([ValueType::I64], [ValueType::FuncRef]);
     linker.func_of_type("host", "echo", ty, |_, arguments| Ok(arguments.to_vec()));
-    let Guest { mut store, instance } = Guest::linked(&Config::new(), &module, &linker);
-    let error = store.call_values(instance.func("run").unwrap(), &[Value::I64(8)]).unwrap_err();
+    let Guest {
+        mut store,
+        instance,
+    } = Guest::linked(&Config::new(), &module, &linker);
+    let error = store
+        .call_values(instance.func("run").unwrap(), &[Value::I64(8)])
+        .unwrap_err();
     assert_eq!(error.to_string(), "expected (funcref), but got (i64)");
 }
 
@@ -208,7 +312,9 @@ fn the_results_of_an_untyped_host_function_are_checked() {
 fn dropping_a_store_drops_its_host_functions() {
     let witness = Rc::new(());
     let (held, mut linker) = (Rc::clone(&witness), Linker::new());
-    linker.func("host", "count", move |_: &mut Caller, (): ()| Ok(Rc::strong_count(&held) as u32));
+    linker.func("host", "count", move |_: &mut Caller, (): ()| {
+        Ok(Rc::strong_count(&held) as u32)
+    });
     let module = module(r#"(func (export "run") (import "host" "count") (result i32))"#);
     let mut guest = Guest::linked(&Config::new(), &module, &linker);
     drop(linker);

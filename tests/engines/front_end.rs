@@ -10,7 +10,10 @@ fn another_proposal_is_refused_by_its_name() {
         ("SIMD", "(func (drop (i32x4.splat (i32.const 0))))"),
         ("SIMD", "(func (param v128))"),
         ("threads", "(memory 1 1 shared)"),
-        ("threads", "(memory 1) (func (drop (i32.atomic.load (i32.const 0))))"),
+        (
+            "threads",
+            "(memory 1) (func (drop (i32.atomic.load (i32.const 0))))",
+        ),
         ("tail call", "(func (return_call 0))"),
         ("multi-memory", "(memory 1) (memory 1)"),
         ("memory64", "(memory i64 1)"),
@@ -18,19 +21,37 @@ fn another_proposal_is_refused_by_its_name() {
         ("exception handling", "(tag)"),
         ("exception handling", "(func (try_table))"),
         ("legacy exception handling", "(func try catch_all end)"),
-        ("extended constant expressions", "(global i32 (i32.add (i32.const 1) (i32.const 2)))"),
-        ("typed function references", "(type $t (func)) (func (param (ref $t)))"),
-        ("typed function references", "(func (param funcref) (drop (ref.as_non_null (local.get 0))))"),
+        (
+            "extended constant expressions",
+            "(global i32 (i32.add (i32.const 1) (i32.const 2)))",
+        ),
+        (
+            "typed function references",
+            "(type $t (func)) (func (param (ref $t)))",
+        ),
+        (
+            "typed function references",
+            "(func (param funcref) (drop (ref.as_non_null (local.get 0))))",
+        ),
         ("garbage collection", "(type (struct))"),
         ("garbage collection", "(func (param anyref))"),
-        ("garbage collection", "(global i32 (i32.const 1)) (global i32 (global.get 0))"),
-        ("wide arithmetic", "(func (i64.mul_wide_s (i64.const 1) (i64.const 1)) drop drop)"),
+        (
+            "garbage collection",
+            "(global i32 (i32.const 1)) (global i32 (global.get 0))",
+        ),
+        (
+            "wide arithmetic",
+            "(func (i64.mul_wide_s (i64.const 1) (i64.const 1)) drop drop)",
+        ),
         ("custom page sizes", "(memory 1 (pagesize 1))"),
         ("component model", "\0asm\x0d\0\x01\0"),
     ];
     for (proposal, source) in modules {
         let message = Module::new(source).unwrap_err().to_string();
-        assert!(message.starts_with(&format!("the {proposal} proposal is not supported")), "{source}: {message}");
+        assert!(
+            message.starts_with(&format!("the {proposal} proposal is not supported")),
+            "{source}: {message}"
+        );
     }
 }
 
@@ -38,7 +59,10 @@ fn another_proposal_is_refused_by_its_name() {
 fn a_damaged_binary_is_refused_in_one_line_or_translates() {
     let text = include_str!("../cases/br_table_values.wat");
     let tokens = wast::parser::ParseBuffer::new(text).unwrap();
-    let whole = wast::parser::parse::<wast::Wat<'_>>(&tokens).unwrap().encode().unwrap();
+    let whole = wast::parser::parse::<wast::Wat<'_>>(&tokens)
+        .unwrap()
+        .encode()
+        .unwrap();
     let cut = (0..whole.len()).map(|len| whole[..len].to_vec());
     let flipped = (0..whole.len() * 8).map(|bit| {
         let mut bytes = whole.clone();
@@ -51,7 +75,11 @@ fn a_damaged_binary_is_refused_in_one_line_or_translates() {
             Ok(module) => drop(module.disassemble().unwrap()),
             Err(error) => {
                 refused += 1;
-                assert_eq!((error.kind(), error.to_string().lines().count()), (ErrorKind::Invalid, 1), "{error}");
+                assert_eq!(
+                    (error.kind(), error.to_string().lines().count()),
+                    (ErrorKind::Invalid, 1),
+                    "{error}"
+                );
             }
         }
     }
@@ -60,11 +88,21 @@ fn a_damaged_binary_is_refused_in_one_line_or_translates() {
 
 #[test]
 fn assembly_text_has_no_way_to_reach_a_pool() {
-    for text in ["global_get_i32 0\nhalt", "table_size 0\nhalt", "data_drop 0\ni32_const 1\nhalt"] {
-        assert_eq!(Module::assemble(text).unwrap_err().kind(), ErrorKind::Invalid, "{text}");
+    for text in [
+        "global_get_i32 0\nhalt",
+        "table_size 0\nhalt",
+        "data_drop 0\ni32_const 1\nhalt",
+    ] {
+        assert_eq!(
+            Module::assemble(text).unwrap_err().kind(),
+            ErrorKind::Invalid,
+            "{text}"
+        );
     }
     let declared = Module::assemble(".pool global 1\nglobal_get_i32 0\nhalt").unwrap();
-    let error = Linker::new().instantiate(&mut Store::new(&Config::new()).unwrap(), &declared).unwrap_err();
+    let error = Linker::new()
+        .instantiate(&mut Store::new(&Config::new()).unwrap(), &declared)
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Link);
 }
 
@@ -84,9 +122,16 @@ fn short_copies_and_fills_match_those_of_a_slice() {
         let before: [u8; WINDOW] = std::array::from_fn(|index| index as u8);
         let mut check = |name, arguments: [usize; 3], expected: Option<[u8; WINDOW]>| {
             memory.bytes_mut(&mut guest.store).unwrap()[END - WINDOW..].copy_from_slice(&before);
-            let outcome = guest.call::<(u32, u32, u32), ()>(name, arguments.map(|argument| argument as u32).into());
+            let outcome = guest.call::<(u32, u32, u32), ()>(
+                name,
+                arguments.map(|argument| argument as u32).into(),
+            );
             assert_eq!(outcome.is_ok(), expected.is_some(), "{name} {arguments:?}");
-            assert_eq!(memory.bytes(&guest.store).unwrap()[END - WINDOW..], expected.unwrap_or(before), "{name} {arguments:?}");
+            assert_eq!(
+                memory.bytes(&guest.store).unwrap()[END - WINDOW..],
+                expected.unwrap_or(before),
+                "{name} {arguments:?}"
+            );
         };
         for (len, to) in (0..=34).flat_map(|len| [0, 7, 31, 33, 40, 57].map(|to| (len, to))) {
             let (mut filled, base) = (before, END - WINDOW);
@@ -94,7 +139,8 @@ fn short_copies_and_fills_match_those_of_a_slice() {
             check("fill", [base + to, 0x1ab, len], fits.map(|()| filled));
             for from in [0, 8, 32, 41] {
                 let mut copied = before;
-                let fits = (to.max(from) + len <= WINDOW).then(|| copied.copy_within(from..from + len, to));
+                let fits = (to.max(from) + len <= WINDOW)
+                    .then(|| copied.copy_within(from..from + len, to));
                 check("copy", [base + to, base + from, len], fits.map(|()| copied));
             }
         }

@@ -28,11 +28,18 @@ fn every_amount_runs_out_at_the_same_place_on_every_engine() {
                 assert_eq!(error.trap(), Some(&Trap::OutOfFuel));
                 error.backtrace().unwrap().to_string()
             });
-            (stop, guest.store.fuel().unwrap(), steps.get(&guest.store).unwrap().to_string())
+            (
+                stop,
+                guest.store.fuel().unwrap(),
+                steps.get(&guest.store).unwrap().to_string(),
+            )
         };
         (0..600).map(run).collect::<Vec<_>>()
     });
-    let enough = outcomes.iter().position(|(stop, ..)| stop.is_none()).unwrap();
+    let enough = outcomes
+        .iter()
+        .position(|(stop, ..)| stop.is_none())
+        .unwrap();
     assert!(enough > 300, "sixteen steps can't cost only {enough}");
     for (spare, (stop, left, _)) in (0..).zip(&outcomes[enough..]) {
         assert_eq!((stop, *left), (&None, spare));
@@ -41,11 +48,19 @@ fn every_amount_runs_out_at_the_same_place_on_every_engine() {
 
 #[test]
 fn an_endless_loop_stops_and_the_store_can_be_refuelled() {
-    let module = module(r#"(func (export "spin") (loop (br 0))) (func (export "one") (result i32) (i32.const 1))"#);
+    let module = module(
+        r#"(func (export "spin") (loop (br 0))) (func (export "one") (result i32) (i32.const 1))"#,
+    );
     on_every_engine(|config| {
         let mut guest = Guest::new(&config.fuel(100_000), &module);
-        assert_eq!(guest.call::<(), ()>("spin", ()).unwrap_err().trap(), Some(&Trap::OutOfFuel));
-        assert_eq!(guest.call::<(), i32>("one", ()).unwrap_err().trap(), Some(&Trap::OutOfFuel));
+        assert_eq!(
+            guest.call::<(), ()>("spin", ()).unwrap_err().trap(),
+            Some(&Trap::OutOfFuel)
+        );
+        assert_eq!(
+            guest.call::<(), i32>("one", ()).unwrap_err().trap(),
+            Some(&Trap::OutOfFuel)
+        );
         guest.store.set_fuel(10).unwrap();
         assert_eq!(guest.call::<(), i32>("one", ()).unwrap(), 1);
     });
@@ -54,12 +69,24 @@ fn an_endless_loop_stops_and_the_store_can_be_refuelled() {
 #[test]
 fn work_of_any_size_pays_for_its_size() {
     let operations = [
-        ("(memory.fill (i32.const 0) (i32.const 1) (local.get 0))", 64),
-        ("(memory.copy (i32.const 0) (i32.const 1) (local.get 0))", 64),
-        ("(memory.init $bytes (i32.const 0) (i32.const 0) (local.get 0))", 64),
+        (
+            "(memory.fill (i32.const 0) (i32.const 1) (local.get 0))",
+            64,
+        ),
+        (
+            "(memory.copy (i32.const 0) (i32.const 1) (local.get 0))",
+            64,
+        ),
+        (
+            "(memory.init $bytes (i32.const 0) (i32.const 0) (local.get 0))",
+            64,
+        ),
         ("(table.fill (i32.const 0) (ref.func $f) (local.get 0))", 8),
         ("(table.copy (i32.const 0) (i32.const 1) (local.get 0))", 8),
-        ("(table.init $functions (i32.const 0) (i32.const 0) (local.get 0))", 8),
+        (
+            "(table.init $functions (i32.const 0) (i32.const 0) (local.get 0))",
+            8,
+        ),
         ("(drop (table.grow (ref.func $f) (local.get 0)))", 8),
         ("(call $work (local.get 0))", 1),
     ];
@@ -72,7 +99,9 @@ fn work_of_any_size_pays_for_its_size() {
         ));
         let extra = agreed(|config: Config| {
             let mut linker = Linker::new();
-            linker.func("host", "work", |caller: &mut Caller, size: u32| caller.charge_fuel(size.into()));
+            linker.func("host", "work", |caller: &mut Caller, size: u32| {
+                caller.charge_fuel(size.into())
+            });
             let mut guest = Guest::linked(&config.fuel(0), &module, &linker);
             let [empty, large] = [0, 640].map(|size| {
                 guest.store.set_fuel(1000).unwrap();
@@ -80,7 +109,10 @@ fn work_of_any_size_pays_for_its_size() {
                 1000 - guest.store.fuel().unwrap()
             });
             guest.store.set_fuel(large - 1).unwrap();
-            assert_eq!(guest.call::<u32, ()>("run", 640).unwrap_err().trap(), Some(&Trap::OutOfFuel));
+            assert_eq!(
+                guest.call::<u32, ()>("run", 640).unwrap_err().trap(),
+                Some(&Trap::OutOfFuel)
+            );
             large - empty
         });
         assert_eq!(extra, 640 / size_per_unit, "{operation}");

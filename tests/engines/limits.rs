@@ -13,12 +13,16 @@ const COUNTDOWN: &str = r#"(func $down (export "down") (param i32) (result i32)
 
 #[test]
 fn memory_stops_growing_at_the_limit() {
-    let growing = module(r#"(memory 1) (func (export "grow") (param i32) (result i32) (memory.grow (local.get 0)))"#);
+    let growing = module(
+        r#"(memory 1) (func (export "grow") (param i32) (result i32) (memory.grow (local.get 0)))"#,
+    );
     on_every_engine(|config| {
         let mut guest = Guest::new(&config.memory_limit(3 << 16), &growing);
         let grown = [3, 2, 1, 0, -1].map(|pages| guest.call::<i32, i32>("grow", pages).unwrap());
         assert_eq!(grown, [-1, 1, -1, 3, -1]);
-        let refusal = Linker::new().instantiate(&mut guest.store, &growing).unwrap_err();
+        let refusal = Linker::new()
+            .instantiate(&mut guest.store, &growing)
+            .unwrap_err();
         assert_eq!(refusal.kind(), ErrorKind::Limit);
     });
 }
@@ -32,9 +36,22 @@ fn tables_stop_growing_at_the_limit() {
     on_every_engine(|config| {
         let mut store = Store::new(&config).unwrap();
         store.set_table_limit(10);
-        let grow = Linker::new().instantiate(&mut store, &growing).unwrap().func("grow").unwrap();
-        assert_eq!([3, 2, 1, 0, -1].map(|count| store.call::<i32, i32>(grow, count).unwrap()), [-1, 4, -1, 6, -1]);
-        assert_eq!(Linker::new().instantiate(&mut store, &growing).unwrap_err().kind(), ErrorKind::Limit);
+        let grow = Linker::new()
+            .instantiate(&mut store, &growing)
+            .unwrap()
+            .func("grow")
+            .unwrap();
+        assert_eq!(
+            [3, 2, 1, 0, -1].map(|count| store.call::<i32, i32>(grow, count).unwrap()),
+            [-1, 4, -1, 6, -1]
+        );
+        assert_eq!(
+            Linker::new()
+                .instantiate(&mut store, &growing)
+                .unwrap_err()
+                .kind(),
+            ErrorKind::Limit
+        );
     });
 }
 
@@ -45,18 +62,29 @@ fn calls_nest_exactly_as_deep_as_the_limit() {
         let mut guest = Guest::new(&config.call_depth(100), &module);
         for _ in 0..30 {
             assert_eq!(guest.call::<i32, i32>("down", 99).unwrap(), 99);
-            assert_eq!(guest.call::<i32, i32>("down", 100).unwrap_err().trap(), Some(&Trap::StackOverflow));
+            assert_eq!(
+                guest.call::<i32, i32>("down", 100).unwrap_err().trap(),
+                Some(&Trap::StackOverflow)
+            );
         }
     });
 }
 
 #[test]
 fn without_a_limit_recursion_is_deep_and_ends_in_a_trap() {
-    let module = module(&format!(r#"{COUNTDOWN} (func $forever (export "forever") (call $forever))"#));
+    let module = module(&format!(
+        r#"{COUNTDOWN} (func $forever (export "forever") (call $forever))"#
+    ));
     on_every_engine(|config| {
         let mut guest = Guest::new(&config, &module);
-        assert_eq!(guest.call::<i32, i32>("down", -1).unwrap_err().trap(), Some(&Trap::StackOverflow));
-        assert_eq!(guest.call::<(), ()>("forever", ()).unwrap_err().trap(), Some(&Trap::StackOverflow));
+        assert_eq!(
+            guest.call::<i32, i32>("down", -1).unwrap_err().trap(),
+            Some(&Trap::StackOverflow)
+        );
+        assert_eq!(
+            guest.call::<(), ()>("forever", ()).unwrap_err().trap(),
+            Some(&Trap::StackOverflow)
+        );
         assert_eq!(guest.call::<i32, i32>("down", 50_000).unwrap(), 50_000);
     });
 }
@@ -75,10 +103,15 @@ fn recursion_through_the_host_ends_in_a_trap() {
             Ok(caller.call::<u32, u32>(down, n - 1)? + 1)
         });
         let mut limited = Guest::linked(&config.clone().reentry_depth(10), &module, &linker);
-        assert_eq!(limited.call::<u32, u32>("down", 11).unwrap_err().trap(), Some(&Trap::StackOverflow));
+        assert_eq!(
+            limited.call::<u32, u32>("down", 11).unwrap_err().trap(),
+            Some(&Trap::StackOverflow)
+        );
         assert_eq!(limited.call::<u32, u32>("down", 10).unwrap(), 10);
 
-        let error = Guest::linked(&config, &module, &linker).call::<u32, u32>("down", u32::MAX).unwrap_err();
+        let error = Guest::linked(&config, &module, &linker)
+            .call::<u32, u32>("down", u32::MAX)
+            .unwrap_err();
         assert_eq!(error.trap(), Some(&Trap::StackOverflow));
     });
 }
@@ -103,22 +136,39 @@ fn another_thread_interrupts_an_endless_loop() {
         });
         let instance = linker.instantiate(&mut store, &module).unwrap();
         let mut guest = Guest { store, instance };
-        assert_eq!(guest.call::<(), ()>("spin", ()).unwrap_err().trap(), Some(&Trap::Interrupted));
+        assert_eq!(
+            guest.call::<(), ()>("spin", ()).unwrap_err().trap(),
+            Some(&Trap::Interrupted)
+        );
         assert_eq!(guest.call::<i32, i32>("down", 3).unwrap(), 3);
     });
 }
 
 #[test]
 fn with_code_memory_full_an_engine_interprets_or_says_so() {
-    let steps: String = (0..20_000).map(|n| format!("i32.const 3 i32.mul i32.const {n} i32.xor\n")).collect();
-    let module = module(&format!(r#"(func (export "run") (param i32) (result i32) local.get 0 {steps})"#));
+    let steps: String = (0..20_000)
+        .map(|n| format!("i32.const 3 i32.mul i32.const {n} i32.xor\n"))
+        .collect();
+    let module = module(&format!(
+        r#"(func (export "run") (param i32) (result i32) local.get 0 {steps})"#
+    ));
     let expected = (0..20_000).fold(1, |hash: u32, n| hash.wrapping_mul(3) ^ n);
     on_every_engine(|config| {
         let mut guest = Guest::new(&config.code_limit(64 << 10), &module);
         for _ in 0..3 {
-            let outcome = guest.call::<u32, u32>("run", 1).map_err(|error| error.kind());
-            let can_interpret = !matches!(guest.store.stats().engine, Engine::Jit | Engine::Subroutine);
-            assert_eq!(outcome, if can_interpret { Ok(expected) } else { Err(ErrorKind::Limit) });
+            let outcome = guest
+                .call::<u32, u32>("run", 1)
+                .map_err(|error| error.kind());
+            let can_interpret =
+                !matches!(guest.store.stats().engine, Engine::Jit | Engine::Subroutine);
+            assert_eq!(
+                outcome,
+                if can_interpret {
+                    Ok(expected)
+                } else {
+                    Err(ErrorKind::Limit)
+                }
+            );
         }
     });
 }

@@ -18,28 +18,45 @@ const ROUNDS: usize = 2;
 
 #[test]
 fn random_modules_do_what_they_do_on_wasmi() {
-    let number = |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
+    let number =
+        |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
     let (first, count) = (number("OPFORGE_SEED", 0), number("OPFORGE_MODULES", 300));
     let setups = setups();
     let mut returns = 0;
     for seed in first..first + count {
         let bytes = generate(seed);
         let expected = on_wasmi(&bytes, seed);
-        returns += expected.iter().filter(|event| event.contains("returns")).count() as u64;
+        returns += expected
+            .iter()
+            .filter(|event| event.contains("returns"))
+            .count() as u64;
         let module = Module::new(&*bytes).unwrap();
         let mut first_fuel = None;
         for (name, config) in &setups {
-            let config = if seed % 4 == 0 { config.clone().fuel(1 << 40) } else { config.clone() };
+            let config = if seed % 4 == 0 {
+                config.clone().fuel(1 << 40)
+            } else {
+                config.clone()
+            };
             let (found, fuel) = on_opforge(&module, &config, seed);
             if found != expected || fuel != *first_fuel.get_or_insert(fuel) {
-                let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("oracle-{seed}.wasm"));
+                let path =
+                    Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("oracle-{seed}.wasm"));
                 fs::write(&path, &bytes).unwrap();
-                let difference = found.iter().zip(&expected).find(|(found, expected)| found != expected);
-                panic!("seed {seed} on {name}, saved as {path:?}: (ours, wasmi's) {difference:#?}, fuel {fuel:?} and {first_fuel:?}");
+                let difference = found
+                    .iter()
+                    .zip(&expected)
+                    .find(|(found, expected)| found != expected);
+                panic!(
+                    "seed {seed} on {name}, saved as {path:?}: (ours, wasmi's) {difference:#?}, fuel {fuel:?} and {first_fuel:?}"
+                );
             }
         }
     }
-    assert!(count < 100 || returns > count, "only {returns} calls ran to their end");
+    assert!(
+        count < 100 || returns > count,
+        "only {returns} calls ran to their end"
+    );
 }
 
 fn generate(seed: u64) -> Vec<u8> {
@@ -78,14 +95,19 @@ fn generate(seed: u64) -> Vec<u8> {
     };
     let mut entropy = vec![0; random.usize(1 << 10..1 << 14)];
     random.fill(&mut entropy);
-    let mut module = wasm_smith::Module::new(config, &mut arbitrary::Unstructured::new(&entropy)).unwrap();
+    let mut module =
+        wasm_smith::Module::new(config, &mut arbitrary::Unstructured::new(&entropy)).unwrap();
     module.ensure_termination(STEPS).unwrap();
     module.to_bytes()
 }
 
 /// The bits of an argument: as often small as not.
 fn argument(random: &mut fastrand::Rng) -> i64 {
-    if random.bool() { random.i64(-3..200) } else { random.i64(..) }
+    if random.bool() {
+        random.i64(-3..200)
+    } else {
+        random.i64(..)
+    }
 }
 
 fn digest(bytes: &[u8]) -> u64 {
@@ -103,18 +125,33 @@ fn on_opforge(module: &Module, config: &Config, seed: u64) -> (Vec<String>, Opti
             Value::I64(value) => value as u64,
             Value::F32(value) => value.to_bits().into(),
             Value::F64(value) => value.to_bits(),
-            reference => matches!(reference, Value::FuncRef(None) | Value::ExternRef(ExternRef::NULL)).into(),
+            reference => matches!(
+                reference,
+                Value::FuncRef(None) | Value::ExternRef(ExternRef::NULL)
+            )
+            .into(),
         }
     }
     let mut random = fastrand::Rng::with_seed(seed);
     let mut store = Store::new(config).unwrap();
     let instance = match Linker::new().instantiate(&mut store, module) {
         Ok(instance) => instance,
-        Err(error) => return (error.trap().map(|_| "instantiating traps".to_owned()).into_iter().collect(), store.fuel()),
+        Err(error) => {
+            return (
+                error
+                    .trap()
+                    .map(|_| "instantiating traps".to_owned())
+                    .into_iter()
+                    .collect(),
+                store.fuel(),
+            );
+        }
     };
     let mut events = Vec::new();
     for (name, item) in (0..ROUNDS).flat_map(|_| instance.exports()) {
-        let Extern::Func(function) = item else { continue };
+        let Extern::Func(function) = item else {
+            continue;
+        };
         let make = |&ty| match (ty, argument(&mut random)) {
             (ValueType::I32, bits) => Value::I32(bits as i32),
             (ValueType::I64, bits) => Value::I64(bits),
@@ -122,9 +159,18 @@ fn on_opforge(module: &Module, config: &Config, seed: u64) -> (Vec<String>, Opti
             (ValueType::F64, bits) => Value::F64(bits as f64 / 4.0),
             (reference, _) => Value::default_of(reference),
         };
-        let arguments: Vec<_> = function.ty(&store).unwrap().params().iter().map(make).collect();
+        let arguments: Vec<_> = function
+            .ty(&store)
+            .unwrap()
+            .params()
+            .iter()
+            .map(make)
+            .collect();
         events.push(match store.call_values(function, &arguments) {
-            Ok(results) => format!("{name:?} returns {:x?}", results.into_iter().map(bits).collect::<Vec<_>>()),
+            Ok(results) => format!(
+                "{name:?} returns {:x?}",
+                results.into_iter().map(bits).collect::<Vec<_>>()
+            ),
             Err(error) if error.trap() == Some(&Trap::message("undefined element")) => {
                 format!("{name:?}: out of bounds table access")
             }
@@ -135,7 +181,10 @@ fn on_opforge(module: &Module, config: &Config, seed: u64) -> (Vec<String>, Opti
         let state = match item {
             Extern::Global(global) => vec![bits(global.get(&store).unwrap())],
             Extern::Memory(memory) => vec![digest(memory.bytes(&store).unwrap())],
-            Extern::Table(table) => (0..).map_while(|index| table.get(&store, index).ok()).map(bits).collect(),
+            Extern::Table(table) => (0..)
+                .map_while(|index| table.get(&store, index).ok())
+                .map(bits)
+                .collect(),
             _ => continue,
         };
         events.push(format!("{name:?} holds {state:x?}"));
@@ -164,11 +213,16 @@ fn on_wasmi(bytes: &[u8], seed: u64) -> Vec<String> {
     let Ok(instance) = wasmi::Instance::new(&mut store, &module, &[]) else {
         return vec!["instantiating traps".to_owned()];
     };
-    let mut exports: Vec<_> = instance.exports(&store).map(|export| (export.name().to_owned(), export.into_extern())).collect();
+    let mut exports: Vec<_> = instance
+        .exports(&store)
+        .map(|export| (export.name().to_owned(), export.into_extern()))
+        .collect();
     exports.sort_by(|a, b| a.0.cmp(&b.0));
     let mut events = Vec::new();
     for (name, item) in (0..ROUNDS).flat_map(|_| &exports) {
-        let Extern::Func(function) = item else { continue };
+        let Extern::Func(function) = item else {
+            continue;
+        };
         let make = |&ty| match (ty, argument(&mut random)) {
             (ValType::I32, bits) => Val::I32(bits as i32),
             (ValType::I64, bits) => Val::I64(bits),
@@ -178,9 +232,16 @@ fn on_wasmi(bytes: &[u8], seed: u64) -> Vec<String> {
         };
         let ty = function.ty(&store);
         let arguments: Vec<_> = ty.params().iter().map(make).collect();
-        let mut results: Vec<_> = ty.results().iter().map(|&ty| Val::default_for_ty(ty)).collect();
+        let mut results: Vec<_> = ty
+            .results()
+            .iter()
+            .map(|&ty| Val::default_for_ty(ty))
+            .collect();
         let Err(error) = function.call(&mut store, &arguments, &mut results) else {
-            events.push(format!("{name:?} returns {:x?}", results.into_iter().map(bits).collect::<Vec<_>>()));
+            events.push(format!(
+                "{name:?} returns {:x?}",
+                results.into_iter().map(bits).collect::<Vec<_>>()
+            ));
             continue;
         };
         let cause = match error.as_trap_code() {
@@ -200,7 +261,10 @@ fn on_wasmi(bytes: &[u8], seed: u64) -> Vec<String> {
         let state = match item {
             Extern::Global(global) => vec![bits(global.get(&store))],
             Extern::Memory(memory) => vec![digest(memory.data(&store))],
-            Extern::Table(table) => (0..).map_while(|index| table.get(&store, index)).map(|element| bits(element.into())).collect(),
+            Extern::Table(table) => (0..)
+                .map_while(|index| table.get(&store, index))
+                .map(|element| bits(element.into()))
+                .collect(),
             Extern::Func(_) => continue,
         };
         events.push(format!("{name:?} holds {state:x?}"));

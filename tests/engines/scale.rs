@@ -30,12 +30,21 @@ fn ten_thousand_instances_live_at_once_and_share_nothing() {
     );
     on_every_engine(|config| {
         let mut store = Store::new(&config).unwrap();
-        let instances: Vec<_> = (0..10_000).map(|_| Linker::new().instantiate(&mut store, &module).unwrap()).collect();
+        let instances: Vec<_> = (0..10_000)
+            .map(|_| Linker::new().instantiate(&mut store, &module).unwrap())
+            .collect();
         for (number, instance) in (0..).zip(&instances) {
-            store.call::<i32, ()>(instance.func("set").unwrap(), number).unwrap();
+            store
+                .call::<i32, ()>(instance.func("set").unwrap(), number)
+                .unwrap();
         }
         for (number, instance) in (0..).zip(&instances) {
-            assert_eq!(store.call::<(), i32>(instance.func("get").unwrap(), ()).unwrap(), 2 * number);
+            assert_eq!(
+                store
+                    .call::<(), i32>(instance.func("get").unwrap(), ())
+                    .unwrap(),
+                2 * number
+            );
         }
     });
 }
@@ -67,7 +76,12 @@ fn eight_threads_run_one_module_from_its_first_call() {
 #[test]
 fn branches_cross_more_than_a_mebibyte_of_machine_code() {
     const STEPS: u32 = 120_000;
-    let step = |n: u32| format!("(i32.store (local.get $at) (i32.add (i32.load (local.get $at)) (i32.const {})))\n", n % 1000);
+    let step = |n: u32| {
+        format!(
+            "(i32.store (local.get $at) (i32.add (i32.load (local.get $at)) (i32.const {})))\n",
+            n % 1000
+        )
+    };
     let steps: String = (0..STEPS).map(step).collect();
     let module = module(&format!(
         r#"(memory 1)
@@ -81,12 +95,19 @@ fn branches_cross_more_than_a_mebibyte_of_machine_code() {
     ));
     on_every_engine(|config| {
         let mut guest = Guest::new(&config, &module);
-        let mut run = |turns: u32, at: u32| guest.call::<_, u32>("run", (turns, at)).map_err(|error| error.to_string());
+        let mut run = |turns: u32, at: u32| {
+            guest
+                .call::<_, u32>("run", (turns, at))
+                .map_err(|error| error.to_string())
+        };
         assert_eq!(run(0, 4), Ok(0));
         assert_eq!(run(3, 4), Ok(3 * (0..STEPS).map(|n| n % 1000).sum::<u32>()));
         assert_eq!(run(1, 0).unwrap_err(), "integer divide by zero");
         assert_eq!(run(1, 1 << 16).unwrap_err(), "out of bounds memory access");
         let stats = guest.store.stats();
-        assert!(stats.functions_compiled == 0 || stats.machine_code_bytes > 1 << 20, "{stats}");
+        assert!(
+            stats.functions_compiled == 0 || stats.machine_code_bytes > 1 << 20,
+            "{stats}"
+        );
     });
 }

@@ -13,7 +13,13 @@ fn every_directive_of_every_script_holds() {
             let report = script::run(file.raw().as_bytes(), &config).unwrap();
             scripts += 1;
             passed += report.passed;
-            failures.extend(report.failures.iter().take(3).map(|failure| format!("{}:{failure}", file.name())));
+            failures.extend(
+                report
+                    .failures
+                    .iter()
+                    .take(3)
+                    .map(|failure| format!("{}:{failure}", file.name())),
+            );
         }
         assert!(failures.is_empty(), "\n{}", failures.join("\n"));
         assert_eq!((scripts, passed), (90, 28_012));
@@ -57,6 +63,10 @@ fn every_kind_of_directive_can_fail() {
     for claim in false_claims {
         let report = script::run(format!("{module}\n{claim}").as_bytes(), &Config::new()).unwrap();
         assert_eq!((report.passed, report.failures.len()), (1, 1), "{claim}");
-        assert!(report.failures[0].starts_with("9:"), "{}", report.failures[0]);
+        assert!(
+            report.failures[0].starts_with("9:"),
+            "{}",
+            report.failures[0]
+        );
     }
 }

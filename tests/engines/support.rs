@@ -7,7 +7,11 @@ use opforge::{Config, Engine, Error, Instance, Linker, Module, Store, Values};
 /// Every engine that can run here, and again under each option that changes how it works.
 pub fn setups() -> Vec<(String, Config)> {
     let mut setups = Vec::new();
-    for engine in Engine::ALL.into_iter().filter(|engine| engine.is_available()) {
+    for engine in Engine::ALL
+        .iter()
+        .copied()
+        .filter(|engine| engine.is_available())
+    {
         let config = || Config::new().engine(engine);
         let mut add = |suffix: &str, config| setups.push((format!("{engine}{suffix}"), config));
         add("", config());
@@ -33,7 +37,9 @@ pub fn on_every_engine<T: Send>(test: impl Fn(Config) -> T + Sync) -> Vec<(Strin
     let mut failed = Vec::new();
     let mut outcomes = Vec::new();
     for (name, config) in setups() {
-        let small = thread::Builder::new().name(name.clone()).stack_size(256 << 10);
+        let small = thread::Builder::new()
+            .name(name.clone())
+            .stack_size(256 << 10);
         match thread::scope(|scope| small.spawn_scoped(scope, || test(config)).unwrap().join()) {
             Ok(outcome) => outcomes.push((name, outcome)),
             Err(_) => failed.push(name),
@@ -81,5 +87,11 @@ pub fn module(text: &str) -> Module {
 
 /// The functions in an error's backtrace, innermost first.
 pub fn frames(error: &Error) -> Vec<&str> {
-    error.backtrace().unwrap().frames().iter().map(|frame| frame.function()).collect()
+    error
+        .backtrace()
+        .unwrap()
+        .frames()
+        .iter()
+        .map(|frame| frame.function())
+        .collect()
 }

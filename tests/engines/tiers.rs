@@ -4,7 +4,10 @@ use opforge::{Config, Engine};
 
 use crate::support::{Guest, agreed, frames, module, on_every_engine};
 
-const HAS_MACHINE_CODE: bool = cfg!(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")));
+const HAS_MACHINE_CODE: bool = cfg!(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+));
 
 const LONG_LOOP: &str = r#"(func (export "run") (param $n i32) (result i64 f64) (local $sum i64) (local $half f64)
     (i64.const 7)
@@ -18,9 +21,16 @@ const LONG_LOOP: &str = r#"(func (export "run") (param $n i32) (result i64 f64) 
 /// The other tests pass over an engine that isn't available, so this one pins which are.
 #[test]
 fn all_engines_are_available_where_machine_code_is() {
-    for engine in Engine::ALL {
-        let is_portable = matches!(engine, Engine::Switch | Engine::Token | Engine::Direct | Engine::Tiered);
-        assert_eq!(engine.is_available(), is_portable || HAS_MACHINE_CODE, "{engine}");
+    for &engine in Engine::ALL {
+        let is_portable = matches!(
+            engine,
+            Engine::Switch | Engine::Token | Engine::Direct | Engine::Tiered
+        );
+        assert_eq!(
+            engine.is_available(),
+            is_portable || HAS_MACHINE_CODE,
+            "{engine}"
+        );
     }
 }
 
@@ -30,21 +40,34 @@ fn one_long_loop_reaches_machine_code_under_tiered() {
     assert_eq!(guest.call::<u32, (u64, f64)>("run", 10).unwrap(), (62, 5.0));
     assert_eq!(guest.store.stats().functions_compiled, 0);
 
-    assert_eq!(guest.call::<u32, (u64, f64)>("run", 1_000_000).unwrap(), (500_000_500_007, 500_000.0));
+    assert_eq!(
+        guest.call::<u32, (u64, f64)>("run", 1_000_000).unwrap(),
+        (500_000_500_007, 500_000.0)
+    );
     let (stats, once) = (guest.store.stats(), u64::from(HAS_MACHINE_CODE));
-    assert_eq!((stats.functions_compiled, stats.loops_entered), (once, once));
+    assert_eq!(
+        (stats.functions_compiled, stats.loops_entered),
+        (once, once)
+    );
 }
 
 #[test]
 fn only_the_functions_that_run_are_prepared() {
-    let module = module(r#"(func $used) (func $unused (loop (br 0))) (func (export "run") (call $used))"#);
+    let module =
+        module(r#"(func $used) (func $unused (loop (br 0))) (func (export "run") (call $used))"#);
     on_every_engine(|config| {
         let mut guest = Guest::new(&config, &module);
         guest.call::<(), ()>("run", ()).unwrap();
         let stats = guest.store.stats();
         assert_eq!(stats.functions_loaded, 3);
-        assert!((1..=2).contains(&stats.functions_interpreted.max(stats.functions_compiled)), "{stats}");
-        assert!(stats.engine != Engine::Jit || stats.functions_interpreted == 0, "{stats}");
+        assert!(
+            (1..=2).contains(&stats.functions_interpreted.max(stats.functions_compiled)),
+            "{stats}"
+        );
+        assert!(
+            stats.engine != Engine::Jit || stats.functions_interpreted == 0,
+            "{stats}"
+        );
     });
 }
 
@@ -52,13 +75,34 @@ fn only_the_functions_that_run_are_prepared() {
 fn each_trap_has_the_same_backtrace_everywhere() {
     let traps = [
         ("(unreachable)", "unreachable"),
-        ("(i32.div_s (i32.const 1) (local.get 0))", "integer divide by zero"),
-        ("(i32.trunc_f32_s (f32.const nan))", "invalid conversion to integer"),
-        ("(i32.add (i32.load (local.get 0)) (i32.load offset=65533 (local.get 0)))", "out of bounds memory access"),
-        ("(memory.fill (i32.const 1) (local.get 0) (i32.const 65536)) (i32.const 0)", "out of bounds memory access"),
-        ("(call_indirect (result i32) (local.get 0))", "indirect call type mismatch"),
-        ("(call_indirect (result i32) (i32.const 1))", "uninitialized element"),
-        ("(call_indirect (result i32) (i32.const 2))", "undefined element"),
+        (
+            "(i32.div_s (i32.const 1) (local.get 0))",
+            "integer divide by zero",
+        ),
+        (
+            "(i32.trunc_f32_s (f32.const nan))",
+            "invalid conversion to integer",
+        ),
+        (
+            "(i32.add (i32.load (local.get 0)) (i32.load offset=65533 (local.get 0)))",
+            "out of bounds memory access",
+        ),
+        (
+            "(memory.fill (i32.const 1) (local.get 0) (i32.const 65536)) (i32.const 0)",
+            "out of bounds memory access",
+        ),
+        (
+            "(call_indirect (result i32) (local.get 0))",
+            "indirect call type mismatch",
+        ),
+        (
+            "(call_indirect (result i32) (i32.const 1))",
+            "uninitialized element",
+        ),
+        (
+            "(call_indirect (result i32) (i32.const 2))",
+            "undefined element",
+        ),
     ];
     for (fault, cause) in traps {
         let module = module(&format!(

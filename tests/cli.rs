@@ -1,0 +1,603 @@
+//! The `opforge` command, as a user meets it.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use opforge::Engine;
+use tempfile::TempDir;
+
+const MANDELBROT: &str = include_str!("../examples/mandelbrot.wat");
+
+const TWELVE: &str = "i32_const 1\ni32_const 3\ni32_add\ni32_const 3\ni32_mul\nhalt ; prints 12\n";
+
+const FUNCTIONS: &str = r#"(module
+  (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+  (memory 1)
+  (table 2 funcref)
+  (func (export "echo") (param i32 i64 f32 f64 externref) (result i32 i64 f32 f64 externref)
+    local.get 0 local.get 1 local.get 2 local.get 3 local.get 4)
+  (func $divide (param i32) (result i32) (i32.div_s (i32.const 100) (local.get 0)))
+  (func $share (export "share") (param i32) (result i32) (call $divide (local.get 0)))
+  (func (export "exit") (param i32) (call $exit (local.get 0)))
+  (func (export "grow") (param i32) (result i32 i32)
+    (memory.grow (local.get 0)) (table.grow (ref.null func) (local.get 0)))
+  (func (export "spin") (loop (br 0))))
+"#;
+
+/// A folder to put files in and run the command from.
+struct Folder(TempDir);
+
+struct Outcome {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        for (name, text) in files {
+            folder.write(name, text);
+        }
+        folder
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    /// `line` is split at spaces. The command runs under the same emulator as the tests, if any.
+    fn command(&self, line: &str) -> Command {
+        let prefix = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
+        let runner =
+            env::vars().find(|(name, _)| name.starts_with(&prefix) && name.ends_with("_RUNNER"));
+        let runner = runner.map(|(_, runner)| runner).unwrap_or_default();
+        let mut words = runner
+            .split_whitespace()
+            .chain([env!("CARGO_BIN_EXE_opforge")]);
+        let mut command = Command::new(words.next().unwrap());
+        command
+            .args(words)
+            .args(line.split_whitespace())
+            .current_dir(self.0.path());
+        command
+    }
+
+    fn run(&self, line: &str) -> Outcome {
+        let output = self.command(line).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let status = output
+            .status
+            .code()
+            .unwrap_or_else(|| panic!("{line}: {}\n{stderr}", output.status));
+        Outcome {
+            status,
+            stdout,
+            stderr,
+        }
+    }
+
+    /// The output of a run that succeeds and has nothing else to say.
+    #[track_caller]
+    fn output(&self, line: &str) -> String {
+        let Outcome {
+            status,
+            stdout,
+            stderr,
+        } = self.run(line);
+        assert_eq!((status, &*stderr), (0, ""), "{line}");
+        stdout
+    }
+
+    /// Checks that a run fails with `status` and one line that has `message` in it.
+    #[track_caller]
+    fn refuses(&self, line: &str, status: i32, message: &str) {
+        let outcome = self.run(line);
+        assert_eq!(
+            (
+                outcome.status,
+                &*outcome.stdout,
+                outcome.stderr.lines().count()
+            ),
+            (status, "", 1),
+            "{line}: {}",
+            outcome.stderr
+        );
+        assert!(
+            outcome.stderr.starts_with("error: ") && outcome.stderr.contains(message),
+            "{line}: {}",
+            outcome.stderr
+        );
+    }
+}
+
+fn engines() -> impl Iterator<Item = Engine> {
+    Engine::ALL
+        .iter()
+        .copied()
+        .filter(|engine| engine.is_available())
+}
+
+fn binary(text: &str) -> Vec<u8> {
+    let tokens = wast::parser::ParseBuffer::new(text).unwrap();
+    wast::parser::parse::<wast::Wat<'_>>(&tokens)
+        .unwrap()
+        .encode()
+        .unwrap()
+}
+
+/// The number on the line `name: number`.
+#[track_caller]
+fn figure(text: &str, name: &str) -> f64 {
+    let rest = text
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+    rest.unwrap_or_else(|| panic!("no {name} in {text}"))
+        .split(' ')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
+}
+
+#[test]
+fn each_kind_of_file_runs_on_each_engine() {
+    let folder = Folder::with(&[("twelve.opasm", TWELVE), ("f.wat", FUNCTIONS)]);
+    folder.write("f.wasm", binary(FUNCTIONS));
+    folder.write("no-extension", binary(FUNCTIONS));
+    for engine in engines() {
+        assert_eq!(
+            folder.output(&format!("run --engine {engine} twelve.opasm")),
+            "12\n"
+        );
+        for file in ["f.wat", "f.wasm", "no-extension"] {
+            assert_eq!(
+                folder.output(&format!("run --engine {engine} --invoke share {file} -4")),
+                "-25\n"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_example_draws_the_same_picture_on_each_engine() {
+    let folder = Folder::with(&[("m.wat", MANDELBROT)]);
+    let picture = folder.output("run m.wat");
+    let rows: Vec<_> = picture.lines().collect();
+    assert_eq!(
+        (rows.len(), rows[12].len(), rows[12].matches('@').count()),
+        (25, 72, 57)
+    );
+    assert!(rows.iter().eq(rows.iter().rev()));
+    assert_eq!(folder.output("run --invoke escape m.wat -0.75 0.1"), "33\n");
+    for engine in engines() {
+        assert_eq!(
+            folder.output(&format!("run --engine {engine} m.wat")),
+            picture,
+            "{engine}"
+        );
+    }
+}
+
+#[test]
+fn arguments_are_read_by_the_functions_types() {
+    let folder = Folder::with(&[("f.wat", FUNCTIONS)]);
+    let echo = |arguments| folder.output(&format!("run --invoke echo f.wat {arguments}"));
+    assert_eq!(
+        echo("4294967295 -0x8000000000000000 1.5 -inf 7"),
+        "-1\n-9223372036854775808\n1.5\n-inf\n7\n"
+    );
+    assert_eq!(
+        echo("-2147483648 18446744073709551615 -0 1e-3 null"),
+        "-2147483648\n-1\n-0\n0.001\nnull\n"
+    );
+    for bad in ["4294967296", "-2147483649", "1.5", "x", "--stats", "0x"] {
+        folder.refuses(
+            &format!("run --invoke share f.wat {bad}"),
+            2,
+            &format!("{bad:?} is not a valid i32"),
+        );
+    }
+    folder.refuses("run --invoke share f.wat", 2, "(i32) -> (i32)");
+    folder.refuses("run --invoke share f.wat 1 2", 2, "(i32) -> (i32)");
+    folder.refuses(
+        "run --invoke shar f.wat",
+        1,
+        r#"no function "shar" (it has "echo", "exit", "grow", "share", "spin")"#,
+    );
+    folder.refuses("run f.wat", 1, "--invoke");
+}
+
+#[test]
+fn the_guest_gets_its_arguments_variables_and_directories() {
+    let folder = Folder::with(&[(
+        "sizes.wat",
+        r#"(import "wasi_snapshot_preview1" "args_sizes_get" (func $args (param i32 i32) (result i32)))
+        (import "wasi_snapshot_preview1" "environ_sizes_get" (func $environ (param i32 i32) (result i32)))
+        (import "wasi_snapshot_preview1" "fd_prestat_get" (func $dir (param i32 i32) (result i32)))
+        (memory 1)
+        (func (export "_start") (result i32 i32 i32)
+            (drop (call $args (i32.const 0) (i32.const 4)))
+            (drop (call $environ (i32.const 8) (i32.const 12)))
+            (drop (call $dir (i32.const 3) (i32.const 16)))
+            (i32.load (i32.const 0)) (i32.load (i32.const 12)) (i32.load (i32.const 20)))"#,
+    )]);
+    assert_eq!(folder.output("run sizes.wat"), "1\n0\n0\n");
+    assert_eq!(
+        folder.output("run --env A=b=c --env OPFORGE_UNSET --dir .::/data sizes.wat --help -x"),
+        "3\n6\n5\n"
+    );
+    let inherited = folder
+        .command("run --env NAME --dir . sizes.wat")
+        .env("NAME", "12")
+        .output()
+        .unwrap();
+    assert_eq!(inherited.stdout, b"1\n8\n1\n");
+    folder.refuses("run --dir absent sizes.wat", 1, "absent: ");
+}
+
+#[test]
+fn the_guests_exit_status_is_the_commands() {
+    let folder = Folder::with(&[("f.wat", FUNCTIONS)]);
+    for (asked, status) in [(0, 0), (3, 3), (255, 255), (-1, 255), (256, 1)] {
+        let outcome = folder.run(&format!("run --invoke exit f.wat {asked}"));
+        assert_eq!((outcome.status, &*outcome.stderr), (status, ""));
+    }
+}
+
+#[test]
+fn a_trap_gives_its_cause_a_backtrace_and_status_134() {
+    let folder = Folder::with(&[
+        ("f.wat", FUNCTIONS),
+        ("start.wat", "(func $begin unreachable) (start $begin)"),
+    ]);
+    for engine in engines() {
+        let Outcome {
+            status,
+            stdout,
+            stderr,
+        } = folder.run(&format!("run --engine {engine} --invoke share f.wat 0"));
+        let lines: Vec<_> = stderr.lines().collect();
+        assert_eq!(
+            (status, &*stdout, lines.len(), lines[0]),
+            (134, "", 3, "trap: integer divide by zero"),
+            "{stderr}"
+        );
+        assert!(
+            lines[1].contains("divide") && lines[2].contains("share"),
+            "{stderr}"
+        );
+    }
+    for (line, cause) in [
+        ("run --fuel 1000 --invoke spin f.wat", "out of fuel"),
+        (
+            "run --max-call-depth 1 --invoke share f.wat 1",
+            "call stack exhausted",
+        ),
+        ("run start.wat", "unreachable"),
+    ] {
+        let outcome = folder.run(line);
+        assert_eq!(
+            (outcome.status, outcome.stderr.lines().next()),
+            (134, Some(&*format!("trap: {cause}")))
+        );
+    }
+}
+
+#[test]
+fn sizes_can_be_limited() {
+    let folder = Folder::with(&[("f.wat", FUNCTIONS)]);
+    assert_eq!(
+        folder.output("run --max-memory 128K --max-table-elements 3 --invoke grow f.wat 1"),
+        "1\n2\n"
+    );
+    assert_eq!(
+        folder.output("run --max-memory 128K --max-table-elements 3 --invoke grow f.wat 2"),
+        "-1\n-1\n"
+    );
+    folder.refuses("run --max-memory 100 --invoke grow f.wat 0", 1, "memor");
+    folder.refuses(
+        "run --max-table-elements 1 --invoke grow f.wat 0",
+        1,
+        "table",
+    );
+}
+
+#[test]
+fn a_file_that_cannot_be_loaded_gives_one_line_and_status_1() {
+    let folder = Folder::with(&[
+        ("empty.wasm", ""),
+        ("empty.wat", ""),
+        ("empty.opasm", ""),
+        ("page.wasm", "<html>"),
+        ("typo.wat", "(module\n  (func ;; é\n    (; é ;) i32.ad))"),
+        ("types.wat", "(func (result i32) (i64.const 0))"),
+        ("simd.wat", "(func (param v128))"),
+        ("typo.opasm", "i32_const 1\ni32_ad\nhalt"),
+        ("short.opasm", "i32_add\nhalt"),
+        ("import.wat", r#"(import "env" "two\nlines" (func))"#),
+        (
+            "mismatch.wat",
+            r#"(import "wasi_snapshot_preview1" "proc_exit" (func))"#,
+        ),
+    ]);
+    folder.write("cut.wasm", &binary(FUNCTIONS)[..50]);
+    folder.write("latin1.wat", b"(module) ;; \xe9");
+    for (file, message) in [
+        ("absent.wasm", "absent.wasm: "),
+        (".", ".: "),
+        ("empty.wasm", "empty.wasm: not a WebAssembly binary"),
+        ("page.wasm", "page.wasm: not a WebAssembly binary"),
+        (
+            "cut.wasm",
+            "cut.wasm: invalid module: unexpected end-of-file",
+        ),
+        ("empty.wat", "empty.wat:1:1: "),
+        ("typo.wat", "typo.wat:3:13: unknown operator"),
+        ("types.wat", "types.wat: invalid module: type mismatch"),
+        ("simd.wat", "simd.wat: the SIMD proposal is not supported"),
+        ("latin1.wat", "latin1.wat: not UTF-8"),
+        ("empty.opasm", "empty.opasm:"),
+        ("typo.opasm", "typo.opasm:2:"),
+        ("short.opasm", "short.opasm:1:"),
+    ] {
+        for command in ["run", "compile", "disasm", "profile"] {
+            folder.refuses(&format!("{command} {file}"), 1, message);
+        }
+    }
+    folder.refuses("run import.wat", 1, r#"unknown import "env" "two\nlines""#);
+    folder.refuses(
+        "run mismatch.wat",
+        1,
+        "must be a function () -> (), but is a function (i32) -> ()",
+    );
+}
+
+#[test]
+fn wrong_usage_gives_status_2() {
+    let folder = Folder::with(&[("t.opasm", TWELVE)]);
+    for line in [
+        "",
+        "walk",
+        "run",
+        "wast",
+        "run --engine turbo t.opasm",
+        "run --fuel -1 t.opasm",
+        "run --fule 1 t.opasm",
+        "run --max-memory 1X t.opasm",
+    ] {
+        let outcome = folder.run(line);
+        assert_eq!((outcome.status, &*outcome.stdout), (2, ""), "{line}");
+        assert!(
+            outcome.stderr.contains("--help"),
+            "{line}: {}",
+            outcome.stderr
+        );
+    }
+    folder.refuses("explain i32_ad", 2, "i32_add");
+}
+
+#[test]
+fn files_as_editors_save_them_work_like_clean_ones() {
+    const SCRIPT: &str = "(module (func (export \"f\") (result i32) i32.const 1))\n(assert_return (invoke \"f\") (i32.const 1))\n";
+    let programs = [
+        ("run", "t.opasm", TWELVE, ";"),
+        (
+            "run",
+            "f.wat",
+            "(module\n (func (export \"main\") (result i32)\n  i32.const 7))\n",
+            ";;",
+        ),
+        ("wast", "s.wast", SCRIPT, ";;"),
+    ];
+    for (command, file, text, comment) in programs {
+        let (folder, line) = (Folder::with(&[(file, text)]), format!("{command} {file}"));
+        let clean = folder.output(&line);
+        let untidy = format!("\u{feff}{comment} naïve “café”\n\n{text}")
+            .replace(' ', " \t")
+            .replace('\n', " \r\n\r\n");
+        folder.write(file, untidy.trim_end());
+        assert_eq!(folder.output(&line), clean, "{file}");
+
+        folder.write(file, text.replacen(' ', "\u{a0}", 1));
+        folder.refuses(&line, 1, "non-breaking space");
+        folder.write(file, format!("“a” {text}"));
+        folder.refuses(&line, 1, "curly quote");
+    }
+}
+
+#[test]
+fn wast_succeeds_only_if_every_directive_holds() {
+    let module = "(module (func (export \"f\") (result i32) i32.const 1))\n";
+    let claim = |value| format!("{module}(assert_return (invoke \"f\") (i32.const {value}))");
+    let folder = Folder::with(&[("good.wast", &claim(1)), ("bad.wast", &claim(2))]);
+    for engine in engines() {
+        assert_eq!(
+            folder.output(&format!("wast --engine {engine} good.wast")),
+            "good.wast: 2 passed, 0 failed\n"
+        );
+    }
+    let outcome = folder.run("wast bad.wast good.wast");
+    assert_eq!(
+        outcome.stdout,
+        "bad.wast: 1 passed, 1 failed\ngood.wast: 2 passed, 0 failed\n"
+    );
+    assert_eq!(
+        (outcome.status, &*outcome.stderr),
+        (1, "bad.wast:2:2: expected (i32 2), but got (i32 1)\n")
+    );
+    assert_eq!(folder.run("wast absent.wast good.wast").status, 1);
+}
+
+#[test]
+fn statistics_and_traces_go_to_standard_error() {
+    let folder = Folder::with(&[("t.opasm", TWELVE), ("f.wat", FUNCTIONS)]);
+    for engine in engines() {
+        let outcome = folder.run(&format!("run --stats --engine {engine} t.opasm"));
+        assert_eq!(outcome.stdout, "12\n");
+        assert!(
+            outcome.stderr.starts_with(&format!("engine: {engine}")),
+            "{}",
+            outcome.stderr
+        );
+    }
+    let trace = folder.run("run --trace t.opasm");
+    let lines: Vec<_> = trace.stderr.lines().collect();
+    assert_eq!((&*trace.stdout, lines.len()), ("12\n", 6));
+    assert!(
+        lines[4].contains("i32_mul") && lines[4].contains("4, 3"),
+        "{}",
+        lines[4]
+    );
+
+    let dispatches = |flags| {
+        let line = format!("run --engine direct --count-dispatches {flags} --invoke share f.wat 5");
+        figure(&folder.run(&line).stderr, "dispatches")
+    };
+    assert!(dispatches("") < dispatches("--no-fold --no-superinstructions"));
+}
+
+#[test]
+fn what_disasm_prints_can_be_run() {
+    let text = include_str!("cases/br_table_values.wat");
+    let folder = Folder::with(&[("case.wat", text)]);
+    folder.write("case.opasm", folder.output("disasm case.wat"));
+    assert_eq!(
+        folder.output("run --invoke run case.opasm"),
+        folder.output("run --invoke run case.wat")
+    );
+}
+
+#[test]
+fn explain_describes_an_opcode_by_either_spelling() {
+    let folder = Folder::with(&[]);
+    let text = folder.output("explain i32_add");
+    assert!(
+        text.contains("Adds two integers") && text.contains("wrapping_add"),
+        "{text}"
+    );
+    assert_eq!(folder.output("explain i32.add"), text);
+}
+
+#[test]
+fn profile_counts_opcodes_and_adds_runs_up() {
+    let folder = Folder::with(&[("t.opasm", TWELVE), ("f.wat", FUNCTIONS)]);
+    let saved = || fs::read_to_string(folder.0.path().join("p")).unwrap();
+    let outcome = folder.run("profile --merge -o p t.opasm");
+    assert_eq!((outcome.status, &*outcome.stdout), (0, "12\n"));
+    assert!(
+        outcome.stderr.contains("i32_const") && saved().contains("i32_mul"),
+        "{}",
+        outcome.stderr
+    );
+
+    assert_eq!(
+        folder
+            .run("profile --merge -o p --invoke share f.wat 0")
+            .status,
+        134
+    );
+    assert!(saved().contains("i32_mul") && saved().contains("i32_div_s"));
+    folder.run("profile -o p t.opasm");
+    assert!(!saved().contains("i32_div_s"));
+}
+
+#[test]
+fn the_jit_can_be_measured_read_and_profiled() {
+    let folder = Folder::with(&[("f.wat", FUNCTIONS), ("m.wat", MANDELBROT)]);
+    if !Engine::Jit.is_available() {
+        return folder.refuses("compile f.wat", 1, "jit");
+    }
+    let sizes = folder.output("compile f.wat");
+    assert_eq!(figure(&sizes, "functions"), 6.0);
+    assert!(figure(&sizes, "machine code") > 100.0 && figure(&sizes, "time") > 0.0);
+
+    let listing = folder.output("disasm --native f.wat");
+    let division = listing.split_once("i32_div_s").unwrap().1;
+    assert!(
+        division.contains("idiv") || division.contains("sdiv"),
+        "{listing}"
+    );
+
+    let stats = folder.run("run --stats m.wat").stderr;
+    assert!(figure(&stats, "loops entered") >= 1.0, "{stats}");
+
+    let mut child = folder
+        .command("run --engine jit --perf-map --invoke share f.wat 1")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    assert!(child.wait().unwrap().success());
+    let path = Path::new("/tmp").join(format!("perf-{}.map", child.id()));
+    let map = fs::read_to_string(&path).unwrap();
+    fs::remove_file(path).unwrap();
+    assert!(map.lines().any(|line| line.ends_with("divide")), "{map}");
+}
+
+#[cfg(target_os = "linux")]
+mod on_linux {
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+
+    const YES: &str = r#"(import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))
+        (memory 1) (data (i32.const 0) "\08\00\00\00\02\00\00\00y\n")
+        (func (export "_start") (loop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 12)) (br 0)))"#;
+
+    #[test]
+    fn a_closed_pipe_ends_the_command_quietly() {
+        let folder = Folder::with(&[("yes.wat", YES)]);
+        for line in ["run yes.wat", "disasm yes.wat", "explain call"] {
+            let (reader, writer) = std::io::pipe().unwrap();
+            drop(reader);
+            let output = folder.command(line).stdout(writer).output().unwrap();
+            assert_eq!(
+                (output.status.signal(), &*output.stderr),
+                (Some(libc::SIGPIPE), &b""[..]),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_full_disk_is_an_error() {
+        let full = fs::OpenOptions::new()
+            .write(true)
+            .open("/dev/full")
+            .unwrap();
+        let output = Folder::with(&[("t.opasm", TWELVE)])
+            .command("run t.opasm")
+            .stdout(full)
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(output.stderr.starts_with(b"error: standard output: "));
+    }
+
+    /// There is then no room for guard pages, so each access must be checked.
+    #[test]
+    fn memory_works_within_four_gibibytes_of_address_space() {
+        let folder = Folder::with(&[
+            ("grow.wat", include_str!("cases/memory_grow_in_callee.wat")),
+            ("wraps.wat", include_str!("cases/offset_wraps.wat")),
+        ]);
+        for (engine, file) in
+            engines().flat_map(|engine| [(engine, "grow.wat"), (engine, "wraps.wat")])
+        {
+            let mut free = folder.command(&format!("run --engine {engine} --invoke run {file}"));
+            let mut limited = Command::new("sh");
+            limited.args(["-c", r#"ulimit -v 4194304 && exec "$@""#, "sh"]);
+            limited
+                .arg(free.get_program())
+                .args(free.get_args())
+                .current_dir(folder.0.path());
+            assert_eq!(
+                limited.output().unwrap(),
+                free.output().unwrap(),
+                "{file} on {engine}"
+            );
+        }
+    }
+}
