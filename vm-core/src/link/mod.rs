@@ -1,0 +1,94 @@
+//! From verified code to what an interpreter runs.
+//!
+//! `bytecode` is the compact form for the engines that keep a real operand stack. The rest makes
+//! threaded code for `direct`, in three passes: `fold` turns instructions into steps, `fuse`
+//! groups steps into superinstructions, and `threaded` lays them out.
+
+mod assigned;
+mod buffer;
+pub mod bytecode;
+pub mod fold;
+pub mod fuse;
+pub mod step;
+pub mod threaded;
+
+pub use buffer::{Header, read};
+
+use crate::program::Instruction;
+use crate::runtime::{Context, Function};
+use crate::spec::{OpSpec, Operand, Properties};
+
+/// What a Vm wants linked in between a function's own instructions.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub fuel: bool,
+    pub polls: bool,
+    /// A probe before each source instruction.
+    pub probes: bool,
+}
+
+impl Extras {
+    pub fn of(context: &Context) -> Self {
+        Self {
+            fuel: context.metered,
+            polls: context.interruptible,
+            probes: context.stepping || context.config.profile,
+        }
+    }
+}
+
+/// The position of the input window of `op`, if it has one.
+pub const fn window_position(op: &OpSpec) -> Option<usize> {
+    let mut position = 0;
+    while position < op.inputs.len() {
+        if !matches!(op.inputs[position], Operand::One(_)) {
+            return Some(position);
+        }
+        position += 1;
+    }
+    None
+}
+
+pub const fn has_output_window(op: &OpSpec) -> bool {
+    !matches!(op.outputs, [] | [Operand::One(_), ..])
+}
+
+/// Whether instructions of `op` carry a `Windows`. A call always has a window of arguments.
+pub const fn has_windows(op: &OpSpec) -> bool {
+    window_position(op).is_some() || has_output_window(op)
+}
+
+/// What an opcode and whatever it can become can do.
+pub fn lasting_properties(ops: &[OpSpec], op: &OpSpec) -> Properties {
+    let later = op.quickens_to.iter().map(|&opcode| ops[opcode as usize].properties);
+    later.fold(op.properties, Properties::union)
+}
+
+/// What a `Site` knows about an instruction whose stack effect varies.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub struct Windows {
+    pub inputs: u16,
+    pub outputs: u16,
+    /// `Context::call_signature`, if the instruction can call.
+    pub signature: u32,
+}
+
+impl Windows {
+    fn of(context: &mut Context, function: &Function, index: u32) -> Self {
+        let (code, ops) = (function.code(), context.generated.spec.ops);
+        let instruction: &Instruction = &code.instructions[index as usize];
+        let op = &ops[instruction.opcode as usize];
+        let properties = lasting_properties(ops, op);
+        let outputs = if properties.contains(Properties::FALLS_THROUGH) {
+            let after = code.stacks.height(code.instructions[index as usize + 1].stack);
+            after - code.height_beneath_inputs(op, instruction)
+        } else {
+            0
+        };
+        let calls = properties.contains(Properties::CALLS);
+        let signature = if calls { context.call_signature(function, index) } else { 0 };
+        // The verifier limits a window to far less than 16 bits.
+        Self { inputs: instruction.window as u16, outputs: outputs as u16, signature }
+    }
+}
