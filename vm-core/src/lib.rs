@@ -9,6 +9,7 @@ mod engine;
 mod explain;
 #[cfg(native)]
 mod jit;
+mod link;
 mod machine;
 mod os;
 mod program;

@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 
 use crate::link::Header;
-use crate::runtime::{Context, Fault, Frame, Function, InterpretedCode, Status};
+use crate::runtime::{Context, Error, ErrorKind, Fault, Frame, Function, InterpretedCode, Status};
 
 /// How far handlers that call each other may grow the native stack before they unwind it.
 const NATIVE_ALLOWANCE: usize = 16 << 10;
@@ -71,7 +71,12 @@ pub unsafe fn push(
             return false;
         }
         let frame = caller.add(1);
-        frame.write(Frame { function, position: entry, slots, env });
+        frame.write(Frame {
+            function,
+            position: entry,
+            slots,
+            env,
+        });
         (*context).frame = frame;
     }
     true
@@ -137,7 +142,10 @@ unsafe fn link_once(context: *mut Context, function: &Function, link: Link) -> O
     unsafe {
         function.prepare(context)?;
         let Some(linked) = link(&mut *context, function) else {
-            let _failed = Context::fail(context, crate::Error::limit("a function's code passes 2 GiB"));
+            let _failed = Context::fail(
+                context,
+                Error::new(ErrorKind::Limit, "a function's code passes 2 GiB"),
+            );
             return None;
         };
         (*context).counters.interpreter_bytes += linked.size as u64;
@@ -162,7 +170,9 @@ pub unsafe fn run(
 ) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
-        let Some(entry) = entry(context, function, link) else { return Status::Failed };
+        let Some(entry) = entry(context, function, link) else {
+            return Status::Failed;
+        };
         let frame = (*context).frame;
         if !push(context, function, entry, slots, env) {
             return Context::raise(context, Fault::STACK_OVERFLOW);

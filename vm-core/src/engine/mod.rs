@@ -35,22 +35,10 @@ impl Interpreters {
         match engine {
             Engine::Switch => self.switch.and(Some(stack::run)),
             Engine::Token => self.token.and(Some(stack::run)),
-            Engine::Direct | Engine::Tiered => self.direct.and(Some(direct::run)),
+            Engine::Direct => self.direct.and(Some(direct::run)),
             _ => None,
         }
     }
-}
-
-impl Interpreters {
-    /// The entry point of `engine`, if it was generated.
-    pub fn run(&self, _engine: crate::Engine) -> Option<Run> {
-        None
-    }
-}
-
-/// The counts of a Vm that keeps them.
-pub fn profile(_context: &Context) -> Option<Profile> {
-    None
 }
 
 /// Runs `function` on the arguments at `slots`, and leaves its results there. It checks the
@@ -64,7 +52,8 @@ pub mod exports {
     pub mod interpreters {
         pub use crate::engine::direct::{Becomes, Direct, Group, Move, Step, constant};
         pub use crate::engine::stack::{
-            Arms, Cpu, Next, Outlined, Threaded, TokenHandler, switch, token, token_handler, token_leave,
+            Arms, Cpu, Next, Outlined, Threaded, TokenHandler, switch, token, token_handler,
+            token_leave,
         };
         pub use crate::link::step::form;
     }

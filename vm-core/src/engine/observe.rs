@@ -30,10 +30,18 @@ pub unsafe fn instruction(context: *mut Context, index: u32) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
         if (*context).config.profile {
-            let opcodes = (*context).generated.spec.ops.len();
-            (*context).interpreter.observer.count(&*(*(*context).frame).function, index, opcodes);
+            let spec = (*context).generated.spec;
+            (*context).interpreter.observer.count(
+                &*(*(*context).frame).function,
+                index,
+                spec.ops.len(),
+            );
         }
-        if (*context).stepping { Context::step(context) } else { Status::Done }
+        if (*context).stepping {
+            Context::step(context)
+        } else {
+            Status::Done
+        }
     }
 }
 
@@ -41,11 +49,15 @@ impl Observer {
     fn count(&mut self, function: &Function, index: u32, opcodes: usize) {
         let instructions = &function.code().instructions;
         let instruction = &instructions[index as usize];
-        self.executed.entry(function).or_insert_with(|| vec![0; instructions.len()])[index as usize] += 1;
+        self.executed
+            .entry(function)
+            .or_insert_with(|| vec![0; instructions.len()])[index as usize] += 1;
         if self.opcodes.is_empty() {
             (self.opcodes, self.pairs) = (vec![0; opcodes], vec![0; opcodes * opcodes]);
         }
-        let opcode = function.current_opcode(instruction).map_or(instruction.opcode, |word| word.get() as u16);
+        let opcode = function
+            .current_opcode(instruction)
+            .map_or(instruction.opcode, |word| word.get() as u16);
         self.opcodes[opcode as usize] += 1;
         if let Some(previous) = self.previous.replace(opcode) {
             self.pairs[previous as usize * opcodes + opcode as usize] += 1;

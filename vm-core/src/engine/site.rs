@@ -22,6 +22,22 @@ pub unsafe trait Body: 'static {
     unsafe fn run<S: Site>(site: &mut S) -> Flow;
 }
 
+/// Runs a body. A stub can panic anywhere, so its frame is published first.
+///
+/// # Safety
+///
+/// As for `Body::run`.
+#[inline(always)]
+pub(super) unsafe fn run_body<B: Body>(site: &mut impl Site) -> Flow {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { B::SPEC.stub.is_some() } {
+            site.publish(false);
+        }
+        B::run(site)
+    }
+}
+
 /// Where control goes after a body.
 #[derive(Clone, Copy)]
 pub enum Flow {

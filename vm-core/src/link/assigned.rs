@@ -14,7 +14,11 @@ impl Locals {
     pub const ALL: Self = Self(u128::MAX);
 
     fn bit(local: u64) -> u128 {
-        if local < u128::BITS.into() { 1 << local } else { 0 }
+        if local < u128::BITS.into() {
+            1 << local
+        } else {
+            0
+        }
     }
 
     /// A local that is not tracked is in every set.
@@ -58,7 +62,8 @@ pub fn read_first(spec: &MachineSpec, code: &Code) -> Locals {
                 }
             }
         }
-        if !super::lasting_properties(spec.ops, op).contains(crate::spec::Properties::FALLS_THROUGH) {
+        if !super::lasting_properties(spec.ops, op).contains(crate::spec::Properties::FALLS_THROUGH)
+        {
             written = u128::MAX;
         }
     }

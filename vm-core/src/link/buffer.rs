@@ -66,7 +66,11 @@ impl Buffer {
         let end = self.0.len();
         // SAFETY: there is room, and the write initialises the bytes that are added.
         unsafe {
-            self.0.as_mut_ptr().add(end).cast::<T>().write_unaligned(value);
+            self.0
+                .as_mut_ptr()
+                .add(end)
+                .cast::<T>()
+                .write_unaligned(value);
             self.0.set_len(end + size_of::<T>());
         }
     }
@@ -80,7 +84,9 @@ impl Buffer {
         i32::try_from(self.0.len()).ok()?;
         let bytes = Box::into_raw(self.0.into_boxed_slice());
         // SAFETY: `UnsafeCell<T>` has the layout of `T`.
-        Some(Bytes(unsafe { Box::from_raw(bytes as *mut UnsafeCell<[u8]>) }))
+        Some(Bytes(unsafe {
+            Box::from_raw(bytes as *mut UnsafeCell<[u8]>)
+        }))
     }
 }
 

@@ -60,7 +60,10 @@ impl Encoding {
             Kind::LabelTable => (4, 4, true),
             Kind::Number(F64) | Kind::Function | Kind::Pool(_) | Kind::Cell { .. } => (8, 8, false),
         };
-        Self { bytes: if wide { wide_bytes } else { narrow_bytes }, signed }
+        Self {
+            bytes: if wide { wide_bytes } else { narrow_bytes },
+            signed,
+        }
     }
 }
 
@@ -79,7 +82,11 @@ pub const fn opcode_len(wide: bool) -> usize {
 }
 
 pub const fn instruction_len(op: &OpSpec, wide: bool) -> usize {
-    let windows = if has_windows(op) { size_of::<Windows>() } else { 0 };
+    let windows = if has_windows(op) {
+        size_of::<Windows>()
+    } else {
+        0
+    };
     opcode_len(wide) + immediate_offset(op, op.immediates.len(), wide) + windows
 }
 
@@ -95,7 +102,9 @@ pub struct Bytecode {
 impl InterpretedCode for Bytecode {
     fn instruction_at(&self, position: *const u8) -> u32 {
         let offset = self.bytes.offset_of(position);
-        self.starts.partition_point(|&start| start < offset).saturating_sub(1) as u32
+        self.starts
+            .partition_point(|&start| start < offset)
+            .saturating_sub(1) as u32
     }
 }
 
@@ -121,7 +130,11 @@ pub fn encode(context: &mut Context, function: &Function, longest_run: u32) -> O
         encoder.starts.push(encoder.buffer.offset() as u32);
         let transfers = Properties::JUMPS | Properties::CALLS | Properties::RETURNS;
         let op = &spec.ops[instruction.opcode as usize];
-        run = if op.can(transfers) && op.quickens_to.is_empty() { 0 } else { run + 1 };
+        run = if op.can(transfers) && op.quickens_to.is_empty() {
+            0
+        } else {
+            run + 1
+        };
         if run > longest_run {
             encoder.buffer.put(PAUSE);
             run = 0;
@@ -214,9 +227,18 @@ impl Encoder<'_> {
             match immediate.kind {
                 ImmediateKind::Label => {
                     let edge = self.code.edges[word as usize];
-                    self.jumps.push(Jump { field, narrow: !wide, from: end, edge });
+                    self.jumps.push(Jump {
+                        field,
+                        narrow: !wide,
+                        from: end,
+                        edge,
+                    });
                 }
-                ImmediateKind::LabelTable => self.tables.push(Table { field, from: end, labels: word }),
+                ImmediateKind::LabelTable => self.tables.push(Table {
+                    field,
+                    from: end,
+                    labels: word,
+                }),
                 _ => {}
             }
             match Encoding::of(immediate.kind, wide).bytes {
@@ -242,27 +264,50 @@ impl Encoder<'_> {
                 ImmediateKind::Local(_) => u8::try_from(word).is_ok(),
                 ImmediateKind::Label => {
                     let edge = &self.code.edges[word as usize];
-                    let distance = self.bounds[edge.target as usize] - self.bounds[index as usize + 1];
+                    let distance =
+                        self.bounds[edge.target as usize] - self.bounds[index as usize + 1];
                     !moves_values(edge) && i16::try_from(distance).is_ok()
                 }
                 _ => true,
             }
         };
         opcodes.all(|&opcode| opcode < RESERVED.into())
-            && op.immediates.iter().map(|immediate| immediate.kind).enumerate().all(fits)
+            && op
+                .immediates
+                .iter()
+                .map(|immediate| immediate.kind)
+                .enumerate()
+                .all(fits)
     }
 
     fn resolve_jumps(&mut self) {
-        for Table { field, from, labels } in core::mem::take(&mut self.tables) {
-            self.buffer.patch(field, ((self.buffer.offset() - from) as i32).to_ne_bytes());
+        for Table {
+            field,
+            from,
+            labels,
+        } in core::mem::take(&mut self.tables)
+        {
+            self.buffer
+                .patch(field, ((self.buffer.offset() - from) as i32).to_ne_bytes());
             let edges = self.code.table_edges(labels);
             self.buffer.put(edges.len() as u32);
             for &edge in edges {
-                self.jumps.push(Jump { field: self.buffer.offset(), narrow: false, from, edge });
+                self.jumps.push(Jump {
+                    field: self.buffer.offset(),
+                    narrow: false,
+                    from,
+                    edge,
+                });
                 self.buffer.put(0i32);
             }
         }
-        for Jump { field, narrow, from, edge } in core::mem::take(&mut self.jumps) {
+        for Jump {
+            field,
+            narrow,
+            from,
+            edge,
+        } in core::mem::take(&mut self.jumps)
+        {
             let mut target = self.starts[edge.target as usize] as usize;
             if moves_values(&edge) {
                 let start = self.buffer.offset();

@@ -42,7 +42,11 @@ pub struct Pending {
 /// Work that no opcode of the table does.
 #[derive(Clone, Copy)]
 pub enum Glue {
-    Fill { slot: u32, count: u32, bits: u64 },
+    Fill {
+        slot: u32,
+        count: u32,
+        bits: u64,
+    },
     Fuel(u32),
     Poll,
     Probe,
@@ -56,7 +60,12 @@ pub enum Glue {
 pub enum Work {
     /// The form is transient if the output could be, and an input in a cache register has a slot
     /// too. Inputs past the folded ones, and outputs past the first, are in their homes.
-    Step { variant: Variant, inputs: [Source; FOLDED_INPUTS], base: u32, output: u32 },
+    Step {
+        variant: Variant,
+        inputs: [Source; FOLDED_INPUTS],
+        base: u32,
+        output: u32,
+    },
     Glue(Glue),
 }
 
@@ -86,7 +95,12 @@ pub struct Settings {
     pub extras: Extras,
 }
 
-pub fn fold(spec: &MachineSpec, catalogue: &Catalogue, function: &Function, settings: Settings) -> Folded {
+pub fn fold(
+    spec: &MachineSpec,
+    catalogue: &Catalogue,
+    function: &Function,
+    settings: Settings,
+) -> Folded {
     let code = function.code();
     let mut folder = Folder {
         spec,
@@ -160,17 +174,27 @@ impl Folder<'_> {
         if others.is_empty() {
             return;
         }
-        let read_first = if self.settings.fold { assigned::read_first(spec, code) } else { assigned::Locals::ALL };
+        let read_first = if self.settings.fold {
+            assigned::read_first(spec, code)
+        } else {
+            assigned::Locals::ALL
+        };
         let needed = others
             .filter(|&local| read_first.contains(local) || spec.is_traced(code.locals[local]))
             .map(|local| (local as u32, spec.default_bits(code.locals[local])));
         let needed: Vec<_> = needed.collect();
         if needed.len() <= MOST_MOVED_DEFAULTS {
-            return needed.into_iter().for_each(|(slot, bits)| self.copy(Source::Constant(bits), slot));
+            return needed
+                .into_iter()
+                .for_each(|(slot, bits)| self.copy(Source::Constant(bits), slot));
         }
         for run in needed.chunk_by(|a, b| a.1 == b.1) {
             let (slot, bits) = run[0];
-            self.emit(Work::Glue(Glue::Fill { slot, count: run[run.len() - 1].0 - slot + 1, bits }));
+            self.emit(Work::Glue(Glue::Fill {
+                slot,
+                count: run[run.len() - 1].0 - slot + 1,
+                bits,
+            }));
         }
     }
 
@@ -204,14 +228,29 @@ impl Folder<'_> {
             Source::Slot(_) if self.is_cached(source, Class::Word) => Mode::Cache,
             Source::Slot(_) => Mode::Slot,
         };
-        let variant = Variant { opcode: MOVE, form: Form::default().with(0, mode) };
-        self.emit(Work::Step { variant, inputs: [source; FOLDED_INPUTS], base: to, output: to });
-        self.cached = Some(Cached { slot: to, class: Class::Word, may_be_traced: true, is_output: false });
+        let variant = Variant {
+            opcode: MOVE,
+            form: Form::default().with(0, mode),
+        };
+        self.emit(Work::Step {
+            variant,
+            inputs: [source; FOLDED_INPUTS],
+            base: to,
+            output: to,
+        });
+        self.cached = Some(Cached {
+            slot: to,
+            class: Class::Word,
+            may_be_traced: true,
+            is_output: false,
+        });
     }
 
     fn is_cached(&self, source: Source, class: Class) -> bool {
         self.settings.fold
-            && self.cached.is_some_and(|cached| source == Source::Slot(cached.slot) && cached.class == class)
+            && self
+                .cached
+                .is_some_and(|cached| source == Source::Slot(cached.slot) && cached.class == class)
     }
 
     /// Moves the pending operands that `chosen` accepts to their homes.
@@ -224,7 +263,11 @@ impl Folder<'_> {
     }
 
     fn source(&self, home: u32) -> Source {
-        let pending = self.pending.iter().rev().find(|pending| pending.home == home);
+        let pending = self
+            .pending
+            .iter()
+            .rev()
+            .find(|pending| pending.home == home);
         pending.map_or(Source::Slot(home), |pending| pending.source)
     }
 
@@ -238,11 +281,19 @@ impl Folder<'_> {
 
     fn push_local(&mut self, home: u32, local: u32) {
         let traced = self.spec.is_traced(self.code.locals[local as usize]);
-        self.push(Pending { home, source: Source::Slot(local), traced });
+        self.push(Pending {
+            home,
+            source: Source::Slot(local),
+            traced,
+        });
     }
 
     fn pop_down_to(&mut self, home: u32) {
-        while self.pending.pop_if(|pending| pending.home >= home).is_some() {}
+        while self
+            .pending
+            .pop_if(|pending| pending.home >= home)
+            .is_some()
+        {}
     }
 
     fn may_be_traced(&self, operand: Operand) -> bool {
@@ -257,12 +308,18 @@ impl Folder<'_> {
         let top = self.code.first_operand_slot() + self.code.stacks.height(instruction.stack);
         let local = || self.code.immediate(instruction, 0) as u32;
         match op.role {
-            Role::PushesLocal if self.code.addressed[local() as usize] => self.copy(Source::Slot(local()), top),
+            Role::PushesLocal if self.code.addressed[local() as usize] => {
+                self.copy(Source::Slot(local()), top)
+            }
             Role::PushesLocal => self.push_local(top, local()),
             Role::PushesConstant => {
                 let bits = self.catalogue.constant(self.function, instruction);
                 let traced = self.may_be_traced(op.outputs[0]);
-                self.push(Pending { home: top, source: Source::Constant(bits), traced });
+                self.push(Pending {
+                    home: top,
+                    source: Source::Constant(bits),
+                    traced,
+                });
             }
             Role::PopsToLocal | Role::CopiesToLocal => {
                 let (local, source) = (local(), self.source(top - 1));
@@ -298,9 +355,14 @@ impl Folder<'_> {
 
     fn step(&mut self, op: &OpSpec, instruction: &Instruction) {
         let properties = lasting_properties(self.spec.ops, op);
-        let base = self.code.first_operand_slot() + self.code.height_beneath_inputs(op, instruction);
+        let base =
+            self.code.first_operand_slot() + self.code.height_beneath_inputs(op, instruction);
         let home = |position| input_home(op, instruction, base, position);
-        let kept = if properties.contains(Properties::JUMPS) { home(op.kept_on_jump.into()) } else { 0 };
+        let kept = if properties.contains(Properties::JUMPS) {
+            home(op.kept_on_jump.into())
+        } else {
+            0
+        };
         self.send_home(|pending| pending.home < kept);
         if properties.contains(Properties::WRITES_LOCAL) {
             for (position, immediate) in op.immediates.iter().enumerate() {
@@ -312,7 +374,11 @@ impl Folder<'_> {
         }
         let calls = properties.contains(Properties::CALLS);
         let has_one_output = op.outputs.len() == 1 && !has_output_window(op);
-        let store = if has_one_output && !calls { self.following_store() } else { None };
+        let store = if has_one_output && !calls {
+            self.following_store()
+        } else {
+            None
+        };
         if let Some((local, _)) = store {
             self.send_home(|pending| pending.home < base && pending.source == Source::Slot(local));
         }
@@ -324,26 +390,53 @@ impl Folder<'_> {
         let (form, inputs) = self.place_inputs(op, instruction, base);
         let observable = properties.intersects(OBSERVABLE);
         if observable {
-            self.folded.absent.extend(self.pending.iter().filter(|pending| pending.traced));
+            self.folded
+                .absent
+                .extend(self.pending.iter().filter(|pending| pending.traced));
         }
         if let (Some(cached), Some(_)) = (self.cached, form.find(Mode::Cache))
             && cached.is_output
             && cached.slot >= base.max(kept)
-            && inputs.iter().filter(|&&input| input == Source::Slot(cached.slot)).count() == 1
             && !(observable && cached.may_be_traced)
-            && let Some(Item { work: Work::Step { variant, .. }, .. }) = self.folded.items.last_mut()
+            && let Some(Item {
+                work: Work::Step { variant, .. },
+                ..
+            }) = self.folded.items.last_mut()
         {
             variant.form = variant.form.transient();
         }
-        self.pop_down_to(if properties.contains(Properties::FALLS_THROUGH) { base } else { 0 });
+        self.pop_down_to(if properties.contains(Properties::FALLS_THROUGH) {
+            base
+        } else {
+            0
+        });
 
         let output = store.map_or(base, |(local, _)| local);
-        self.emit(Work::Step { variant: Variant { opcode: instruction.opcode, form }, inputs, base, output });
+        self.emit(Work::Step {
+            variant: Variant {
+                opcode: instruction.opcode,
+                form,
+            },
+            inputs,
+            base,
+            output,
+        });
         if calls {
-            self.cached = Some(Cached { slot: base, class: Class::Word, may_be_traced: true, is_output: false });
+            self.cached = Some(Cached {
+                slot: base,
+                class: Class::Word,
+                may_be_traced: true,
+                is_output: false,
+            });
         } else if has_one_output {
-            let (class, may_be_traced) = (Class::of(op.outputs[0]), self.may_be_traced(op.outputs[0]));
-            self.cached = Some(Cached { slot: output, class, may_be_traced, is_output: true });
+            let (class, may_be_traced) =
+                (Class::of(op.outputs[0]), self.may_be_traced(op.outputs[0]));
+            self.cached = Some(Cached {
+                slot: output,
+                class,
+                may_be_traced,
+                is_output: true,
+            });
         }
         if let Some((local, role)) = store {
             self.index += 1;
@@ -357,7 +450,10 @@ impl Folder<'_> {
     fn following_store(&self) -> Option<(u32, Role)> {
         let next = self.code.instructions.get(self.index as usize + 1)?;
         let role = self.spec.ops[next.opcode as usize].role;
-        if !self.settings.fold || next.fuel != 0 || !matches!(role, Role::PopsToLocal | Role::CopiesToLocal) {
+        if !self.settings.fold
+            || next.fuel != 0
+            || !matches!(role, Role::PopsToLocal | Role::CopiesToLocal)
+        {
             return None;
         }
         let local = self.code.immediate(next, 0) as u32;
@@ -365,18 +461,32 @@ impl Folder<'_> {
     }
 
     /// Picks the best form that has a handler, and sends home the inputs that it can't fold.
-    fn place_inputs(&mut self, op: &OpSpec, instruction: &Instruction, base: u32) -> (Form, [Source; FOLDED_INPUTS]) {
+    fn place_inputs(
+        &mut self,
+        op: &OpSpec,
+        instruction: &Instruction,
+        base: u32,
+    ) -> (Form, [Source; FOLDED_INPUTS]) {
         let catalogue = self.catalogue;
-        let exists = |form| catalogue.has(Variant { opcode: instruction.opcode, form });
+        let exists = |form| {
+            catalogue.has(Variant {
+                opcode: instruction.opcode,
+                form,
+            })
+        };
         let count = op.inputs.len().min(FOLDED_INPUTS);
-        let mut homes: [u32; FOLDED_INPUTS] = core::array::from_fn(|position| input_home(op, instruction, base, position));
+        let mut homes: [u32; FOLDED_INPUTS] =
+            core::array::from_fn(|position| input_home(op, instruction, base, position));
         let unfolded = input_home(op, instruction, base, count);
         self.send_home(|pending| pending.home >= unfolded);
 
         let mut form = Form::default();
         let mut framed_window = None;
         if let Some(window) = window_position(op).filter(|&window| window < count) {
-            if instruction.window == 1 && self.settings.fold && exists(form.with(window, Mode::Lone)) {
+            if instruction.window == 1
+                && self.settings.fold
+                && exists(form.with(window, Mode::Lone))
+            {
                 form = form.with(window, Mode::Lone);
             } else {
                 let slots = homes[window]..homes[window] + instruction.window;
@@ -393,7 +503,9 @@ impl Folder<'_> {
         }
 
         let mut inputs = [Source::Constant(0); FOLDED_INPUTS];
-        let positions = (0..count).rev().filter(|&position| Some(position) != framed_window);
+        let positions = (0..count)
+            .rev()
+            .filter(|&position| Some(position) != framed_window);
         for position in positions.clone() {
             if is_constant(self.source(homes[position])) {
                 if exists(form.with(position, Mode::Constant)) {

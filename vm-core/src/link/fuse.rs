@@ -62,7 +62,11 @@ impl Catalogue {
 
     fn node(&mut self, parent: u32, variant: Variant) -> &mut Node {
         let id = self.trie.len() as u32;
-        self.trie.entry(key(parent, variant)).or_insert(Node { id, group: None, has_children: false })
+        self.trie.entry(key(parent, variant)).or_insert(Node {
+            id,
+            group: None,
+            has_children: false,
+        })
     }
 
     #[inline]
@@ -86,7 +90,10 @@ impl Catalogue {
             let candidates = &items[start..items.len().min(start + longest)];
             self.search(ROOT, candidates, &mut |group| {
                 let len = group.variants().len();
-                let rank = (costs[start + len], core::cmp::Reverse((len, group.transients())));
+                let rank = (
+                    costs[start + len],
+                    core::cmp::Reverse((len, group.transients())),
+                );
                 if best.is_none_or(|best| rank < best) {
                     (best, groups[start]) = (Some(rank), Some(group));
                 }
@@ -98,12 +105,26 @@ impl Catalogue {
 
     /// Finds every group that goes on from `parent` with the first of `items`.
     fn search(&self, parent: u32, items: &[Item], found: &mut impl FnMut(&'static Group)) {
-        let [Item { work: Work::Step { variant, .. }, .. }, rest @ ..] = items else { return };
+        let [
+            Item {
+                work: Work::Step { variant, .. },
+                ..
+            },
+            rest @ ..,
+        ] = items
+        else {
+            return;
+        };
         let goes_on = rest.first().is_some_and(|next| !next.is_target);
-        let stored = Variant { form: variant.form.stored(), ..*variant };
+        let stored = Variant {
+            form: variant.form.stored(),
+            ..*variant
+        };
         let transient = (variant.form.is_transient() && goes_on).then_some(*variant);
         for variant in [Some(stored), transient].into_iter().flatten() {
-            let Some(node) = self.trie.get(&key(parent, variant)) else { continue };
+            let Some(node) = self.trie.get(&key(parent, variant)) else {
+                continue;
+            };
             if let Some(group) = node.group {
                 found(group);
             }

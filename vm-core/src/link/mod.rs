@@ -58,10 +58,15 @@ pub const fn has_windows(op: &OpSpec) -> bool {
     window_position(op).is_some() || has_output_window(op)
 }
 
-/// What an opcode and whatever it can become can do.
+/// What an opcode and whatever it can become can do. A stub's panic counts as a trap.
 pub fn lasting_properties(ops: &[OpSpec], op: &OpSpec) -> Properties {
-    let later = op.quickens_to.iter().map(|&opcode| ops[opcode as usize].properties);
-    later.fold(op.properties, Properties::union)
+    let own = |op: &OpSpec| {
+        op.stub
+            .map_or(op.properties, |_| op.properties | Properties::TRAPS)
+    };
+    op.quickens_to
+        .iter()
+        .fold(own(op), |all, &opcode| all | own(&ops[opcode as usize]))
 }
 
 /// What a `Site` knows about an instruction whose stack effect varies.
@@ -81,14 +86,24 @@ impl Windows {
         let op = &ops[instruction.opcode as usize];
         let properties = lasting_properties(ops, op);
         let outputs = if properties.contains(Properties::FALLS_THROUGH) {
-            let after = code.stacks.height(code.instructions[index as usize + 1].stack);
+            let after = code
+                .stacks
+                .height(code.instructions[index as usize + 1].stack);
             after - code.height_beneath_inputs(op, instruction)
         } else {
             0
         };
         let calls = properties.contains(Properties::CALLS);
-        let signature = if calls { context.call_signature(function, index) } else { 0 };
+        let signature = if calls {
+            context.call_signature(function, index)
+        } else {
+            0
+        };
         // The verifier limits a window to far less than 16 bits.
-        Self { inputs: instruction.window as u16, outputs: outputs as u16, signature }
+        Self {
+            inputs: instruction.window as u16,
+            outputs: outputs as u16,
+            signature,
+        }
     }
 }

@@ -205,7 +205,15 @@ impl Layout {
             _ => usize::MAX,
         };
         let size = if offset == 0 { 4 } else { offset };
-        Self { long_immediates, inputs, window, windows, outputs, opcode_word, size }
+        Self {
+            long_immediates,
+            inputs,
+            window,
+            windows,
+            outputs,
+            opcode_word,
+            size,
+        }
     }
 
     #[inline(always)]

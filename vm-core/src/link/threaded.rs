@@ -35,18 +35,23 @@ pub struct Threaded {
 impl Threaded {
     fn position(&self, position: *const u8) -> Option<&Position> {
         let offset = self.bytes.offset_of(position);
-        let found = self.positions.binary_search_by_key(&offset, |position| position.offset);
+        let found = self
+            .positions
+            .binary_search_by_key(&offset, |position| position.offset);
         found.ok().map(|index| &self.positions[index])
     }
 }
 
 impl InterpretedCode for Threaded {
     fn instruction_at(&self, position: *const u8) -> u32 {
-        self.position(position).map_or(0, |position| position.instruction)
+        self.position(position)
+            .map_or(0, |position| position.instruction)
     }
 
     unsafe fn settle(&self, position: *const u8, slots: *mut u64) {
-        let Some(position) = self.position(position) else { return };
+        let Some(position) = self.position(position) else {
+            return;
+        };
         for pending in &self.absent[position.absent_start as usize..position.absent_end as usize] {
             // SAFETY: both slots are in the frame, and nothing else uses a pending operand's home.
             unsafe {
@@ -68,8 +73,16 @@ pub fn link(context: &mut Context, catalogue: &Catalogue, function: &Function) -
         tiering: context.tiering,
         extras,
     };
-    let Folded { items, landings, absent } = fold::fold(context.generated.spec, catalogue, function, settings);
-    let longest = if settings.fold && context.config.superinstructions { LONGEST_GROUP } else { 1 };
+    let Folded {
+        items,
+        landings,
+        absent,
+    } = fold::fold(context.generated.spec, catalogue, function, settings);
+    let longest = if settings.fold && context.config.superinstructions {
+        LONGEST_GROUP
+    } else {
+        1
+    };
     let groups = catalogue.fuse(&items, longest);
     let code = function.code();
     let mut writer = Writer {
@@ -90,12 +103,18 @@ pub fn link(context: &mut Context, catalogue: &Catalogue, function: &Function) -
         let len = match (groups[start], item.work) {
             (Some(group), _) => writer.group(group, &items[start..]),
             (None, Work::Glue(glue)) => writer.glue(glue, item),
-            (None, Work::Step { .. }) => unreachable!("`fold` picks only forms that have a handler"),
+            (None, Work::Step { .. }) => {
+                unreachable!("`fold` picks only forms that have a handler")
+            }
         };
         offsets.resize(start + len, offset);
     }
     writer.resolve_jumps(|instruction| offsets[landings[instruction as usize] as usize] as usize);
-    Some(Threaded { bytes: writer.buffer.finish()?, positions: writer.positions, absent })
+    Some(Threaded {
+        bytes: writer.buffer.finish()?,
+        positions: writer.positions,
+        absent,
+    })
 }
 
 /// A distance that is yet to be written, to an edge or to a table of them.
@@ -170,8 +189,11 @@ impl Writer<'_> {
             Glue::CountIteration => {
                 use crate::engine::direct::tiers::{LoopHead, count_iteration};
                 self.handler(count_iteration);
-                let left = self.context.config.loop_threshold();
-                self.buffer.put(LoopHead { left, instruction: item.instruction });
+                let left = self.context.config.hot_iterations();
+                self.buffer.put(LoopHead {
+                    left,
+                    instruction: item.instruction,
+                });
             }
         }
         self.mark_position(item);
@@ -182,7 +204,11 @@ impl Writer<'_> {
         self.handler(group.handler);
         let ops = self.context.generated.spec.ops;
         for (variant, item) in group.variants().iter().zip(items) {
-            let op = if variant.opcode == MOVE { MOVE_SPEC } else { &ops[variant.opcode as usize] };
+            let op = if variant.opcode == MOVE {
+                MOVE_SPEC
+            } else {
+                &ops[variant.opcode as usize]
+            };
             self.step(op, variant.form, item);
             let properties = lasting_properties(ops, op);
             if properties.intersects(OBSERVABLE) {
@@ -196,7 +222,13 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, op: &OpSpec, form: Form, item: &Item) {
-        let Work::Step { inputs, base, output, .. } = item.work else {
+        let Work::Step {
+            inputs,
+            base,
+            output,
+            ..
+        } = item.work
+        else {
             unreachable!("a group covers only steps")
         };
         let instruction = &self.code.instructions[item.instruction as usize];
@@ -209,11 +241,21 @@ impl Writer<'_> {
                 ImmediateKind::Local(_) => word = byte_offset(word as u32).into(),
                 ImmediateKind::Label => {
                     let to = self.code.edges[word as usize];
-                    self.jumps.push(Jump { field, from: end, to, top: home(op.kept_on_jump.into()) });
+                    self.jumps.push(Jump {
+                        field,
+                        from: end,
+                        to,
+                        top: home(op.kept_on_jump.into()),
+                    });
                 }
                 ImmediateKind::LabelTable => {
                     let to = self.code.table_edges(word);
-                    self.tables.push(Jump { field, from: end, to, top: home(op.kept_on_jump.into()) });
+                    self.tables.push(Jump {
+                        field,
+                        from: end,
+                        to,
+                        top: home(op.kept_on_jump.into()),
+                    });
                     self.buffer.put([0, to.len() as u32 - 1]);
                     continue;
                 }
@@ -222,7 +264,11 @@ impl Writer<'_> {
             self.number(word, step::is_long_immediate(immediate.kind));
         }
         for (position, &input) in op.inputs.iter().enumerate() {
-            let source = if position < FOLDED_INPUTS { inputs[position] } else { Source::Slot(home(position)) };
+            let source = if position < FOLDED_INPUTS {
+                inputs[position]
+            } else {
+                Source::Slot(home(position))
+            };
             match (form.mode(position), source) {
                 (Mode::Cache, _) => {}
                 (Mode::Slot, _) if !matches!(input, Operand::One(_)) => {}
@@ -231,14 +277,21 @@ impl Writer<'_> {
             }
         }
         if step::keeps_windows(op, form) {
-            self.buffer.put(byte_offset(window_position(op).map_or(base, home)));
-            self.buffer.put(Windows::of(self.context, self.function, item.instruction));
+            self.buffer
+                .put(byte_offset(window_position(op).map_or(base, home)));
+            self.buffer
+                .put(Windows::of(self.context, self.function, item.instruction));
         }
         if !form.is_transient() && !has_output_window(op) {
-            (output..).take(op.outputs.len()).for_each(|slot| self.buffer.put(byte_offset(slot)));
+            (output..)
+                .take(op.outputs.len())
+                .for_each(|slot| self.buffer.put(byte_offset(slot)));
         }
         if op.can(Properties::QUICKENS) {
-            let word = self.function.current_opcode(instruction).expect("it can quicken");
+            let word = self
+                .function
+                .current_opcode(instruction)
+                .expect("it can quicken");
             self.buffer.put(crate::Word::to_bits(word.as_ptr()));
         }
         if self.buffer.offset() < end {
@@ -248,28 +301,56 @@ impl Writer<'_> {
     }
 
     fn number(&mut self, bits: u64, long: bool) {
-        if long { self.buffer.put(bits) } else { self.buffer.put(bits as u32) }
+        if long {
+            self.buffer.put(bits)
+        } else {
+            self.buffer.put(bits as u32)
+        }
     }
 
     fn resolve_jumps(&mut self, offset_of: impl Fn(u32) -> usize) {
         let distance = |from: usize, to: usize| to.wrapping_sub(from) as i32;
-        for Jump { field, from, to, top } in core::mem::take(&mut self.tables) {
-            self.buffer.patch(field, distance(from, self.buffer.offset()).to_ne_bytes());
+        for Jump {
+            field,
+            from,
+            to,
+            top,
+        } in core::mem::take(&mut self.tables)
+        {
+            self.buffer
+                .patch(field, distance(from, self.buffer.offset()).to_ne_bytes());
             for &edge in to {
-                self.jumps.push(Jump { field: self.buffer.offset(), from, to: edge, top });
+                self.jumps.push(Jump {
+                    field: self.buffer.offset(),
+                    from,
+                    to: edge,
+                    top,
+                });
                 self.buffer.put(0i32);
             }
         }
-        for Jump { field, from, to: Edge { target, keep, drop }, top } in core::mem::take(&mut self.jumps) {
+        for Jump {
+            field,
+            from,
+            to: Edge { target, keep, drop },
+            top,
+        } in core::mem::take(&mut self.jumps)
+        {
             let mut target = offset_of(target);
             if keep != 0 && drop != 0 {
                 let start = self.buffer.offset();
                 self.handler(glue::edge);
                 let distance = distance(self.buffer.offset() + size_of::<glue::Edge>(), target);
-                self.buffer.put(glue::Edge { from: top - keep, to: top - keep - drop, keep, distance });
+                self.buffer.put(glue::Edge {
+                    from: top - keep,
+                    to: top - keep - drop,
+                    keep,
+                    distance,
+                });
                 target = start;
             }
-            self.buffer.patch(field, distance(from, target).to_ne_bytes());
+            self.buffer
+                .patch(field, distance(from, target).to_ne_bytes());
         }
     }
 }

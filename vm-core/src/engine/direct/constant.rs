@@ -13,7 +13,11 @@ pub type Constant = fn(&Function, &Instruction) -> u64;
 pub const fn constant<B: Body>() -> (u16, Constant) {
     assert!(matches!(B::SPEC.role, Role::PushesConstant));
     (B::OPCODE, |function, instruction| {
-        let mut site = ConstantSite { function, instruction, pushed: 0 };
+        let mut site = ConstantSite {
+            function,
+            instruction,
+            pushed: 0,
+        };
         // SAFETY: the link pass gives an instruction with this opcode, which needs no frame.
         unsafe { B::run(&mut site) };
         site.pushed

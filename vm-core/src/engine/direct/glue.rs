@@ -1,6 +1,6 @@
 //! The handlers that every machine shares. Each is linked in only where something needs it.
 
-use super::registers::{Exit, Registers, handler};
+use super::registers::{Exit, handler};
 use crate::engine::{frames, observe};
 use crate::link::read;
 use crate::runtime::{Fault, Status};
@@ -80,12 +80,13 @@ handler! {
 
 handler! {
     /// Shows the next instruction to whatever profiles or traces. Nothing is folded around it.
-    pub fn probe(fields, Registers { slots, context, .. }) {
+    pub fn probe(fields, registers) {
+        let context = registers.context;
         let end = fields.add(size_of::<u32>());
         (*(*context).frame).position = end;
         if observe::instruction(context, read(fields)) == Status::Failed {
             return Exit::Failed;
         }
-        Registers::entering(context, (*(*context).frame).function, slots).jump(end)
+        registers.jump(end)
     }
 }

@@ -38,20 +38,33 @@ pub struct Direct {
 impl Direct {
     /// `groups` has at least each opcode with all inputs in slots, and every form of `Move`.
     pub const fn new(groups: &'static [Group], constants: &'static [(u16, Constant)]) -> Self {
-        Self { groups, constants, catalogue: OnceBox::new() }
+        Self {
+            groups,
+            constants,
+            catalogue: OnceBox::new(),
+        }
     }
 }
 
 /// The index of a machine's handlers, if it has this engine.
 pub fn catalogue(generated: &'static Generated) -> Option<&'static Catalogue> {
     let direct = generated.interpreters.direct?;
-    Some(direct.catalogue.get_or_init(|| Box::new(Catalogue::new(direct, generated.spec.ops.len()))))
+    Some(
+        direct
+            .catalogue
+            .get_or_init(|| Box::new(Catalogue::new(direct, generated.spec.ops.len()))),
+    )
 }
 
 fn link(context: &mut Context, function: &Function) -> Option<Linked> {
-    let catalogue = catalogue(context.generated).expect("the Vm checked that its engine was generated");
+    let catalogue =
+        catalogue(context.generated).expect("the Vm checked that its engine was generated");
     let code = Box::new(threaded::link(context, catalogue, function)?);
-    Some(Linked { entry: code.bytes.entry(), size: code.bytes.size(), code })
+    Some(Linked {
+        entry: code.bytes.entry(),
+        size: code.bytes.size(),
+        code,
+    })
 }
 
 /// The `Run` of `direct` and `tiered`.
@@ -82,7 +95,12 @@ unsafe fn interpret(mut ip: *const u8, mut registers: Registers) -> Status {
             match registers.dispatch(ip) {
                 Exit::Done => return Status::Done,
                 Exit::Failed => return Status::Failed,
-                Exit::Parked => (ip, registers) = (*registers.context).interpreter.parked_registers.assume_init(),
+                Exit::Parked => {
+                    (ip, registers) = (*registers.context)
+                        .interpreter
+                        .parked_registers
+                        .assume_init()
+                }
             }
         }
     }
@@ -94,7 +112,9 @@ unsafe fn interpret(mut ip: *const u8, mut registers: Registers) -> Status {
 unsafe fn call_slowly(callee: &Function, slots: *mut u64, env: u64, context: *mut Context) -> Exit {
     // SAFETY: the body checked the signature, and the arguments are at `slots`.
     unsafe {
-        let Some(entry) = frames::entry(context, callee, link) else { return Exit::Failed };
+        let Some(entry) = frames::entry(context, callee, link) else {
+            return Exit::Failed;
+        };
         if !frames::push(context, callee, entry, slots, env) {
             let _failed = Context::raise(context, Fault::STACK_OVERFLOW);
             return Exit::Failed;

@@ -70,14 +70,20 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub const EMPTY: Self =
-        Self { word: MaybeUninit::uninit(), double: MaybeUninit::uninit(), single: MaybeUninit::uninit() };
+    pub const EMPTY: Self = Self {
+        word: MaybeUninit::uninit(),
+        double: MaybeUninit::uninit(),
+        single: MaybeUninit::uninit(),
+    };
 
     /// A cache that holds whatever `slot` does, be it nothing.
     #[inline(always)]
     pub unsafe fn of_slot(slot: *const u64) -> Self {
         // SAFETY: the caller gives a slot of the stack.
-        Self { word: unsafe { *slot.cast() }, ..Self::EMPTY }
+        Self {
+            word: unsafe { *slot.cast() },
+            ..Self::EMPTY
+        }
     }
 }
 
@@ -94,28 +100,64 @@ pub struct Registers {
 // address of a group in its code.
 impl Registers {
     #[inline(always)]
-    pub(super) unsafe fn entering(context: *mut Context, function: *const Function, slots: *mut u64) -> Self {
+    pub(super) unsafe fn entering(
+        context: *mut Context,
+        function: *const Function,
+        slots: *mut u64,
+    ) -> Self {
         // SAFETY: `function` belongs to `context`.
         let memory = MaybeUninit::new(unsafe { frames::cache_memory(context, function) });
-        Self { slots, cache: Cache::EMPTY, memory, context }
+        Self {
+            slots,
+            cache: Cache::EMPTY,
+            memory,
+            context,
+        }
     }
 
     /// Makes these the registers of a frame of `function`.
     #[inline(always)]
-    pub(super) unsafe fn switch_to(&mut self, function: *const Function, slots: *mut u64, uses_memory: bool) {
+    pub(super) unsafe fn switch_to(
+        &mut self,
+        function: *const Function,
+        slots: *mut u64,
+        uses_memory: bool,
+    ) {
         self.slots = slots;
         self.memory = MaybeUninit::uninit();
         if uses_memory {
             // SAFETY: `function` belongs to the context.
-            self.memory.write(unsafe { frames::cache_memory(self.context, function) });
+            self.memory
+                .write(unsafe { frames::cache_memory(self.context, function) });
         }
     }
 
     #[inline(always)]
     unsafe fn pass_to(self, handler: Handler, ip: *const u8) -> Exit {
-        let Self { slots, cache: Cache { word, double, single }, memory, context } = self;
+        let Self {
+            slots,
+            cache:
+                Cache {
+                    word,
+                    double,
+                    single,
+                },
+            memory,
+            context,
+        } = self;
         // SAFETY: the caller's promise.
-        unsafe { handler(ip, slots, word, MaybeUninit::uninit(), memory, context, double, single) }
+        unsafe {
+            handler(
+                ip,
+                slots,
+                word,
+                MaybeUninit::uninit(),
+                memory,
+                context,
+                double,
+                single,
+            )
+        }
     }
 
     #[inline(always)]
@@ -128,14 +170,26 @@ impl Registers {
     #[inline(always)]
     pub(super) unsafe fn fall_through(self, ip: *const u8) -> Exit {
         // SAFETY: the caller's promise.
-        unsafe { if cfg!(debug_assertions) { self.jump(ip) } else { self.dispatch(ip) } }
+        unsafe {
+            if cfg!(debug_assertions) {
+                self.jump(ip)
+            } else {
+                self.dispatch(ip)
+            }
+        }
     }
 
     /// Goes to any group. Every cycle in the code passes here.
     #[inline(always)]
     pub(super) unsafe fn jump(self, ip: *const u8) -> Exit {
         // SAFETY: the caller's promise.
-        unsafe { if frames::must_unwind(self.context) { self.pass_to(park, ip) } else { self.dispatch(ip) } }
+        unsafe {
+            if frames::must_unwind(self.context) {
+                self.pass_to(park, ip)
+            } else {
+                self.dispatch(ip)
+            }
+        }
     }
 
     /// Goes back to the caller. The results are in their slots, and the first is cached.
@@ -143,7 +197,9 @@ impl Registers {
     pub(super) unsafe fn leave(mut self, uses_memory: bool) -> Exit {
         // SAFETY: a caller that this run pushed stands after its call.
         unsafe {
-            let Some(caller) = frames::pop(self.context) else { return Exit::Done };
+            let Some(caller) = frames::pop(self.context) else {
+                return Exit::Done;
+            };
             let ip = (*caller).position;
             self.switch_to((*caller).function, (*caller).slots, uses_memory);
             self.jump(ip)
@@ -153,7 +209,13 @@ impl Registers {
     /// Stops the guest at the step that ends at `position`.
     #[inline(always)]
     pub(super) unsafe fn trap(self, position: *const u8, fault: Fault) -> Exit {
-        let registers = Self { cache: Cache { word: MaybeUninit::new(fault.0.into()), ..Cache::EMPTY }, ..self };
+        let registers = Self {
+            cache: Cache {
+                word: MaybeUninit::new(fault.0.into()),
+                ..Cache::EMPTY
+            },
+            ..self
+        };
         // SAFETY: the caller's promise.
         unsafe { registers.pass_to(raise, position) }
     }

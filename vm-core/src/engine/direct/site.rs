@@ -27,15 +27,26 @@ pub struct StepSite<A, const FORM: u8> {
 impl<A: Action, const FORM: u8> StepSite<A, FORM> {
     const LAYOUT: Layout = Layout::of(A::SPEC, Form(FORM));
     const KEEPS_WINDOWS: bool = keeps_windows(A::SPEC, Form(FORM));
-    const LONE_WINDOW: Option<usize> = if Self::KEEPS_WINDOWS { None } else { window_position(A::SPEC) };
+    const LONE_WINDOW: Option<usize> = if Self::KEEPS_WINDOWS {
+        None
+    } else {
+        window_position(A::SPEC)
+    };
     const LONG_CONSTANTS: u8 = long_constants(A::SPEC);
 
     #[inline(always)]
     pub(super) unsafe fn new(at: *const u8, registers: Registers) -> Self {
-        let site = Self { at, registers, produced: Cache::EMPTY, lone: Cell::new(0), action: PhantomData };
+        let site = Self {
+            at,
+            registers,
+            produced: Cache::EMPTY,
+            lone: Cell::new(0),
+            action: PhantomData,
+        };
         if const { Self::LONE_WINDOW.is_some() } {
             // SAFETY: a folded window has the field of a single input.
-            site.lone.set(unsafe { site.input(Self::LONE_WINDOW.unwrap_or_default()) });
+            site.lone
+                .set(unsafe { site.input(Self::LONE_WINDOW.unwrap_or_default()) });
         }
         site
     }
@@ -50,9 +61,15 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
     pub(super) unsafe fn after(&self) -> Registers {
         if const { A::PROPERTIES.contains(Properties::CALLS) } {
             // SAFETY: the stack goes on past every frame. It is as if the call had returned.
-            return Registers { cache: unsafe { Cache::of_slot(self.window().0) }, ..self.registers };
+            return Registers {
+                cache: unsafe { Cache::of_slot(self.window().0) },
+                ..self.registers
+            };
         }
-        Registers { cache: self.produced, ..self.registers }
+        Registers {
+            cache: self.produced,
+            ..self.registers
+        }
     }
 
     #[inline(always)]
@@ -70,13 +87,21 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
     #[inline(always)]
     unsafe fn slot(&self, field: usize) -> *mut u64 {
         // SAFETY: the link pass names only slots of the frame.
-        unsafe { self.registers.slots.byte_add(read::<u32>(self.at.add(field)) as usize) }
+        unsafe {
+            self.registers
+                .slots
+                .byte_add(read::<u32>(self.at.add(field)) as usize)
+        }
     }
 
     #[inline(always)]
     unsafe fn windows(&self) -> Windows {
         if const { !Self::KEEPS_WINDOWS } {
-            return Windows { inputs: Self::LONE_WINDOW.is_some().into(), outputs: 0, signature: 0 };
+            return Windows {
+                inputs: Self::LONE_WINDOW.is_some().into(),
+                outputs: 0,
+                signature: 0,
+            };
         }
         // SAFETY: they follow the window's slot.
         unsafe { read(self.at.add(const { Self::LAYOUT.windows + 4 })) }
@@ -99,12 +124,21 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
     }
 }
 
-#[allow(clippy::undocumented_unsafe_blocks, reason = "each rests on the promises of `Site`")]
+#[allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each rests on the promises of `Site`"
+)]
 impl<A: Action, const FORM: u8> Site for StepSite<A, FORM> {
     #[inline(always)]
     unsafe fn immediate<T: Word>(&self, position: usize) -> T {
         let field = self.immediate_field(position);
-        T::from_bits(unsafe { if Self::LAYOUT.is_long(position) { read(field) } else { read::<u32>(field).into() } })
+        T::from_bits(unsafe {
+            if Self::LAYOUT.is_long(position) {
+                read(field)
+            } else {
+                read::<u32>(field).into()
+            }
+        })
     }
 
     #[inline(always)]
@@ -114,9 +148,13 @@ impl<A: Action, const FORM: u8> Site for StepSite<A, FORM> {
             match Form(FORM).mode(position) {
                 Mode::Slot | Mode::Lone => *self.slot(field),
                 Mode::Cache if const { !T::FLOAT } => cache.word.assume_init(),
-                Mode::Cache if const { size_of::<T>() == 8 } => cache.double.assume_init().to_bits(),
+                Mode::Cache if const { size_of::<T>() == 8 } => {
+                    cache.double.assume_init().to_bits()
+                }
                 Mode::Cache => cache.single.assume_init().to_bits().into(),
-                Mode::Constant if Self::LONG_CONSTANTS >> position & 1 != 0 => read(self.at.add(field)),
+                Mode::Constant if Self::LONG_CONSTANTS >> position & 1 != 0 => {
+                    read(self.at.add(field))
+                }
                 Mode::Constant => read::<u32>(self.at.add(field)).into(),
             }
         })
@@ -182,7 +220,12 @@ impl<A: Action, const FORM: u8> Site for StepSite<A, FORM> {
 
     #[inline(always)]
     unsafe fn memory(&self) -> (*mut u8, u64) {
-        unsafe { (self.registers.memory.assume_init(), (*self.registers.context).interpreter.memory_len) }
+        unsafe {
+            (
+                self.registers.memory.assume_init(),
+                (*self.registers.context).interpreter.memory_len,
+            )
+        }
     }
 
     #[inline(always)]
@@ -214,7 +257,11 @@ impl<A: Action, const FORM: u8> Site for StepSite<A, FORM> {
         unsafe {
             let frame = (*self.registers.context).frame;
             self.at = (*frame).position.sub(const { Self::LAYOUT.size });
-            self.registers.switch_to((*frame).function, (*frame).slots, const { <A::Machine>::SPEC.uses_memory });
+            self.registers.switch_to(
+                (*frame).function,
+                (*frame).slots,
+                const { <A::Machine>::SPEC.uses_memory },
+            );
         }
     }
 }

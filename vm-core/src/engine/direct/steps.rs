@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 
 use super::registers::{Cache, Exit, Handler, Registers, handler};
 use super::site::StepSite;
+use crate::engine::site::run_body;
 use crate::engine::{Body, Flow, Site, frames};
 use crate::link::read;
 use crate::link::step::{Form, LONGEST_GROUP, MOVE, Variant};
@@ -34,7 +35,7 @@ impl<B: Body> Action for B {
     #[inline(always)]
     unsafe fn perform<A: Action, const FORM: u8>(site: &mut StepSite<A, FORM>) -> Flow {
         // SAFETY: the caller's promise.
-        unsafe { B::run(site) }
+        unsafe { run_body::<B>(site) }
     }
 }
 
@@ -51,7 +52,13 @@ impl<First: Action, Later: Body> Action for Becomes<First, Later> {
     #[inline(always)]
     unsafe fn perform<A: Action, const FORM: u8>(site: &mut StepSite<A, FORM>) -> Flow {
         // SAFETY: an opcode and what it becomes have the same immediates and stack effect.
-        unsafe { if *site.opcode_word() == Later::OPCODE.into() { Later::run(site) } else { First::perform(site) } }
+        unsafe {
+            if *site.opcode_word() == Later::OPCODE.into() {
+                run_body::<Later>(site)
+            } else {
+                First::perform(site)
+            }
+        }
     }
 }
 
@@ -111,8 +118,13 @@ pub trait Steps {
 pub struct Dispatch;
 
 impl Steps for Dispatch {
-    const VARIANTS: Variants =
-        Variants { array: [Variant { opcode: 0, form: Form(0) }; LONGEST_GROUP], start: LONGEST_GROUP as u8 };
+    const VARIANTS: Variants = Variants {
+        array: [Variant {
+            opcode: 0,
+            form: Form(0),
+        }; LONGEST_GROUP],
+        start: LONGEST_GROUP as u8,
+    };
 
     #[inline(always)]
     unsafe fn run(at: *const u8, registers: Registers) -> Exit {
@@ -128,7 +140,10 @@ impl<A: Action, const FORM: u8, Rest: Steps> Steps for Step<A, FORM, Rest> {
     const VARIANTS: Variants = {
         let mut variants = Rest::VARIANTS;
         variants.start -= 1;
-        variants.array[variants.start as usize] = Variant { opcode: A::OPCODE, form: Form(FORM) };
+        variants.array[variants.start as usize] = Variant {
+            opcode: A::OPCODE,
+            form: Form(FORM),
+        };
         variants
     };
 
@@ -150,21 +165,31 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
     /// that an action never takes.
     #[inline(always)]
     unsafe fn transfer(&mut self, flow: Flow) -> Exit {
-        let (end, mut registers) = (self.end(), Registers { cache: Cache::EMPTY, ..self.registers });
+        let (end, mut registers) = (
+            self.end(),
+            Registers {
+                cache: Cache::EMPTY,
+                ..self.registers
+            },
+        );
         let uses_memory = const { <A::Machine>::SPEC.uses_memory };
         // SAFETY: a body does only what its `SPEC` says, and the link pass wrote these fields.
         unsafe {
             match flow {
                 Flow::Jump(immediate) if const { A::PROPERTIES.contains(Properties::JUMPS) } => {
-                    registers.jump(end.offset(read::<i32>(self.immediate_field(immediate)) as isize))
+                    registers
+                        .jump(end.offset(read::<i32>(self.immediate_field(immediate)) as isize))
                 }
-                Flow::JumpTable { immediate, index } if const { A::PROPERTIES.contains(Properties::JUMPS) } => {
+                Flow::JumpTable { immediate, index }
+                    if const { A::PROPERTIES.contains(Properties::JUMPS) } =>
+                {
                     let field = self.immediate_field(immediate);
                     let table = end.offset(read::<i32>(field) as isize);
                     let entry = index.min(read(field.add(4))) as usize;
                     registers.jump(end.offset(read::<i32>(table.add(4 * entry)) as isize))
                 }
-                Flow::Call { callee, env } if const { A::PROPERTIES.contains(Properties::CALLS) } => {
+                Flow::Call { callee, env } if const { A::PROPERTIES.contains(Properties::CALLS) } =>
+                {
                     let (context, callee, slots) = (registers.context, &*callee.0, self.window().0);
                     (*(*context).frame).position = end;
                     let entry = callee.interpreter_entry.get();
@@ -201,7 +226,10 @@ pub struct Group {
 impl Group {
     /// A step that calls, or can't fall through, ends its group. The last is not transient.
     pub const fn of<S: Steps>() -> Self {
-        Self { handler: run_group::<S>, variants: S::VARIANTS }
+        Self {
+            handler: run_group::<S>,
+            variants: S::VARIANTS,
+        }
     }
 
     pub(crate) fn variants(&self) -> &[Variant] {
@@ -209,6 +237,9 @@ impl Group {
     }
 
     pub(crate) fn transients(&self) -> usize {
-        self.variants().iter().filter(|variant| variant.form.is_transient()).count()
+        self.variants()
+            .iter()
+            .filter(|variant| variant.form.is_transient())
+            .count()
     }
 }

@@ -41,7 +41,12 @@ handler! {
 /// Runs the innermost call in machine code, from its start or from a loop head, and returns from
 /// it. Without room for the code, it goes on interpreting at `end`.
 #[inline(never)]
-unsafe fn hand_over(end: *const u8, slots: *mut u64, loop_head: Option<u32>, context: *mut crate::runtime::Context) -> Exit {
+unsafe fn hand_over(
+    end: *const u8,
+    slots: *mut u64,
+    loop_head: Option<u32>,
+    context: *mut crate::runtime::Context,
+) -> Exit {
     // SAFETY: nothing is folded at a function's start or a loop head, so the frame is complete.
     unsafe {
         let record = (*context).frame;

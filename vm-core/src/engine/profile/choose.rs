@@ -60,8 +60,23 @@ pub fn choose(runs: &BTreeMap<Vec<String>, u64>, count: usize) -> Vec<(Vec<Strin
         chosen.sort_by_key(|&(token, weight)| (Reverse(weight), token));
         chosen.truncate(size);
     }
-    let spell = |&symbol: &Symbol| [spellings[symbol as usize / 2], ["", TRANSIENT][symbol as usize % 2]].concat();
-    let spell_all = |(token, weight): (Token, u64)| (token.iter().take_while(|&&symbol| symbol != 0).map(spell).collect(), weight);
+    let spell = |&symbol: &Symbol| {
+        [
+            spellings[symbol as usize / 2],
+            ["", TRANSIENT][symbol as usize % 2],
+        ]
+        .concat()
+    };
+    let spell_all = |(token, weight): (Token, u64)| {
+        (
+            token
+                .iter()
+                .take_while(|&&symbol| symbol != 0)
+                .map(spell)
+                .collect(),
+            weight,
+        )
+    };
     chosen.into_iter().map(spell_all).collect()
 }
 
@@ -89,9 +104,12 @@ fn cover(runs: &[(Vec<Symbol>, u64)], chosen: &[(Token, u64)]) -> (Weights, Weig
         best.resize(run.len() + 1, (0, 0));
         for start in (0..run.len()).rev() {
             let lengths = (2..=LONGEST_GROUP.min(run.len() - start)).rev();
-            let known = lengths.filter(|&len| chosen.contains_key(&token(&run[start..start + len])));
+            let known =
+                lengths.filter(|&len| chosen.contains_key(&token(&run[start..start + len])));
             let options = known.chain([1]).map(|len| (best[start + len].0 + 1, len));
-            best[start] = options.min_by_key(|&(tokens, _)| tokens).unwrap_or_default();
+            best[start] = options
+                .min_by_key(|&(tokens, _)| tokens)
+                .unwrap_or_default();
         }
         let mut start = 0;
         while start < run.len() {

@@ -23,18 +23,35 @@ pub fn profile(context: &Context) -> Option<Profile> {
     }
     let (spec, observer) = (context.generated.spec, &context.interpreter.observer);
     let name = |opcode: usize| spec.ops[opcode].name.to_string();
-    let mut profile = Profile { machine: spec.name.into(), ..Profile::default() };
-    for (opcode, &count) in observer.opcodes.iter().enumerate().filter(|(_, count)| **count != 0) {
+    let mut profile = Profile {
+        machine: spec.name.into(),
+        ..Profile::default()
+    };
+    for (opcode, &count) in observer
+        .opcodes
+        .iter()
+        .enumerate()
+        .filter(|(_, count)| **count != 0)
+    {
         profile.opcodes.entry(name(opcode)).or_default().executed = count;
     }
-    for (pair, &count) in observer.pairs.iter().enumerate().filter(|(_, count)| **count != 0) {
+    for (pair, &count) in observer
+        .pairs
+        .iter()
+        .enumerate()
+        .filter(|(_, count)| **count != 0)
+    {
         let pair = (name(pair / spec.ops.len()), name(pair % spec.ops.len()));
         profile.pairs.entry(pair).or_default().executed = count;
     }
     for (&function, executed) in &observer.executed {
         // SAFETY: a function lives as long as its Vm.
         let function = unsafe { &*function };
-        let names = function.code().instructions.iter().map(|instruction| name(instruction.opcode.into()));
+        let names = function
+            .code()
+            .instructions
+            .iter()
+            .map(|instruction| name(instruction.opcode.into()));
         let mut previous = None;
         for name in names {
             profile.opcodes.entry(name.clone()).or_default().present += 1;
@@ -49,7 +66,11 @@ pub fn profile(context: &Context) -> Option<Profile> {
                 tiering: false,
                 extras: Extras::default(),
             };
-            profile.add_runs(spec.ops, &fold::fold(spec, catalogue, function, settings).items, executed);
+            profile.add_runs(
+                spec.ops,
+                &fold::fold(spec, catalogue, function, settings).items,
+                executed,
+            );
         }
     }
     Some(profile)
@@ -72,11 +93,20 @@ impl Profile {
                 self.add_run(&mut run);
                 continue;
             };
-            let op = if variant.opcode == MOVE { MOVE_SPEC } else { &ops[variant.opcode as usize] };
+            let op = if variant.opcode == MOVE {
+                MOVE_SPEC
+            } else {
+                &ops[variant.opcode as usize]
+            };
             let most = run.last().map_or(u64::MAX, |&(_, weight)| weight);
-            run.push((spelling(op, variant), weight(executed[item.instruction as usize]).min(most)));
+            run.push((
+                spelling(op, variant),
+                weight(executed[item.instruction as usize]).min(most),
+            ));
             let properties = lasting_properties(ops, op);
-            if properties.contains(Properties::CALLS) || !properties.contains(Properties::FALLS_THROUGH) {
+            if properties.contains(Properties::CALLS)
+                || !properties.contains(Properties::FALLS_THROUGH)
+            {
                 self.add_run(&mut run);
             }
         }
@@ -106,6 +136,16 @@ fn spelling(op: &OpSpec, variant: Variant) -> String {
         Mode::Constant => 'i',
         Mode::Lone => 'l',
     };
-    let letters: String = (0..op.inputs.len().min(FOLDED_INPUTS)).map(letter).collect();
-    format!("{}:{letters}{}", op.name, if variant.form.is_transient() { TRANSIENT } else { "" })
+    let letters: String = (0..op.inputs.len().min(FOLDED_INPUTS))
+        .map(letter)
+        .collect();
+    format!(
+        "{}:{letters}{}",
+        op.name,
+        if variant.form.is_transient() {
+            TRANSIENT
+        } else {
+            ""
+        }
+    )
 }

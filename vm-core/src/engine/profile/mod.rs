@@ -59,24 +59,56 @@ impl Profile {
 
     /// How often the opcode with this mnemonic ran.
     pub fn executed(&self, mnemonic: &str) -> u64 {
-        self.opcodes.get(mnemonic).map_or(0, |counts| counts.executed)
+        self.opcodes
+            .get(mnemonic)
+            .map_or(0, |counts| counts.executed)
     }
 
     /// Tables of the `top` opcodes and pairs that ran most, for a person to read.
     pub fn summary(&self, top: usize) -> String {
-        let total = |count: fn(&Counts) -> u64| self.opcodes.values().map(|counts| count(counts) as f64).sum::<f64>().max(1.0);
-        let (executed, present) = (total(|counts| counts.executed), total(|counts| counts.present));
+        let total = |count: fn(&Counts) -> u64| {
+            self.opcodes
+                .values()
+                .map(|counts| count(counts) as f64)
+                .sum::<f64>()
+                .max(1.0)
+        };
+        let (executed, present) = (
+            total(|counts| counts.executed),
+            total(|counts| counts.present),
+        );
         let mut text = String::new();
         let mut table = |title: &str, rows: Vec<(String, Counts)>| {
-            let _infallible = writeln!(text, "{:>14} {:>6} {:>9} {:>6}  {title}", "executed", "%", "static", "%");
+            let _infallible = writeln!(
+                text,
+                "{:>14} {:>6} {:>9} {:>6}  {title}",
+                "executed", "%", "static", "%"
+            );
             for (name, counts) in rows.into_iter().take(top) {
-                let shares = (100.0 * counts.executed as f64 / executed, 100.0 * counts.present as f64 / present);
+                let shares = (
+                    100.0 * counts.executed as f64 / executed,
+                    100.0 * counts.present as f64 / present,
+                );
                 let Counts { executed, present } = counts;
-                let _infallible = writeln!(text, "{executed:>14} {:>6.2} {present:>9} {:>6.2}  {name}", shares.0, shares.1);
+                let _infallible = writeln!(
+                    text,
+                    "{executed:>14} {:>6.2} {present:>9} {:>6.2}  {name}",
+                    shares.0, shares.1
+                );
             }
         };
-        table("opcode", ranked(&self.opcodes).map(|(name, counts)| (name.clone(), counts)).collect());
-        table("pair", ranked(&self.pairs).map(|((a, b), counts)| (alloc::format!("{a} {b}"), counts)).collect());
+        table(
+            "opcode",
+            ranked(&self.opcodes)
+                .map(|(name, counts)| (name.clone(), counts))
+                .collect(),
+        );
+        table(
+            "pair",
+            ranked(&self.pairs)
+                .map(|((a, b), counts)| (alloc::format!("{a} {b}"), counts))
+                .collect(),
+        );
         text
     }
 }

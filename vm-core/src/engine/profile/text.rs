@@ -30,7 +30,9 @@ impl fmt::Display for Profile {
         for (name, Counts { executed, present }) in ranked(&self.opcodes) {
             writeln!(f, "op {executed} {present} {name}")?;
         }
-        for ((first, second), Counts { executed, present }) in ranked(&self.pairs).take(WRITTEN_PAIRS) {
+        for ((first, second), Counts { executed, present }) in
+            ranked(&self.pairs).take(WRITTEN_PAIRS)
+        {
             writeln!(f, "pair {executed} {present} {first} {second}")?;
         }
         let mut superinstructions = if self.chosen {
@@ -51,14 +53,28 @@ impl FromStr for Profile {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let lines = text.trim_start_matches('\u{feff}').lines();
-        let words = lines.map(|line| line.split('#').next().unwrap_or_default().split_whitespace());
-        let mut lines = (1..).zip(words.map(Vec::from_iter)).filter(|(_, words)| !words.is_empty());
+        let words = lines.map(|line| {
+            line.split('#')
+                .next()
+                .unwrap_or_default()
+                .split_whitespace()
+        });
+        let mut lines = (1..)
+            .zip(words.map(Vec::from_iter))
+            .filter(|(_, words)| !words.is_empty());
         if lines.next().is_none_or(|(_, words)| words != FIRST_LINE) {
-            return Err(Error::invalid(format!("a profile starts with `{}`", FIRST_LINE.join(" "))));
+            return Err(Error::invalid(format!(
+                "a profile starts with `{}`",
+                FIRST_LINE.join(" ")
+            )));
         }
-        let mut profile = Self { chosen: true, ..Self::default() };
+        let mut profile = Self {
+            chosen: true,
+            ..Self::default()
+        };
         for (number, words) in lines {
-            let invalid = |problem| Error::invalid(format!("line {number} of the profile: {problem}"));
+            let invalid =
+                |problem| Error::invalid(format!("line {number} of the profile: {problem}"));
             profile.read_line(&words).map_err(invalid)?;
         }
         Ok(profile)
@@ -68,7 +84,12 @@ impl FromStr for Profile {
 impl Profile {
     fn read_line(&mut self, words: &[&str]) -> Result<(), String> {
         let count = |word: &str| word.parse().map_err(|_| format!("{word:?} is not a count"));
-        let counts = |executed, present| Ok::<_, String>(Counts { executed: count(executed)?, present: count(present)? });
+        let counts = |executed, present| {
+            Ok::<_, String>(Counts {
+                executed: count(executed)?,
+                present: count(present)?,
+            })
+        };
         match *words {
             ["machine", name] => self.machine = name.into(),
             ["machine"] => {}
@@ -76,10 +97,14 @@ impl Profile {
                 self.opcodes.insert(name.into(), counts(executed, present)?);
             }
             ["pair", executed, present, first, second] => {
-                self.pairs.insert((first.into(), second.into()), counts(executed, present)?);
+                self.pairs
+                    .insert((first.into(), second.into()), counts(executed, present)?);
             }
             ["steps", weight, ref steps @ ..] if steps.len() >= 2 => {
-                self.runs.insert(steps.iter().map(ToString::to_string).collect(), count(weight)?);
+                self.runs.insert(
+                    steps.iter().map(ToString::to_string).collect(),
+                    count(weight)?,
+                );
             }
             [kind @ ("machine" | "op" | "pair" | "steps"), ..] => {
                 return Err(format!("this `{kind}` has the wrong number of fields"));

@@ -10,6 +10,7 @@
 
 use super::site::StackSite;
 use crate::engine::frames::{self, cold};
+use crate::engine::site::run_body;
 use crate::engine::{Body, Flow};
 use crate::link::{Header, read};
 use crate::machine::Machine;
@@ -34,7 +35,11 @@ impl Next {
     /// The number of cached values, if the next instruction is to run.
     #[inline(always)]
     pub fn cached(self) -> Option<usize> {
-        if self.0 < Self::LEFT.0 { Some(self.0) } else { None }
+        if self.0 < Self::LEFT.0 {
+            Some(self.0)
+        } else {
+            None
+        }
     }
 }
 
@@ -56,13 +61,27 @@ pub struct Cpu {
 /// values in the cache. Those that take a `Body` need it to be that instruction's.
 impl Cpu {
     pub(super) fn new(context: *mut Context, ip: *const u8, sp: *mut u64, slots: *mut u64) -> Self {
-        Self { ip, sp, slots, first: 0, second: 0, context }
+        Self {
+            ip,
+            sp,
+            slots,
+            first: 0,
+            second: 0,
+            context,
+        }
     }
 
     #[inline(always)]
     pub unsafe fn opcode(&self) -> u8 {
         // SAFETY: code never runs past its end.
         unsafe { *self.ip }
+    }
+
+    /// `opcode`, as a value that the compiler can't relate to any earlier one.
+    #[inline(always)]
+    pub unsafe fn reread_opcode(&self) -> u8 {
+        // SAFETY: code never runs past its end.
+        unsafe { self.ip.read_volatile() }
     }
 
     /// Runs a narrow instruction. Without optimisation, inlining would give a loop a frame that
@@ -135,7 +154,7 @@ impl Cpu {
         // SAFETY: the caller's promise, and the body does only what its `SPEC` says.
         unsafe {
             let mut site = StackSite::<B, WIDE>::new(*self, cached);
-            let flow = B::run(&mut site);
+            let flow = run_body::<B>(&mut site);
             let end = site.end();
             *self = site.cpu;
             let context = self.context;
@@ -164,10 +183,13 @@ impl Cpu {
                 }
                 Flow::Return => {
                     self.sp = self.slots.add(site.place_results());
-                    let Some(caller) = frames::pop(context) else { return Next::DONE };
+                    let Some(caller) = frames::pop(context) else {
+                        return Next::DONE;
+                    };
                     (self.ip, self.slots) = ((*caller).position, (*caller).slots);
                     if const { <B::Machine>::SPEC.uses_memory } {
-                        (*context).interpreter.memory_base = frames::cache_memory(context, (*caller).function);
+                        (*context).interpreter.memory_base =
+                            frames::cache_memory(context, (*caller).function);
                     }
                     return Next::EMPTY;
                 }

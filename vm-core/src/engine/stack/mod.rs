@@ -26,7 +26,11 @@ pub type Loop = unsafe fn(&mut Cpu) -> Next;
 
 fn link<const LONGEST_RUN: u32>(context: &mut Context, function: &Function) -> Option<Linked> {
     let code = Box::new(bytecode::encode(context, function, LONGEST_RUN)?);
-    Some(Linked { entry: code.bytes.entry(), size: code.bytes.size(), code })
+    Some(Linked {
+        entry: code.bytes.entry(),
+        size: code.bytes.size(),
+        code,
+    })
 }
 
 /// The link pass of the engine that runs in `context`.
@@ -41,23 +45,35 @@ fn link_for(context: &Context) -> Link {
 pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: u64) -> Status {
     // SAFETY: the promises of `Run`.
     unsafe {
-        frames::run(context, (function, slots, env), link_for(&*context), |entry| {
-            let sp = begin(context, function, entry, slots);
-            interpret(Cpu::new(context, entry, sp, slots))
-        })
+        frames::run(
+            context,
+            (function, slots, env),
+            link_for(&*context),
+            |entry| {
+                let sp = begin(context, function, entry, slots);
+                interpret(Cpu::new(context, entry, sp, slots))
+            },
+        )
     }
 }
 
 /// Gives a new frame's locals their defaults, and returns its first operand's slot.
 #[inline(always)]
-unsafe fn begin(context: *mut Context, function: &Function, entry: *const u8, slots: *mut u64) -> *mut u64 {
+unsafe fn begin(
+    context: *mut Context,
+    function: &Function,
+    entry: *const u8,
+    slots: *mut u64,
+) -> *mut u64 {
     // SAFETY: `frames::push` found room for the frame, and this engine linked the function.
     unsafe {
         let header = Header::before(entry);
         if header.locals > header.params {
             let code: &dyn Any = &**function.interpreted.get().unwrap_unchecked();
             let defaults = &(*core::ptr::from_ref(code).cast::<Bytecode>()).defaults;
-            slots.add(header.params as usize).copy_from_nonoverlapping(defaults.as_ptr(), defaults.len());
+            slots
+                .add(header.params as usize)
+                .copy_from_nonoverlapping(defaults.as_ptr(), defaults.len());
         }
         (*context).interpreter.memory_base = frames::cache_memory(context, function);
         slots.add(header.locals as usize + 1)
@@ -142,7 +158,6 @@ unsafe fn reserved(cpu: &mut Cpu) -> Next {
                 if observe::instruction(context, read(fields)) == Status::Failed {
                     return Next::FAILED;
                 }
-                (*context).interpreter.memory_base = frames::cache_memory(context, (*(*context).frame).function);
             }
             _ => cpu.ip = fields,
         }
@@ -167,7 +182,10 @@ unsafe fn trap(context: *mut Context, position: *const u8, fault: Fault) -> Next
 unsafe fn record_quickening(context: *mut Context, position: *const u8, opcode: u16) {
     // SAFETY: the innermost frame is this engine's.
     let function = unsafe { &*(*(*context).frame).function };
-    let linked = function.interpreted.get().expect("a running function is linked");
+    let linked = function
+        .interpreted
+        .get()
+        .expect("a running function is linked");
     let instruction = &function.code().instructions[linked.instruction_at(position) as usize];
     if let Some(word) = function.current_opcode(instruction) {
         word.set(opcode.into());

@@ -36,9 +36,17 @@ impl Plan {
     const fn of(machine: &MachineSpec, op: &OpSpec, wide: bool) -> Self {
         let window = window_position(op);
         let inputs = op.inputs.len() - window.is_some() as usize;
-        let outputs = if has_output_window(op) { 0 } else { op.outputs.len() };
+        let outputs = if has_output_window(op) {
+            0
+        } else {
+            op.outputs.len()
+        };
         let leaves_in_memory = has_windows(op) || (outputs > 0 && matches!(op.tos_out, Tos::Vtos));
-        let depth = if leaves_in_memory { 0 } else { machine.tos_depth as usize };
+        let depth = if leaves_in_memory {
+            0
+        } else {
+            machine.tos_depth as usize
+        };
         let wants_memory = has_windows(op) || (inputs > 0 && matches!(op.tos_in, Tos::Vtos));
         let windows = opcode_len(wide) + immediate_offset(op, op.immediates.len(), wide);
         Self {
@@ -50,7 +58,11 @@ impl Plan {
             output_window: has_output_window(op),
             kept_on_jump: op.kept_on_jump as usize,
             returns: op.returns.len(),
-            room: if wants_memory { 0 } else { inputs + depth.saturating_sub(outputs) },
+            room: if wants_memory {
+                0
+            } else {
+                inputs + depth.saturating_sub(outputs)
+            },
             cached_outputs: if outputs < depth { outputs } else { depth },
         }
     }
@@ -85,7 +97,11 @@ impl<B: Body, const WIDE: bool> StackSite<B, WIDE> {
         let excess = cached.saturating_sub(Self::PLAN.room);
         // SAFETY: the caller's promise.
         unsafe { cpu.spill(cached, excess) };
-        Self { cpu, cached: cached - excess, body: PhantomData }
+        Self {
+            cpu,
+            cached: cached - excess,
+            body: PhantomData,
+        }
     }
 
     #[inline(always)]
@@ -116,7 +132,11 @@ impl<B: Body, const WIDE: bool> StackSite<B, WIDE> {
         match Self::PLAN.windows {
             // SAFETY: the encoder wrote them after the immediates.
             Some(offset) => unsafe { read(self.cpu.ip.add(offset)) },
-            None => Windows { inputs: 0, outputs: 0, signature: 0 },
+            None => Windows {
+                inputs: 0,
+                outputs: 0,
+                signature: 0,
+            },
         }
     }
 
@@ -155,7 +175,11 @@ impl<B: Body, const WIDE: bool> StackSite<B, WIDE> {
     pub unsafe fn top_after(&self) -> *mut u64 {
         // SAFETY: the frame has a slot for each output.
         unsafe {
-            let window = if Self::PLAN.output_window { self.windows().outputs as usize } else { 0 };
+            let window = if Self::PLAN.output_window {
+                self.windows().outputs as usize
+            } else {
+                0
+            };
             self.input_slot(0).add(Self::PLAN.outputs + window)
         }
     }
@@ -163,7 +187,8 @@ impl<B: Body, const WIDE: bool> StackSite<B, WIDE> {
     /// How many of the cached values a jump leaves on the stack.
     #[inline(always)]
     pub fn cached_on_jump(&self) -> usize {
-        self.cached.saturating_sub(Self::PLAN.inputs.saturating_sub(Self::PLAN.kept_on_jump))
+        self.cached
+            .saturating_sub(Self::PLAN.inputs.saturating_sub(Self::PLAN.kept_on_jump))
     }
 
     #[inline(always)]
@@ -187,7 +212,10 @@ impl<B: Body, const WIDE: bool> StackSite<B, WIDE> {
     }
 }
 
-#[allow(clippy::undocumented_unsafe_blocks, reason = "each rests on the promises of `Site`")]
+#[allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each rests on the promises of `Site`"
+)]
 impl<B: Body, const WIDE: bool> Site for StackSite<B, WIDE> {
     #[inline(always)]
     unsafe fn immediate<T: Word>(&self, position: usize) -> T {
@@ -196,11 +224,13 @@ impl<B: Body, const WIDE: bool> Site for StackSite<B, WIDE> {
 
     #[inline(always)]
     unsafe fn input<T: Word>(&self, position: usize) -> T {
-        T::from_bits(match (self.cached + position).checked_sub(Self::PLAN.inputs) {
-            Some(0) if self.cached > 0 => self.cpu.first,
-            Some(_) if self.cached > 1 => self.cpu.second,
-            _ => unsafe { *self.input_slot(position) },
-        })
+        T::from_bits(
+            match (self.cached + position).checked_sub(Self::PLAN.inputs) {
+                Some(0) if self.cached > 0 => self.cpu.first,
+                Some(_) if self.cached > 1 => self.cpu.second,
+                _ => unsafe { *self.input_slot(position) },
+            },
+        )
     }
 
     #[inline(always)]
@@ -298,7 +328,8 @@ impl<B: Body, const WIDE: bool> Site for StackSite<B, WIDE> {
                 self.cpu.second = *self.cpu.sp.add(1);
             }
             if moved_memory && const { <B::Machine>::SPEC.uses_memory } {
-                (*context).interpreter.memory_base = frames::cache_memory(context, (*(*context).frame).function);
+                (*context).interpreter.memory_base =
+                    frames::cache_memory(context, (*(*context).frame).function);
             }
         }
     }

@@ -35,7 +35,14 @@ pub unsafe fn token<T: Threaded>(cpu: &mut Cpu) -> Next {
 
 #[inline(always)]
 unsafe fn dispatch<T: Threaded>(cpu: Cpu, cached: usize) -> Next {
-    let Cpu { ip, sp, slots, first, second, context } = cpu;
+    let Cpu {
+        ip,
+        sp,
+        slots,
+        first,
+        second,
+        context,
+    } = cpu;
     // SAFETY: `cpu` stands at an instruction, and this is its handler.
     unsafe { T::handlers(cached)[cpu.opcode() as usize](ip, sp, slots, first, second, context) }
 }

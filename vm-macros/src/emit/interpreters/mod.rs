@@ -1,16 +1,120 @@
 //! The engines made of Rust bodies: which of vm-core's generic handlers a machine has.
 
+mod direct;
+mod forms;
 mod options;
+mod profile;
+mod switch;
+mod token;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use crate::model::Model;
+use crate::ir::Ty;
+use crate::model::{ImmediateKind, Model, Op, Properties};
 pub use options::Options;
+use profile::Profile;
+
+/// The opcodes that fit one byte: `RESERVED` in vm-core's bytecode.
+const NARROW_OPCODES: usize = 250;
 
 /// Defines `INTERPRETERS`, beside the machine's type and `mod bodies`.
-pub fn emit(_model: &Model) -> TokenStream {
+pub fn emit(model: &Model) -> TokenStream {
+    let (name, options) = (&model.name, &model.options);
+    let profile = Profile::read(model);
+    let warning = profile.warning();
+    let predictions = switch::predictions(model, &profile);
+    let engine = |wanted: bool, module: &dyn Fn() -> TokenStream, entry: TokenStream| {
+        if wanted {
+            (module(), quote!(Some(#entry)))
+        } else {
+            (quote!(), quote!(None))
+        }
+    };
+    let (switch_module, switch) = engine(
+        options.switch,
+        &|| switch::emit(model, &profile, &predictions),
+        quote!(parts::switch::<switch::Switch>),
+    );
+    let (token_module, token) = engine(
+        options.token,
+        &|| token::emit(model),
+        quote!(parts::token::<token::Token>),
+    );
+    let (direct_module, direct) = engine(
+        options.direct,
+        &|| direct::emit(model, &profile),
+        quote!(&direct::DIRECT),
+    );
+    let wide = model
+        .ops
+        .iter()
+        .filter(|_| options.switch || options.token)
+        .map(|op| wide_handler(model, op));
+    let predictions = predictions.iter().map(|successors| {
+        let successors = successors.iter().map(|&opcode| number(opcode.into()));
+        quote!(&[#(#successors),*])
+    });
     quote! {
-        static INTERPRETERS: ::vm_core::__private::Interpreters = ::vm_core::__private::Interpreters {};
+        #warning
+        use self::__interpreters::INTERPRETERS;
+
+        mod __interpreters {
+            use super::{bodies, #name as Machine};
+            use ::vm_core::__private::{Interpreters, interpreters as parts};
+
+            pub static INTERPRETERS: Interpreters = Interpreters {
+                switch: #switch,
+                token: #token,
+                direct: #direct,
+                wide: &[#(#wide),*],
+                predictions: &[#(#predictions),*],
+            };
+
+            #switch_module
+            #token_module
+            #direct_module
+        }
+    }
+}
+
+fn number(value: usize) -> Literal {
+    Literal::usize_unsuffixed(value)
+}
+
+fn body(op: &Op) -> TokenStream {
+    let variant = &op.variant;
+    quote!(bodies::#variant)
+}
+
+/// An opcode, and then all that it can become.
+fn family<'a>(model: &'a Model, op: &'a Op) -> impl Iterator<Item = &'a Op> {
+    [op].into_iter().chain(
+        op.quickens_to
+            .iter()
+            .map(|&opcode| &model.ops[opcode as usize]),
+    )
+}
+
+/// Whether an opcode, or one that it can become, has any of `properties`.
+fn ever_can(model: &Model, op: &Op, properties: Properties) -> bool {
+    family(model, op).any(|op| op.can(properties))
+}
+
+/// A wide handler is generated only for an opcode that may need one.
+fn wide_handler(model: &Model, op: &Op) -> TokenStream {
+    let has_two_sizes = op
+        .shape
+        .immediates
+        .iter()
+        .any(|immediate| match &immediate.kind {
+            ImmediateKind::Number(Ty::Int(int)) => int.bits() > 16,
+            kind => matches!(kind, ImmediateKind::Local(_) | ImmediateKind::Label),
+        });
+    if has_two_sizes || model.ops.len() > NARROW_OPCODES {
+        let body = body(op);
+        quote!(Some(parts::Cpu::wide::<#body>))
+    } else {
+        quote!(None)
     }
 }

@@ -1,5 +1,7 @@
 //! The keys of `[machine]` that shape the interpreters.
 
+use std::path::{Path, PathBuf};
+
 /// The form of the dispatch in `switch`, or for `Central` in `token`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dispatch {
@@ -20,10 +22,11 @@ pub struct Options {
     pub order_arms: bool,
     /// The most superinstructions that `direct` takes from the profile.
     pub superinstructions: usize,
-    /// The profile's path, relative to the table.
-    pub profile: Option<String>,
-    /// What that file holds. Whoever reads the table fills it in.
-    pub profile_text: Option<String>,
+    pub profile: Option<PathBuf>,
+    /// Which interpreters to generate.
+    pub switch: bool,
+    pub token: bool,
+    pub direct: bool,
 }
 
 impl Default for Options {
@@ -33,19 +36,28 @@ impl Default for Options {
             dispatch: Dispatch::Match,
             predict: true,
             order_arms: true,
-            superinstructions: 500,
+            superinstructions: usize::MAX,
             profile: None,
-            profile_text: None,
+            switch: true,
+            token: true,
+            direct: true,
         }
     }
 }
 
 impl Options {
-    pub const KEYS: &[&str] =
-        &["tos-depth", "dispatch", "predict", "order-arms", "superinstructions", "profile"];
+    pub const KEYS: &[&str] = &[
+        "tos-depth",
+        "dispatch",
+        "predict",
+        "order-arms",
+        "superinstructions",
+        "profile",
+        "interpreters",
+    ];
 
     /// Sets one of `KEYS` from its value as text, without quotes. An error says what it takes.
-    pub fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+    pub fn set(&mut self, key: &str, value: &str, directory: &Path) -> Result<(), String> {
         let expected = |what: &str| format!("`{key}` must be {what}");
         let flag = || value.parse().map_err(|_| expected("`true` or `false`"));
         match key {
@@ -69,12 +81,35 @@ impl Options {
             "predict" => self.predict = flag()?,
             "order-arms" => self.order_arms = flag()?,
             "superinstructions" => {
-                let count = value.parse().ok().filter(|count| *count <= 4000);
-                self.superinstructions = count.ok_or_else(|| expected("from 0 to 4000"))?;
+                self.superinstructions = value.parse().map_err(|_| expected("a count"))?;
             }
-            "profile" => self.profile = (!value.is_empty()).then(|| value.to_owned()),
+            "profile" => self.profile = (!value.is_empty()).then(|| directory.join(value)),
+            "interpreters" => {
+                (self.switch, self.token, self.direct) = (false, false, false);
+                for name in value.split_whitespace() {
+                    *match name {
+                        "switch" => &mut self.switch,
+                        "token" => &mut self.token,
+                        "direct" => &mut self.direct,
+                        _ => {
+                            return Err(expected(
+                                "some of `switch token direct`, with spaces between",
+                            ));
+                        }
+                    } = true;
+                }
+            }
             _ => return Err(format!("`{key}` is not an option of the interpreters")),
         }
         Ok(())
+    }
+
+    /// The files whose edits must rebuild the machine.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.profile
+            .iter()
+            .filter(|path| path.is_file())
+            .cloned()
+            .collect()
     }
 }
