@@ -15,11 +15,14 @@ mod os;
 mod program;
 mod runtime;
 pub mod spec;
+#[cfg(feature = "std")]
+pub mod testing;
 mod word;
 
 pub use engine::Profile;
 pub use explain::explain;
 pub use machine::Machine;
+pub use program::text::describe_character;
 pub use program::{
     FunctionBuilder, FunctionIndex, Label, Local, PoolName, Signature, SignatureIndex, Unit,
     UnitBuilder, limits,

@@ -1,12 +1,13 @@
 //! Watching an interpreter run, one instruction at a time.
 
 use alloc::string::ToString;
+use alloc::vec::Vec;
 use core::fmt;
 
 use super::frames::{self, ActiveFrame};
 use super::{Backtrace, Context, Entry, Status};
 use crate::program::text::{InstructionText, ValueText};
-use crate::spec::Type;
+use crate::spec::{OpSpec, Type};
 
 /// An instruction that is about to run, as [`Config::on_step`](crate::Config::on_step) sees it.
 /// It displays as a line of a trace: the place, the instruction and the operand stack.
@@ -38,7 +39,11 @@ impl Step<'_> {
 
     /// The mnemonic of the opcode, or of what it has quickened to.
     pub fn mnemonic(&self) -> &'static str {
-        self.context.generated.spec.ops[self.opcode() as usize].name
+        self.op().name
+    }
+
+    pub(crate) fn op(&self) -> &'static OpSpec {
+        &self.context.generated.spec.ops[self.opcode() as usize]
     }
 
     fn opcode(&self) -> u16 {
@@ -48,33 +53,34 @@ impl Step<'_> {
     }
 
     /// The type and bits of each parameter and other local.
-    pub fn locals(&self) -> impl Iterator<Item = (Type, u64)> + '_ {
-        self.values(
-            self.frame.slots,
-            self.frame.function.code().locals.iter().copied(),
-        )
+    pub fn locals(&self) -> Vec<(Type, u64)> {
+        let types = self.frame.function.code().locals.iter().enumerate();
+        types.map(|(slot, &ty)| self.value(slot, ty)).collect()
     }
 
     /// The type and bits of each value on the operand stack, deepest first.
-    pub fn operands(&self) -> impl Iterator<Item = (Type, u64)> + '_ {
-        let types = self
-            .frame
-            .function
-            .code()
-            .stacks
-            .top(self.frame.instruction().stack, u32::MAX);
-        self.values(self.frame.operands(), types.into_iter())
+    pub fn operands(&self) -> Vec<(Type, u64)> {
+        let mut operands: Vec<_> = self.top_operands().collect();
+        operands.reverse();
+        operands
     }
 
-    fn values(
-        &self,
-        slots: *const u64,
-        types: impl Iterator<Item = Type>,
-    ) -> impl Iterator<Item = (Type, u64)> {
+    /// From the top down.
+    pub(crate) fn top_operands(&self) -> impl Iterator<Item = (Type, u64)> {
+        let (code, stack) = (self.frame.function.code(), self.frame.instruction().stack);
+        let end = (code.first_operand_slot() + code.stacks.height(stack)) as usize;
+        (0..end)
+            .rev()
+            .zip(code.stacks.top_down(stack))
+            .map(|(slot, ty)| self.value(slot, ty))
+    }
+
+    fn value(&self, slot: usize, ty: Type) -> (Type, u64) {
         // SAFETY: while a step lasts, each local and operand is in its slot.
-        types
-            .enumerate()
-            .map(move |(slot, ty)| (ty, ty.canonical(unsafe { slots.add(slot).read() })))
+        (
+            ty,
+            ty.canonical(unsafe { self.frame.slots.add(slot).read() }),
+        )
     }
 
     /// The guest calls in progress.
@@ -100,7 +106,7 @@ impl fmt::Display for Step<'_> {
         };
         let (name, offset) = (function.name().escape_debug(), self.source_offset());
         write!(f, "{name} @{offset:<6} {:<32} [", text.to_string())?;
-        for (depth, (ty, bits)) in self.operands().enumerate() {
+        for (depth, (ty, bits)) in self.operands().into_iter().enumerate() {
             write!(
                 f,
                 "{}{}",

@@ -134,7 +134,7 @@ impl<'a> Line<'a> {
         const SHOWN: usize = 40;
         let found = match (self.peek_word(), self.0.chars().next()) {
             (_, None) => "the end of the line".into(),
-            ("", Some(character)) => describe(character),
+            ("", Some(character)) => describe_character(character),
             (word, _) => format!("`{word:.SHOWN$}`"),
         };
         format!("expected {what}, but found {found}")
@@ -181,8 +181,14 @@ fn integer(word: &str, number: Number) -> Option<u64> {
         .then(|| number.canonical(value as u64))
 }
 
-/// Names the characters that come with text that is pasted from a page.
-fn describe(character: char) -> String {
+/// Words a character for a front end's "unexpected ..." message. Those that come with text pasted
+/// from a page, and look like ordinary ones, are named.
+///
+/// ```
+/// assert_eq!(vm_core::describe_character('\u{A0}'), "a non-breaking space (U+00A0)");
+/// assert_eq!(vm_core::describe_character('#'), "`#`");
+/// ```
+pub fn describe_character(character: char) -> String {
     let name = match character {
         '\u{A0}' | '\u{202F}' | '\u{2007}' => "a non-breaking space",
         '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}' => "a zero-width character",

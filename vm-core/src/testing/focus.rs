@@ -1,0 +1,259 @@
+//! The self-test's programs: one opcode, on edge and random values, from locals and constants.
+
+use super::case::{Call, Case, Immediate, Instruction, Routine};
+use super::catalogue::{Catalogue, Variant};
+use super::random::{Random, edges, samples};
+use super::writer::Writer;
+use crate::spec::{ImmediateKind, Operand, Properties, Role, Type};
+
+/// Routines for an opcode to name, which come first.
+const CALLEES: usize = 6;
+
+/// No type has more edge values.
+const EDGES: usize = 34;
+
+/// The calls with random arguments that each routine gets.
+const RANDOM_CALLS: usize = 12;
+
+/// Which inputs are constants. The others are parameters.
+#[derive(Clone, Copy)]
+enum Form {
+    Parameters,
+    /// The input at this position from the top is this one of its type's edge values.
+    Edge(usize, usize),
+    Constants,
+}
+
+/// `None` if no program can hold the variant.
+pub fn focused_case(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -> Option<Case> {
+    let mut case = Case::default();
+    if variant
+        .op
+        .immediates
+        .iter()
+        .any(|immediate| immediate.kind == ImmediateKind::Function)
+    {
+        for _ in 0..CALLEES {
+            case.routines
+                .push(callee(catalogue, variant, random, &case.routines)?);
+        }
+    }
+    let sides = variant
+        .op
+        .inputs
+        .len()
+        .min(3)
+        .max(variant.op.immediates.len().min(1));
+    let edges = (0..sides).flat_map(|side| (0..EDGES).map(move |edge| Form::Edge(side, edge)));
+    let constants = vec![Form::Constants; sides * EDGES / 2];
+    for (nth, form) in [Form::Parameters; 3]
+        .into_iter()
+        .chain(edges)
+        .chain(constants)
+        .enumerate()
+    {
+        let mut writer = Writer::new(catalogue, random, &case.routines, Vec::new(), 0);
+        let first_input = writer.locals.len();
+        if around(&mut writer, variant, form, nth % 2 == 1).is_none() {
+            continue;
+        }
+        writer.params = writer.locals.len();
+        let routine = writer.finish();
+        let is_exhaustive = nth == 0 || nth == 1 && variant.op.can(Properties::COMPARES);
+        let crossed = if is_exhaustive {
+            (routine.locals.len() - first_input).min(2)
+        } else {
+            0
+        };
+        let count = if matches!(form, Form::Constants) {
+            1
+        } else {
+            RANDOM_CALLS
+        };
+        for arguments in argument_lists(catalogue, &routine.locals, crossed, count, random) {
+            case.calls.push(Call {
+                routine: routine.number,
+                arguments,
+            });
+        }
+        case.routines.push(routine);
+    }
+    (!case.calls.is_empty()).then_some(case)
+}
+
+/// A routine that returns its parameters, backwards, as far as it can.
+fn callee(
+    catalogue: &Catalogue,
+    caller: &Variant,
+    random: &mut Random,
+    earlier: &[Routine],
+) -> Option<Routine> {
+    let repeated = caller.op.inputs.iter().find_map(|input| match *input {
+        Operand::Repeat { ty, .. } => Some(ty),
+        _ => None,
+    });
+    let count = if repeated.is_some() {
+        earlier.len()
+    } else {
+        earlier.len().pow(2)
+    };
+    let params = (0..count).map(|_| repeated.or(random.pick(&catalogue.types).copied()));
+    let params = params.collect::<Option<_>>()?;
+    let mut writer = Writer::new(catalogue, random, earlier, params, count);
+    if caller.op.can(Properties::CALLS) && caller.outputs.len() == caller.op.outputs.len() {
+        writer.results = Some(caller.outputs.clone());
+    }
+    for param in (0..count).rev() {
+        _ = writer.get_local(param);
+    }
+    writer.write_return(usize::MAX)?;
+    Some(writer.finish())
+}
+
+/// A comparison that `feeds_branch` is tested as engines fuse it.
+fn around(
+    writer: &mut Writer<'_>,
+    variant: &Variant,
+    form: Form,
+    feeds_branch: bool,
+) -> Option<()> {
+    if variant.op.inputs.contains(&Operand::OwnResults) {
+        writer.results = Some(writer.types(4));
+    }
+    let mut instruction = writer.plan(variant)?;
+    if let (Form::Edge(_, edge), true) = (form, variant.is_literal()) {
+        instruction.immediates = vec![edge_value(writer, variant, edge)?];
+    }
+    for (side, &ty) in (0..instruction.inputs.len()).rev().zip(&instruction.inputs) {
+        let edge = match form {
+            Form::Edge(chosen, edge) if chosen == side => Some(edge),
+            Form::Constants => Some(writer.random.below(EDGES)),
+            _ => None,
+        };
+        input(writer, ty, edge)?;
+    }
+    if variant.has_labels() {
+        return branch(writer, instruction);
+    }
+    writer.emit(instruction);
+    if variant.ends_path() {
+        return Some(());
+    }
+    if feeds_branch && variant.op.can(Properties::COMPARES) {
+        let takers = (writer.catalogue.variants.iter()).filter(|taker| {
+            taker.has_labels() && taker.op.inputs.len() == 1 && taker.inputs == variant.outputs
+        });
+        if let Some(taker) =
+            writer.plan_one_of(takers, |taker| taker.op.can(Properties::FALLS_THROUGH))
+        {
+            return branch(writer, taker);
+        }
+    }
+    if variant.op.can(Properties::WRITES_LOCAL) {
+        (0..writer.free_locals).for_each(|local| _ = writer.get_local(local));
+    }
+    if !writer.can_return_many() {
+        for _ in 0..writer.random.below(writer.stack.len()) {
+            _ = writer.pop(false);
+        }
+    }
+    writer.write_return(usize::MAX)
+}
+
+fn input(writer: &mut Writer<'_>, ty: Type, edge: Option<usize>) -> Option<()> {
+    let catalogue = writer.catalogue;
+    let has_getter = catalogue
+        .with_role(Role::PushesLocal)
+        .any(|get| get.outputs == [ty]);
+    if edge.is_none() && has_getter {
+        writer.locals.push(ty);
+        return writer.get_local(writer.locals.len() - 1);
+    }
+    let constants = catalogue
+        .with_role(Role::PushesConstant)
+        .filter(|constant| constant.outputs == [ty]);
+    match (
+        writer
+            .random
+            .pick(constants)
+            .filter(|constant| constant.is_literal()),
+        edge,
+    ) {
+        (Some(literal), Some(edge)) => {
+            writer.emit_with(literal, edge_value(writer, literal, edge)?)
+        }
+        _ => writer.push(ty),
+    }
+}
+
+fn edge_value(writer: &Writer<'_>, literal: &Variant, edge: usize) -> Option<Immediate> {
+    let ImmediateKind::Number(number) = literal.op.immediates[0].kind else {
+        return None;
+    };
+    let edges = edges(number);
+    Some(Immediate::Text(
+        writer.number_text(number, edges[edge % edges.len()]),
+    ))
+}
+
+/// Each way out of the instruction returns a number of its own, or what it finds on the stack.
+fn branch(writer: &mut Writer<'_>, mut instruction: Instruction) -> Option<()> {
+    let op = &writer.catalogue.spec.ops[instruction.opcode as usize];
+    let on_jump = instruction.stack_on_jump(&writer.stack).to_vec();
+    let labels: Vec<usize> = instruction.labels().map(|label| *label).collect();
+    let literal = writer
+        .catalogue
+        .variants
+        .iter()
+        .find(|variant| variant.is_literal());
+    writer.emit(instruction);
+    let fall_through = op.can(Properties::FALLS_THROUGH).then_some(None);
+    for (way, label) in fall_through
+        .into_iter()
+        .chain(labels.into_iter().map(Some))
+        .enumerate()
+    {
+        if let Some(label) = label {
+            writer.bind(label, None, &on_jump);
+        }
+        if let Some(literal) =
+            literal.filter(|_| writer.stack.is_empty() || writer.random.percent(50))
+        {
+            writer.emit_with(literal, Immediate::Text(way.to_string()))?;
+        }
+        writer.write_return(1)?;
+    }
+    Some(())
+}
+
+/// `count` random lists, and every combination of samples for the last `crossed` parameters.
+fn argument_lists(
+    catalogue: &Catalogue,
+    params: &[Type],
+    crossed: usize,
+    count: usize,
+    random: &mut Random,
+) -> Vec<Vec<u64>> {
+    let spec = catalogue.spec;
+    let mut tails = vec![Vec::new()];
+    for &ty in &params[params.len() - crossed..] {
+        let samples = samples(spec, ty);
+        let longer = tails.iter().flat_map(|tail| {
+            samples
+                .iter()
+                .map(move |&next| [tail, &[next][..]].concat())
+        });
+        tails = longer.collect();
+    }
+    tails.extend(vec![
+        Vec::new();
+        if params.is_empty() { 0 } else { count - 1 }
+    ]);
+    let complete = |tail: Vec<u64>| {
+        let head = params[..params.len() - tail.len()]
+            .iter()
+            .map(|&ty| random.value(spec, ty));
+        head.chain(tail).collect()
+    };
+    tails.into_iter().map(complete).collect()
+}

@@ -1,0 +1,402 @@
+//! Random programs: expressions, branches, blocks, loops and calls, with many values live.
+
+use super::case::{Call, Case, Immediate, Instruction, LineKind, Routine};
+use super::catalogue::{Catalogue, Variant};
+use super::counter::Counter;
+use super::random::Random;
+use super::writer::Writer;
+use crate::spec::{Properties, Role, Type};
+
+const MAX_NESTING: usize = 4;
+
+/// The last routine is the one that is called.
+pub fn random_case(
+    catalogue: &Catalogue,
+    counters: &[Counter<'_>],
+    random: &mut Random,
+) -> Option<Case> {
+    // Each program keeps to a few types and opcodes, so that those meet each other often.
+    let mut types = catalogue.types.clone();
+    let type_share = 30 + random.below(70);
+    types.retain(|_| random.percent(type_share));
+    types.extend(random.pick(&catalogue.types));
+    let opcode_share = 10 + random.below(90);
+    let favourites: Vec<&Variant> = (catalogue.variants.iter())
+        .filter(|variant| variant.op.can(Properties::FALLS_THROUGH) && !variant.has_labels())
+        .filter(|variant| {
+            variant
+                .inputs
+                .iter()
+                .chain(&variant.outputs)
+                .any(|ty| types.contains(ty))
+        })
+        .filter(|variant| variant.op.role != Role::Computes || random.percent(opcode_share))
+        .collect();
+
+    let can_call = catalogue
+        .variants
+        .iter()
+        .any(|variant| variant.op.can(Properties::CALLS));
+    let count = if can_call { 1 + random.below(4) } else { 1 };
+    let mut routines = Vec::new();
+    for number in 1..=count {
+        let most_params = [3, 3, 12][random.below(3)];
+        let (params, others) = (random.below(most_params + 1), [2, 8, 32][random.below(3)]);
+        let locals = (0..params + others)
+            .filter_map(|_| random.pick(&types).copied())
+            .collect();
+        let generator = Generator {
+            pressure: [2, 6, 24][random.below(3)],
+            budget: 10 + random.below(if number == count { 250 } else { 80 }),
+            writer: Writer::new(catalogue, random, &routines, locals, params),
+            favourites: &favourites,
+            counters,
+            exits: Vec::new(),
+            counts: Vec::new(),
+            nesting: 0,
+            is_main: number == count,
+        };
+        routines.push(generator.routine()?);
+    }
+    let main = routines.last()?;
+    let mut call = || Call {
+        routine: main.number,
+        arguments: main
+            .signature
+            .params
+            .iter()
+            .map(|&ty| random.value(catalogue.spec, ty))
+            .collect(),
+    };
+    let calls = vec![call(), call(), call()];
+    Some(Case { routines, calls })
+}
+
+struct Generator<'a> {
+    writer: Writer<'a>,
+    favourites: &'a [&'a Variant],
+    counters: &'a [Counter<'a>],
+    /// About how many operands to leave on the stack.
+    pressure: usize,
+    /// About how many lines to write.
+    budget: usize,
+    /// The ends of the enclosing blocks, with the types that each keeps.
+    exits: Vec<(usize, Vec<Type>)>,
+    /// The locals that count the enclosing loops.
+    counts: Vec<usize>,
+    nesting: usize,
+    is_main: bool,
+}
+
+impl<'a> Generator<'a> {
+    fn routine(mut self) -> Option<Routine> {
+        while self.writer.lines.len() < self.budget {
+            self.budget -= 1;
+            self.statement()?;
+        }
+        let returns_all = self.is_main && self.writer.can_return_many();
+        for local in 0..self.writer.free_locals {
+            if returns_all || self.writer.random.percent(30) {
+                _ = self.writer.get_local(local);
+            }
+        }
+        if !returns_all {
+            self.combine_operands();
+        }
+        let most = if returns_all {
+            usize::MAX
+        } else {
+            self.writer.random.below(4)
+        };
+        self.writer.write_return(most)?;
+        if self.writer.random.percent(15) {
+            self.tangle();
+        }
+        Some(self.writer.finish())
+    }
+
+    fn statements(&mut self) -> Option<()> {
+        self.nesting += 1;
+        for _ in 0..self.writer.random.below(7) {
+            if self.writer.lines.len() < self.budget {
+                self.statement()?;
+            }
+        }
+        self.nesting -= 1;
+        Some(())
+    }
+
+    fn statement(&mut self) -> Option<()> {
+        let can_join = self.writer.catalogue.can_join();
+        let may_nest = can_join && self.nesting < MAX_NESTING;
+        let operands = self.writer.own_stack().len();
+        if can_join && operands > self.writer.random.below(2 * self.pressure) {
+            let is_kept = self.writer.random.percent(90);
+            return self.writer.pop(is_kept);
+        }
+        let variants = self.writer.catalogue.variants.iter();
+        match self.writer.random.below(100) {
+            0..14 if may_nest => self.branch(),
+            14..19 if may_nest => self.block(),
+            19..26 if may_nest => self.counted_loop(),
+            26..33 => self.operation(variants.filter(|variant| variant.op.can(Properties::CALLS))),
+            _ => self.operation(self.favourites.iter().copied()),
+        }
+    }
+
+    /// One of `variants` that falls through, most often on the values that are there.
+    fn operation(&mut self, variants: impl Iterator<Item = &'a Variant>) -> Option<()> {
+        let top = self
+            .writer
+            .own_stack()
+            .last()
+            .copied()
+            .filter(|_| self.writer.random.percent(65));
+        let is_main = self.is_main;
+        let variants = variants.filter(|variant| {
+            let returns_early = is_main && variant.op.can(Properties::RETURNS);
+            variant.op.can(Properties::FALLS_THROUGH) && !variant.has_labels() && !returns_early
+        });
+        let takes_top = |variant: &Variant| top.is_none() || variant.inputs.first() == top.as_ref();
+        let Some(instruction) = self.writer.plan_one_of(variants, takes_top) else {
+            return Some(());
+        };
+        self.values(self.writer.missing(&instruction.inputs), 2)?;
+        self.writer.emit(instruction);
+        Some(())
+    }
+
+    /// Pushes a value of each type, by expressions of at most this depth.
+    fn values(&mut self, types: &[Type], depth: usize) -> Option<()> {
+        for &ty in types {
+            let count = self
+                .counts
+                .last()
+                .copied()
+                .filter(|&count| self.writer.locals[count] == ty);
+            let makers = self
+                .favourites
+                .iter()
+                .copied()
+                .filter(|maker| maker.is_plain && maker.outputs == [ty]);
+            let wants_test = self.writer.random.percent(30);
+            if depth != 0
+                && self.writer.random.percent(45)
+                && let Some(instruction) = self.writer.plan_one_of(makers, |maker| {
+                    maker.op.can(Properties::COMPARES) == wants_test
+                })
+            {
+                self.values(&instruction.inputs, depth - 1)?;
+                self.writer.emit(instruction);
+            } else if let Some(count) = count.filter(|_| self.writer.random.percent(20)) {
+                self.writer.get_local(count)?;
+            } else {
+                self.writer.push(ty)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Works the operands into as few as possible, so that a result depends on them all.
+    fn combine_operands(&mut self) {
+        loop {
+            let stack = self.writer.stack.clone();
+            let combiners = self.writer.catalogue.variants.iter().filter(|variant| {
+                let shrinks = variant.outputs.len() == 1 && variant.inputs.len() > 1;
+                variant.is_plain && shrinks && stack.ends_with(&variant.inputs)
+            });
+            match self
+                .writer
+                .plan_one_of(combiners, |variant| variant.outputs[0] == variant.inputs[0])
+            {
+                Some(instruction) => self.writer.emit(instruction),
+                None => return,
+            }
+        }
+    }
+
+    /// Any opcode that jumps. Each of its labels leaves a block, or gets an arm of its own.
+    fn branch(&mut self) -> Option<()> {
+        let jumpers = self
+            .writer
+            .catalogue
+            .variants
+            .iter()
+            .filter(|variant| variant.has_labels());
+        let Some(mut instruction) = self
+            .writer
+            .plan_one_of(jumpers, |variant| variant.op.role != Role::Jumps)
+        else {
+            return Some(());
+        };
+        match self.writer.random.pick(self.exits.clone()) {
+            Some((_, kept)) if self.writer.random.percent(50) => {
+                self.values(&kept, 1)?;
+                self.condition(&instruction.inputs)?;
+            }
+            _ if self.writer.random.percent(30) => {
+                self.values(self.writer.missing(&instruction.inputs), 2)?
+            }
+            _ => self.condition(&instruction.inputs)?,
+        }
+        let on_jump = instruction.stack_on_jump(&self.writer.stack).to_vec();
+        let op = &self.writer.catalogue.spec.ops[instruction.opcode as usize];
+        let falls_through = op.can(Properties::FALLS_THROUGH);
+        let mut arms = Vec::new();
+        for label in instruction.labels() {
+            let exits = self
+                .exits
+                .iter()
+                .filter(|(_, kept)| on_jump[self.writer.floor..].ends_with(kept));
+            let shared = exits.map(|exit| exit.0).chain(arms.last().copied());
+            let may_share = (falls_through || !arms.is_empty()) && self.writer.random.percent(50);
+            match self.writer.random.pick(shared).filter(|_| may_share) {
+                Some(other) => *label = other,
+                None => arms.push(*label),
+            }
+        }
+        self.writer.emit(instruction);
+        if arms.is_empty() {
+            Some(())
+        } else {
+            self.arms(falls_through, &arms, &on_jump)
+        }
+    }
+
+    /// Pushes the inputs of a branch, most often by comparing.
+    fn condition(&mut self, inputs: &[Type]) -> Option<()> {
+        let tests = self.writer.catalogue.variants.iter().filter(|variant| {
+            variant.is_plain && variant.op.can(Properties::COMPARES) && variant.outputs == inputs
+        });
+        let is_favourite = |test: &Variant| {
+            self.favourites
+                .iter()
+                .any(|&other| std::ptr::eq(test, other))
+        };
+        match self.writer.plan_one_of(tests, is_favourite) {
+            Some(test) if self.writer.random.percent(60) => {
+                self.values(&test.inputs, 1)?;
+                self.writer.emit(test);
+                Some(())
+            }
+            _ => self.values(inputs, 2),
+        }
+    }
+
+    /// An arm ends by falling into the next, by leaving, or by jumping past the last.
+    fn arms(&mut self, mut is_reachable: bool, arms: &[usize], on_jump: &[Type]) -> Option<()> {
+        let end = self.writer.label();
+        let mut joined: Option<Vec<Type>> = None;
+        for &arm in arms {
+            if is_reachable {
+                self.statements()?;
+                let jump = self.writer.catalogue.with_role(Role::Jumps).next();
+                match (self.writer.random.below(100), jump) {
+                    (0..15, _) if self.leave()? => {}
+                    (15..70, Some(jump)) => {
+                        let stack = joined.get_or_insert_with(|| self.writer.stack.clone());
+                        self.writer.adapt(stack, true)?;
+                        self.writer.emit_with(jump, Immediate::Label(end))?;
+                    }
+                    _ => self.writer.adapt(on_jump, true)?,
+                }
+            }
+            self.writer.bind(arm, None, on_jump);
+            is_reachable = true;
+        }
+        if let Some(joined) = joined {
+            self.statements()?;
+            self.writer.adapt(&joined, true)?;
+            self.writer.bind(end, None, &joined);
+        }
+        Some(())
+    }
+
+    /// Tries to end the path by leaving a block, returning or trapping, and tells whether it did.
+    fn leave(&mut self) -> Option<bool> {
+        let catalogue = self.writer.catalogue;
+        let exit = self
+            .writer
+            .random
+            .pick(self.exits.clone())
+            .filter(|_| self.writer.random.percent(70));
+        if let (Some((label, kept)), Some(jump)) = (exit, catalogue.with_role(Role::Jumps).next()) {
+            self.values(self.writer.missing(&kept), 1)?;
+            self.writer.emit_with(jump, Immediate::Label(label))?;
+        } else if !self.is_main && self.writer.random.percent(85) {
+            self.writer.write_return(2)?;
+        } else {
+            let traps = (catalogue.variants.iter())
+                .filter(|variant| variant.ends_path() && !variant.op.can(Properties::RETURNS));
+            let trap = self
+                .writer
+                .plan_one_of(traps, |_| true)
+                .filter(|_| self.writer.random.percent(20));
+            let Some(trap) = trap else { return Some(false) };
+            self.values(&trap.inputs, 1)?;
+            self.writer.emit(trap);
+        }
+        Some(true)
+    }
+
+    /// A stretch of code whose end is a label that drops values.
+    fn block(&mut self) -> Option<()> {
+        let (end, kept) = (self.writer.label(), self.writer.types(3));
+        let height = self.writer.stack.len();
+        let stack = [self.writer.stack.as_slice(), &kept].concat();
+        let floor = std::mem::replace(&mut self.writer.floor, height);
+        self.exits.push((end, kept));
+        self.statements()?;
+        self.branch()?;
+        self.statements()?;
+        self.writer.adapt(&stack, true)?;
+        self.exits.pop();
+        self.writer.floor = floor;
+        self.writer
+            .bind(end, Some((height, stack.len() - height)), &stack);
+        Some(())
+    }
+
+    fn counted_loop(&mut self) -> Option<()> {
+        let Some(counter) = self.writer.random.pick(self.counters) else {
+            return Some(());
+        };
+        let stack = self.writer.stack.clone();
+        let iterations = 2 + self.writer.random.below(7);
+        let open = counter.begin(&mut self.writer, iterations)?;
+        self.counts.push(open.local());
+        self.statements()?;
+        self.statements()?;
+        self.counts.pop();
+        self.writer.adapt(&stack, true)?;
+        counter.end(&mut self.writer, open)
+    }
+
+    /// Sends one jump to any label that has its stack, be it backwards or into a loop.
+    fn tangle(&mut self) {
+        let Writer { lines, random, .. } = &mut self.writer;
+        let is_jump = |instruction: &Instruction| instruction.clone().labels().next().is_some();
+        let jumps = lines
+            .iter()
+            .enumerate()
+            .filter_map(|(position, line)| match &line.kind {
+                LineKind::Instruction(jump) if is_jump(jump) => {
+                    Some((position, jump.stack_on_jump(&line.stack)))
+                }
+                _ => None,
+            });
+        let Some((position, stack)) = random.pick(jumps) else {
+            return;
+        };
+        let labels = lines.iter().filter_map(|line| match line.kind {
+            LineKind::Label(label, _) if line.stack == stack => Some(label),
+            _ => None,
+        });
+        if let Some(target) = random.pick(labels)
+            && let LineKind::Instruction(jump) = &mut lines[position].kind
+            && let Some(label) = random.pick(jump.labels())
+        {
+            *label = target;
+        }
+    }
+}
