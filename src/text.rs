@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use vm_core::Error;
+use vm_core::{Error, describe_character};
 use wast::lexer::{LexError, Lexer};
 use wast::parser::{self, ParseBuffer};
 use wast::token::Span;
@@ -32,7 +32,7 @@ pub fn to_binary(text: &str) -> Result<Vec<u8>, Error> {
 pub fn located(text: &str, error: &wast::Error) -> Error {
     let message = match error.lex_error() {
         Some(&LexError::Unexpected(character)) if !character.is_ascii() => {
-            format!("unexpected {}", describe(character))
+            format!("{} can only be in a string or a comment", describe_character(character))
         }
         _ => one_line(&error.message()),
     };
@@ -48,17 +48,6 @@ pub fn position(text: &str, span: Span) -> (usize, usize) {
         before.matches('\n').count() + 1,
         before[line_start..].chars().count() + 1,
     )
-}
-
-fn describe(character: char) -> String {
-    let code = u32::from(character);
-    match character {
-        '\u{a0}' | '\u{2007}' | '\u{202f}' => {
-            format!("non-breaking space (U+{code:04X}); use a plain space")
-        }
-        '\u{2018}'..='\u{201f}' => format!("curly quote (U+{code:04X}); use a straight `\"`"),
-        _ => format!("character {character:?} (U+{code:04X})"),
-    }
 }
 
 /// A parser's message, which may quote the input, with its control characters escaped.

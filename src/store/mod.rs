@@ -6,6 +6,8 @@ mod instance;
 mod linker;
 mod objects;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
