@@ -2,13 +2,13 @@
 
 use std::num::NonZeroU64;
 
-use vm_core::{Entry, Word};
+use vm_core::Word;
 
 use crate::store::{HostFunction, Objects, TableView};
 
 vm_macros::machine!("opcodes.toml");
 
-/// A `funcref`: the bits of an [`Entry`], or zero.
+/// A `funcref`: the bits of an [`Entry`](vm_core::Entry), or zero.
 #[derive(Clone, Copy, Debug)]
 pub struct FuncRef(u64);
 

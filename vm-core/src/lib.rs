@@ -14,6 +14,7 @@ mod machine;
 mod os;
 mod program;
 mod runtime;
+mod semantics;
 pub mod spec;
 #[cfg(feature = "std")]
 pub mod testing;
@@ -42,7 +43,7 @@ pub mod __private {
     pub use crate::jit::exports::*;
     pub use crate::machine::Generated;
     pub use crate::runtime::exports::*;
-    pub use crate::word::AnyWord;
+    pub use crate::semantics::*;
 }
 
 /// Keeps its contents only where vm-core can run machine code.

@@ -35,10 +35,6 @@ pub trait Word: Copy {
     fn from_bits(bits: u64) -> Self;
 }
 
-/// What a type variable stands for in a Rust body: a value that can only be moved.
-#[derive(Clone, Copy, Debug)]
-pub struct AnyWord(u64);
-
 // A value of 32 bits or fewer is extended to 32 by its sign, and the upper half is written as
 // zero and ignored when read.
 macro_rules! words {
@@ -62,7 +58,6 @@ macro_rules! words {
 }
 
 words! {
-    AnyWord, None, |value| value.0, |bits| AnyWord(bits);
     (), None, |_value| 0, |_bits| ();
     bool, Some(Type::I32), |value| value as u64, |bits| bits as u32 != 0;
     i8, Some(Type::I32), |value| value as u32 as u64, |bits| bits as i8;

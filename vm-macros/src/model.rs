@@ -1,6 +1,6 @@
 //! A checked table: the only thing that emitters see. Much of it mirrors `vm_core::spec`.
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 
 use crate::emit::interpreters::Options;
 use crate::ir::{self, Ty};
@@ -29,6 +29,8 @@ pub struct Declarations {
     pub env: Option<Ty>,
     /// A position in `host_functions`.
     pub on_error: Option<usize>,
+    /// The expression that makes a host for the self-test.
+    pub self_test_host: Option<syn::Expr>,
     pub value_types: Vec<ValueType>,
     pub constants: Vec<Constant>,
     pub layouts: Vec<Layout>,
@@ -65,6 +67,8 @@ pub struct Field {
 
 pub struct Pool {
     pub name: String,
+    pub variant: Ident,
+    pub line: usize,
     pub doc: String,
     pub element: Option<Ty>,
 }
@@ -124,7 +128,7 @@ pub struct Op {
     /// The semantics as the table has them.
     pub source: String,
     /// The semantics as rustc compiles them.
-    pub rust: syn::Expr,
+    pub rust: TokenStream,
     /// The semantics as IR, or the expression that makes the opcode a stub.
     pub lowered: Result<ir::Function, String>,
 }
@@ -238,6 +242,20 @@ impl Op {
     }
 }
 
+impl ImmediateKind {
+    /// The type that semantics see, unless only intrinsics can take it.
+    pub fn value_type(&self, pools: &[Pool]) -> Option<Ty> {
+        match self {
+            Self::Number(ty) => Some(ty.clone()),
+            Self::Function => Some(Ty::Entry),
+            Self::Signature => Some(Ty::U32),
+            Self::Pool(pool) => Some(pools[usize::from(*pool)].element.clone().unwrap_or(Ty::U32)),
+            Self::Cell(ty) => Some(Ty::pointer(true, ty.clone())),
+            Self::Local(_) | Self::Label | Self::LabelTable => None,
+        }
+    }
+}
+
 impl Operand {
     /// The type of a single value; `None` for a window.
     pub fn single(&self) -> Option<&Ty> {
@@ -251,7 +269,40 @@ impl Operand {
 impl Shape {
     /// The input window, if there is one.
     pub fn window(&self) -> Option<&Input> {
-        self.inputs.iter().find(|input| input.operand.single().is_none())
+        self.inputs
+            .iter()
+            .find(|input| input.operand.single().is_none())
+    }
+
+    /// The types of the outputs, which are none if they are a window.
+    pub fn output_types(&self) -> Vec<Ty> {
+        self.outputs
+            .iter()
+            .filter_map(Operand::single)
+            .cloned()
+            .collect()
+    }
+
+    /// The type variables, in order.
+    pub fn variables(&self) -> Vec<Ty> {
+        let locals = self
+            .immediates
+            .iter()
+            .filter_map(|immediate| match &immediate.kind {
+                ImmediateKind::Local(ty) => Some(ty),
+                _ => None,
+            });
+        let mut variables = Vec::new();
+        for ty in locals.chain(
+            self.inputs
+                .iter()
+                .filter_map(|input| input.operand.single()),
+        ) {
+            if matches!(ty, Ty::Variable(..)) && !variables.contains(ty) {
+                variables.push(ty.clone());
+            }
+        }
+        variables
     }
 
     pub fn has_output_window(&self) -> bool {

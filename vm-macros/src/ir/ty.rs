@@ -1,9 +1,10 @@
 //! The types of values in semantics.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use crate::model::SlotType;
 
@@ -15,23 +16,28 @@ pub enum Ty {
     F64,
     /// A `[type.NAME]`, with its position.
     Value(u8, Ident),
-    /// The row's nth type variable.
-    Variable(u8),
+    /// The row's nth type variable, with its letter.
+    Variable(u8, char),
     /// `vm_core::Entry`.
     Entry,
-    Pointer { mutable: bool, to: Box<Ty> },
+    Pointer {
+        mutable: bool,
+        to: Box<Ty>,
+    },
     Tuple(Vec<Ty>),
     Never,
-    /// An immediate that names a local of this type.
-    Local(Box<Ty>),
-    Label,
-    LabelTable,
-    /// The input window: of one type, or of raw words.
-    Window(Option<Box<Ty>>),
+    Option(Box<Ty>),
+    /// A host function's view of the input window.
+    Slice {
+        mutable: bool,
+        of: Box<Ty>,
+    },
     /// Any other Rust type, such as a layout.
     Named(Box<syn::Type>),
     /// Not yet inferred.
     Unknown(usize),
+    /// The type of code outside the lowered subset, which only rustc knows.
+    Opaque,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,7 +61,9 @@ impl Int {
     };
 
     pub fn name(self) -> &'static str {
-        ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize"][self as usize]
+        [
+            "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize",
+        ][self as usize]
     }
 
     /// Its size where machine code runs.
@@ -65,6 +73,15 @@ impl Int {
 
     pub fn is_signed(self) -> bool {
         self.name().starts_with('i')
+    }
+
+    pub fn range(self) -> RangeInclusive<i128> {
+        let least = if self.is_signed() {
+            -1 << (self.bits() - 1)
+        } else {
+            0
+        };
+        least..=least + (1 << self.bits()) - 1
     }
 
     pub fn unsigned(self) -> Self {
@@ -78,6 +95,7 @@ impl Int {
 
 impl Ty {
     pub const UNIT: Self = Self::Tuple(Vec::new());
+    pub const I32: Self = Self::Int(Int::I32);
     pub const U32: Self = Self::Int(Int::U32);
     pub const U64: Self = Self::Int(Int::U64);
     pub const USIZE: Self = Self::Int(Int::Usize);
@@ -88,12 +106,18 @@ impl Ty {
             "bool" => Some(Self::Bool),
             "f32" => Some(Self::F32),
             "f64" => Some(Self::F64),
-            _ => Int::ALL.into_iter().find(|int| int.name() == name).map(Self::Int),
+            _ => Int::ALL
+                .into_iter()
+                .find(|int| int.name() == name)
+                .map(Self::Int),
         }
     }
 
     pub fn pointer(mutable: bool, to: Self) -> Self {
-        Self::Pointer { mutable, to: Box::new(to) }
+        Self::Pointer {
+            mutable,
+            to: Box::new(to),
+        }
     }
 
     /// One type as it is, and any other number as a tuple.
@@ -105,10 +129,49 @@ impl Ty {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    pub fn option(of: Self) -> Self {
+        Self::Option(Box::new(of))
+    }
+
+    /// The types that it is made of.
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Tuple(types) => types,
+            Self::Pointer { to: ty, .. } | Self::Option(ty) | Self::Slice { of: ty, .. } => {
+                std::slice::from_ref(ty)
+            }
+            _ => &[],
+        }
+    }
+
+    /// Whether `test` holds for it or for any type within it.
+    pub fn contains(&self, test: fn(&Self) -> bool) -> bool {
+        test(self) || self.parts().iter().any(|part| part.contains(test))
+    }
+
+    /// Whether machine code can hold a value of this type in registers.
+    pub fn is_lowered(&self) -> bool {
+        match self {
+            Self::Tuple(_) | Self::Option(_) => self.parts().iter().all(Self::is_lowered),
+            Self::Pointer { to, .. } => {
+                !to.contains(|ty| matches!(ty, Self::Unknown(_) | Self::Opaque))
+            }
+            _ => self.is_word() || *self == Self::Never,
+        }
+    }
+
+    /// Whether it sees only some of its slot's values.
+    pub fn is_narrow(&self) -> bool {
+        matches!(self, Self::Bool) || matches!(self, Self::Int(int) if int.bits() < 32)
+    }
+
     /// Whether a value of this type fills one slot.
     pub fn is_word(&self) -> bool {
         use Ty::*;
-        matches!(self, Bool | Int(_) | F32 | F64 | Value(..) | Variable(_) | Entry | Pointer { .. })
+        matches!(
+            self,
+            Bool | Int(_) | F32 | F64 | Value(..) | Variable(..) | Entry | Pointer { .. }
+        )
     }
 
     /// How the verifier sees a word.
@@ -119,7 +182,7 @@ impl Ty {
             Self::F32 => SlotType::F32,
             Self::F64 => SlotType::F64,
             Self::Value(index, _) => SlotType::Value(*index),
-            Self::Variable(index) => SlotType::Variable(*index),
+            Self::Variable(index, _) => SlotType::Variable(*index),
             _ => SlotType::I64,
         }
     }
@@ -128,26 +191,23 @@ impl Ty {
 /// The type in generated Rust.
 impl ToTokens for Ty {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let private = quote!(::vm_core::__private);
         tokens.extend(match self {
             Self::Bool => quote!(bool),
             Self::Int(int) => Ident::new(int.name(), Span::call_site()).into_token_stream(),
             Self::F32 => quote!(f32),
             Self::F64 => quote!(f64),
             Self::Value(_, name) => quote!(#name),
-            Self::Variable(index) => quote!(#private::Moved<#index>),
+            Self::Variable(_, letter) => format_ident!("{letter}").into_token_stream(),
             Self::Entry => quote!(::vm_core::Entry),
             Self::Pointer { mutable: true, to } => quote!(*mut #to),
             Self::Pointer { mutable: false, to } => quote!(*const #to),
             Self::Tuple(types) => quote!((#(#types,)*)),
             Self::Never => quote!(::core::convert::Infallible),
-            Self::Local(ty) => quote!(#private::LocalOperand<'_, #ty>),
-            Self::Label => quote!(#private::LabelOperand<'_>),
-            Self::LabelTable => quote!(#private::LabelTableOperand<'_>),
-            Self::Window(Some(ty)) => quote!(#private::Window<'_, #ty>),
-            Self::Window(None) => quote!(#private::Window<'_, #private::Untyped>),
+            Self::Option(ty) => quote!(::core::option::Option<#ty>),
+            Self::Slice { mutable: true, of } => quote!(&mut [#of]),
+            Self::Slice { mutable: false, of } => quote!(&[#of]),
             Self::Named(ty) => quote!(#ty),
-            Self::Unknown(_) => quote!(_),
+            Self::Unknown(_) | Self::Opaque => quote!(_),
         });
     }
 }
@@ -156,7 +216,6 @@ impl ToTokens for Ty {
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Variable(index) => write!(f, "{}", char::from(b'A' + (index + 19) % 26)),
             Self::Entry => f.write_str("Entry"),
             Self::Pointer { mutable: true, to } => write!(f, "*mut {to}"),
             Self::Pointer { mutable: false, to } => write!(f, "*const {to}"),
@@ -165,11 +224,9 @@ impl fmt::Display for Ty {
                 write!(f, "({})", types.join(", "))
             }
             Self::Never => f.write_str("!"),
-            Self::Local(ty) => write!(f, "local<{ty}>"),
-            Self::Label => f.write_str("label"),
-            Self::LabelTable => f.write_str("labels"),
-            Self::Window(Some(ty)) => write!(f, "&[{ty}]"),
-            Self::Window(None) => f.write_str("&mut [u64]"),
+            Self::Option(ty) => write!(f, "Option<{ty}>"),
+            Self::Slice { mutable: true, of } => write!(f, "&mut [{of}]"),
+            Self::Slice { mutable: false, of } => write!(f, "&[{of}]"),
             _ => self.to_token_stream().fmt(f),
         }
     }

@@ -63,7 +63,7 @@ pub fn can_fuse(model: &Model, steps: &[Step]) -> bool {
     let Some((last, earlier)) = steps.split_last() else {
         return false;
     };
-    let exists = |step: &Step, form| forms(model, step.opcode).contains(&form);
+    let exists = |step: &Step, form: &str| forms(model, step.opcode).contains(&form);
     let goes_on = |step: &Step| {
         let stored = step.form.strip_suffix('T');
         let op = step.opcode.map(|opcode| &model.ops[opcode as usize]);

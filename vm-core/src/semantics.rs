@@ -1,0 +1,299 @@
+//! What generated opcode bodies and host thunks call.
+//!
+//! All of it is inlined, and takes no address of a local, so that handlers can end in tail calls.
+
+use core::error::Error as StdError;
+
+use smallvec::SmallVec;
+
+use crate::engine::Site;
+use crate::runtime::{Entry, Error, HostThunk, Status};
+use crate::spec::Effects;
+use crate::word::Word;
+
+/// A value of a row's nth type variable, which can only be moved.
+#[derive(Clone, Copy, Debug)]
+pub struct Moved<const N: u8>(u64);
+
+impl<const N: u8> Word for Moved<N> {
+    #[inline(always)]
+    fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+}
+
+/// The methods of floats that `core` lacks, or whose NaNs and zeros Rust leaves open.
+pub trait Float: Copy {
+    fn sqrt(self) -> Self;
+    fn ceil(self) -> Self;
+    fn floor(self) -> Self;
+    fn trunc(self) -> Self;
+    fn round_ties_even(self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+}
+
+macro_rules! floats {
+    ($ty:ident: $sqrt:ident $($method:ident $libm:ident)*) => {
+        impl Float for $ty {
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                #[cfg(feature = "std")]
+                return self.sqrt();
+                #[cfg(not(feature = "std"))]
+                return libm::$sqrt(self);
+            }
+
+            $(
+                #[inline(always)]
+                fn $method(self) -> Self {
+                    // A library may hand a signalling NaN back, and arithmetic never does.
+                    if self.is_nan() {
+                        return self + self;
+                    }
+                    #[cfg(feature = "std")]
+                    return self.$method();
+                    #[cfg(not(feature = "std"))]
+                    return libm::$libm(self);
+                }
+            )*
+
+            #[inline(always)]
+            fn min(self, other: Self) -> Self {
+                if other < self || self.is_nan() { other } else { self }
+            }
+
+            #[inline(always)]
+            fn max(self, other: Self) -> Self {
+                if other > self || self.is_nan() { other } else { self }
+            }
+        }
+    };
+}
+
+floats!(f32: sqrtf ceil ceilf floor floorf trunc truncf round_ties_even roundevenf);
+floats!(f64: sqrt ceil ceil floor floor trunc trunc round_ties_even roundeven);
+
+/// A number that the bounds-checked memory holds, least significant byte first.
+pub trait Stored: Copy {
+    type Bytes: Copy;
+
+    fn from_bytes(bytes: Self::Bytes) -> Self;
+    fn to_bytes(self) -> Self::Bytes;
+}
+
+macro_rules! stored {
+    ($($ty:ty)*) => {$(
+        impl Stored for $ty {
+            type Bytes = [u8; size_of::<$ty>()];
+
+            #[inline(always)]
+            fn from_bytes(bytes: Self::Bytes) -> Self {
+                Self::from_le_bytes(bytes)
+            }
+
+            #[inline(always)]
+            fn to_bytes(self) -> Self::Bytes {
+                self.to_le_bytes()
+            }
+        }
+    )*};
+}
+
+stored!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
+
+/// Where a `T` is in the memory, if all of it is.
+#[inline(always)]
+unsafe fn locate<T: Stored>(site: &impl Site, address: u32, offset: u32) -> Option<*mut T::Bytes> {
+    // SAFETY: the caller runs an opcode that uses the memory.
+    let (base, len) = unsafe { site.memory() };
+    let start = u64::from(address) + u64::from(offset);
+    if start + size_of::<T>() as u64 > len {
+        return None;
+    }
+    Some(base.wrapping_add(start as usize).cast())
+}
+
+/// # Safety
+///
+/// `site` stands at an opcode that uses the memory.
+#[inline(always)]
+pub unsafe fn load<T: Stored>(site: &impl Site, address: u32, offset: u32) -> Option<T> {
+    // SAFETY: the bytes are within the memory, and need no alignment.
+    unsafe { Some(T::from_bytes(*locate::<T>(site, address, offset)?)) }
+}
+
+/// Tells whether the value was in bounds.
+///
+/// # Safety
+///
+/// `site` stands at an opcode that uses the memory.
+#[inline(always)]
+pub unsafe fn store<T: Stored>(site: &impl Site, address: u32, offset: u32, value: T) -> bool {
+    // SAFETY: the bytes are within the memory, and need no alignment.
+    unsafe {
+        let Some(bytes) = locate::<T>(site, address, offset) else {
+            return false;
+        };
+        *bytes = value.to_bytes();
+    }
+    true
+}
+
+/// The address of the input window, and the slots that it and the output window cover.
+///
+/// # Safety
+///
+/// `site` stands at an opcode that has both.
+#[inline(always)]
+pub unsafe fn both_windows(site: &impl Site) -> (*mut u64, usize) {
+    // SAFETY: as the caller says.
+    let ((start, inputs), outputs) = unsafe { (site.window(), site.output_window_len()) };
+    (start, inputs.max(outputs))
+}
+
+/// Makes semantics that call a computed function say `unsafe`.
+///
+/// # Safety
+///
+/// `entry` is a function of the running Vm. For `call`, it takes the opcode's window and gives
+/// its outputs.
+#[inline(always)]
+pub unsafe fn live_entry(entry: Entry) -> Entry {
+    entry
+}
+
+/// Whether `callee` takes the opcode's window and gives its outputs.
+///
+/// # Safety
+///
+/// `callee` is a function of the running Vm, and `site` stands at an opcode with a window.
+#[inline(always)]
+pub unsafe fn accepts(site: &impl Site, callee: Entry) -> bool {
+    // SAFETY: as the caller says.
+    unsafe { (*callee.0).signature_id == site.call_signature() }
+}
+
+/// The host, borrowed from the site so that no reference outlives a call to it.
+///
+/// # Safety
+///
+/// `H` is the machine's host.
+#[inline(always)]
+pub unsafe fn host<H>(site: &mut impl Site) -> &mut H {
+    // SAFETY: whoever lent the host to the guest does not use it until the guest returns.
+    unsafe { &mut *(*site.context()).host.cast() }
+}
+
+/// Calls a host function, and gives the bits of its result unless it failed.
+///
+/// # Safety
+///
+/// `thunk` is one of the running machine's, with these effects and parameters.
+#[inline(always)]
+pub unsafe fn ask_host<const N: usize>(
+    site: &mut impl Site,
+    thunk: HostThunk,
+    effects: Effects,
+    arguments: [u64; N],
+) -> Option<u64> {
+    // SAFETY: a thunk needs its arguments in the context and the frame published.
+    unsafe {
+        *(&raw mut (*site.context()).arguments).cast::<[u64; N]>() = arguments;
+        site.publish(effects.bits() & Effects::COLLECTS.union(Effects::REENTERS).bits() != 0);
+        let status = thunk(site.context());
+        site.resume(effects.bits() & Effects::MOVES_MEMORY.bits() != 0);
+        if matches!(status, Status::Done) {
+            Some((*site.context()).arguments[0])
+        } else {
+            None
+        }
+    }
+}
+
+/// The slots that a host function is given as a slice.
+pub struct Window(*mut [u64]);
+
+impl Window {
+    /// # Safety
+    ///
+    /// There are `len` slots at `address`, which no reference reaches while a method here runs,
+    /// or while the result of [`Window::slots`] lives.
+    #[inline(always)]
+    pub unsafe fn new(address: u64, len: u64) -> Self {
+        Self(core::ptr::slice_from_raw_parts_mut(
+            Word::from_bits(address),
+            len as usize,
+        ))
+    }
+
+    #[inline(always)]
+    pub fn slots<'a>(self) -> &'a mut [u64] {
+        // SAFETY: see `new`.
+        unsafe { &mut *self.0 }
+    }
+
+    /// A copy, since a `T` need not be laid out as its bits, and a collector reads the slots.
+    #[inline(always)]
+    pub fn read<T: Word>(&self) -> SmallVec<[T; 8]> {
+        // SAFETY: see `new`.
+        unsafe { &*self.0 }
+            .iter()
+            .map(|&bits| T::from_bits(bits))
+            .collect()
+    }
+
+    #[inline(always)]
+    pub fn write<T: Word>(self, values: &[T]) {
+        for (slot, value) in self.slots().iter_mut().zip(values) {
+            *slot = value.to_bits();
+        }
+    }
+}
+
+/// A host function's error. Method lookup prefers `Into<Error>` to [`IntoError`].
+pub struct Failure<E>(pub E);
+
+impl<E: Into<Error>> Failure<E> {
+    pub fn into_error(self) -> Error {
+        self.0.into()
+    }
+}
+
+pub trait IntoError {
+    fn into_error(self) -> Error;
+}
+
+impl<E: StdError + Send + Sync + 'static> IntoError for Failure<E> {
+    fn into_error(self) -> Error {
+        Error::host(self.0)
+    }
+}
+
+/// The words that a `cell<T>` takes.
+pub const fn cell_words<T>() -> u16 {
+    assert!(
+        align_of::<T>() <= 8,
+        "a cell is aligned to 8 bytes, and this type needs more"
+    );
+    assert!(size_of::<T>() <= 1024, "a cell holds at most 1024 bytes");
+    if size_of::<T>() == 0 {
+        1
+    } else {
+        size_of::<T>().div_ceil(8) as u16
+    }
+}
+
+/// A field's offset, as an instruction holds it.
+pub const fn displacement(offset: usize) -> i32 {
+    assert!(
+        offset <= i32::MAX as usize,
+        "a field must be within 2 GiB of its struct's start"
+    );
+    offset as i32
+}

@@ -1,0 +1,359 @@
+//! Checks what a table declares for its semantics to use.
+
+use proc_macro2::Ident;
+use syn::parse::{Parse, ParseStream};
+use syn::{Token, Type};
+
+use super::types::{Types, generic};
+use super::{Variants, identifier, type_name, within};
+use crate::diagnostic::Diagnostics;
+use crate::ir::Ty;
+use crate::model::{Constant, Declarations, Effects, Field, HostFunction, Layout, Pool, ValueType};
+use crate::snippet;
+use crate::table::{self, Table, Text};
+
+/// The most value types, pools and layouts, each.
+const MOST_KINDS: usize = 255;
+/// The most constants, host fields, host functions and fields of one layout, each.
+const MOST_NAMES: usize = 1024;
+/// `vm_core`'s limit on the words that a host function takes.
+const MOST_HOST_WORDS: usize = 12;
+
+const EFFECTS: [(&str, Effects); 3] = [
+    ("collects", Effects::COLLECTS),
+    ("re-enters", Effects::REENTERS),
+    ("moves-memory", Effects::MOVES_MEMORY),
+];
+
+/// A declaration with a mistake stays, with `Opaque` for what can't be read, so that its uses are
+/// not blamed too.
+pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
+    within(
+        table.value_types.iter().map(|ty| &ty.name),
+        MOST_KINDS,
+        "value types",
+        diagnostics,
+    );
+    within(
+        table.pools.iter().map(|pool| &pool.name),
+        MOST_KINDS,
+        "pools",
+        diagnostics,
+    );
+    within(
+        table.layouts.iter().map(|layout| &layout.0),
+        MOST_KINDS,
+        "layouts",
+        diagnostics,
+    );
+    within(
+        table.constants.iter().map(|constant| &constant.0),
+        MOST_NAMES,
+        "constants",
+        diagnostics,
+    );
+    within(
+        table.host_functions.iter().map(|function| &function.name),
+        MOST_NAMES,
+        "host functions",
+        diagnostics,
+    );
+    let value_types: Vec<_> = table
+        .value_types
+        .iter()
+        .take(MOST_KINDS)
+        .filter_map(|ty| value_type(ty, diagnostics))
+        .collect();
+    let mut checker = Checker {
+        types: Types::new(&value_types),
+        diagnostics,
+    };
+    let mut variants = Variants::default();
+    let host_functions: Vec<_> = table
+        .host_functions
+        .iter()
+        .take(MOST_NAMES)
+        .filter_map(|f| checker.host_function(f))
+        .collect();
+    checker.require_host(table);
+    Declarations {
+        host: checker.parse(table.host.as_ref()),
+        error: checker.parse(table.error.as_ref()),
+        self_test_host: checker.parse(table.self_test_host.as_ref()),
+        env: table.env.as_ref().map(|env| checker.word(env)),
+        on_error: table
+            .on_error
+            .as_ref()
+            .and_then(|name| checker.on_error(name, &host_functions)),
+        constants: table
+            .constants
+            .iter()
+            .take(MOST_NAMES)
+            .filter_map(|(name, text)| checker.constant(name, text))
+            .collect(),
+        layouts: table
+            .layouts
+            .iter()
+            .take(MOST_KINDS)
+            .filter_map(|(name, fields)| checker.layout(name, fields))
+            .collect(),
+        pools: table
+            .pools
+            .iter()
+            .take(MOST_KINDS)
+            .filter_map(|pool| checker.pool(pool, &mut variants))
+            .collect(),
+        host_fields: checker.fields(&table.host_fields),
+        host_functions,
+        value_types,
+    }
+}
+
+fn value_type(ty: &table::ValueType, diagnostics: &mut Diagnostics) -> Option<ValueType> {
+    let mut expression = |text| snippet::parse(text, syn::Expr::parse, diagnostics);
+    let default = ty
+        .default
+        .as_ref()
+        .and_then(&mut expression)
+        .unwrap_or(syn::Expr::PLACEHOLDER);
+    let samples = ty.samples.iter().filter_map(expression).collect();
+    let line = diagnostics.line(ty.name.span().start);
+    Some(ValueType {
+        name: type_name(&ty.name, diagnostics)?,
+        line,
+        default,
+        samples,
+        traced: ty.traced,
+    })
+}
+
+struct Checker<'a, 'd> {
+    types: Types<'a>,
+    diagnostics: &'a mut Diagnostics<'d>,
+}
+
+impl Checker<'_, '_> {
+    fn parse<T: Parse>(&mut self, text: Option<&Text>) -> Option<T> {
+        snippet::parse(text?, T::parse, self.diagnostics)
+    }
+
+    fn line(&self, text: &Text) -> usize {
+        self.diagnostics.line(text.span().start)
+    }
+
+    fn word(&mut self, text: &Text) -> Ty {
+        self.parse(Some(text)).map_or(Ty::Opaque, |ty| {
+            self.types.word(text, &ty, self.diagnostics)
+        })
+    }
+
+    fn require_host(&mut self, table: &Table) {
+        let mut members = table
+            .host_functions
+            .iter()
+            .map(|function| &function.name)
+            .chain(table.host_fields.iter().map(|f| &f.0));
+        if let (None, Some(member)) = (&table.host, members.next()) {
+            let error = self.diagnostics.error(
+                member.span(),
+                format!("`{member}` belongs to a host, but the machine has none"),
+            );
+            error.help("name its type in `[machine]`, as in `host = \"Runtime\"`");
+        }
+    }
+
+    fn constant(&mut self, name: &Text, text: &Text) -> Option<Constant> {
+        let ident = identifier(name, self.diagnostics)?;
+        let parser = |input: ParseStream| {
+            let ty: Type = input.parse().map_err(|error| {
+                snippet::refusal(
+                    &error.span(),
+                    "expected the constant's type",
+                    "write it as in `\"u64 = 1 << 48\"`",
+                )
+            })?;
+            let value = input
+                .parse::<Option<Token![=]>>()?
+                .map(|_| input.parse::<syn::Expr>())
+                .transpose()?;
+            Ok((ty, value))
+        };
+        let (ty, value) = match snippet::parse(text, parser, self.diagnostics) {
+            Some((ty, value)) => (self.types.word(text, &ty, self.diagnostics), value),
+            None => (Ty::Opaque, None),
+        };
+        let is_own_name = |value: &syn::Expr| matches!(value, syn::Expr::Path(path) if path.path.is_ident(&ident));
+        let value = value
+            .filter(|value| !is_own_name(value))
+            .unwrap_or_else(|| syn::parse_quote!(super::super::#ident));
+        Some(Constant {
+            line: self.line(name),
+            name: ident,
+            ty,
+            value,
+        })
+    }
+
+    fn layout(&mut self, name: &Text, fields: &[(Text, Text)]) -> Option<Layout> {
+        Some(Layout {
+            name: type_name(name, self.diagnostics)?,
+            fields: self.fields(fields),
+        })
+    }
+
+    fn fields(&mut self, fields: &[(Text, Text)]) -> Vec<Field> {
+        within(
+            fields.iter().map(|field| &field.0),
+            MOST_NAMES,
+            "fields in one type",
+            self.diagnostics,
+        );
+        let field = |(name, ty): &(Text, Text)| {
+            let ty = self
+                .parse(Some(ty))
+                .map_or(Ty::Opaque, |ty| self.types.read(&ty));
+            Some(Field {
+                name: identifier(name, self.diagnostics)?,
+                line: self.line(name),
+                ty,
+            })
+        };
+        fields.iter().take(MOST_NAMES).filter_map(field).collect()
+    }
+
+    fn pool(&mut self, pool: &table::Pool, variants: &mut Variants) -> Option<Pool> {
+        identifier(&pool.name, self.diagnostics)?;
+        if super::shape::IMMEDIATE_KINDS.contains(&&*pool.name) {
+            self.diagnostics.error(
+                pool.name.span(),
+                format!("`{}` is already a kind of immediate", pool.name),
+            );
+        }
+        Some(Pool {
+            variant: variants.add(&pool.name, "pool", self.diagnostics)?,
+            name: pool.name.to_string(),
+            line: self.line(&pool.name),
+            doc: pool.doc.clone(),
+            element: pool.element.as_ref().map(|ty| self.word(ty)),
+        })
+    }
+
+    fn host_function(&mut self, declared: &table::HostFunction) -> Option<HostFunction> {
+        let mut function = HostFunction {
+            name: identifier(&declared.name, self.diagnostics)?,
+            line: self.line(&declared.name),
+            doc: declared.doc.clone(),
+            params: Vec::new(),
+            result: Ty::Opaque,
+            fallible: false,
+            effects: declared
+                .effects
+                .as_ref()
+                .map_or(Effects::all(), |names| self.effects(names)),
+        };
+        let Some(text) = &declared.signature else {
+            return Some(function);
+        };
+        let Some((params, result)) = snippet::parse(text, signature, self.diagnostics) else {
+            return Some(function);
+        };
+        let mut words = 0;
+        for (name, ty) in params {
+            let read = match self.types.read(&ty) {
+                Ty::Slice { mutable, of } if of.is_word() => Ty::Slice { mutable, of },
+                _ => self.types.word(text, &ty, self.diagnostics),
+            };
+            words += if matches!(read, Ty::Slice { .. }) {
+                2
+            } else {
+                1
+            };
+            if words > MOST_HOST_WORDS {
+                let message = format!("a host function takes at most {MOST_HOST_WORDS} words");
+                self.diagnostics
+                    .error(snippet::place(text, &name), message)
+                    .help("a window counts as two");
+                return Some(function);
+            }
+            if name == "cx" || function.params.iter().any(|(other, _)| *other == name) {
+                let message = format!("the function already has a parameter named `{name}`");
+                self.diagnostics.error(snippet::place(text, &name), message);
+            }
+            function.params.push((name, read));
+        }
+        let result = match generic(&result) {
+            Some((name, Some(value))) if name == "Result" => {
+                function.fallible = true;
+                value
+            }
+            _ => &result,
+        };
+        function.result = match self.types.read(result) {
+            ty if ty == Ty::UNIT || (ty == Ty::Never && function.fallible) => ty,
+            _ => self.types.word(text, result, self.diagnostics),
+        };
+        Some(function)
+    }
+
+    fn effects(&mut self, names: &[Text]) -> Effects {
+        let effect = |name: &Text| {
+            let known = EFFECTS.iter().find(|(known, _)| *known == &**name);
+            if known.is_none() {
+                self.diagnostics
+                    .unknown(name, "effect", EFFECTS.map(|(known, _)| known));
+            }
+            Some(known?.1)
+        };
+        let effects: Effects = names.iter().filter_map(effect).collect();
+        if effects.contains(Effects::REENTERS) {
+            Effects::all()
+        } else {
+            effects
+        }
+    }
+
+    fn on_error(&mut self, name: &Text, functions: &[HostFunction]) -> Option<usize> {
+        let names: Vec<_> = functions
+            .iter()
+            .map(|function| function.name.to_string())
+            .collect();
+        let Some(index) = names.iter().position(|known| *known == **name) else {
+            self.diagnostics
+                .unknown(name, "host function", names.iter().map(String::as_str));
+            return None;
+        };
+        let HostFunction {
+            params,
+            result,
+            fallible,
+            ..
+        } = &functions[index];
+        if *result != Ty::Opaque && (!params.is_empty() || *result != Ty::UNIT || *fallible) {
+            self.diagnostics.error(
+                name.span(),
+                "the function in `on-error` must have the signature `()`",
+            );
+        }
+        Some(index)
+    }
+}
+
+/// `(name: Type, ...) -> Type`
+fn signature(input: ParseStream) -> syn::Result<(Vec<(Ident, Type)>, Type)> {
+    let list;
+    syn::parenthesized!(list in input);
+    let parameter = |input: ParseStream| {
+        Ok((
+            input.parse()?,
+            input.parse::<Token![:]>().and_then(|_| input.parse())?,
+        ))
+    };
+    let params = list
+        .parse_terminated(parameter, Token![,])?
+        .into_iter()
+        .collect();
+    match input.parse()? {
+        syn::ReturnType::Type(_, result) => Ok((params, *result)),
+        syn::ReturnType::Default => Ok((params, syn::parse_quote!(()))),
+    }
+}

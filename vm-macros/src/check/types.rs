@@ -1,0 +1,121 @@
+//! Reads Rust types.
+
+use syn::{GenericArgument, PathArguments, Type};
+
+use crate::diagnostic::Diagnostics;
+use crate::ir::{Int, Ty};
+use crate::model::ValueType;
+use crate::snippet;
+use crate::table::Text;
+
+/// The types that a table's text can name.
+#[derive(Clone, Copy)]
+pub struct Types<'a> {
+    pub values: &'a [ValueType],
+    pub variables: &'a [Ty],
+}
+
+impl<'a> Types<'a> {
+    pub fn new(values: &'a [ValueType]) -> Self {
+        Self {
+            values,
+            variables: &[],
+        }
+    }
+
+    pub fn named(&self, name: &str) -> Option<Ty> {
+        let value = || {
+            let index = self.values.iter().position(|value| value.name == name)?;
+            Some(Ty::Value(index as u8, self.values[index].name.clone()))
+        };
+        let variable = || {
+            self.variables
+                .iter()
+                .find(|variable| variable.to_string() == name)
+                .cloned()
+        };
+        Ty::primitive(name)
+            .or_else(value)
+            .or_else(variable)
+            .or((name == "Entry").then_some(Ty::Entry))
+    }
+
+    pub fn read(&self, ty: &Type) -> Ty {
+        let known = match ty {
+            Type::Paren(inner) => Some(self.read(&inner.elem)),
+            Type::Never(_) => Some(Ty::Never),
+            Type::Infer(_) => Some(Ty::Opaque),
+            Type::Ptr(pointer) => Some(Ty::pointer(
+                pointer.mutability.is_some(),
+                self.read(&pointer.elem),
+            )),
+            Type::Tuple(tuple) => Some(Ty::Tuple(
+                tuple.elems.iter().map(|ty| self.read(ty)).collect(),
+            )),
+            Type::Reference(reference) => match &*reference.elem {
+                Type::Slice(slice) => Some(Ty::Slice {
+                    mutable: reference.mutability.is_some(),
+                    of: Box::new(self.read(&slice.elem)),
+                }),
+                _ => None,
+            },
+            _ => match generic(ty) {
+                Some((name, None)) => self.named(&name),
+                Some((name, Some(argument))) if name == "Option" => {
+                    Some(Ty::option(self.read(argument)))
+                }
+                _ => None,
+            },
+        };
+        known.unwrap_or_else(|| Ty::Named(Box::new(ty.clone())))
+    }
+
+    /// A type that must fill one slot. After a mistake it is `Opaque`.
+    pub fn word(&self, text: &Text, ty: &Type, diagnostics: &mut Diagnostics) -> Ty {
+        let read = self.read(ty);
+        if read.is_word() && read.is_lowered() {
+            return read;
+        }
+        let spelled = Text::at(&snippet::spelling(text, ty), snippet::place(text, ty));
+        let values: Vec<_> = self
+            .values
+            .iter()
+            .map(|value| value.name.to_string())
+            .collect();
+        let builtin = ["i32", "i64", "f32", "f64", "bool", "Entry"]
+            .into_iter()
+            .chain(Int::ALL.map(Int::name));
+        let help = "a value is a number, a `bool`, a raw pointer, an `Entry`, or a type declared as `[type.NAME]`";
+        match generic(ty) {
+            Some((_, None)) => diagnostics.unknown_or(
+                &spelled,
+                "type",
+                values.iter().map(String::as_str).chain(builtin),
+                help,
+            ),
+            _ => diagnostics
+                .error(spelled.span(), format!("`{spelled}` does not fit one slot"))
+                .help(help),
+        }
+        Ty::Opaque
+    }
+}
+
+/// The name and the argument of a type such as `label` or `local<T>`.
+pub fn generic(ty: &Type) -> Option<(String, Option<&Type>)> {
+    let Type::Path(syn::TypePath { qself: None, path }) = ty else {
+        return None;
+    };
+    let [segment] = path.segments.iter().collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let argument = match &segment.arguments {
+        PathArguments::None => None,
+        PathArguments::AngleBracketed(list) => match list.args.iter().collect::<Vec<_>>()[..] {
+            [GenericArgument::Type(argument)] => Some(argument),
+            _ => return None,
+        },
+        PathArguments::Parenthesized(_) => return None,
+    };
+    Some((segment.ident.to_string(), argument))
+}

@@ -1,0 +1,176 @@
+//! A table's mistakes: collected in one run, and shown as rustc shows its own.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::table::Text;
+
+/// More mistakes than this are counted and not shown.
+const MOST_SHOWN: usize = 100;
+
+/// The mistakes found so far in one table.
+pub struct Diagnostics<'a> {
+    file: &'a str,
+    source: &'a str,
+    line_starts: Vec<usize>,
+    /// One for each place, so that a family's row is blamed once and not once for each member.
+    found: BTreeMap<usize, Diagnostic>,
+    reports: usize,
+}
+
+pub struct Diagnostic {
+    span: Range<usize>,
+    message: String,
+    help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn help(&mut self, help: impl Into<String>) {
+        self.help = self
+            .help
+            .take()
+            .or(Some(help.into()).filter(|help| !help.is_empty()));
+    }
+}
+
+impl<'a> Diagnostics<'a> {
+    pub fn new(file: &'a str, source: &'a str) -> Self {
+        let breaks = source.match_indices('\n').map(|(offset, _)| offset + 1);
+        let line_starts = [0].into_iter().chain(breaks).collect();
+        Self {
+            file,
+            source,
+            line_starts,
+            found: BTreeMap::new(),
+            reports: 0,
+        }
+    }
+
+    pub fn error(&mut self, span: Range<usize>, message: impl Into<String>) -> &mut Diagnostic {
+        self.reports += 1;
+        let span =
+            self.source.floor_char_boundary(span.start)..self.source.ceil_char_boundary(span.end);
+        self.found.entry(span.start).or_insert(Diagnostic {
+            span,
+            message: message.into(),
+            help: None,
+        })
+    }
+
+    /// Reports that `name` is none of `candidates`. It suggests the nearest, or lists them if
+    /// they are few.
+    pub fn unknown<'c>(
+        &mut self,
+        name: &Text,
+        what: &str,
+        candidates: impl IntoIterator<Item = &'c str> + Clone,
+    ) {
+        let few: Vec<_> = candidates.clone().into_iter().take(17).collect();
+        let help = match few.len() {
+            1..=16 => format!("expected one of `{}`", few.join("`, `")),
+            _ => String::new(),
+        };
+        self.unknown_or(name, what, candidates, &help);
+    }
+
+    /// Reports that `name` is none of `candidates`. It suggests the nearest, or gives `help`.
+    pub fn unknown_or<'c>(
+        &mut self,
+        name: &Text,
+        what: &str,
+        candidates: impl IntoIterator<Item = &'c str>,
+        help: &str,
+    ) {
+        let is_shown =
+            self.found.len() < MOST_SHOWN && !self.found.contains_key(&name.span().start);
+        let error = self.error(
+            name.span(),
+            format!("unknown {what} `{}`", name.escape_debug()),
+        );
+        match is_shown.then(|| nearest(name, candidates)).flatten() {
+            Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
+            None if !help.is_empty() => error.help(help),
+            None => {}
+        }
+    }
+
+    /// Grows with every report, so that a step can tell whether it found anything.
+    pub fn count(&self) -> usize {
+        self.reports
+    }
+
+    /// The line of a position in the file, from 1.
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// One message for each mistake, in the order of the file.
+    pub fn render(&self) -> Vec<String> {
+        let shown = self.found.values().take(MOST_SHOWN);
+        let mut messages: Vec<_> = shown.map(|error| self.render_one(error)).collect();
+        if self.found.len() > MOST_SHOWN {
+            messages.push(format!(
+                "{}: {} more mistakes",
+                self.file,
+                self.found.len() - MOST_SHOWN
+            ));
+        }
+        messages
+    }
+
+    fn render_one(
+        &self,
+        Diagnostic {
+            span,
+            message,
+            help,
+        }: &Diagnostic,
+    ) -> String {
+        let line = self.line(span.start);
+        let start = self.line_starts[line - 1];
+        let text = self.source[start..].split('\n').next().unwrap_or_default();
+        let column = self.source[start..span.start].chars().count() + 1;
+        let caret = span.start - start
+            ..span
+                .end
+                .saturating_sub(start)
+                .clamp(span.start - start, text.len());
+        let snippet = Snippet::source(text)
+            .line_start(line)
+            .annotation(AnnotationKind::Primary.span(caret));
+        let help = help.iter().map(|help| Level::HELP.message(help));
+        let excerpt = Renderer::plain().render(&[Group::with_level(Level::ERROR)
+            .element(snippet)
+            .elements(help)]);
+        format!("{}:{line}:{column}: {message}\n{excerpt}", self.file)
+    }
+}
+
+/// The candidate that `name` is most likely a slip for.
+fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let name: String = name.to_lowercase().chars().take(64).collect();
+    let distance = |candidate: &str| strsim::osa_distance(&name, &candidate.to_lowercase());
+    let nearest = candidates
+        .into_iter()
+        .min_by_key(|candidate| distance(candidate))?;
+    (distance(nearest) <= name.len().div_ceil(3) && distance(nearest) < name.len())
+        .then_some(nearest)
+}
+
+/// What to say about a character that word processors and web pages put in place of ASCII.
+pub fn pasted_character(character: char) -> Option<(String, String)> {
+    let (name, plain) = match character {
+        '\u{a0}' | '\u{202f}' => ("non-breaking space", "an ordinary space"),
+        '\u{200b}' | '\u{feff}' => ("zero-width space", "nothing"),
+        '‘' | '’' => ("curly quote", "`'`"),
+        '“' | '”' => ("curly quote", "`\"`"),
+        '–' | '—' => ("long dash", "`-` or `--`"),
+        _ => return None,
+    };
+    Some((
+        format!("found a {name} (U+{:04X})", character as u32),
+        format!("replace it with {plain}"),
+    ))
+}

@@ -1,0 +1,155 @@
+//! `mod bodies` and `mod semantics`: each opcode as rustc compiles it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+
+use super::{Origins, number, reference, spec};
+use crate::ir::Ty;
+use crate::model::{Constant, Field, Model, Op, Properties};
+
+pub fn emit(model: &Model, origins: Origins) -> TokenStream {
+    let declarations = &model.declarations;
+    let variants = model.ops.iter().map(|op| &op.variant);
+    let constants = declarations.constants.iter().map(
+        |Constant {
+             name,
+             line,
+             ty,
+             value,
+         }| { origins.mark(name, *line, quote!(pub(super) const #name: #ty = #value;)) },
+    );
+    let layouts = declarations
+        .layouts
+        .iter()
+        .map(|layout| field_checks(&layout.name, &layout.fields, origins));
+    let host_fields = field_checks(&declarations.host, &declarations.host_fields, origins);
+    let pools = declarations.pools.iter().filter_map(|pool| {
+        let ty = pool.element.as_ref()?;
+        Some(origins.mark(
+            &pool.name,
+            pool.line,
+            quote!(const _: ::core::marker::PhantomData<#ty> = ::core::marker::PhantomData;),
+        ))
+    });
+    let helpers = model.helpers.iter().map(|helper| {
+        let function = &helper.rust;
+        origins.mark(
+            &helper.name,
+            helper.line,
+            quote!(#[inline(always)] #[allow(unsafe_op_in_unsafe_fn)] #function),
+        )
+    });
+    let bodies = model
+        .ops
+        .iter()
+        .enumerate()
+        .map(|(opcode, op)| origins.mark(&op.name, op.line, body(model, opcode, op)));
+    quote! {
+        /// A type for each opcode, which implements `Body`.
+        mod bodies {
+            #(pub struct #variants;)*
+        }
+
+        /// The table's Rust, which sees what the calling module sees.
+        mod semantics {
+            pub(super) use super::super::*;
+            pub(super) use ::vm_core::{Entry, Word as _, __private as __vm, __private::Float as _};
+
+            #(#constants)*
+            #(#layouts)*
+            #host_fields
+            #(#pools)*
+            #(#helpers)*
+            #(#bodies)*
+        }
+    }
+}
+
+/// Has rustc check that each field has the type that the table declares.
+fn field_checks(owner: &impl ToTokens, fields: &[Field], origins: Origins) -> TokenStream {
+    let check = |Field { name, line, ty }: &Field| {
+        origins.mark(
+            name,
+            *line,
+            quote!(const _: fn(&#owner) -> *const #ty = |owner| &raw const owner.#name;),
+        )
+    };
+    fields.iter().map(check).collect()
+}
+
+fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
+    let (machine, variant, semantics) = (&model.name, &op.variant, &op.rust);
+    let variables = op
+        .shape
+        .variables()
+        .into_iter()
+        .enumerate()
+        .map(|(index, ty)| {
+            let index = number(index);
+            quote!(type #ty = __vm::Moved<#index>;)
+        });
+    let immediates = op
+        .shape
+        .immediates
+        .iter()
+        .enumerate()
+        .filter_map(|(position, immediate)| {
+            let (name, ty, position) = (
+                &immediate.name,
+                immediate.kind.value_type(&model.declarations.pools)?,
+                number(position),
+            );
+            Some(quote!(let #name: #ty = unsafe { __site.immediate(#position) };))
+        });
+    let inputs = op
+        .shape
+        .inputs
+        .iter()
+        .enumerate()
+        .filter_map(|(position, input)| {
+            let (name, ty, position) = (
+                input.name.as_ref()?,
+                input.operand.single()?,
+                number(position),
+            );
+            Some(quote!(let #name: #ty = unsafe { __site.input(#position) };))
+        });
+    let types = op.shape.output_types();
+    let outputs = match types.len() {
+        1 => quote!(unsafe { __site.output(0, __output) };),
+        count => (0..count)
+            .map(number)
+            .map(|position| quote!(unsafe { __site.output(#position, __output.#position) };))
+            .collect(),
+    };
+    let run = match op.can(Properties::FALLS_THROUGH) {
+        true => {
+            let ty = Ty::one_or_tuple(types);
+            quote!(let __output: #ty = #semantics; #outputs __vm::Flow::Next)
+        }
+        // rustc proves that no path gets to the end.
+        false => quote!(let __output: ::core::convert::Infallible = #semantics; match __output {}),
+    };
+    let doc = reference::paragraphs(&[
+        &reference::prose(&op.doc),
+        &format!("`{}`", reference::stack_effect(&op.shape)),
+    ]);
+    let (spec, opcode) = (spec::constant(opcode), number(opcode));
+    quote! {
+        #doc
+        unsafe impl __vm::Body for super::bodies::#variant {
+            type Machine = super::#machine;
+            const OPCODE: u16 = #opcode;
+            const SPEC: &'static ::vm_core::spec::OpSpec = &super::spec::#spec;
+
+            #[inline(always)]
+            #[forbid(unsafe_op_in_unsafe_fn)]
+            unsafe fn run<__S: __vm::Site>(__site: &mut __S) -> __vm::Flow {
+                #(#variables)*
+                #(#immediates)*
+                #(#inputs)*
+                #run
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The `Host` trait, and the thunks through which engines call it.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::{number, reference};
+use crate::ir::Ty;
+use crate::model::{HostFunction, Model};
+
+pub fn emit_trait(model: &Model) -> TokenStream {
+    let (machine, declarations) = (&model.name, &model.declarations);
+    if declarations.host.is_none() {
+        return quote!();
+    }
+    let error = declarations
+        .error
+        .as_ref()
+        .map_or(quote!(::vm_core::Error), |error| quote!(#error));
+    let functions = declarations.host_functions.iter().map(|function| {
+        let HostFunction { name, result, .. } = function;
+        let params = function.params.iter().map(|(name, ty)| quote!(#name: #ty));
+        let result = match function.fallible {
+            true => quote!(-> ::core::result::Result<#result, #error>),
+            false if *result == Ty::UNIT => quote!(),
+            false => quote!(-> #result),
+        };
+        let doc = reference::host_function(function);
+        quote! {
+            #doc
+            fn #name(cx: &mut ::vm_core::HostContext<'_, #machine> #(, #params)*) #result;
+        }
+    });
+    let doc = format!(
+        " What the opcodes of [`{machine}`] ask of its host, whose type implements this trait."
+    );
+    quote! {
+        #[doc = #doc]
+        #[allow(clippy::too_many_arguments)]
+        pub trait Host {
+            #(#functions)*
+        }
+    }
+}
+
+pub fn emit_thunks(model: &Model) -> TokenStream {
+    let functions = &model.declarations.host_functions;
+    let names = functions.iter().map(|function| &function.name);
+    let thunks = functions
+        .iter()
+        .enumerate()
+        .map(|(index, function)| thunk(model, index, function));
+    quote! {
+        /// The host's functions, as engines call them.
+        mod thunks {
+            use super::semantics::*;
+            use __vm::IntoError as _;
+
+            pub const ALL: &[__vm::HostThunk] = &[#(#names),*];
+
+            #(#thunks)*
+        }
+    }
+}
+
+fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
+    let (machine, host, name) = (&model.name, &model.declarations.host, &function.name);
+    // Nothing else looks at a window while the host runs, unless a collector does.
+    let is_traced = model.declarations.value_types.iter().any(|ty| ty.traced);
+    let is_slice = |(_, ty): &&(_, Ty)| matches!(ty, Ty::Slice { .. });
+    let is_exclusive = !is_traced && function.params.iter().filter(is_slice).count() == 1;
+
+    let (mut before, mut args, mut after) = (Vec::new(), Vec::new(), Vec::new());
+    let mut words = (0..).map(number).map(|position| quote!(__words[#position]));
+    for (name, ty) in &function.params {
+        let word = words.next();
+        let Ty::Slice { mutable, of } = ty else {
+            args.push(quote!(::vm_core::Word::from_bits(#word)));
+            continue;
+        };
+        let (len, window) = (words.next(), format_ident!("__window_{name}"));
+        before.push(quote!(let #window = __vm::Window::new(#word, #len);));
+        if is_exclusive && **of == Ty::U64 {
+            args.push(quote!(#window.slots()));
+        } else {
+            let copy = format_ident!("__copy_of_{name}");
+            before.push(quote!(let mut #copy = #window.read::<#of>();));
+            args.push(quote!(&mut #copy));
+            after.extend(mutable.then(|| quote!(#window.write(&#copy);)));
+        }
+    }
+    let result = match (function.fallible, &function.result) {
+        (false, _) => quote!(::core::result::Result::Ok(__result)),
+        (true, Ty::Never) => quote!(
+            __result
+                .map(drop)
+                .map_err(|error| __vm::Failure(error).into_error())
+        ),
+        (true, _) => quote!(__result.map_err(|error| __vm::Failure(error).into_error())),
+    };
+    let index = number(index);
+    quote! {
+        pub unsafe extern "C" fn #name(__context: *mut __vm::Context) -> __vm::Status {
+            unsafe {
+                __vm::call_host::<super::#machine, _>(__context, #index, |__cx, __words| {
+                    #(#before)*
+                    let __result = <#host as super::super::Host>::#name(__cx #(, #args)*);
+                    #(#after)*
+                    #result
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,319 @@
+//! Blocks, branches and patterns.
+//!
+//! A pattern becomes `let`s and a condition. Its parts are already computed, so the `let`s can
+//! come first.
+
+use proc_macro2::Span;
+use syn::spanned::Spanned;
+use syn::{Expr as Node, Pat, Stmt};
+
+use super::expr::is_constant_name;
+use super::infer::Class;
+use super::{Binding, Lowerer};
+use crate::ir::{Compare, Expr, Kind, Ty, Unary};
+
+/// The statement that gives a block its value, or else the block.
+pub fn tail(block: &syn::Block) -> Span {
+    block
+        .stmts
+        .last()
+        .map_or_else(|| block.brace_token.span.join(), Spanned::span)
+}
+
+fn join(kind: Kind, tests: impl IntoIterator<Item = Expr>) -> Option<Expr> {
+    let tests: Vec<_> = tests.into_iter().collect();
+    if tests.len() > 1 {
+        Some(Expr::new(kind, tests, Ty::Bool))
+    } else {
+        tests.into_iter().next()
+    }
+}
+
+impl Lowerer<'_, '_, '_> {
+    pub(super) fn scoped<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope.len();
+        let result = walk(self);
+        self.scope.truncate(outer);
+        result
+    }
+
+    pub(super) fn block(&mut self, block: &syn::Block) -> Expr {
+        self.scoped(|this| {
+            // An item is in scope before its place.
+            if let Some(item) = block
+                .stmts
+                .iter()
+                .find(|statement| matches!(statement, Stmt::Item(_)))
+            {
+                this.unsupported(item);
+            }
+            let mut steps = Vec::new();
+            for (index, statement) in block.stmts.iter().enumerate() {
+                let is_last = index + 1 == block.stmts.len();
+                match statement {
+                    Stmt::Expr(node, None) if is_last => return this.expr(node).after(steps),
+                    Stmt::Expr(node, _) => steps.push(this.expr(node)),
+                    Stmt::Local(local) => this.declaration(local, &mut steps),
+                    Stmt::Macro(call) if is_last => return this.macro_call(&call.mac).after(steps),
+                    Stmt::Macro(call) => steps.push(this.macro_call(&call.mac)),
+                    Stmt::Item(_) => {}
+                }
+            }
+            // What only rustc reads may not end either.
+            let is_opaque = |step: &Expr| !step.all(&|part| !matches!(part.kind, Kind::Opaque));
+            match &steps[..] {
+                steps if steps.iter().any(|step| step.diverges) => {
+                    Expr::leaf(Kind::Undefined, this.inference.fresh(Class::Diverging))
+                }
+                [.., last] if is_opaque(last) => Expr::leaf(Kind::Opaque, Ty::Opaque),
+                _ => Expr::unit(),
+            }
+            .after(steps)
+        })
+    }
+
+    fn declaration(&mut self, local: &syn::Local, steps: &mut Vec<Expr>) {
+        if let Some(attribute) = local.attrs.first() {
+            self.refuse_attribute(attribute);
+        }
+        let (pattern, ty) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, self.types().read(&typed.ty)),
+            pattern => (pattern, Ty::Opaque),
+        };
+        let ty = if ty == Ty::Opaque {
+            self.inference.fresh(Class::Any)
+        } else {
+            ty
+        };
+        let Some(init) = &local.init else {
+            let Pat::Ident(name) = pattern else {
+                return self.opaque_pattern(pattern);
+            };
+            let variable = self.define(Expr::leaf(Kind::Undefined, ty), true, steps);
+            return self
+                .scope
+                .push((name.ident.clone(), Binding::Value(variable)));
+        };
+        let value = Expr {
+            ty: ty.clone(),
+            ..self.expect(&init.expr, &ty)
+        };
+        let Some((_, otherwise)) = &init.diverge else {
+            return self.irrefutable(pattern, value, steps);
+        };
+        let otherwise = self.expr(otherwise);
+        if let Some(test) = self.pattern(pattern, value, steps) {
+            steps.push(
+                test.apply(Kind::Unary(Unary::Not), Ty::Bool)
+                    .then(otherwise),
+            );
+        }
+    }
+
+    /// Binds a pattern that rustc has checked can't fail.
+    pub(super) fn irrefutable(&mut self, pattern: &Pat, value: Expr, steps: &mut Vec<Expr>) {
+        match pattern {
+            Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
+                _ = self.bind(name, value, steps)
+            }
+            _ => _ = self.pattern(pattern, value, steps),
+        }
+    }
+
+    fn bind(&mut self, name: &syn::PatIdent, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+        let bound = match name.mutability {
+            Some(_) => self.define(value, true, steps),
+            // A copy of a `function` immediate is an ordinary value.
+            None if matches!(value.kind, Kind::Immediate(_)) && value.ty == Ty::Entry => {
+                self.define(value, false, steps)
+            }
+            None => self.hold(value, steps),
+        };
+        self.scope
+            .push((name.ident.clone(), Binding::Value(bound.clone())));
+        bound
+    }
+
+    /// Binds a pattern's names among `steps`, and gives its condition if it can fail.
+    fn pattern(&mut self, pattern: &Pat, value: Expr, steps: &mut Vec<Expr>) -> Option<Expr> {
+        let value = self.hold(value, steps);
+        let ty = self.inference.known(&value.ty).clone();
+        let field = |index, ty: &Ty| value.clone().apply(Kind::Field(index), ty.clone());
+        match (pattern, &ty) {
+            (Pat::Wild(_), _) => None,
+            (Pat::Paren(inner), _) => self.pattern(&inner.pat, value, steps),
+            (Pat::Ident(name), Ty::Option(_)) if name.ident == "None" => {
+                Some(field(0, &Ty::Bool).apply(Kind::Unary(Unary::Not), Ty::Bool))
+            }
+            (Pat::Ident(name), _) if is_constant_name(&name.ident) && name.subpat.is_none() => {
+                let path = syn::ExprPath {
+                    attrs: Vec::new(),
+                    qself: None,
+                    path: name.ident.clone().into(),
+                };
+                Some(self.bound(&value, Compare::Eq, &Node::Path(path)))
+            }
+            (Pat::Ident(name), _) if name.by_ref.is_none() => {
+                self.bind(name, value.clone(), steps);
+                self.pattern(&name.subpat.as_ref()?.1, value, steps)
+            }
+            (Pat::Lit(literal), _) => {
+                Some(self.bound(&value, Compare::Eq, &Node::Lit(literal.clone())))
+            }
+            (Pat::Path(path), _) => {
+                Some(self.bound(&value, Compare::Eq, &Node::Path(path.clone())))
+            }
+            (Pat::Range(range), _) => {
+                let below = if matches!(range.limits, syn::RangeLimits::Closed(_)) {
+                    Compare::Le
+                } else {
+                    Compare::Lt
+                };
+                let ends = [(Compare::Ge, &range.start), (below, &range.end)];
+                join(
+                    Kind::And,
+                    ends.into_iter()
+                        .filter_map(|(test, end)| Some(self.bound(&value, test, end.as_ref()?))),
+                )
+            }
+            (Pat::Or(cases), _) => {
+                let bound = self.scope.len();
+                let mut case = |case| {
+                    self.pattern(case, value.clone(), steps)
+                        .unwrap_or(Expr::boolean(true))
+                };
+                let tests: Vec<_> = cases.cases.iter().map(&mut case).collect();
+                if self.scope.len() > bound {
+                    self.unsupported(pattern);
+                }
+                join(Kind::Or, tests)
+            }
+            (Pat::Tuple(tuple), Ty::Tuple(types)) if tuple.elems.len() == types.len() => {
+                let parts = tuple.elems.iter().zip(types).enumerate();
+                join(
+                    Kind::And,
+                    parts.filter_map(|(index, (part, ty))| {
+                        self.pattern(part, field(index, ty), steps)
+                    }),
+                )
+            }
+            (Pat::TupleStruct(some), Ty::Option(of))
+                if some.path.is_ident("Some") && some.elems.len() == 1 =>
+            {
+                let inner = self.pattern(&some.elems[0], field(1, of), steps);
+                join(Kind::And, [field(0, &Ty::Bool)].into_iter().chain(inner))
+            }
+            _ => {
+                self.opaque_pattern(pattern);
+                Some(Expr::leaf(Kind::Opaque, Ty::Bool))
+            }
+        }
+    }
+
+    /// Compares `value` with a literal or a constant of a pattern, which is not rewritten.
+    fn bound(&mut self, value: &Expr, comparison: Compare, node: &Node) -> Expr {
+        let is_scalar =
+            self.inference.class(&value.ty) >= Some(Class::Integer) || value.ty == Ty::Bool;
+        let bound = match node {
+            Node::Path(path) if is_scalar => self.constant(path),
+            Node::Lit(literal) if is_scalar => self.literal(node, &literal.lit, false),
+            _ => self.unsupported(node),
+        };
+        self.rewrites.remove(&std::ptr::from_ref(node));
+        self.agree(&bound.ty, &value.ty, node, "");
+        value.clone().compare(comparison, bound)
+    }
+
+    /// `let pattern = value`, as a condition.
+    pub(super) fn matches(&mut self, test: &syn::ExprLet) -> Expr {
+        let (value, mut steps) = (self.expr(&test.expr), Vec::new());
+        self.pattern(&test.pat, value, &mut steps)
+            .unwrap_or(Expr::boolean(true))
+            .after(steps)
+    }
+
+    pub(super) fn branch(&mut self, branch: &syn::ExprIf) -> Expr {
+        let (test, then) = self.scoped(|this| {
+            (
+                this.expect(&branch.cond, &Ty::Bool),
+                this.block(&branch.then_branch),
+            )
+        });
+        let Some((_, node)) = &branch.else_branch else {
+            self.agree(
+                &then.ty,
+                &Ty::UNIT,
+                &tail(&branch.then_branch),
+                "an `if` without `else` gives no value",
+            );
+            return test.then(then);
+        };
+        let otherwise = self.expr(node);
+        let place = if let Node::Block(block) = &**node {
+            tail(&block.block)
+        } else {
+            node.span()
+        };
+        let mut ty = then.ty.clone();
+        self.merge(&mut ty, &otherwise, place);
+        Expr::new(Kind::If, vec![test, then, otherwise], ty)
+    }
+
+    /// Makes `ty` the type of one more arm.
+    fn merge(&mut self, ty: &mut Ty, arm: &Expr, place: Span) {
+        self.agree(&arm.ty, ty, &place, "every arm must give the same type");
+        if *ty == Ty::Opaque {
+            *ty = arm.ty.clone();
+        }
+    }
+
+    pub(super) fn selection(&mut self, selection: &syn::ExprMatch) -> Expr {
+        let (value, mut steps) = (self.expr(&selection.expr), Vec::new());
+        let value = self.hold(value, &mut steps);
+        let mut ty = self.inference.fresh(Class::Diverging);
+        let mut args = Vec::new();
+        for (index, arm) in selection.arms.iter().enumerate() {
+            if let Some(attribute) = arm.attrs.first() {
+                self.refuse_attribute(attribute);
+            }
+            self.scoped(|this| {
+                let mut lets = Vec::new();
+                let test = this.pattern(&arm.pat, value.clone(), &mut lets);
+                let guard = arm
+                    .guard
+                    .as_ref()
+                    .map(|(_, guard)| this.expect(guard, &Ty::Bool));
+                let body = this.expr(&arm.body);
+                this.merge(&mut ty, &body, arm.body.span());
+                // rustc has checked that the arms cover every value.
+                if index + 1 == selection.arms.len() {
+                    args.push(body.after(lets));
+                } else {
+                    let test = join(Kind::And, test.into_iter().chain(guard))
+                        .unwrap_or(Expr::boolean(true));
+                    args.extend([test.after(lets), body]);
+                }
+            });
+        }
+        match args.len() {
+            0 => Expr::leaf(Kind::Undefined, Ty::Never).after(vec![self.unsupported(selection)]),
+            1 => args.remove(0).after(steps),
+            _ => Expr::new(Kind::If, args, ty).after(steps),
+        }
+    }
+
+    pub(super) fn exit(&mut self, node: &Node, exit: &syn::ExprReturn) -> Expr {
+        if self.in_closure {
+            return self.opaque(node);
+        } else if self.shape.is_some() {
+            let help =
+                "the last expression is the output; to leave the guest's function, call `ret`";
+            return self.error(&exit.return_token, "semantics can't use `return`", help);
+        }
+        let result = self.result.clone();
+        exit.expr
+            .as_ref()
+            .map_or_else(Expr::unit, |value| self.expect(value, &result))
+            .apply(Kind::Return, Ty::Never)
+    }
+}

@@ -1,0 +1,407 @@
+//! Expressions in general: literals, names, constants and calls.
+
+use proc_macro2::Ident;
+use quote::{ToTokens, quote};
+use syn::Expr as Node;
+
+use super::infer::Class;
+use super::{Binding, Lowerer, MOST_DEPTH, Pending, Rewrite, intrinsic};
+use crate::ir::{Expr, Kind, Ty};
+use crate::model::{ImmediateKind, Properties};
+use crate::snippet;
+
+pub fn single_name(node: &Node) -> Option<&Ident> {
+    match node {
+        Node::Path(syn::ExprPath {
+            qself: None, path, ..
+        }) => path.get_ident(),
+        _ => None,
+    }
+}
+
+/// Whether Rust's conventions make `name` a constant or a variant, rather than a variable.
+pub fn is_constant_name(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+/// The `T` of `name::<T>`.
+pub fn type_argument(
+    arguments: Option<&syn::AngleBracketedGenericArguments>,
+) -> Option<&syn::Type> {
+    match arguments?.args.iter().collect::<Vec<_>>()[..] {
+        [syn::GenericArgument::Type(ty)] => Some(ty),
+        _ => None,
+    }
+}
+
+/// A called path, as its segments' names and its last type argument.
+pub struct Callee<'n> {
+    pub names: Vec<String>,
+    pub argument: Option<&'n syn::Type>,
+}
+
+impl<'n> Callee<'n> {
+    pub fn of(node: &'n Node) -> Option<Self> {
+        let Node::Path(syn::ExprPath {
+            qself: None, path, ..
+        }) = node
+        else {
+            return None;
+        };
+        let argument = match &path.segments.last()?.arguments {
+            syn::PathArguments::AngleBracketed(arguments) => type_argument(Some(arguments)),
+            _ => None,
+        };
+        Some(Self {
+            names: path
+                .segments
+                .iter()
+                .map(|segment| segment.ident.to_string())
+                .collect(),
+            argument,
+        })
+    }
+}
+
+pub fn option(is_some: Expr, value: Expr) -> Expr {
+    let ty = Ty::option(value.ty.clone());
+    Expr::new(Kind::Tuple, vec![is_some, value], ty)
+}
+
+impl Lowerer<'_, '_, '_> {
+    pub(super) fn expr(&mut self, node: &Node) -> Expr {
+        if self.depth >= MOST_DEPTH && !self.in_library {
+            return self.error(
+                node,
+                format!("expressions nest at most {MOST_DEPTH} deep"),
+                "name a part with `let`",
+            );
+        }
+        self.depth += 1;
+        let mut expr = self.any_expr(node);
+        self.depth -= 1;
+        expr.ty = match expr.ty {
+            Ty::Never => self.inference.fresh(Class::Diverging),
+            _ => self.inference.bounded(&expr.ty),
+        };
+        expr
+    }
+
+    fn any_expr(&mut self, node: &Node) -> Expr {
+        if let Some(attribute) = super::opaque::attribute(node) {
+            return self.refuse_attribute(attribute);
+        }
+        match node {
+            Node::Paren(inner) => self.expr(&inner.expr),
+            Node::Lit(literal) => self.literal(node, &literal.lit, false),
+            Node::Path(_) => self.name(node),
+            Node::Tuple(tuple) => {
+                let parts: Vec<_> = tuple.elems.iter().map(|part| self.expr(part)).collect();
+                let ty = Ty::Tuple(parts.iter().map(|part| part.ty.clone()).collect());
+                Expr::new(Kind::Tuple, parts, ty)
+            }
+            Node::Unary(syn::ExprUnary {
+                op: syn::UnOp::Deref(_),
+                ..
+            })
+            | Node::Field(_)
+            | Node::Index(_) => self.read(node),
+            Node::Unary(unary) => self.unary(node, unary),
+            Node::Binary(binary) => self.binary(node, binary),
+            Node::Cast(cast) => self.cast(node, cast),
+            Node::Assign(assign) => self.assign(node, assign),
+            Node::RawAddr(address) => self.address(node, address),
+            Node::Block(block) if block.label.is_none() => self.block(&block.block),
+            Node::Unsafe(block) => {
+                self.facts.properties |= Properties::UNSAFE;
+                self.block(&block.block)
+            }
+            Node::If(branch) => self.branch(branch),
+            Node::Let(test) => self.matches(test),
+            Node::Match(selection) => self.selection(selection),
+            Node::Return(exit) => self.exit(node, exit),
+            Node::Try(attempt) => self.attempt(node, attempt),
+            Node::MethodCall(call) if self.is_host(&call.receiver) => {
+                self.host_call(node, call, false)
+            }
+            Node::MethodCall(call) => self.method(node, call),
+            Node::Call(call) => self.call(node, call),
+            _ => self.opaque(node),
+        }
+    }
+
+    pub(super) fn literal(&mut self, node: &Node, literal: &syn::Lit, negative: bool) -> Expr {
+        let (class, digits) = match literal {
+            syn::Lit::Bool(value) => return Expr::boolean(value.value),
+            syn::Lit::Byte(value) => {
+                return Expr::integer(value.value().into(), Ty::Int(crate::ir::Int::U8));
+            }
+            syn::Lit::Int(value) if !value.suffix().starts_with('f') => {
+                (Class::Integer, value.base10_digits())
+            }
+            syn::Lit::Int(value) => (Class::Float, value.base10_digits()),
+            syn::Lit::Float(value) => (Class::Float, value.base10_digits()),
+            _ => return self.unsupported(node),
+        };
+        let ty = match literal.suffix() {
+            "" => self.inference.fresh(class),
+            suffix => Ty::primitive(suffix).unwrap_or(Ty::Opaque),
+        };
+        if self.inference.class(&ty) != Some(class) {
+            return self.unsupported(node);
+        }
+        if literal.suffix().is_empty() {
+            self.rewrite(node, Rewrite::Suffix(ty.clone()));
+        }
+        if class == Class::Float {
+            let sign = negative.then(|| quote!(-));
+            return Expr::leaf(Kind::Constant(quote!(#sign #literal)), ty);
+        }
+        let Ok(value) = digits.parse::<i128>() else {
+            return self.unsupported(node);
+        };
+        let value = if negative { -value } else { value };
+        self.check_later(Pending::Fits(value), &ty, node);
+        Expr::integer(value, ty)
+    }
+
+    fn name(&mut self, node: &Node) -> Expr {
+        let (message, help) = match self.lookup(node) {
+            Some(Binding::Value(value)) => return value.clone(),
+            Some(Binding::Window) => (
+                "a window",
+                "index it, take its `len()`, or pass it to `call`, `ret` or the host",
+            ),
+            Some(Binding::Handle(position)) => {
+                match self.shape.map(|shape| &shape.immediates[*position].kind) {
+                    Some(ImmediateKind::Local(_)) => (
+                        "the name of a local",
+                        "pass it to `local`, `set_local` or `local_address`",
+                    ),
+                    Some(ImmediateKind::Label) => ("a label", "pass it to `jump`"),
+                    _ => ("a table of labels", "pass it to `jump_table`"),
+                }
+            }
+            None if self.is_host(node) => (
+                "the host",
+                "use its declared fields and functions, as in `host.name`",
+            ),
+            None => return self.free_name(node),
+        };
+        self.error(
+            node,
+            format!("`{}` is {message}, not a value", self.quote(node)),
+            help,
+        )
+    }
+
+    /// A path that no `let` and no operand binds.
+    fn free_name(&mut self, node: &Node) -> Expr {
+        let Node::Path(path) = node else {
+            return self.unsupported(node);
+        };
+        match (path.path.segments.last(), single_name(node)) {
+            (Some(last), _) if is_constant_name(&last.ident) => {
+                let constant = self.constant(path);
+                if matches!(
+                    (&constant.kind, &constant.ty),
+                    (Kind::Constant(_), Ty::Unknown(_))
+                ) {
+                    self.rewrite(node, Rewrite::Ascribe(constant.ty.clone()));
+                }
+                constant
+            }
+            // Other code may have defined it, or may take a function.
+            (_, Some(name)) if self.facts.unsupported.is_none() => {
+                let names: Vec<_> = self
+                    .scope
+                    .iter()
+                    .map(|(name, _)| name.to_string())
+                    .collect();
+                let help = "semantics see the names in `imm` and `stack`, and their own `let`s";
+                let help = if self.shape.is_some() { help } else { "" };
+                self.diagnostics.unknown_or(
+                    &snippet::name(self.text, name),
+                    "name",
+                    names.iter().map(String::as_str),
+                    help,
+                );
+                self.unsupported(node)
+            }
+            _ => self.unsupported(node),
+        }
+    }
+
+    pub(super) fn constant(&mut self, path: &syn::ExprPath) -> Expr {
+        let names: Vec<_> = path
+            .path
+            .segments
+            .iter()
+            .map(|segment| segment.ident.to_string())
+            .collect();
+        let declared = match &names[..] {
+            [name] if name == "None" => {
+                return option(
+                    Expr::boolean(false),
+                    Expr::leaf(Kind::Undefined, self.inference.fresh(Class::Any)),
+                );
+            }
+            [name] => self
+                .declarations
+                .constants
+                .iter()
+                .find(|constant| constant.name == name)
+                .map(|c| c.ty.clone()),
+            [owner, name] => match (Ty::primitive(owner), &**name) {
+                (Some(Ty::Int(int)), "MIN") => {
+                    return Expr::integer(*int.range().start(), Ty::Int(int));
+                }
+                (Some(Ty::Int(int)), "MAX") => {
+                    return Expr::integer(*int.range().end(), Ty::Int(int));
+                }
+                (Some(Ty::Int(int)), "BITS") => return Expr::integer(int.bits().into(), Ty::U32),
+                (
+                    float,
+                    "MIN" | "MAX" | "NAN" | "INFINITY" | "NEG_INFINITY" | "EPSILON"
+                    | "MIN_POSITIVE",
+                ) => float,
+                _ => None,
+            },
+            _ => None,
+        };
+        let ty = declared.unwrap_or_else(|| self.inference.fresh(Class::Any));
+        self.check_later(Pending::Known, &ty, path);
+        Expr::leaf(Kind::Constant(path.to_token_stream()), ty)
+    }
+
+    /// Whether `expr` is a constant whose type nothing has given.
+    pub(super) fn is_untyped_constant(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, Kind::Constant(_)) && self.inference.class(&expr.ty) == Some(Class::Any)
+    }
+
+    fn call(&mut self, node: &Node, call: &syn::ExprCall) -> Expr {
+        let Some(callee) = Callee::of(&call.func) else {
+            return self.opaque(node);
+        };
+        let names: Vec<_> = callee.names.iter().map(String::as_str).collect();
+        let args: Vec<_> = call.args.iter().collect();
+        let argument = callee.argument.map(|ty| self.types().read(ty));
+        let standard = match names[..] {
+            ["core" | "std", "mem" | "ptr", name] | ["mem" | "ptr", name] | [name] => name,
+            _ => "",
+        };
+        if let [name] = names[..] {
+            if intrinsic::is_intrinsic(name) {
+                return self.intrinsic(node, name, argument.clone(), &args);
+            } else if self.lookup(&call.func).is_some() {
+                return self.opaque(node);
+            } else if let Some(index) = self
+                .globals
+                .helpers
+                .iter()
+                .position(|helper| helper.name == name)
+            {
+                return self.helper_call(node, &call.func, index, &args);
+            }
+        }
+        match (&names[..], standard, &args[..]) {
+            (["Some"], _, [value]) => option(Expr::boolean(true), self.expr(value)),
+            (_, "size_of" | "align_of", [])
+                if argument
+                    .as_ref()
+                    .is_some_and(|ty| !ty.contains(|ty| matches!(ty, Ty::Variable(..)))) =>
+            {
+                Expr::leaf(Kind::Constant(call.to_token_stream()), Ty::USIZE)
+            }
+            (_, "null" | "null_mut", []) => {
+                Expr::integer(0, self.pointer_to(standard == "null_mut", callee.argument))
+            }
+            (_, "with_exposed_provenance" | "with_exposed_provenance_mut", [address]) => {
+                let ty = self.pointer_to(standard.ends_with("mut"), callee.argument);
+                self.expect(address, &Ty::USIZE).apply(Kind::Cast, ty)
+            }
+            ([owner, name], _, [value]) => match self.types().named(owner) {
+                Some(owner) => self.conversion(node, owner, name, value),
+                None => self.opaque(node),
+            },
+            _ => self.opaque(node),
+        }
+    }
+
+    pub(super) fn pointer_to(&mut self, mutable: bool, written: Option<&syn::Type>) -> Ty {
+        let to = written
+            .map(|ty| self.types().read(ty))
+            .unwrap_or_else(|| self.inference.fresh(Class::Any));
+        Ty::pointer(mutable, to)
+    }
+
+    /// `Owner::name(value)`
+    fn conversion(&mut self, node: &Node, owner: Ty, name: &str, value: &Node) -> Expr {
+        match (&owner, name) {
+            (Ty::F32, "from_bits") => self.expect(value, &Ty::U32).apply(Kind::Reinterpret, owner),
+            (Ty::F64 | Ty::Value(..) | Ty::Entry, "from_bits") => {
+                if !owner.is_float() {
+                    self.rewrite(node, Rewrite::FromBits(owner.clone()));
+                }
+                self.expect(value, &Ty::U64).apply(Kind::Reinterpret, owner)
+            }
+            (Ty::Variable(..), _) => self.only_moved(node, &owner),
+            (Ty::Int(_) | Ty::F32 | Ty::F64, "from") => {
+                let value = self.expr(value);
+                match self.inference.known(&value.ty) {
+                    Ty::Bool | Ty::Int(_) | Ty::F32 | Ty::F64 => value.apply(Kind::Cast, owner),
+                    _ => Expr {
+                        ty: owner,
+                        ..self.unsupported(node)
+                    },
+                }
+            }
+            _ => self.opaque(node),
+        }
+    }
+
+    pub(super) fn only_moved(&mut self, node: &Node, ty: &Ty) -> Expr {
+        let help = "write a family, with `each`, for an opcode that computes with several types";
+        self.error(
+            node,
+            format!("a value of the type variable `{ty}` can only be moved"),
+            help,
+        )
+    }
+
+    fn helper_call(&mut self, node: &Node, name: &Node, index: usize, args: &[&Node]) -> Expr {
+        self.facts.helpers.push((index, self.quote(node)));
+        let Some((params, result)) = self.globals.helpers[index].types.clone() else {
+            return self.opaque(node);
+        };
+        if let Err(refused) =
+            self.count_arguments(node, &self.quote(name), params.len(), args.len())
+        {
+            return refused;
+        }
+        let args = args
+            .iter()
+            .zip(&params)
+            .map(|(arg, ty)| self.expect(arg, ty))
+            .collect();
+        Expr::new(Kind::Helper(index), args, result)
+    }
+
+    pub(super) fn count_arguments(
+        &mut self,
+        node: &Node,
+        name: &str,
+        wanted: usize,
+        given: usize,
+    ) -> Result<(), Expr> {
+        if wanted == given {
+            return Ok(());
+        }
+        let plural = if wanted == 1 { "" } else { "s" };
+        Err(self.error(
+            node,
+            format!("`{name}` takes {wanted} argument{plural}, but is given {given}"),
+            "",
+        ))
+    }
+}

@@ -1,0 +1,119 @@
+//! Calls to the host.
+
+use syn::Expr as Node;
+
+use super::expr::single_name;
+use super::{Lowerer, Rewrite};
+use crate::ir::{Expr, Intrinsic, Ty};
+use crate::model::{Effects, Properties};
+
+impl Lowerer<'_, '_, '_> {
+    pub(super) fn is_host(&self, node: &Node) -> bool {
+        single_name(node).is_some_and(|name| name == "host") && self.lookup(node).is_none()
+    }
+
+    /// `value?`
+    pub(super) fn attempt(&mut self, node: &Node, attempt: &syn::ExprTry) -> Expr {
+        match &*attempt.expr {
+            inner @ Node::MethodCall(call) if self.is_host(&call.receiver) => {
+                self.rewrite(node, Rewrite::Attempt);
+                self.host_call(inner, call, true)
+            }
+            _ if self.shape.is_none() || self.in_closure => self.opaque(node),
+            _ => self.error(
+                &attempt.question_token,
+                "`?` only works on a call to the host",
+                "handle the other case with `match`, or `trap`",
+            ),
+        }
+    }
+
+    pub(super) fn host_call(
+        &mut self,
+        node: &Node,
+        call: &syn::ExprMethodCall,
+        attempted: bool,
+    ) -> Expr {
+        let functions = &self.declarations.host_functions;
+        if let Err(refused) = self.reach(
+            &call.receiver,
+            "host",
+            Properties::USES_HOST | Properties::TRAPS,
+        ) {
+            return refused;
+        }
+        let Some(index) = functions
+            .iter()
+            .position(|function| function.name == call.method)
+        else {
+            let names: Vec<_> = functions
+                .iter()
+                .map(|function| function.name.to_string())
+                .collect();
+            let help = format!("declare it as `[host.fn.{}]`", call.method);
+            self.diagnostics.unknown_or(
+                &self.quote(&call.method),
+                "host function",
+                names.iter().map(String::as_str),
+                &help,
+            );
+            return self.unsupported(node);
+        };
+        let (function, name) = (&functions[index], &call.method);
+        if function.result == Ty::Opaque {
+            return self.unsupported(node);
+        } else if function.fallible && !attempted {
+            return self.error(node, format!("`{name}` can fail"), "put `?` after the call");
+        } else if attempted && !function.fallible {
+            return self.error(
+                node,
+                format!("`{name}` can't fail"),
+                "remove the `?`, or let its signature return a `Result`",
+            );
+        } else if let Err(refused) = self.count_arguments(
+            node,
+            &name.to_string(),
+            function.params.len(),
+            call.args.len(),
+        ) {
+            return refused;
+        }
+        if function
+            .effects
+            .intersects(Effects::COLLECTS | Effects::REENTERS)
+        {
+            self.facts.properties |= Properties::SAFEPOINT;
+        }
+        let mut args = Vec::new();
+        for (arg, (_, ty)) in call.args.iter().zip(&function.params) {
+            match ty {
+                Ty::Slice { of, .. } => args.extend(self.window_argument(arg, of)),
+                _ => args.push(self.expect(arg, ty)),
+            }
+        }
+        self.rewrite(node, Rewrite::HostCall(index));
+        Expr::intrinsic(Intrinsic::HostCall(index), args, function.result.clone())
+    }
+
+    /// The address and the length of the window, which the host sees as a slice of `element`.
+    fn window_argument(&mut self, node: &Node, element: &Ty) -> [Expr; 2] {
+        let actual = self.window_type().unwrap_or(Ty::U64);
+        if !self.is_window(node) {
+            self.error(
+                node,
+                "expected the opcode's window",
+                "a slice parameter takes the name of a window in `stack`",
+            );
+        } else if *element != Ty::U64 && *element != actual {
+            self.error(
+                node,
+                format!("expected a window of `{element}`, found one of `{actual}`"),
+                "",
+            );
+        }
+        [
+            Expr::intrinsic(Intrinsic::WindowAddress, Vec::new(), Ty::USIZE),
+            self.window_extent(),
+        ]
+    }
+}

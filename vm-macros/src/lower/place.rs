@@ -1,0 +1,311 @@
+//! Places: variables, raw memory, host fields and the elements of a window.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Expr as Node, Member};
+
+use super::{Binding, Lowerer, Rewrite};
+use crate::ir::{Binary, Compare, Expr, Intrinsic, Kind, Ty};
+use crate::model::{Field, Operand, Properties};
+use crate::snippet;
+
+enum Place {
+    Value(Expr),
+    /// `offset` is a constant number of bytes from `base`.
+    Memory {
+        base: Expr,
+        offset: TokenStream,
+        ty: Ty,
+    },
+}
+
+impl Lowerer<'_, '_, '_> {
+    fn place(&mut self, node: &Node) -> Place {
+        match node {
+            Node::Paren(inner) => self.place(&inner.expr),
+            Node::Unary(syn::ExprUnary {
+                op: syn::UnOp::Deref(_),
+                expr,
+                ..
+            }) => {
+                let base = self.expr(expr);
+                match base.ty.clone() {
+                    Ty::Pointer { to, .. } => Place::Memory {
+                        base,
+                        offset: quote!(0),
+                        ty: *to,
+                    },
+                    _ => Place::Value(self.unsupported(node)),
+                }
+            }
+            Node::Field(field) if self.is_host(&field.base) => self.host_field(node, field),
+            Node::Field(field) => self.field(node, field),
+            Node::Index(element) => Place::Value(match self.is_window(&element.expr) {
+                true => self.window_element(node, &element.index, None),
+                false => self.opaque(node),
+            }),
+            _ => Place::Value(self.expr(node)),
+        }
+    }
+
+    fn field(&mut self, node: &Node, field: &syn::ExprField) -> Place {
+        match (self.place(&field.base), &field.member) {
+            (Place::Value(tuple), Member::Unnamed(index)) => {
+                match (&tuple.ty, index.index as usize) {
+                    (Ty::Tuple(types), index) if index < types.len() => {
+                        let ty = types[index].clone();
+                        Place::Value(tuple.apply(Kind::Field(index), ty))
+                    }
+                    _ => Place::Value(self.unsupported(node)),
+                }
+            }
+            (Place::Memory { base, offset, ty }, Member::Named(_)) => {
+                let owner = self.inference.known(&ty).to_string();
+                let Some(layout) = self
+                    .declarations
+                    .layouts
+                    .iter()
+                    .find(|layout| layout.name == owner)
+                else {
+                    return Place::Value(self.unsupported(node));
+                };
+                let name = &layout.name;
+                match self.declared_field(&layout.fields, &field.member, &format!("layout.{name}"))
+                {
+                    Some(Field {
+                        name: field, ty, ..
+                    }) => {
+                        let own = quote!(::core::mem::offset_of!(#name, #field));
+                        let offset = if offset.to_string() == "0" {
+                            own
+                        } else {
+                            quote!(#offset + #own)
+                        };
+                        Place::Memory {
+                            base,
+                            offset,
+                            ty: ty.clone(),
+                        }
+                    }
+                    None => Place::Value(self.unsupported(node)),
+                }
+            }
+            _ => Place::Value(self.unsupported(node)),
+        }
+    }
+
+    fn host_field(&mut self, node: &Node, field: &syn::ExprField) -> Place {
+        if let Err(refused) = self.reach(node, "host", Properties::USES_HOST) {
+            return Place::Value(refused);
+        }
+        let Some(Field { name, ty, .. }) =
+            self.declared_field(&self.declarations.host_fields, &field.member, "host.fields")
+        else {
+            return Place::Value(self.unsupported(node));
+        };
+        self.rewrite(&field.base, Rewrite::Host);
+        let (host, base) = (
+            &self.declarations.host,
+            Expr::intrinsic(Intrinsic::HostAddress, Vec::new(), Ty::USIZE),
+        );
+        Place::Memory {
+            base,
+            offset: quote!(::core::mem::offset_of!(#host, #name)),
+            ty: ty.clone(),
+        }
+    }
+
+    fn declared_field<'f>(
+        &mut self,
+        fields: &'f [Field],
+        member: &Member,
+        section: &str,
+    ) -> Option<&'f Field> {
+        let found = fields
+            .iter()
+            .find(|field| matches!(member, Member::Named(name) if *name == field.name));
+        if found.is_none() {
+            let names: Vec<_> = fields.iter().map(|field| field.name.to_string()).collect();
+            let help = format!("declare it in `[{section}]`");
+            self.diagnostics.unknown_or(
+                &self.quote(member),
+                "field",
+                names.iter().map(String::as_str),
+                &help,
+            );
+        }
+        found
+    }
+
+    /// Whether one instruction can load or store a `ty`.
+    pub(super) fn is_stored(&self, ty: &Ty) -> bool {
+        let ty = self.inference.known(ty);
+        ty.is_word() && !matches!(ty, Ty::Variable(..))
+    }
+
+    pub(super) fn read(&mut self, node: &Node) -> Expr {
+        match self.place(node) {
+            Place::Value(value) => value,
+            Place::Memory { base, offset, ty } if self.is_stored(&ty) => {
+                base.apply(Kind::Load(offset), ty)
+            }
+            Place::Memory { ty, .. } => Expr {
+                ty,
+                ..self.unsupported(node)
+            },
+        }
+    }
+
+    /// `&raw mut place`
+    pub(super) fn address(&mut self, node: &Node, address: &syn::ExprRawAddr) -> Expr {
+        let Place::Memory { base, offset, ty } = self.place(&address.expr) else {
+            return self.unsupported(node);
+        };
+        let ty = Ty::pointer(
+            matches!(address.mutability, syn::PointerMutability::Mut(_)),
+            ty,
+        );
+        Expr::new(
+            Kind::Binary(Binary::Add),
+            vec![base, Expr::leaf(Kind::Constant(offset), Ty::USIZE)],
+            ty,
+        )
+    }
+
+    pub(super) fn assign(&mut self, node: &Node, assign: &syn::ExprAssign) -> Expr {
+        match &*assign.left {
+            Node::Index(element) if self.is_window(&element.expr) => {
+                self.window_element(node, &element.index, Some(&assign.right))
+            }
+            Node::Infer(_) => Expr::unit().after(vec![self.expr(&assign.right)]),
+            target => self.update(node, target, &assign.right, |this, old, new| {
+                this.agree(&new.ty, &old.ty, &assign.right, "");
+                new
+            }),
+        }
+    }
+
+    /// Sets `target` to what `combine` makes of its old value and of `value`, which runs first.
+    pub(super) fn update(
+        &mut self,
+        node: &Node,
+        target: &Node,
+        value: &Node,
+        combine: impl FnOnce(&mut Self, Expr, Expr) -> Expr,
+    ) -> Expr {
+        if matches!(target, Node::Index(element) if self.is_window(&element.expr)) {
+            return self.error(
+                node,
+                "an element of a window can only be read or assigned",
+                "write it as in `args[0] = args[0] ^ 1`",
+            );
+        }
+        let (value, mut steps) = (self.expr(value), Vec::new());
+        let value = self.hold(value, &mut steps);
+        let write = match self.place(target) {
+            Place::Memory { base, offset, ty } if self.is_stored(&ty) => {
+                let base = self.hold(base, &mut steps);
+                let new = combine(
+                    self,
+                    base.clone().apply(Kind::Load(offset.clone()), ty.clone()),
+                    value,
+                );
+                Expr::new(
+                    Kind::Store(offset),
+                    vec![base, Expr { ty, ..new }],
+                    Ty::UNIT,
+                )
+            }
+            Place::Value(
+                old @ Expr {
+                    kind: Kind::Variable(index),
+                    ..
+                },
+            ) if self.variables[index].mutable => {
+                combine(self, old, value).apply(Kind::Assign(index), Ty::UNIT)
+            }
+            _ => Expr {
+                ty: Ty::UNIT,
+                ..self.unsupported(node)
+            },
+        };
+        write.after(steps)
+    }
+
+    pub(super) fn is_window(&self, node: &Node) -> bool {
+        matches!(self.lookup(node), Some(Binding::Window))
+    }
+
+    /// The type of each value in the window, if it has only one.
+    pub(super) fn window_type(&self) -> Option<Ty> {
+        let shape = self.shape?;
+        let mut windows = shape
+            .window()
+            .map(|input| &input.operand)
+            .into_iter()
+            .chain(&shape.outputs);
+        let Some(Operand::Repeat { ty, .. }) = windows.next() else {
+            return None;
+        };
+        let is_alike =
+            |output: &Operand| matches!(output, Operand::Repeat { ty: other, .. } if other == ty);
+        windows
+            .all(|output| output.single().is_some() || is_alike(output))
+            .then(|| ty.clone())
+    }
+
+    /// The slots that the input window and any output window cover.
+    pub(super) fn window_extent(&mut self) -> Expr {
+        let len = |intrinsic| Expr::intrinsic(intrinsic, Vec::new(), Ty::USIZE);
+        let (input, output) = (len(Intrinsic::WindowLen), len(Intrinsic::OutputWindowLen));
+        if !self.shape.is_some_and(|shape| shape.has_output_window()) {
+            return input;
+        }
+        Expr::new(
+            Kind::If,
+            vec![
+                input.clone().compare(Compare::Lt, output.clone()),
+                output,
+                input,
+            ],
+            Ty::USIZE,
+        )
+    }
+
+    /// `window[index]`, or `window[index] = value`.
+    fn window_element(&mut self, node: &Node, index: &Node, value: Option<&Node>) -> Expr {
+        let name = snippet::spelling(self.text, node);
+        if let Err(refused) = self.reach(node, &name, Properties::TRAPS) {
+            return refused;
+        }
+        let Some(ty) = self.window_type() else {
+            let help = "only a window such as `[i32; count]` can; pass this one to the host as `&mut [u64]`";
+            return self.error(node, "a window of mixed types can't be indexed", help);
+        };
+        let mut steps = Vec::new();
+        let value = value
+            .map(|value| self.expect(value, &ty))
+            .map(|value| self.hold(value, &mut steps));
+        let index = self.expect(index, &Ty::USIZE);
+        let index = self.hold(index, &mut steps);
+        let (trap, exit) = self.trap("window index out of range");
+        steps.push(
+            index
+                .clone()
+                .compare(Compare::Ge, self.window_extent())
+                .then(exit),
+        );
+        self.rewrite(
+            node,
+            Rewrite::Element {
+                ty: ty.clone(),
+                trap,
+            },
+        );
+        match value {
+            Some(value) => Expr::intrinsic(Intrinsic::WindowSet, vec![index, value], Ty::UNIT),
+            None => Expr::intrinsic(Intrinsic::WindowGet, vec![index], ty),
+        }
+        .after(steps)
+    }
+}

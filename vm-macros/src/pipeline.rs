@@ -1,0 +1,106 @@
+//! From a table's text to Rust's: read, check, emit.
+
+use std::path::Path;
+use std::thread;
+
+use quote::quote;
+
+use crate::diagnostic::Diagnostics;
+use crate::emit::{self, Reader};
+use crate::model::Model;
+use crate::table::{self, Table};
+use crate::{check, emit::stand_ins};
+
+/// Parsers and visitors recurse, to a depth that the limits of `snippet` bound.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A table, and what surrounds it.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    /// The table's name in messages.
+    pub file: &'a str,
+    /// Where the files that it names are.
+    pub directory: &'a Path,
+    pub text: &'a str,
+    /// Engine options, as `key=value,...`.
+    pub overrides: &'a str,
+    /// Whether to write [`Expansion::listing`].
+    pub wants_listing: bool,
+}
+
+#[derive(Default)]
+pub struct Expansion {
+    /// The items that the macro call stands for. They report the errors, if there are any.
+    pub code: String,
+    pub errors: Vec<String>,
+    /// The same items, laid out for a person.
+    pub listing: Option<String>,
+}
+
+pub fn expand(input: Input) -> Expansion {
+    isolated(|| {
+        let (table, model) = analyse(input);
+        let model = match model {
+            Ok(model) => model,
+            Err(errors) => {
+                return Expansion {
+                    code: stand_ins(table.as_ref(), &errors).to_string(),
+                    errors,
+                    listing: None,
+                };
+            }
+        };
+        let machine = emit::machine(&model, Reader::Rustc);
+        let files = model
+            .options
+            .files()
+            .into_iter()
+            .map(|path| path.to_string_lossy().into_owned());
+        Expansion {
+            code: quote!(#machine #(const _: &[u8] = ::core::include_bytes!(#files);)*).to_string(),
+            errors: Vec::new(),
+            listing: input
+                .wants_listing
+                .then(|| emit::format(emit::machine(&model, Reader::Person))),
+        }
+    })
+}
+
+/// Runs `work` with a stack of its own, and with tokens that know their places in a string,
+/// which the compiler's do not.
+pub fn isolated<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    proc_macro2::fallback::force();
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        worker
+            .expect("the system starts a thread")
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// The table as far as it can be read, and its model or its mistakes.
+pub fn analyse(input: Input) -> (Option<Table>, Result<Model, Vec<String>>) {
+    if input.text.len() > table::MOST_BYTES {
+        return (
+            None,
+            Err(vec![format!(
+                "{}:1:1: a table is at most 1 MiB long",
+                input.file
+            )]),
+        );
+    }
+    let text = input
+        .text
+        .strip_prefix('\u{feff}')
+        .unwrap_or(input.text)
+        .replace("\r\n", "\n");
+    let mut diagnostics = Diagnostics::new(input.file, &text);
+    let table = table::read(&text, input.overrides, &mut diagnostics);
+    let model = table
+        .as_ref()
+        .and_then(|table| check::check(table, input.file, input.directory, &mut diagnostics));
+    (table, model.ok_or_else(|| diagnostics.render()))
+}
