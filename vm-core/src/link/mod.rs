@@ -93,7 +93,9 @@ impl Windows {
         } else {
             0
         };
-        let calls = properties.contains(Properties::CALLS);
+        // Semantics that ask whether an entry would accept the window need `unsafe` to do so.
+        let calls = properties.contains(Properties::FALLS_THROUGH)
+            && properties.intersects(Properties::CALLS | Properties::UNSAFE);
         let signature = if calls {
             context.call_signature(function, index)
         } else {
