@@ -85,7 +85,11 @@ def _rungs(settings: Settings) -> list[Rung]:
 
 def _commands(rungs: list[Rung], binary: Path, package: str, verb: list[str]) -> dict[str, Command]:
     def command(rung: Rung) -> Command:
-        built = ours.variant(rung.options) / package if rung.options else binary
+        built = binary
+        if rung.options:
+            # Leaving out the interpreters that aren't measured makes the build much quicker.
+            needed = " ".join(other.engine for other in CHANGES if other.options == rung.options)
+            built = ours.variant(f"{rung.options},interpreters={needed}") / package
         return [built, *verb, "--engine", rung.engine, *rung.flags]
 
     return {rung.name: command(rung) for rung in rungs}
