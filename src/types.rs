@@ -4,6 +4,8 @@ use std::fmt;
 
 use vm_core::{Signature, Type};
 
+use crate::machine::Wasm;
+
 /// The bytes in a page of memory.
 pub(crate) const PAGE_BYTES: u64 = 1 << 16;
 
@@ -28,10 +30,6 @@ pub enum ValueType {
     ExternRef,
 }
 
-/// The table's `[type.FuncRef]` and `[type.ExternRef]`.
-const FUNC_REF: Type = Type::Value(0);
-const EXTERN_REF: Type = Type::Value(1);
-
 impl ValueType {
     pub(crate) fn to_machine(self) -> Type {
         match self {
@@ -39,8 +37,8 @@ impl ValueType {
             Self::I64 => Type::I64,
             Self::F32 => Type::F32,
             Self::F64 => Type::F64,
-            Self::FuncRef => FUNC_REF,
-            Self::ExternRef => EXTERN_REF,
+            Self::FuncRef => Wasm::FUNC_REF,
+            Self::ExternRef => Wasm::EXTERN_REF,
         }
     }
 
@@ -50,7 +48,7 @@ impl ValueType {
             Type::I64 => Self::I64,
             Type::F32 => Self::F32,
             Type::F64 => Self::F64,
-            FUNC_REF => Self::FuncRef,
+            Wasm::FUNC_REF => Self::FuncRef,
             Type::Value(_) => Self::ExternRef,
         }
     }

@@ -340,8 +340,8 @@ fn a_file_that_cannot_be_loaded_gives_one_line_and_status_1() {
         ("simd.wat", "simd.wat: the SIMD proposal is not supported"),
         ("latin1.wat", "latin1.wat: not UTF-8"),
         ("empty.opasm", "empty.opasm:"),
-        ("typo.opasm", "typo.opasm:2:"),
-        ("short.opasm", "short.opasm:1:"),
+        ("typo.opasm", "typo.opasm: line 2: "),
+        ("short.opasm", "short.opasm: line 1: "),
     ] {
         for command in ["run", "compile", "disasm", "profile"] {
             folder.refuses(&format!("{command} {file}"), 1, message);
@@ -461,7 +461,12 @@ fn statistics_and_traces_go_to_standard_error() {
 
 #[test]
 fn what_disasm_prints_can_be_run() {
-    let text = include_str!("cases/br_table_values.wat");
+    let text = r#"(memory 1)
+        (func $"odd name" (param i32) (result i32 f64)
+            (block (result i32) (i32.const 5) (i32.const 6) (br_table 0 0 (local.get 0)))
+            (f64.store (i32.const 8) (f64.const 0.1))
+            (f64.load offset=8 (i32.const 0)))
+        (func (export "run") (result i32 f64) (call 0 (i32.const 1)))"#;
     let folder = Folder::with(&[("case.wat", text)]);
     folder.write("case.opasm", folder.output("disasm case.wat"));
     assert_eq!(

@@ -16,6 +16,7 @@ use wasmparser::ExternalKind;
 pub(crate) use decode::{Constant, Import, Sections};
 
 use crate::machine::{Builder, Pool, Wasm};
+use crate::types::PAGE_BYTES;
 use crate::{Store, text};
 
 const MAGIC: &[u8] = b"\0asm";
@@ -195,6 +196,10 @@ fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Err
             Some(false) => unit.import(name, signature),
             _ => unit.declare(name, signature),
         };
+    }
+    if let Some(size) = module.memory {
+        // Each instance brings its own, so this only matters to the disassembly.
+        unit.memory(u64::from(size.min) * PAGE_BYTES);
     }
     let source = translate::Source {
         module: Arc::clone(module),
