@@ -139,6 +139,9 @@ impl<'a> Assembler<'a> {
                 line.word("a name")?;
                 self.unit.pool_lens[pool] = line.index("a length")?;
             }
+            other if other.starts_with('.') && other != ".local" => {
+                return Err(whole.expected("`.function`, `.import`, `.local`, `.memory` or `.pool`"));
+            }
             _ => {
                 let last = sources.len() - 1;
                 sources[last].lines.push((number, whole));
