@@ -12,6 +12,14 @@ use crate::{Error, ErrorKind, Machine};
 /// Describes an opcode: its stack effect, tos states, derived properties, Rust body, and its
 /// machine code on this CPU or the reason that it is a stub.
 ///
+/// ```
+/// # vm_macros::machine!("tests/tiny.toml");
+/// # fn main() -> Result<(), vm_core::Error> {
+/// assert!(vm_core::explain::<Tiny>("add")?.contains("i32, i32 -- i32"));
+/// # Ok(())
+/// # }
+/// ```
+///
 /// # Errors
 ///
 /// [`ErrorKind::Usage`] if the machine has no such opcode.

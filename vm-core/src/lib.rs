@@ -1,5 +1,13 @@
 //! The glue behind a machine that `vm_macros::machine!` generates: the verifier, the run-time
 //! model and the drivers of the engines. Nothing here knows any opcode.
+//!
+//! | to | use |
+//! |---|---|
+//! | write and verify a program | [`UnitBuilder`] with the machine's `Builder`, or [`Unit::assemble`] |
+//! | run it | [`Vm`], made from a [`Config`] that names an [`Engine`] |
+//! | serve it from Rust | [`HostContext`] |
+//! | find out what happened | [`Error`], [`Backtrace`], [`Stats`], [`Step`], [`explain`] |
+//! | test a table | the `testing` module |
 
 #![cfg_attr(not(feature = "std"), no_std)]
 

@@ -180,7 +180,7 @@ pub unsafe fn run(
         let outer = ((*context).interpreter.base, (*context).unwind_below);
         (*context).interpreter.base = frame;
         (*context).unwind_below = native_stack_pointer().saturating_sub(NATIVE_ALLOWANCE);
-        let status = Context::catch(context, || interpret(entry));
+        let status = Context::catch_above(context, frame, || interpret(entry));
         ((*context).interpreter.base, (*context).unwind_below) = outer;
         (*context).frame = frame;
         status

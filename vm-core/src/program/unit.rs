@@ -209,6 +209,27 @@ impl UnitData {
 }
 
 /// Gathers the functions of a [`Unit`].
+///
+/// ```
+/// # vm_macros::machine!("tests/tiny.toml");
+/// # fn main() -> Result<(), vm_core::Error> {
+/// use vm_core::{Local, Signature, Type, UnitBuilder};
+///
+/// let mut unit = UnitBuilder::<Tiny>::new();
+/// let is_zero = unit.declare("is_zero", Signature::new([Type::I32], [Type::I32]));
+///
+/// let mut body = Builder::new();
+/// let other = body.label();
+/// body.get(Local::new(0)).jump_if(other).push(1).halt();
+/// body.bind(other);
+/// body.push(0).halt();
+///
+/// unit.define(is_zero, body);
+/// let unit = unit.finish()?;
+/// assert_eq!(unit.name(is_zero), "is_zero");
+/// # Ok(())
+/// # }
+/// ```
 pub struct UnitBuilder<M> {
     data: UnitData,
     bodies: Vec<(FunctionIndex, Draft)>,

@@ -4,10 +4,9 @@ use alloc::format;
 use core::ptr;
 use core::sync::atomic::Ordering;
 
-use super::failure::catch_panic;
 use super::values::Values;
 use super::{Backtrace, Context, Entry, Error, ErrorKind, Frame, Function, HostContext};
-use super::{Status, Trap, frames};
+use super::{Fault, Status, Trap, frames};
 use crate::spec::{Effects, MachineSpec, Type};
 use crate::{Machine, Word};
 
@@ -274,16 +273,11 @@ impl Call<'_> {
         unsafe {
             (*context).calls.base = slots;
             if slots.wrapping_add(self.arguments.len()) > (*context).stack_limit {
-                return Context::raise(context, super::Fault::STACK_OVERFLOW);
+                return Context::raise(context, Fault::STACK_OVERFLOW);
             }
             copy_words(self.arguments.as_ptr(), slots, &signature.params);
-            let caller = (*context).frame;
             let run = || ((*context).run)(context, self.function, slots, self.env);
-            let status = catch_panic(run).unwrap_or_else(|panic| {
-                // An opcode's own Rust panicked, so its frames were not published.
-                (*context).frame = caller;
-                Context::record(context, panic)
-            });
+            let status = Context::catch_above(context, (*context).frame, run);
             if status == Status::Done {
                 copy_words(slots, self.results.as_mut_ptr(), &signature.results);
             }

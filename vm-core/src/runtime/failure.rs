@@ -1,7 +1,7 @@
 //! How a running guest fails: by a trap, an error or a panic. The context holds the failure while
 //! the engines return `Status::Failed` up to the host's call.
 
-use super::{Backtrace, Context, Error, Fault, Status, Trap};
+use super::{Backtrace, Context, Error, Fault, Frame, Status, Trap};
 use crate::spec::MachineSpec;
 
 pub(super) enum Failure {
@@ -71,11 +71,30 @@ impl Context {
         catch_panic(work).unwrap_or_else(|failure| unsafe { Self::record(context, failure) })
     }
 
+    /// As `catch`, for code that may panic without having published the frames above `caller`.
+    /// The host then sees only the frames from there down.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running, and `caller` is one of its records, which is published.
+    #[inline(always)]
+    pub unsafe fn catch_above(
+        context: *mut Context,
+        caller: *mut Frame,
+        work: impl FnOnce() -> Status,
+    ) -> Status {
+        // SAFETY: the caller vouches for the context and the record.
+        catch_panic(work).unwrap_or_else(|failure| unsafe {
+            (*context).frame = caller;
+            Self::record(context, failure)
+        })
+    }
+
     /// # Safety
     ///
     /// As for `fail`.
     #[cold]
-    pub(super) unsafe fn record(context: *mut Context, failure: Failure) -> Status {
+    unsafe fn record(context: *mut Context, failure: Failure) -> Status {
         // SAFETY: the caller vouches for the context, and for the frames that the hook needs.
         unsafe {
             if let Some(hook) = (*context).generated.on_error
@@ -107,7 +126,7 @@ impl Context {
 
 /// Without `std` a panic can't be caught, and does not return.
 #[inline(always)]
-pub(super) fn catch_panic(work: impl FnOnce() -> Status) -> Result<Status, Failure> {
+fn catch_panic(work: impl FnOnce() -> Status) -> Result<Status, Failure> {
     #[cfg(feature = "std")]
     return std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(Failure::Panic);
     #[cfg(not(feature = "std"))]

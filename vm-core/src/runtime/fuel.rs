@@ -7,6 +7,22 @@ use super::{Error, ErrorKind, HostContext, Trap};
 use crate::Machine;
 
 /// Stops a Vm's guest from any thread.
+///
+/// ```
+/// # vm_macros::machine!("tests/tiny.toml");
+/// # fn main() -> Result<(), vm_core::Error> {
+/// use vm_core::{Config, Trap, Unit, Vm};
+///
+/// let mut vm = Vm::<Tiny>::new((), &Config::new().interruptible(true))?;
+/// let endless = Unit::assemble("again: push 1 \n jump_if again \n push 0 \n halt")?;
+/// let main = vm.load(&endless)?.find("main").unwrap();
+///
+/// let handle = vm.interrupt_handle().unwrap();
+/// std::thread::spawn(move || handle.interrupt());
+/// assert_eq!(vm.call::<(), i32>(main, ()).unwrap_err().trap(), Some(&Trap::Interrupted));
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct InterruptHandle(pub(super) Arc<AtomicBool>);
 

@@ -18,7 +18,8 @@ pub struct HostContext<'a, M> {
     pub(super) context: NonNull<Context>,
     /// The host function that is running, if any is.
     function: Option<&'static HostFunctionSpec>,
-    lifetime: PhantomData<(&'a mut (), fn() -> M)>,
+    lifetime: PhantomData<&'a mut ()>,
+    machine: PhantomData<fn() -> M>,
 }
 
 impl<M: Machine> HostContext<'_, M> {
@@ -35,6 +36,7 @@ impl<M: Machine> HostContext<'_, M> {
             context,
             function,
             lifetime: PhantomData,
+            machine: PhantomData,
         }
     }
 

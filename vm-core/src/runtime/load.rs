@@ -18,6 +18,26 @@ use crate::spec::MachineSpec;
 use crate::{FunctionIndex, Machine, PoolName, Signature, Unit, Word};
 
 /// What one load of a unit is given: its imports, the words of its pools, and its memory.
+///
+/// ```
+/// # vm_macros::machine!("tests/tiny.toml");
+/// # fn main() -> Result<(), vm_core::Error> {
+/// use vm_core::{Config, Linkage, Unit, Vm};
+///
+/// let library = Unit::assemble(".function first () -> (i32) \n push 0 \n peek \n halt")?;
+/// let program = Unit::assemble(".import input () -> (i32) \n call input \n halt")?;
+///
+/// let mut vm = Vm::<Tiny>::new((), &Config::new())?;
+/// let memory = vm.create_memory(16, 16)?;
+/// vm.memory_mut(memory)[0] = 7;
+/// let first = vm.load_with(&library, Linkage::new().memory(memory))?.find("first").unwrap();
+///
+/// let linkage = Linkage::new().import(program.find("input").unwrap(), first);
+/// let main = vm.load_with(&program, linkage)?.find("main").unwrap();
+/// assert_eq!(vm.call::<(), i32>(main, ())?, 7);
+/// # Ok(())
+/// # }
+/// ```
 #[must_use]
 pub struct Linkage<M> {
     supplied: Supplied,

@@ -11,6 +11,25 @@ use crate::spec::{OpSpec, Type};
 
 /// An instruction that is about to run, as [`Config::on_step`](crate::Config::on_step) sees it.
 /// It displays as a line of a trace: the place, the instruction and the operand stack.
+///
+/// ```
+/// # vm_macros::machine!("tests/tiny.toml");
+/// # fn main() -> Result<(), vm_core::Error> {
+/// use vm_core::{Config, Trap, Type, Unit, Vm};
+///
+/// let config = Config::new().on_step(|step| {
+///     if step.mnemonic() != "add" {
+///         return Ok(());
+///     }
+///     assert_eq!(step.operands(), [(Type::I32, 1), (Type::I32, 2)]);
+///     Err(Trap::message("breakpoint").into())
+/// });
+/// let mut vm = Vm::<Tiny>::new((), &config)?;
+/// let main = vm.load(&Unit::assemble("push 1 \n push 2 \n add \n halt")?)?.find("main").unwrap();
+/// assert_eq!(vm.call::<(), i32>(main, ()).unwrap_err().to_string(), "breakpoint");
+/// # Ok(())
+/// # }
+/// ```
 pub struct Step<'a> {
     context: &'a Context,
     frame: ActiveFrame<'a>,

@@ -12,6 +12,23 @@ use crate::Machine;
 /// A host, the units loaded beside it, and an engine to run them.
 ///
 /// It dereferences to a [`HostContext`], which has the methods that load and call.
+///
+/// ```
+/// # vm_macros::machine!("tests/tiny.toml");
+/// # fn main() -> Result<(), vm_core::Error> {
+/// use vm_core::{Config, Trap, Unit, Vm};
+///
+/// let unit = Unit::assemble(".function double (i32) -> (i32) \n get 0 \n get 0 \n add \n halt")?;
+/// let mut vm = Vm::<Tiny>::new((), &Config::new().fuel(5))?;
+/// let double = vm.load(&unit)?.find("double").unwrap();
+/// assert_eq!(vm.call::<i32, i32>(double, 21)?, 42);
+///
+/// let error = vm.call::<i32, i32>(double, 21).unwrap_err();
+/// assert_eq!(error.trap(), Some(&Trap::OutOfFuel));
+/// assert_eq!(error.backtrace().unwrap().frames()[0].function(), "double");
+/// # Ok(())
+/// # }
+/// ```
 pub struct Vm<M: Machine>(HostContext<'static, M>);
 
 // SAFETY: the Vm owns all that its context points to, but for units, hooks and an interrupt flag,

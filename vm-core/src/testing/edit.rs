@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Tester;
-use super::case::{Case, LineKind, Routine};
+use super::case::{Call, Case, LineKind, Routine};
 use super::catalogue::Catalogue;
 use super::judge::{Disagreement, Rehearsal};
 use super::random::Random;
@@ -118,15 +118,16 @@ pub struct Shrinker<'a, M: Machine> {
 impl<M: Machine> Shrinker<'_, M> {
     pub fn shrink(&mut self) {
         if let Some(call) = self.disagreement.difference.call {
-            self.attempt(|case| Some(case.calls.truncate(call + 1)));
+            self.attempt_without(|case| case.calls.truncate(call + 1));
         }
         loop {
             let size = (self.case.line_count(), self.case.calls.len());
             self.drop_calls();
+            self.call_callees();
             for routine in (0..self.case.routines.len()).rev() {
                 let number = self.case.routines[routine].number;
                 let is_called = self.case.calls.iter().any(|call| call.routine == number);
-                if is_called || !self.attempt(|case| Some(drop(case.routines.remove(routine)))) {
+                if is_called || !self.attempt_without(|case| _ = case.routines.remove(routine)) {
                     self.shorten(routine);
                 }
             }
@@ -147,6 +148,13 @@ impl<M: Machine> Shrinker<'_, M> {
         };
         (self.case, self.disagreement) = (case, disagreement);
         true
+    }
+
+    fn attempt_without(&mut self, remove: impl FnOnce(&mut Case)) -> bool {
+        self.attempt(|case| {
+            remove(case);
+            Some(())
+        })
     }
 
     fn retry(&mut self, case: &Case) -> Option<Disagreement> {
@@ -173,11 +181,55 @@ impl<M: Machine> Shrinker<'_, M> {
             let mut start = 0;
             while start < self.case.calls.len() && self.case.calls.len() > 1 {
                 let calls = start..self.case.calls.len().min(start + width);
-                if !self.attempt(|case| Some(drop(case.calls.drain(calls)))) {
+                if !self.attempt_without(|case| _ = case.calls.drain(calls)) {
                     start += width;
                 }
             }
         }
+    }
+
+    /// Looks for arguments on which an earlier routine shows the fault without its callers.
+    fn call_callees(&mut self) {
+        const GUESSES: usize = 30;
+        let (spec, mut random) = (self.catalogue.spec, Random::new(0));
+        let first_called = self.case.calls.iter().map(|call| call.routine).min();
+        let callees = self.case.routines.clone().into_iter();
+        for callee in callees.take_while(|routine| Some(routine.number) < first_called) {
+            for _ in 0..GUESSES {
+                let params = callee.signature.params.iter();
+                let arguments = params.map(|&ty| random.value(spec, ty)).collect();
+                let calls = vec![
+                    Call {
+                        routine: callee.number,
+                        arguments
+                    };
+                    3
+                ];
+                if self.attempt(|case| {
+                    case.calls = calls;
+                    Some(())
+                }) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Drops the last local for as long as nothing misses it.
+    fn drop_locals(&mut self, routine: usize) {
+        while self.attempt(|case| {
+            let routine = &mut case.routines[routine];
+            routine.locals.pop()?;
+            routine.signature.params.truncate(routine.locals.len());
+            for call in case
+                .calls
+                .iter_mut()
+                .filter(|call| call.routine == routine.number)
+            {
+                call.arguments.truncate(routine.locals.len());
+            }
+            Some(())
+        }) {}
     }
 
     fn shorten(&mut self, routine: usize) {
@@ -200,6 +252,7 @@ impl<M: Machine> Shrinker<'_, M> {
             }
         }
         self.narrow_results(routine);
+        self.drop_locals(routine);
     }
 
     /// Returns early, with only the value on top. It does not verify in a routine that is used.

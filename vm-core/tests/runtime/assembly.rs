@@ -57,8 +57,14 @@ fn text_with_no_header_is_one_function() {
 
 #[test]
 fn text_as_editors_save_it_is_the_same_program() {
-    let saved = format!("\u{FEFF}{}\t; café", FIB.trim_end().replace('\n', "\r\n").replace("    ", "\t"));
-    assert_eq!(unit(&saved).disassemble().unwrap(), unit(FIB).disassemble().unwrap());
+    let saved = format!(
+        "\u{FEFF}{}\t; café",
+        FIB.trim_end().replace('\n', "\r\n").replace("    ", "\t")
+    );
+    assert_eq!(
+        unit(&saved).disassemble().unwrap(),
+        unit(FIB).disassemble().unwrap()
+    );
     let (mut vm, main) = start(&Config::new(), &saved);
     assert_eq!(call(&mut vm, main, 10).unwrap(), 55);
 }
@@ -67,27 +73,75 @@ fn text_as_editors_save_it_is_the_same_program() {
 fn each_mistake_is_named_with_its_line() {
     for (text, message) in [
         ("", "line 1: the function has no instructions"),
-        ("\npush_i23 1", "line 2: Plain has no opcode `push_i23`; did you mean `push_i32`?"),
+        (
+            "\npush_i23 1",
+            "line 2: Plain has no opcode `push_i23`; did you mean `push_i32`?",
+        ),
         ("frobnicate", "line 1: Plain has no opcode `frobnicate`"),
-        ("push_i32", "line 1: expected a number, but found the end of the line"),
-        ("push_i8 128", "line 1: expected a number of type i8, but found `128`"),
-        ("push_u16 -1", "line 1: expected a number of type u16, but found `-1`"),
-        ("push_f32 nan:1", "line 1: expected a number of type f32, but found `nan`"),
-        ("push_i32 1 2", "line 1: expected the end of the line, but found `2`"),
-        ("push_i32\u{A0}1", "line 1: expected a number, but found a non-breaking space (U+00A0)"),
-        (".function “f”", "line 1: expected the function's name, but found a curly quote (U+201C)"),
+        (
+            "push_i32",
+            "line 1: expected a number, but found the end of the line",
+        ),
+        (
+            "push_i8 128",
+            "line 1: expected a number of type i8, but found `128`",
+        ),
+        (
+            "push_u16 -1",
+            "line 1: expected a number of type u16, but found `-1`",
+        ),
+        (
+            "push_f32 nan:1",
+            "line 1: expected a number of type f32, but found `nan`",
+        ),
+        (
+            "push_i32 1 2",
+            "line 1: expected the end of the line, but found `2`",
+        ),
+        (
+            "push_i32\u{A0}1",
+            "line 1: expected a number, but found a non-breaking space (U+00A0)",
+        ),
+        (
+            ".function “f”",
+            "line 1: expected the function's name, but found a curly quote (U+201C)",
+        ),
         (".function \"f", "line 1: the closing `\"` is missing"),
-        (".function f (i33)", "line 1: expected a type, but found `i33`"),
-        (".function f (i32", "line 1: expected a type, but found the end of the line"),
-        (".fnuction f", "line 1: expected `.function`, `.import`, `.local`, `.memory` or `.pool`, but found `.fnuction`"),
-        (".pool nothing 1", "line 1: expected the name of a pool, but found `nothing`"),
-        ("return\n.function f", "line 1: expected `.function`, but found `return`"),
-        ("jump away\njump off", "line 1: the function has no label `away`"),
+        (
+            ".function f (i33)",
+            "line 1: expected a type, but found `i33`",
+        ),
+        (
+            ".function f (i32",
+            "line 1: expected a type, but found the end of the line",
+        ),
+        (
+            ".fnuction f",
+            "line 1: expected `.function`, `.import`, `.local`, `.memory` or `.pool`, but found `.fnuction`",
+        ),
+        (
+            ".pool nothing 1",
+            "line 1: expected the name of a pool, but found `nothing`",
+        ),
+        (
+            "return\n.function f",
+            "line 1: expected `.function`, but found `return`",
+        ),
+        (
+            "jump away\njump off",
+            "line 1: the function has no label `away`",
+        ),
         ("a:\na:", "line 2: the function already has a label `a`"),
         ("call g", "line 1: no function is called `g`"),
-        (".import f\n.import f\n.function g\ncall f", "line 4: several functions are called `f`; give a number"),
+        (
+            ".import f\n.import f\n.function g\ncall f",
+            "line 4: several functions are called `f`; give a number",
+        ),
     ] {
-        assert_eq!(Unit::<Plain>::assemble(text).unwrap_err().to_string(), message);
+        assert_eq!(
+            Unit::<Plain>::assemble(text).unwrap_err().to_string(),
+            message
+        );
     }
 }
 

@@ -15,7 +15,8 @@ fn typed_calls_pass_every_type_both_ways() {
         assert_eq!(results, (-0.25, 1.5, i64::MIN, -1));
 
         let mut words = [0; 4];
-        vm.call_words(main, &[u64::MAX, 2, 0xAB_0000_0003, 4], &mut words).unwrap();
+        vm.call_words(main, &[u64::MAX, 2, 0xAB_0000_0003, 4], &mut words)
+            .unwrap();
         assert_eq!(words, [4, 3, 2, 0xFFFF_FFFF]);
     });
 }
@@ -24,7 +25,10 @@ fn typed_calls_pass_every_type_both_ways() {
 fn a_call_with_the_wrong_types_is_refused() {
     let (mut vm, main) = start(&Config::new(), FIB);
     let error = vm.call::<i64, i32>(main, 1).unwrap_err();
-    assert_eq!(error.to_string(), "`main` is (i32) -> (i32), but was called with `i64` for `i32`");
+    assert_eq!(
+        error.to_string(),
+        "`main` is (i32) -> (i32), but was called with `i64` for `i32`"
+    );
     for error in [
         error,
         vm.call::<(), i32>(main, ()).unwrap_err(),
@@ -42,7 +46,13 @@ fn an_entry_of_another_vm_or_of_none_is_refused() {
     let (mut vm, own) = start(&Config::new(), FIB);
     let (_other, foreign) = start(&Config::new(), FIB);
     assert_eq!(call(&mut vm, own, 10).unwrap(), 55);
-    for bits in [0, u64::MAX, own.to_bits() + 8, own.to_bits() - 8, foreign.to_bits()] {
+    for bits in [
+        0,
+        u64::MAX,
+        own.to_bits() + 8,
+        own.to_bits() - 8,
+        foreign.to_bits(),
+    ] {
         let error = call(&mut vm, Entry::from_bits(bits), 1).unwrap_err();
         assert_eq!(error.to_string(), "the entry is not a function of this Vm");
     }
@@ -65,7 +75,10 @@ fn a_trap_has_its_cause_and_a_backtrace() {
         for _ in 0..3 {
             let error = call(&mut vm, main, 0).unwrap_err();
             assert_eq!(error.trap(), Some(&Trap::message("division by zero")));
-            assert_eq!(error.backtrace().unwrap().to_string(), "   0: in\\nner @80\n   1: main @70");
+            assert_eq!(
+                error.backtrace().unwrap().to_string(),
+                "   0: in\\nner @80\n   1: main @70"
+            );
             assert_eq!(call(&mut vm, main, 4).unwrap(), 3);
         }
     });
@@ -73,13 +86,21 @@ fn a_trap_has_its_cause_and_a_backtrace() {
 
 #[test]
 fn a_dynamic_call_checks_its_signature_across_loads() {
-    let text = ".function main (i64) -> (i32)\n push_i32 10\n get 0\n call_entry (i32) -> (i32)\n return";
+    let text =
+        ".function main (i64) -> (i32)\n push_i32 10\n get 0\n call_entry (i32) -> (i32)\n return";
     on_every_engine(|config| {
         let (mut vm, main) = start(&config, text);
-        let fib = vm.load(&crate::plain::unit(FIB)).unwrap().find("main").unwrap();
+        let fib = vm
+            .load(&crate::plain::unit(FIB))
+            .unwrap()
+            .find("main")
+            .unwrap();
         assert_eq!(vm.call::<Entry, i32>(main, fib).unwrap(), 55);
         let error = vm.call::<Entry, i32>(main, main).unwrap_err();
-        assert_eq!((error.trap(), frames(&error)), (Some(&Trap::SignatureMismatch), vec![("main", 4)]));
+        assert_eq!(
+            (error.trap(), frames(&error)),
+            (Some(&Trap::SignatureMismatch), vec![("main", 4)])
+        );
     });
 }
 
@@ -87,9 +108,13 @@ fn a_dynamic_call_checks_its_signature_across_loads() {
 fn a_host_error_comes_out_with_its_type_and_a_backtrace() {
     on_every_engine(|config| {
         let (mut vm, main) = start(&config, ACT);
-        vm.host_mut().on_act(|_, _| Err(Error::host("x".parse::<u8>().unwrap_err())));
+        vm.host_mut()
+            .on_act(|_, _| Err(Error::host("x".parse::<u8>().unwrap_err())));
         let error = call(&mut vm, main, 1).unwrap_err();
-        assert_eq!((error.kind(), frames(&error)), (ErrorKind::Host, vec![("main", 3)]));
+        assert_eq!(
+            (error.kind(), frames(&error)),
+            (ErrorKind::Host, vec![("main", 3)])
+        );
         assert!(error.downcast_ref::<std::num::ParseIntError>().is_some());
         assert_usable(&mut vm);
     });
@@ -111,7 +136,10 @@ fn a_host_function_can_call_back_and_handle_the_failure() {
             return";
     on_every_engine(|config| {
         let (mut vm, instance) = load(&config, text);
-        let (main, divide) = (instance.find("main").unwrap(), instance.find("divide").unwrap());
+        let (main, divide) = (
+            instance.find("main").unwrap(),
+            instance.find("divide").unwrap(),
+        );
         vm.host_mut().on_act(move |cx, argument| {
             call(cx, divide, argument).or_else(|error| {
                 assert_eq!(frames(&error), [("divide", 11), ("main", 5)]);

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
-use vm_core::{Config, Engine, Error, ErrorKind, FunctionIndex, Linkage, Signature, Type, UnitBuilder};
+use vm_core::{
+    Config, Engine, Error, ErrorKind, FunctionIndex, Linkage, Signature, Type, UnitBuilder,
+};
 
 use crate::plain::{Builder, FIB, Plain, Pool, SUM, assert_usable, call, start, unit, vm};
 use crate::{frames, on_every_engine, panic_of};
@@ -35,21 +37,42 @@ fn a_linkage_must_fit_its_unit() {
     let (_other, foreign) = start(&Config::new(), FIB);
     let unit = unit(".pool constant 1\n.import f (i32) -> (i32)\n.import g (i64)");
     let (f, g) = (FunctionIndex::new(0), FunctionIndex::new(1));
-    let wide = vm.load(&crate::plain::unit(".function g (i64)\n return")).unwrap().find("g").unwrap();
+    let wide = vm
+        .load(&crate::plain::unit(".function g (i64)\n return"))
+        .unwrap()
+        .find("g")
+        .unwrap();
     let imports = || Linkage::<Plain>::new().import(f, fib).import(g, wide);
     for (linkage, message) in [
         (Linkage::new(), "import `f` is not supplied"),
-        (Linkage::new().import(g, fib), "import `g` must be (i64) -> (), but is given (i32) -> (i32)"),
-        (Linkage::new().import(f, foreign), "import `f`: the entry is not a function of this Vm"),
+        (
+            Linkage::new().import(g, fib),
+            "import `g` must be (i64) -> (), but is given (i32) -> (i32)",
+        ),
+        (
+            Linkage::new().import(f, foreign),
+            "import `f`: the entry is not a function of this Vm",
+        ),
         (imports().import(f, fib), "import `f` is supplied twice"),
-        (imports().import(FunctionIndex::new(2), fib), "function 2 is not an import"),
+        (
+            imports().import(FunctionIndex::new(2), fib),
+            "function 2 is not an import",
+        ),
         (imports(), "pool `constant` needs 1 words, but is given 0"),
-        (imports().pool(Pool::Constant, [1i64]).pool(Pool::Slot, [1]), "pool `slot` has no `type`, so it takes no words"),
+        (
+            imports().pool(Pool::Constant, [1i64]).pool(Pool::Slot, [1]),
+            "pool `slot` has no `type`, so it takes no words",
+        ),
     ] {
         let error = vm.load_with(&unit, linkage).unwrap_err();
-        assert_eq!((error.kind(), error.to_string().as_str()), (ErrorKind::Link, message));
+        assert_eq!(
+            (error.kind(), error.to_string().as_str()),
+            (ErrorKind::Link, message)
+        );
     }
-    let instance = vm.load_with(&unit, imports().pool(Pool::Constant, [1i64])).unwrap();
+    let instance = vm
+        .load_with(&unit, imports().pool(Pool::Constant, [1i64]))
+        .unwrap();
     assert_eq!(instance.entry(f), fib);
 }
 
@@ -57,7 +80,8 @@ fn a_linkage_must_fit_its_unit() {
 fn lazy_unit(translations: Arc<AtomicU32>) -> vm_core::Unit<Plain> {
     let mut unit = UnitBuilder::<Plain>::new();
     let main = unit.declare("main", Signature::new([Type::I32], [Type::I32]));
-    let callees = ["fine", "refused", "invalid", "panics"].map(|name| unit.declare(name, Signature::new([], [Type::I32])));
+    let callees = ["fine", "refused", "invalid", "panics"]
+        .map(|name| unit.declare(name, Signature::new([], [Type::I32])));
     let mut body = Builder::new();
     let labels = callees.map(|_| body.label());
     body.get(vm_core::Local::new(0));
@@ -67,19 +91,20 @@ fn lazy_unit(translations: Arc<AtomicU32>) -> vm_core::Unit<Plain> {
         body.call(callee);
         body.r#return();
     }
-    unit.define(main, body).define_lazily(move |function, target| {
-        translations.fetch_add(1, Ordering::Relaxed);
-        let mut body = Builder::new();
-        match function.index() {
-            1 => _ = body.push_i32(7),
-            2 => return Err(Error::invalid("no translation")),
-            3 => _ = body.push_i64(7),
-            _ => panic!("the translator panicked"),
-        }
-        body.r#return();
-        *target = body.into();
-        Ok(())
-    });
+    unit.define(main, body)
+        .define_lazily(move |function, target| {
+            translations.fetch_add(1, Ordering::Relaxed);
+            let mut body = Builder::new();
+            match function.index() {
+                1 => _ = body.push_i32(7),
+                2 => return Err(Error::invalid("no translation")),
+                3 => _ = body.push_i64(7),
+                _ => panic!("the translator panicked"),
+            }
+            body.r#return();
+            *target = body.into();
+            Ok(())
+        });
     unit.finish().unwrap()
 }
 
@@ -105,12 +130,18 @@ fn a_lazy_function_that_fails_fails_only_its_calls() {
         let main = vm.load(&unit).unwrap().find("main").unwrap();
         for _ in 0..2 {
             let error = call(&mut vm, main, 1).unwrap_err();
-            assert_eq!((error.to_string().as_str(), frames(&error)), ("no translation", vec![("main", 2)]));
+            assert_eq!(
+                (error.to_string().as_str(), frames(&error)),
+                ("no translation", vec![("main", 2)])
+            );
             assert_eq!(
                 call(&mut vm, main, 2).unwrap_err().to_string(),
                 "in function `invalid`, instruction 1 (source offset 0): `return` needs i32 on the stack, but finds i64",
             );
-            assert_eq!(panic_of(|| call(&mut vm, main, 3)), "the translator panicked");
+            assert_eq!(
+                panic_of(|| call(&mut vm, main, 3)),
+                "the translator panicked"
+            );
         }
         assert_usable(&mut vm);
     });
@@ -118,16 +149,28 @@ fn a_lazy_function_that_fails_fails_only_its_calls() {
 
 #[test]
 fn eight_threads_run_one_unit_while_it_tiers_up() {
-    let (unit, lazy) = (unit(&(FIB.to_owned() + &SUM.replace("main", "sum"))), lazy_unit(Arc::default()));
+    let (unit, lazy) = (
+        unit(&(FIB.to_owned() + &SUM.replace("main", "sum"))),
+        lazy_unit(Arc::default()),
+    );
     let run = || {
         let mut vm = vm(&Config::new());
         let (instance, lazy) = (vm.load(&unit).unwrap(), vm.load(&lazy).unwrap());
         for _ in 0..50 {
-            assert_eq!(call(&mut vm, instance.find("main").unwrap(), 15).unwrap(), 610);
-            assert_eq!(call(&mut vm, instance.find("sum").unwrap(), 5000).unwrap(), 12_502_500);
+            assert_eq!(
+                call(&mut vm, instance.find("main").unwrap(), 15).unwrap(),
+                610
+            );
+            assert_eq!(
+                call(&mut vm, instance.find("sum").unwrap(), 5000).unwrap(),
+                12_502_500
+            );
             assert_eq!(call(&mut vm, lazy.find("main").unwrap(), 0).unwrap(), 7);
         }
-        assert_eq!(vm.stats().functions_compiled >= 2, Engine::Jit.is_available());
+        assert_eq!(
+            vm.stats().functions_compiled >= 2,
+            Engine::Jit.is_available()
+        );
     };
     thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(run)));
 }
@@ -138,7 +181,10 @@ fn a_vm_can_move_between_threads() {
         let (mut vm, main) = start(&config, FIB);
         for _ in 0..3 {
             assert_eq!(call(&mut vm, main, 12).unwrap(), 144);
-            vm = thread::spawn(move || call(&mut vm, main, 12).map(|_| vm)).join().unwrap().unwrap();
+            vm = thread::spawn(move || call(&mut vm, main, 12).map(|_| vm))
+                .join()
+                .unwrap()
+                .unwrap();
         }
     });
 }

@@ -6,7 +6,8 @@ mod limits;
 mod loading;
 mod memories;
 mod plain;
-#[cfg(target_os = "linux")]
+// AArch64 is tested in an emulator, which has no seccomp, address-space limit or `exec` of itself.
+#[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
 mod process;
 mod roots;
 mod scale;
@@ -45,11 +46,15 @@ fn panic_of<R>(work: impl FnOnce() -> R) -> String {
         panic!("it did not panic");
     };
     let text = panic.downcast_ref::<String>().map(String::as_str);
-    text.or(panic.downcast_ref::<&str>().copied()).unwrap().into()
+    text.or(panic.downcast_ref::<&str>().copied())
+        .unwrap()
+        .into()
 }
 
 /// The function and the source offset of each frame.
 fn frames(error: &vm_core::Error) -> Vec<(&str, u32)> {
     let frames = error.backtrace().unwrap().frames().iter();
-    frames.map(|frame| (frame.function(), frame.source_offset())).collect()
+    frames
+        .map(|frame| (frame.function(), frame.source_offset()))
+        .collect()
 }

@@ -9,7 +9,11 @@ const PAGE: u64 = Memory::PAGE;
 pub const LOAD: &str = ".function main (i32) -> (i32)\n get 0\n load 0\n return\n";
 
 fn with_and_without_guards(mut test: impl FnMut(Config)) {
-    on_every_engine(|config| [true, false].into_iter().for_each(|on| test(config.clone().guard_pages(on))));
+    on_every_engine(|config| {
+        [true, false]
+            .into_iter()
+            .for_each(|on| test(config.clone().guard_pages(on)))
+    });
 }
 
 #[test]
@@ -22,7 +26,10 @@ fn an_access_past_the_end_traps() {
             }
             for address in [(len - 3).max(0), len, i32::MIN, -1] {
                 let error = call(&mut vm, main, address).unwrap_err();
-                assert_eq!((error.trap(), frames(&error)), (Some(&Trap::OutOfBounds), vec![("main", 3)]));
+                assert_eq!(
+                    (error.trap(), frames(&error)),
+                    (Some(&Trap::OutOfBounds), vec![("main", 3)])
+                );
             }
         }
     });
@@ -34,7 +41,10 @@ fn an_offset_does_not_wrap_and_no_memory_is_an_empty_one() {
     with_and_without_guards(|config| {
         for (text, address) in [(far.as_str(), 1), (&far, -1), (LOAD, 0)] {
             let (mut vm, main) = start(&config, text);
-            assert_eq!(call(&mut vm, main, address).unwrap_err().trap(), Some(&Trap::OutOfBounds));
+            assert_eq!(
+                call(&mut vm, main, address).unwrap_err().trap(),
+                Some(&Trap::OutOfBounds)
+            );
         }
     });
 }
@@ -58,8 +68,14 @@ fn running_code_follows_a_memory_that_grows() {
             return";
     with_and_without_guards(|config| {
         let (mut vm, instance) = load(&config, text);
-        assert_eq!(call(&mut vm, instance.find("main").unwrap(), 255).unwrap(), 42);
-        assert_eq!(vm.memory(instance.memory().unwrap()).len() as u64, 256 * PAGE);
+        assert_eq!(
+            call(&mut vm, instance.find("main").unwrap(), 255).unwrap(),
+            42
+        );
+        assert_eq!(
+            vm.memory(instance.memory().unwrap()).len() as u64,
+            256 * PAGE
+        );
     });
 }
 
@@ -78,7 +94,11 @@ fn loads_can_share_a_memory_and_a_call_changes_to_the_callees() {
         let mut vm = vm(&config);
         let memory = vm.create_memory(PAGE, PAGE).unwrap();
         vm.memory_mut(memory)[4] = 7;
-        let peek = vm.load_with(&unit(LOAD), Linkage::new().memory(memory)).unwrap().find("main").unwrap();
+        let peek = vm
+            .load_with(&unit(LOAD), Linkage::new().memory(memory))
+            .unwrap()
+            .find("main")
+            .unwrap();
         let unit = unit(caller);
         let linkage = || Linkage::new().import(unit.find("peek").unwrap(), peek);
         for (linkage, sum) in [(linkage(), 107), (linkage().memory(memory), 200)] {
@@ -93,22 +113,45 @@ fn loads_can_share_a_memory_and_a_call_changes_to_the_callees() {
 #[test]
 fn growth_stops_at_each_limit() {
     let mut vm = vm(&Config::new().memory_limit(5 * PAGE));
-    let (small, open) = (vm.create_memory(PAGE, 2 * PAGE).unwrap(), vm.create_memory(0, u64::MAX).unwrap());
+    let (small, open) = (
+        vm.create_memory(PAGE, 2 * PAGE).unwrap(),
+        vm.create_memory(0, u64::MAX).unwrap(),
+    );
     assert_eq!(vm.grow_memory(small, PAGE).unwrap(), PAGE);
-    assert_eq!(vm.grow_memory(small, PAGE).unwrap_err().to_string(), "the memory holds at most 131072 bytes");
+    assert_eq!(
+        vm.grow_memory(small, PAGE).unwrap_err().to_string(),
+        "the memory holds at most 131072 bytes"
+    );
     assert_eq!(vm.grow_memory(open, 3 * PAGE).unwrap(), 0);
     let error = vm.grow_memory(open, PAGE).unwrap_err();
-    assert_eq!(error.to_string(), "the memories would pass their limit of 327680 bytes");
-    assert_eq!(vm.grow_memory(open, 1).unwrap_err().kind(), ErrorKind::Usage);
-    assert_eq!(vm.grow_memory(open, !(PAGE - 1)).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(
+        error.to_string(),
+        "the memories would pass their limit of 327680 bytes"
+    );
+    assert_eq!(
+        vm.grow_memory(open, 1).unwrap_err().kind(),
+        ErrorKind::Usage
+    );
+    assert_eq!(
+        vm.grow_memory(open, !(PAGE - 1)).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
     assert_eq!(vm.create_memory(1, 1).unwrap_err().kind(), ErrorKind::Limit);
-    assert_eq!(vm.load(&unit(&format!("{LOAD}.memory 1"))).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(
+        vm.load(&unit(&format!("{LOAD}.memory 1")))
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Limit
+    );
     assert_eq!(vm.stats().memory_bytes, 5 * PAGE);
 }
 
 #[test]
 fn only_compiled_code_gets_guard_pages() {
-    for (engine, is_guarded) in [(Engine::Direct, false), (Engine::Tiered, Engine::Jit.is_available())] {
+    for (engine, is_guarded) in [
+        (Engine::Direct, false),
+        (Engine::Tiered, Engine::Jit.is_available()),
+    ] {
         let mut vm = vm(&Config::new().engine(engine));
         vm.create_memory(PAGE, PAGE).unwrap();
         vm.create_memory(10, PAGE).unwrap();
@@ -121,7 +164,12 @@ fn a_memory_of_another_vm_is_refused() {
     let (mut own, mut other) = (vm(&Config::new()), vm(&Config::new()));
     own.create_memory(1, 1).unwrap();
     let foreign = other.create_memory(1, 1).unwrap();
-    assert_eq!(panic_of(|| own.memory(foreign).len()), "the memory is not of this Vm");
-    let error = own.load_with(&unit(LOAD), Linkage::new().memory(foreign)).unwrap_err();
+    assert_eq!(
+        panic_of(|| own.memory(foreign).len()),
+        "the memory is not of this Vm"
+    );
+    let error = own
+        .load_with(&unit(LOAD), Linkage::new().memory(foreign))
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Link);
 }

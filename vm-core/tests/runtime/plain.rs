@@ -16,7 +16,10 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn on_act(&mut self, action: impl Fn(&mut Cx<'_>, i32) -> Result<i32, Error> + Send + Sync + 'static) {
+    pub fn on_act(
+        &mut self,
+        action: impl Fn(&mut Cx<'_>, i32) -> Result<i32, Error> + Send + Sync + 'static,
+    ) {
         self.action = Some(Arc::new(action));
     }
 }
@@ -24,7 +27,10 @@ impl Bench {
 impl Host for Bench {
     fn act(cx: &mut Cx<'_>, argument: i32) -> Result<i32, Error> {
         cx.host_mut().log.push(argument);
-        cx.host().action.clone().map_or(Ok(argument), |action| action(cx, argument))
+        cx.host()
+            .action
+            .clone()
+            .map_or(Ok(argument), |action| action(cx, argument))
     }
 
     fn act_quietly(cx: &mut Cx<'_>, argument: i32) -> Result<i32, Error> {
@@ -32,8 +38,12 @@ impl Host for Bench {
     }
 
     fn grow(cx: &mut Cx<'_>, pages: u8) -> i32 {
-        let grown = cx.current_memory().map(|memory| cx.grow_memory(memory, u64::from(pages) * Memory::PAGE));
-        grown.and_then(Result::ok).map_or(-1, |len| (len / Memory::PAGE) as i32)
+        let grown = cx
+            .current_memory()
+            .map(|memory| cx.grow_memory(memory, u64::from(pages) * Memory::PAGE));
+        grown
+            .and_then(Result::ok)
+            .map_or(-1, |len| (len / Memory::PAGE) as i32)
     }
 }
 

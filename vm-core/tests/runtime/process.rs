@@ -20,20 +20,33 @@ fn in_child(test: impl FnOnce()) -> Option<Output> {
         return None;
     }
     let mut child = Command::new(env::current_exe().unwrap());
-    child.env(CHILD, "1").args([thread::current().name().unwrap(), "--exact", "--nocapture"]);
+    child
+        .env(CHILD, "1")
+        .args([thread::current().name().unwrap(), "--exact", "--nocapture"]);
     Some(child.output().unwrap())
 }
 
 fn passes_alone(test: impl FnOnce()) {
     if let Some(output) = in_child(test) {
-        let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-        assert!(output.status.success() && stdout.contains("1 passed"), "{}\n{stdout}{stderr}", output.status);
+        let (stdout, stderr) = (
+            String::from_utf8_lossy(&output.stdout),
+            String::from_utf8_lossy(&output.stderr),
+        );
+        assert!(
+            output.status.success() && stdout.contains("1 passed"),
+            "{}\n{stdout}{stderr}",
+            output.status
+        );
     }
 }
 
 fn set_limit(resource: libc::__rlimit_resource_t, value: u64) {
+    let limit = libc::rlimit {
+        rlim_cur: value,
+        rlim_max: value,
+    };
     // SAFETY: the pointer is to a valid limit.
-    assert_eq!(unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: value, rlim_max: value }) }, 0);
+    assert_eq!(unsafe { libc::setrlimit(resource, &limit) }, 0);
 }
 
 /// The process's address space and resident memory, in pages.
@@ -48,7 +61,10 @@ fn assert_flat(rounds: u32, mut round: impl FnMut()) {
     let before = footprint();
     (0..rounds).for_each(|_| round());
     let after = footprint();
-    assert!(after.0 < before.0 + 256 && after.1 < before.1 + 256, "from {before:?} to {after:?}");
+    assert!(
+        after.0 < before.0 + 256 && after.1 < before.1 + 256,
+        "from {before:?} to {after:?}"
+    );
 }
 
 fn with_memory() -> String {
@@ -71,7 +87,10 @@ fn a_million_vms_come_and_go_in_flat_memory() {
 fn no_failure_leaks() {
     passes_alone(|| {
         std::panic::set_hook(Box::new(|_| {}));
-        let text = with_memory() + "\n" + &ACT.replace("main", "act") + ".function endless\n call endless\n return";
+        let text = with_memory()
+            + "\n"
+            + &ACT.replace("main", "act")
+            + ".function endless\n call endless\n return";
         let unit = unit(&text);
         on_every_engine(|config| {
             let config = config.stack_slots(1000);
@@ -79,9 +98,16 @@ fn no_failure_leaks() {
                 let mut vm = vm(&config);
                 let instance = vm.load(&unit).unwrap();
                 let entry = |name| instance.find(name).unwrap();
-                vm.host_mut().on_act(|_, _| std::panic::panic_any("x".repeat(4096)));
-                assert_eq!(crate::panic_of(|| call(&mut vm, entry("act"), 0)).len(), 4096);
-                assert_eq!(call(&mut vm, entry("main"), -1).unwrap_err().trap(), Some(&Trap::OutOfBounds));
+                vm.host_mut()
+                    .on_act(|_, _| std::panic::panic_any("x".repeat(4096)));
+                assert_eq!(
+                    crate::panic_of(|| call(&mut vm, entry("act"), 0)).len(),
+                    4096
+                );
+                assert_eq!(
+                    call(&mut vm, entry("main"), -1).unwrap_err().trap(),
+                    Some(&Trap::OutOfBounds)
+                );
                 assert!(vm.call::<(), ()>(entry("endless"), ()).is_err());
             });
         });
@@ -98,7 +124,10 @@ fn keep_alive(count: usize, config: &Config) -> Vec<Vm<Plain>> {
     };
     let check = |(nth, (mut vm, main)): (usize, (Vm<Plain>, _))| {
         assert_eq!(call(&mut vm, main, 0).unwrap(), nth as i32);
-        assert_eq!(call(&mut vm, main, 65_533).unwrap_err().trap(), Some(&Trap::OutOfBounds));
+        assert_eq!(
+            call(&mut vm, main, 65_533).unwrap_err().trap(),
+            Some(&Trap::OutOfBounds)
+        );
         vm
     };
     let vms: Vec<_> = (0..count).map(start).collect();
@@ -107,7 +136,9 @@ fn keep_alive(count: usize, config: &Config) -> Vec<Vm<Plain>> {
 
 #[test]
 fn ten_thousand_vms_live_at_once() {
-    passes_alone(|| on_every_engine(|config| assert_eq!(keep_alive(10_000, &config).len(), 10_000)));
+    passes_alone(|| {
+        on_every_engine(|config| assert_eq!(keep_alive(10_000, &config).len(), 10_000))
+    });
 }
 
 #[test]
@@ -117,8 +148,13 @@ fn four_gibibytes_of_address_space_are_enough() {
         on_every_engine(|config| {
             let mut vms = keep_alive(10_000, &config);
             assert_eq!(vms[0].stats().guarded_memories, 0);
-            let error = vms[0].create_memory(Memory::MAX_LEN, Memory::MAX_LEN).unwrap_err();
-            assert_eq!(error.to_string(), "the system refused a memory of 4294967296 bytes");
+            let error = vms[0]
+                .create_memory(Memory::MAX_LEN, Memory::MAX_LEN)
+                .unwrap_err();
+            assert_eq!(
+                error.to_string(),
+                "the system refused a memory of 4294967296 bytes"
+            );
         });
     });
 }
@@ -126,7 +162,12 @@ fn four_gibibytes_of_address_space_are_enough() {
 /// From here on the kernel refuses any mapping that would have all of `protection`.
 fn forbid(protection: libc::c_int) {
     use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W};
-    let step = |code: u32, k: u32, jt, jf| libc::sock_filter { code: code as u16, jt, jf, k };
+    let step = |code: u32, k: u32, jt, jf| libc::sock_filter {
+        code: code as u16,
+        jt,
+        jf,
+        k,
+    };
     let (load, equals) = (BPF_LD | BPF_W | BPF_ABS, BPF_JMP | BPF_JEQ | BPF_K);
     let (call_number, third_argument) = (0, 32);
     let mut filter = [
@@ -136,16 +177,30 @@ fn forbid(protection: libc::c_int) {
         step(load, third_argument, 0, 0),
         step(BPF_ALU | BPF_AND | BPF_K, protection as u32, 0, 0),
         step(equals, protection as u32, 0, 1),
-        step(BPF_RET | BPF_K, libc::SECCOMP_RET_ERRNO | libc::EACCES as u32, 0, 0),
+        step(
+            BPF_RET | BPF_K,
+            libc::SECCOMP_RET_ERRNO | libc::EACCES as u32,
+            0,
+            0,
+        ),
         step(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0, 0),
     ];
-    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    let program = libc::sock_fprog {
+        len: filter.len() as u16,
+        filter: filter.as_mut_ptr(),
+    };
     // SAFETY: the program is valid for the call, and the mapping is at an address of the kernel's choice.
     unsafe {
         assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program), 0);
+        assert_eq!(
+            libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program),
+            0
+        );
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        assert_eq!(libc::mmap(ptr::null_mut(), 1, protection, flags, -1, 0), libc::MAP_FAILED);
+        assert_eq!(
+            libc::mmap(ptr::null_mut(), 1, protection, flags, -1, 0),
+            libc::MAP_FAILED
+        );
     }
 }
 
@@ -158,7 +213,9 @@ fn no_page_is_ever_writable_and_executable() {
             let (mut vm, main) = start(&config, FIB);
             assert_eq!(call(&mut vm, main, 20).unwrap(), 6765);
             let stats = vm.stats();
-            assert!(stats.engine != Engine::Tiered || stats.functions_compiled == u64::from(has_jit));
+            assert!(
+                stats.engine != Engine::Tiered || stats.functions_compiled == u64::from(has_jit)
+            );
         });
     });
 }
@@ -169,8 +226,13 @@ fn without_executable_memory_tiered_stays_in_direct() {
         forbid(libc::PROT_EXEC);
         let (mut vm, main) = start(&Config::new(), FIB);
         assert_eq!(call(&mut vm, main, 20).unwrap(), 6765);
-        assert!(vm.stats().to_string().starts_with("engine: tiered, staying in direct because"));
-        let error = Vm::<Plain>::new(Bench::default(), &Config::new().engine(Engine::Jit)).unwrap_err();
+        assert!(
+            vm.stats()
+                .to_string()
+                .starts_with("engine: tiered, staying in direct because")
+        );
+        let error =
+            Vm::<Plain>::new(Bench::default(), &Config::new().engine(Engine::Jit)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unsupported);
     });
 }
@@ -179,12 +241,19 @@ fn without_executable_memory_tiered_stays_in_direct() {
 fn fault_in_the_host() {
     let config = Config::new().jit_threshold(0);
     let (mut vm, main) = start(&config, &with_memory());
-    assert_eq!(call(&mut vm, main, -1).unwrap_err().trap(), Some(&Trap::OutOfBounds));
+    assert_eq!(
+        call(&mut vm, main, -1).unwrap_err().trap(),
+        Some(&Trap::OutOfBounds)
+    );
     let (mut vm, main) = start(&config, ACT);
     // SAFETY: the page is new, and the read is meant to fault.
     vm.host_mut().on_act(|_, _| unsafe {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        Ok(libc::mmap(ptr::null_mut(), 1, libc::PROT_NONE, flags, -1, 0).cast::<i32>().read_volatile())
+        Ok(
+            libc::mmap(ptr::null_mut(), 1, libc::PROT_NONE, flags, -1, 0)
+                .cast::<i32>()
+                .read_volatile(),
+        )
     });
     _ = call(&mut vm, main, 0);
 }

@@ -81,7 +81,10 @@ fn the_error_hook_sees_the_frames_that_each_call_unwinds() {
         let (mut vm, main) = start(&config, text);
         let error = vm.call::<(), Handle>(main, ()).unwrap_err();
         assert_eq!(crate::frames(&error), [("callback", 9), ("main", 4)]);
-        assert_eq!(vm.host().unwinds, [vec![1, 1, 2, 3, 500, 1000], vec![1, 1000]]);
+        assert_eq!(
+            vm.host().unwinds,
+            [vec![1, 1, 2, 3, 500, 1000], vec![1, 1000]]
+        );
     });
 }
 
@@ -114,5 +117,8 @@ fn checking_finds_a_pointer_that_outlives_its_frame() {
 
     let (mut vm, main) = start(&config.checking(true), text);
     let error = vm.call::<(), Handle>(main, ()).unwrap_err();
-    assert_eq!(error.to_string(), "in function `main`, a root was read from a dead slot");
+    assert_eq!(
+        error.to_string(),
+        "in function `main`, a root was read from a dead slot"
+    );
 }

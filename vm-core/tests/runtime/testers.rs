@@ -27,13 +27,18 @@ fn untested(coverage: &vm_core::testing::Coverage) -> Vec<&str> {
 
 #[test]
 fn every_engine_passes_the_self_test() {
-    assert_eq!(untested(&plain(Bench::default).self_test()), ["insist", "call_entry"]);
+    assert_eq!(
+        untested(&plain(Bench::default).self_test()),
+        ["insist", "call_entry"]
+    );
     assert_eq!(untested(&traced().self_test()), ["address", "follow"]);
 }
 
 #[test]
 fn engines_agree_on_random_typed_programs() {
-    let coverage = plain(Bench::default).skip("entry", "addresses would spread").differential();
+    let coverage = plain(Bench::default)
+        .skip("entry", "addresses would spread")
+        .differential();
     assert!(coverage.tested.contains(&"pick") && coverage.tested.contains(&"call"));
 }
 
@@ -46,7 +51,9 @@ fn engines_agree_on_the_roots_of_random_programs() {
 fn faulty() -> Tester<Plain> {
     let make_host = || {
         let mut host = Bench::default();
-        host.on_act(|cx, argument| Ok(argument ^ i32::from(argument < 0 && cx.stats().engine == Engine::Token)));
+        host.on_act(|cx, argument| {
+            Ok(argument ^ i32::from(argument < 0 && cx.stats().engine == Engine::Token))
+        });
         host
     };
     plain(make_host).engines([Engine::Direct, Engine::Token])
@@ -54,10 +61,19 @@ fn faulty() -> Tester<Plain> {
 
 #[test]
 fn a_fault_is_found_and_shrunk() {
-    for report in [panic_of(|| faulty().self_test()), panic_of(|| faulty().differential())] {
+    for report in [
+        panic_of(|| faulty().self_test()),
+        panic_of(|| faulty().differential()),
+    ] {
         let (headline, program) = report.split_once('\n').unwrap();
-        assert!(headline.starts_with("engines disagree (seed ") && headline.contains("but token"), "{report}");
-        assert!(program.contains("    act") && program.lines().count() < 25, "{report}");
+        assert!(
+            headline.starts_with("engines disagree (seed ") && headline.contains("but token"),
+            "{report}"
+        );
+        assert!(
+            program.contains("    act") && program.lines().count() < 25,
+            "{report}"
+        );
         Unit::<Plain>::assemble(program).unwrap();
     }
 }

@@ -98,8 +98,10 @@ impl<'a> Assembler<'a> {
                     .map_err(|problem| (number, problem))?;
             }
         }
-        if sources.len() > 1 || sources[0].lines.is_empty() && !self.functions.is_empty() {
-            if let Some(&(number, line)) = sources.remove(0).lines.first() {
+        let has_only_imports = sources[0].lines.is_empty() && !self.functions.is_empty();
+        if sources.len() > 1 || has_only_imports {
+            let before_any_header = sources.remove(0);
+            if let Some(&(number, line)) = before_any_header.lines.first() {
                 return Err((number, line.expected("`.function`")));
             }
         }
@@ -140,7 +142,9 @@ impl<'a> Assembler<'a> {
                 self.unit.pool_lens[pool] = line.index("a length")?;
             }
             other if other.starts_with('.') && other != ".local" => {
-                return Err(whole.expected("`.function`, `.import`, `.local`, `.memory` or `.pool`"));
+                return Err(
+                    whole.expected("`.function`, `.import`, `.local`, `.memory` or `.pool`")
+                );
             }
             _ => {
                 let last = sources.len() - 1;

@@ -15,6 +15,15 @@ impl<M: Machine> Unit<M> {
     /// The unit as text that [`assemble`](Self::assemble) reads back. Instructions that can't be
     /// reached are left out.
     ///
+    /// ```
+    /// # vm_macros::machine!("tests/tiny.toml");
+    /// # fn main() -> Result<(), vm_core::Error> {
+    /// let text = vm_core::Unit::<Tiny>::assemble("push 0x10 \n halt")?.disassemble()?;
+    /// assert!(text.starts_with(".function main () -> (i32)\n    push 16 "));
+    /// # Ok(())
+    /// # }
+    /// ```
+    ///
     /// # Errors
     ///
     /// Whatever a function that is defined lazily fails with.

@@ -3,16 +3,16 @@
 //! It visits each reachable instruction once. The first path to reach an instruction fixes its
 //! operand stack, and every other path must bring the same one.
 
+mod edges;
+mod windows;
+
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::builder::{Draft, LabelInfo, LabelShape};
-use super::code::slot_count;
+use super::builder::{Draft, LabelInfo};
 use super::rejection::{Place, Problem, Rejection, problem};
-use super::{
-    Code, Edge, FunctionIndex, Label, Local, Signature, StackId, TypeList, UnitData, limits,
-};
+use super::{Code, Label, Local, StackId, TypeList, UnitData, limits};
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Type, TypeRef};
 
 pub(crate) struct Verified {
@@ -107,7 +107,7 @@ struct Current {
     stack: StackId,
 }
 
-impl<'a> Verifier<'a> {
+impl Verifier<'_> {
     fn visit_all(&mut self) -> Result<(), Rejection> {
         self.code.instructions[0].stack = StackId::EMPTY;
         let mut index = 0;
@@ -322,258 +322,6 @@ impl<'a> Verifier<'a> {
             return Err(problem!("needs {wanted} on the stack, but finds {found}"));
         }
         Ok(rest)
-    }
-
-    fn pop_window(
-        &mut self,
-        current: Current,
-        mut stack: StackId,
-        operand: Operand,
-    ) -> Result<StackId, Problem> {
-        if operand == Operand::OwnResults && self.results().is_none() {
-            let stacks = &self.code.stacks;
-            self.inferred_results = Some(stacks.top(stack, stacks.height(stack)));
-        }
-        let len = self.window_len(current, operand)?;
-        for position in (0..len).rev() {
-            let ty = self.window_type(current, operand, position);
-            stack = self.pop(stack, TypeRef::Is(ty))?;
-        }
-        self.code.instructions[current.index as usize].window = len as u32;
-        Ok(stack)
-    }
-
-    fn push_window(
-        &mut self,
-        current: Current,
-        mut stack: StackId,
-        operand: Operand,
-    ) -> Result<StackId, Problem> {
-        for position in 0..self.window_len(current, operand)? {
-            stack = self
-                .code
-                .stacks
-                .push(stack, self.window_type(current, operand, position));
-        }
-        self.check_stack_shapes()?;
-        Ok(stack)
-    }
-
-    fn check_stack_shapes(&self) -> Result<(), Problem> {
-        if self.code.stacks.count() > limits::STACK_SHAPES {
-            return Err(problem!(
-                "passes the limit of {} different stacks",
-                limits::STACK_SHAPES
-            ));
-        }
-        Ok(())
-    }
-
-    fn window_len(&self, current: Current, operand: Operand) -> Result<usize, Problem> {
-        let len = match operand {
-            Operand::Repeat { count, extra, .. } => {
-                self.immediate(current, count).saturating_add(extra.into())
-            }
-            listed => self.listed_types(current, listed).len() as u64,
-        };
-        if len > limits::WINDOW as u64 {
-            return Err(problem!(
-                "moves {len} values, and the limit is {}",
-                limits::WINDOW
-            ));
-        }
-        Ok(len as usize)
-    }
-
-    #[inline]
-    fn window_type(&self, current: Current, operand: Operand, position: usize) -> Type {
-        match operand {
-            Operand::Repeat { ty, .. } => ty,
-            listed => self.listed_types(current, listed)[position],
-        }
-    }
-
-    /// The types of a window that a signature describes.
-    #[inline]
-    fn listed_types(&self, current: Current, operand: Operand) -> &[Type] {
-        match operand {
-            Operand::Params(position) => &self.named_signature(current, position).params,
-            Operand::Results(position) => &self.named_signature(current, position).results,
-            _ => self.results().unwrap_or_default(),
-        }
-    }
-
-    #[inline]
-    fn named_signature(&self, current: Current, position: u8) -> &'a Signature {
-        let index = self.immediate(current, position);
-        match current.op.immediates[position as usize].kind {
-            ImmediateKind::Function => self.unit.signature_of(FunctionIndex(index as u32)),
-            _ => &self.unit.signatures.as_slice()[index as usize],
-        }
-    }
-
-    fn immediate(&self, current: Current, position: u8) -> u64 {
-        self.code.immediates[current.first_immediate + position as usize]
-    }
-
-    fn results(&self) -> Option<&[Type]> {
-        self.declared_results.or(self.inferred_results.as_deref())
-    }
-
-    /// The types in the input window of an instruction whose inputs have been checked.
-    fn input_window(&self, current: Current) -> Vec<Type> {
-        self.code
-            .window_types(current.op, &self.code.instructions[current.index as usize])
-    }
-
-    fn check_return(&mut self, current: Current) -> Result<(), Problem> {
-        let returned = if !current.op.returns.is_empty() {
-            current
-                .op
-                .returns
-                .iter()
-                .map(|&ty| self.resolve(ty))
-                .collect::<Result<_, _>>()?
-        } else if current.op.inputs.contains(&Operand::OwnResults) {
-            return Ok(());
-        } else {
-            self.input_window(current)
-        };
-        match self.results() {
-            None => self.inferred_results = Some(returned),
-            Some(results) if results == returned => {}
-            Some(results) => {
-                let (returned, results) =
-                    (TypeList(self.spec, &returned), TypeList(self.spec, results));
-                return Err(problem!(
-                    "returns ({returned}), but the function returns ({results})"
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    /// A function that is named in an immediate must take the window and give the outputs.
-    fn check_call(
-        &self,
-        current: Current,
-        beneath: StackId,
-        after: StackId,
-    ) -> Result<(), Problem> {
-        let op = current.op;
-        for (position, immediate) in (0..).zip(op.immediates) {
-            let fits_by_construction = op.inputs.contains(&Operand::Params(position))
-                && op.outputs == [Operand::Results(position)];
-            if immediate.kind != ImmediateKind::Function || fits_by_construction {
-                continue;
-            }
-            let stacks = &self.code.stacks;
-            let needed = Signature {
-                params: self.input_window(current),
-                results: stacks.top(after, stacks.height(after) - stacks.height(beneath)),
-            };
-            let callee = self.named_signature(current, position);
-            if *callee != needed {
-                let (needed, callee) = (needed.display(self.spec), callee.display(self.spec));
-                return Err(problem!("calls a function as {needed}, but it is {callee}"));
-            }
-        }
-        Ok(())
-    }
-
-    /// Turns each label into an edge. `beneath` is the stack without the inputs.
-    fn add_edges(&mut self, current: Current, beneath: StackId) -> Result<(), Problem> {
-        let stack = match current.op.kept_on_jump {
-            0 => beneath,
-            kept => {
-                let window = self.code.instructions[current.index as usize].window;
-                let kept = slot_count(&current.op.inputs[..kept as usize], window);
-                let stacks = &self.code.stacks;
-                stacks.truncate(current.stack, stacks.height(beneath) + kept)
-            }
-        };
-        for (position, immediate) in current.op.immediates.iter().enumerate() {
-            let place = current.first_immediate + position;
-            let word = self.code.immediates[place];
-            let first_edge = self.code.edges.len() as u64;
-            match immediate.kind {
-                ImmediateKind::Label => {
-                    self.add_edge(current.index, word, stack)?;
-                    self.code.immediates[place] = first_edge;
-                }
-                ImmediateKind::LabelTable => {
-                    check_index("label table", word, self.tables.len())?;
-                    let table = self.tables[word as usize].clone();
-                    if table.is_empty() {
-                        return Err(problem!("needs at least one label, the default"));
-                    }
-                    self.code.immediates[place] = first_edge | (table.len() as u64) << 32;
-                    for entry in table {
-                        self.add_edge(current.index, self.table_labels[entry].0.into(), stack)?;
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn add_edge(&mut self, from: u32, label: u64, mut stack: StackId) -> Result<(), Problem> {
-        check_index("label", label, self.labels.len())?;
-        if self.code.edges.len() == limits::JUMPS {
-            return Err(problem!("passes the limit of {} jumps", limits::JUMPS));
-        }
-        let LabelInfo { position, shape } = self.labels[label as usize];
-        let target = position.ok_or_else(|| problem!("jumps to a label that is never bound"))?;
-        let mut edge = Edge {
-            target,
-            keep: 0,
-            drop: 0,
-        };
-        if let Some(shape) = shape {
-            edge.keep = shape.keep;
-            (stack, edge.drop) = self.reshape(stack, shape)?;
-        }
-        let Some(instruction) = self.code.instructions.get_mut(target as usize) else {
-            return Err(problem!("jumps past the end of the function"));
-        };
-        instruction.is_target = true;
-        instruction.is_loop_head |= target <= from;
-        self.code.edges.push(edge);
-        if self.reach(target, stack)? {
-            self.pending.push(target);
-        }
-        Ok(())
-    }
-
-    /// The stack that a jump to a label of this shape brings, and how many values it drops.
-    fn reshape(&mut self, stack: StackId, shape: LabelShape) -> Result<(StackId, u32), Problem> {
-        let LabelShape { height, keep } = shape;
-        let stacks = &mut self.code.stacks;
-        let present = stacks.height(stack);
-        let Some(drop) = present.checked_sub(height.saturating_add(keep)) else {
-            return Err(problem!(
-                "jumps with {present} values to a label that keeps {keep} on top of {height}"
-            ));
-        };
-        if keep as usize > limits::WINDOW {
-            return Err(problem!(
-                "moves {keep} values, and the limit is {}",
-                limits::WINDOW
-            ));
-        }
-        if drop == 0 {
-            return Ok((stack, 0));
-        }
-        let kept: smallvec::SmallVec<[Type; 8]> =
-            stacks.top_down(stack).take(keep as usize).collect();
-        let bottom = stacks.truncate(stack, height);
-        let reshaped = kept
-            .iter()
-            .rev()
-            .fold(bottom, |stack, &ty| stacks.push(stack, ty));
-        self.check_stack_shapes()?;
-        Ok((reshaped, drop))
     }
 
     fn finish(mut self) -> Result<Verified, Problem> {
