@@ -1,1 +1,200 @@
-fn main() {}
+//! The `lox` command.
+
+use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{fmt, fs};
+
+use clap::Parser;
+use lox::{Lox, Options, Session};
+use vm_core::{Config, Engine, Profile};
+
+/// Runs a Lox program or, with no file, each line of standard input.
+#[derive(Parser)]
+#[command(name = "lox", version)]
+struct Arguments {
+    file: Option<PathBuf>,
+    /// switch, token, direct, template, subroutine, inline, jit or tiered [default: tiered]
+    #[arg(long)]
+    engine: Option<Engine>,
+    /// Collect garbage at every allocation
+    #[arg(long)]
+    gc_stress: bool,
+    /// Poison dead slots and walk the roots at every safepoint
+    #[arg(long)]
+    checking: bool,
+    /// Stop with an error after about this many instructions
+    #[arg(long, value_name = "N")]
+    fuel: Option<u64>,
+    /// Calls and loop turns before `tiered` compiles a function
+    #[arg(long, value_name = "N")]
+    jit_threshold: Option<u32>,
+    /// Give every instruction a dispatch of its own
+    #[arg(long)]
+    no_fold: bool,
+    /// Use no superinstructions
+    #[arg(long)]
+    no_superinstructions: bool,
+    /// Print statistics on standard error
+    #[arg(long)]
+    stats: bool,
+    /// Count dispatches for --stats, which is slower
+    #[arg(long)]
+    count_dispatches: bool,
+    /// Print each instruction and its stack on standard error
+    #[arg(long)]
+    trace: bool,
+    /// Name generated code for `perf`
+    #[arg(long)]
+    perf_map: bool,
+    /// Add counts of opcodes and their successors to this file; it runs on `switch`
+    #[arg(long, value_name = "PATH")]
+    profile: Option<PathBuf>,
+    /// Print the bytecode instead of running it
+    #[arg(long, requires = "file")]
+    disasm: bool,
+    /// With --disasm, print the machine code too
+    #[arg(long, requires = "disasm")]
+    native: bool,
+    /// Describe an opcode of the table
+    #[arg(long, value_name = "OPCODE", exclusive = true)]
+    explain: Option<String>,
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        let mut config = Config::new()
+            .checking(self.checking)
+            .fold(!self.no_fold)
+            .superinstructions(!self.no_superinstructions)
+            .count_dispatches(self.count_dispatches)
+            .trace(self.trace)
+            .perf_map(self.perf_map)
+            .profile(self.profile.is_some());
+        if let Some(engine) = self
+            .engine
+            .or(self.profile.as_ref().map(|_| Engine::Switch))
+        {
+            config = config.engine(engine);
+        }
+        if let Some(fuel) = self.fuel {
+            config = config.fuel(fuel);
+        }
+        if let Some(threshold) = self.jit_threshold {
+            config = config.jit_threshold(threshold);
+        }
+        let gc_stress = self.gc_stress;
+        Options { config, gc_stress }
+    }
+}
+
+/// What to say on standard error, and the status to exit with.
+struct Failure(String, u8);
+
+impl Failure {
+    fn usage(error: impl fmt::Display) -> Self {
+        Self(error.to_string(), 2)
+    }
+
+    fn file(verb: &str, path: &Path, error: io::Error) -> Self {
+        Self(format!("Could not {verb} file {path:?}: {error}."), 74)
+    }
+}
+
+impl From<lox::Error> for Failure {
+    fn from(error: lox::Error) -> Self {
+        Self(error.to_string(), error.exit_code())
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self(
+            format!("Could not read input or write output: {error}."),
+            74,
+        )
+    }
+}
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure(message, status)) => {
+            report(message);
+            ExitCode::from(status)
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<(), Failure> {
+    if let Some(opcode) = &arguments.explain {
+        return show(&vm_core::explain::<Lox>(opcode).map_err(Failure::usage)?);
+    }
+    let output: Box<dyn Write> = match io::stdout().lock() {
+        stdout if stdout.is_terminal() || arguments.trace => Box::new(stdout),
+        stdout => Box::new(BufWriter::new(stdout)),
+    };
+    let mut session = Session::new(&arguments.options(), output).map_err(Failure::usage)?;
+    let outcome = match &arguments.file {
+        Some(path) => run_file(&mut session, path, arguments),
+        None => repl(&mut session),
+    };
+    if arguments.stats {
+        let stats = session.vm().stats();
+        report(format_args!(
+            "{stats}collections: {}",
+            session.collections()
+        ));
+    }
+    if let (Some(path), Some(profile)) = (&arguments.profile, session.vm().profile()) {
+        add_profile(path, profile).map_err(|error| Failure::file("update", path, error))?;
+    }
+    outcome
+}
+
+fn add_profile(path: &Path, mut profile: Profile) -> io::Result<()> {
+    if path.exists() {
+        profile.merge(
+            &fs::read_to_string(path)?
+                .parse()
+                .map_err(io::Error::other)?,
+        );
+    }
+    fs::write(path, profile.to_string())
+}
+
+fn run_file(session: &mut Session, path: &Path, arguments: &Arguments) -> Result<(), Failure> {
+    let source = fs::read(path).map_err(|error| Failure::file("open", path, error))?;
+    let script = session.compile(&String::from_utf8_lossy(&source))?;
+    if arguments.native {
+        show(&session.disassemble_native(&script)?)
+    } else if arguments.disasm {
+        show(&script.disassemble()?)
+    } else {
+        Ok(session.execute(&script)?)
+    }
+}
+
+fn repl(session: &mut Session) -> Result<(), Failure> {
+    let mut lines = io::stdin().lock().split(b'\n');
+    loop {
+        show("> ")?;
+        let Some(line) = lines.next() else {
+            return show("\n");
+        };
+        if let Err(error) = session.run(&String::from_utf8_lossy(&line?)) {
+            report(error);
+        }
+    }
+}
+
+fn show(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout();
+    stdout.write_all(text.as_bytes())?;
+    Ok(stdout.flush()?)
+}
+
+fn report(message: impl fmt::Display) {
+    // There is nowhere else to say that standard error is closed.
+    let _ = writeln!(io::stderr(), "{message}");
+}

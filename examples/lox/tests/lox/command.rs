@@ -1,0 +1,151 @@
+//! The `lox` binary.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::{env, fs};
+
+use vm_core::Engine;
+
+use crate::support::engines;
+
+/// The emulator that Cargo runs this test under, as a program and its arguments.
+fn runner() -> Option<String> {
+    let prefix = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
+    let mut variables = env::vars();
+    let runner = variables.find(|(name, _)| name.starts_with(&prefix) && name.ends_with("_RUNNER"));
+    runner.map(|(_, command)| command)
+}
+
+fn spawn(arguments: &[&str]) -> Child {
+    let runner = runner().unwrap_or_default();
+    let mut words = runner.split_whitespace().chain([env!("CARGO_BIN_EXE_lox")]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).args(arguments);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    command.spawn().unwrap()
+}
+
+/// The exit code, standard output and standard error.
+fn finish(child: Child) -> (i32, String, String) {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (
+        output.status.code().unwrap(),
+        text(output.stdout),
+        text(output.stderr),
+    )
+}
+
+fn run(flags: &[&str], source: &str) -> (i32, String, String) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, source).unwrap();
+    finish(spawn(&[flags, &[file.path().to_str().unwrap()]].concat()))
+}
+
+#[test]
+fn exit_codes() {
+    let expect = |code, output: &str, error: &str| (code, output.to_owned(), error.to_owned());
+    assert_eq!(run(&["--gc-stress"], "print 1;"), expect(0, "1\n", ""));
+    assert_eq!(
+        run(&[], "print 1; print"),
+        expect(65, "", "[line 1] Error at end: Expect expression.\n")
+    );
+    assert_eq!(
+        run(&[], "print 1; x;"),
+        expect(70, "1\n", "Undefined variable 'x'.\n[line 1] in script\n")
+    );
+
+    let (code, _, error) = run(&["--engine", "steam"], "");
+    assert!(code == 2 && error.contains("steam"), "{error}");
+    let (code, _, error) = finish(spawn(&["missing.lox"]));
+    assert!(
+        code == 74 && error.starts_with("Could not open file \"missing.lox\""),
+        "{error}"
+    );
+}
+
+#[test]
+fn the_repl_goes_on_after_errors() {
+    let mut child = spawn(&[]);
+    let input = b"var a = 1;\na = 2; -nil;\r\nprint\nprint a;";
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let errors = "Operand must be a number.\n[line 1] in script\n[line 1] Error at end: Expect expression.\n";
+    assert_eq!(
+        finish(child),
+        (0, "> > > > 2\n> \n".to_owned(), errors.to_owned())
+    );
+}
+
+#[test]
+fn reports_go_to_standard_error() {
+    let source = "var a = 1; a = a * 6; print a;";
+    for engine in engines().map(|engine| engine.to_string()) {
+        let (code, output, stats) = run(&["--engine", &engine, "--stats"], source);
+        assert_eq!((code, output.as_str()), (0, "6\n"));
+        assert!(
+            stats.contains(&engine) && stats.ends_with("\ncollections: 0\n"),
+            "{stats}"
+        );
+    }
+    let (_, output, trace) = run(&["--engine", "switch", "--trace"], source);
+    assert!(output == "6\n" && trace.contains("multiply"), "{trace}");
+}
+
+#[test]
+fn disassembles_explains_and_profiles() {
+    let source = "print clock() / 2;";
+    let (code, listing, _) = run(&["--disasm"], source);
+    assert!(
+        code == 0 && listing.contains("get_global_checked"),
+        "{listing}"
+    );
+    let (code, explanation, _) = finish(spawn(&["--explain", "divide"]));
+    assert!(
+        code == 0 && explanation.contains("`a / b`, of numbers."),
+        "{explanation}"
+    );
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("lox.profile");
+    for source in [source, "print clock() * 2;"] {
+        assert_eq!(run(&["--profile", path.to_str().unwrap()], source).0, 0);
+    }
+    let profile = fs::read_to_string(path).unwrap();
+    assert!(
+        profile.contains("divide") && profile.contains("multiply"),
+        "{profile}"
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ten_million_short_lived_objects_take_under_50_mib() {
+    let source = "class Pair { init(a, b) { this.a = a; this.b = b; } } var s = \"s\"; var last; \
+        for (var i = 0; i < 2500000; i = i + 1) { fun f() { return last; } last = Pair(Pair(f, i).init, s + s); last = nil; } \
+        print \"done\";\n";
+    for engine in [Engine::Direct, Engine::default()] {
+        // The REPL waits for more input, so that its peak can be read before it exits.
+        let mut child = spawn(&["--engine", &engine.to_string()]);
+        let mut input = child.stdin.take().unwrap();
+        let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut peak_after = |entry: &str| {
+            input.write_all(entry.as_bytes()).unwrap();
+            assert_eq!(output.next().unwrap().unwrap(), "> done");
+            let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+            let peak = status
+                .lines()
+                .find_map(|line| line.strip_prefix("VmHWM:"))
+                .unwrap();
+            peak.trim_end_matches("kB").trim().parse::<u64>().unwrap()
+        };
+        let idle = peak_after("print \"done\";\n");
+        let emulator = runner().map_or(0, |_| idle);
+        let kibibytes = peak_after(source) - emulator;
+        assert!(kibibytes < 50 << 10, "{kibibytes} KiB on {engine}");
+        drop(input);
+        assert!(child.wait().unwrap().success());
+    }
+}
