@@ -142,7 +142,7 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     if arguments.stats {
         let stats = session.vm().stats();
         report(format_args!(
-            "{stats}collections: {}",
+            "{stats}\ncollections: {}",
             session.collections()
         ));
     }

@@ -163,7 +163,7 @@ fn files_as_editors_save_them() {
         "\u{feff}{}",
         clean.trim_end().replace('\n', "\r\n").replace("  ", "\t")
     );
-    let mut expected = Outcome::failing(70, "Operand must be a number.\n[line 7] in script");
+    let mut expected = Outcome::failing(70, "Operand must be a number.\n[line 8] in script");
     expected.output = "true\nx\ny\n".to_owned();
     assert_eq!(run(clean), expected);
     assert_eq!(run(&saved), expected);
