@@ -69,3 +69,19 @@ macro_rules! __if_native {
 macro_rules! __if_native {
     ({ $($native:tt)* } else { $($portable:tt)* }) => { $($portable)* };
 }
+
+/// Keeps its contents only with the `std` feature.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(feature = "std")]
+macro_rules! __if_std {
+    ($($items:tt)*) => { $($items)* };
+}
+
+/// Keeps its contents only with the `std` feature.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(not(feature = "std"))]
+macro_rules! __if_std {
+    ($($items:tt)*) => {};
+}

@@ -297,3 +297,19 @@ pub const fn displacement(offset: usize) -> i32 {
     );
     offset as i32
 }
+
+/// A host that the generated self-test can make.
+#[diagnostic::on_unimplemented(
+    message = "the self-test can't make a `{Self}`",
+    note = "implement `Default`, or write `self-test = false` in `[machine]` and use `vm_core::testing::Tester`"
+)]
+pub trait TestHost {
+    fn for_self_test() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<H: Default> TestHost for H {
+    fn for_self_test() -> Self {
+        Self::default()
+    }
+}

@@ -5,7 +5,6 @@ use std::{env, fs};
 
 use quote::quote;
 
-use crate::emit::stand_ins;
 use crate::pipeline::{self, Input};
 use crate::table::OPTIONS_VARIABLE;
 
@@ -15,18 +14,18 @@ const DUMP_VARIABLE: &str = "OPFORGE_DUMP";
 /// The code for `machine!(arguments)` in the source file `caller`.
 pub fn expand(arguments: &str, caller: Option<PathBuf>) -> String {
     proc_macro2::fallback::force();
-    let refusal = |message| stand_ins(None, &[message]).to_string();
+    let refuse = |message| refusal(&[message]);
     let Ok(file) = syn::parse_str::<syn::LitStr>(arguments).map(|literal| literal.value()) else {
-        return refusal(
+        return refuse(
             "expected the path of a table, as in `machine!(\"opcodes.toml\")`".to_owned(),
         );
     };
     let Some(path) = find(&file, caller) else {
-        return refusal(format!(
+        return refuse(format!(
             "can't find `{file}` beside the crate's Cargo.toml, or beside this file"
         ));
     };
-    let code = generate(&file, &path).unwrap_or_else(refusal);
+    let code = generate(&file, &path).unwrap_or_else(|errors| refusal(&errors));
     // rustc tells cargo of these, so that a change to any of them rebuilds the crate.
     let path = path.to_string_lossy();
     let tracking = quote! {
@@ -34,6 +33,11 @@ pub fn expand(arguments: &str, caller: Option<PathBuf>) -> String {
         const _: [::core::option::Option<&str>; 2] = [::core::option_env!(#OPTIONS_VARIABLE), ::core::option_env!(#DUMP_VARIABLE)];
     };
     format!("{code} {tracking}")
+}
+
+/// After these errors, rustc does not blame the code that names the items that are missing.
+fn refusal(errors: &[String]) -> String {
+    quote!(#(::core::compile_error!(#errors);)*).to_string()
 }
 
 fn find(file: &str, caller: Option<PathBuf>) -> Option<PathBuf> {
@@ -47,8 +51,9 @@ fn find(file: &str, caller: Option<PathBuf>) -> Option<PathBuf> {
     std::path::absolute(path).ok()
 }
 
-fn generate(file: &str, path: &Path) -> Result<String, String> {
-    let text = fs::read_to_string(path).map_err(|error| format!("can't read `{file}`: {error}"))?;
+fn generate(file: &str, path: &Path) -> Result<String, Vec<String>> {
+    let text =
+        fs::read_to_string(path).map_err(|error| vec![format!("can't read `{file}`: {error}")])?;
     let overrides = env::var(OPTIONS_VARIABLE).unwrap_or_default();
     let dump = env::var_os(DUMP_VARIABLE)
         .filter(|directory| !directory.is_empty())
@@ -60,7 +65,7 @@ fn generate(file: &str, path: &Path) -> Result<String, String> {
         text: &text,
         overrides: &overrides,
         wants_listing: dump.is_some(),
-    });
+    })?;
     if let (Some(directory), Some(listing)) = (dump, expansion.listing) {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let listing_path = directory.join(format!(
@@ -70,10 +75,10 @@ fn generate(file: &str, path: &Path) -> Result<String, String> {
         let written =
             fs::create_dir_all(&directory).and_then(|()| fs::write(&listing_path, listing));
         written.map_err(|error| {
-            format!(
+            vec![format!(
                 "{DUMP_VARIABLE}: can't write `{}`: {error}",
                 listing_path.display()
-            )
+            )]
         })?;
     }
     Ok(expansion.code)

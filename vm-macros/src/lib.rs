@@ -20,6 +20,8 @@ mod pipeline;
 mod select;
 mod snippet;
 mod table;
+#[cfg(test)]
+mod tests;
 
 // The fuzz targets build this crate as an ordinary library.
 #[cfg(not(proc_macro))]

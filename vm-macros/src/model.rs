@@ -13,6 +13,8 @@ pub struct Model {
     /// The table's file name, for messages.
     pub file: String,
     pub options: Options,
+    /// Whether to generate the self-test.
+    pub self_test: bool,
     pub declarations: Declarations,
     pub helpers: Vec<Helper>,
     /// An opcode's number is its position.
@@ -29,8 +31,6 @@ pub struct Declarations {
     pub env: Option<Ty>,
     /// A position in `host_functions`.
     pub on_error: Option<usize>,
-    /// The expression that makes a host for the self-test.
-    pub self_test_host: Option<syn::Expr>,
     pub value_types: Vec<ValueType>,
     pub constants: Vec<Constant>,
     pub layouts: Vec<Layout>,

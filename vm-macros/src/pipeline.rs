@@ -8,8 +8,7 @@ use quote::quote;
 use crate::diagnostic::Diagnostics;
 use crate::emit::{self, Reader};
 use crate::model::Model;
-use crate::table::{self, Table};
-use crate::{check, emit::stand_ins};
+use crate::{check, table};
 
 /// Parsers and visitors recurse, to a depth that the limits of `snippet` bound.
 const STACK_BYTES: usize = 256 << 20;
@@ -28,41 +27,29 @@ pub struct Input<'a> {
     pub wants_listing: bool,
 }
 
-#[derive(Default)]
 pub struct Expansion {
-    /// The items that the macro call stands for. They report the errors, if there are any.
+    /// The items that the macro call stands for.
     pub code: String,
-    pub errors: Vec<String>,
     /// The same items, laid out for a person.
     pub listing: Option<String>,
 }
 
-pub fn expand(input: Input) -> Expansion {
+/// A table with mistakes gives a message for each.
+pub fn expand(input: Input) -> Result<Expansion, Vec<String>> {
     isolated(|| {
-        let (table, model) = analyse(input);
-        let model = match model {
-            Ok(model) => model,
-            Err(errors) => {
-                return Expansion {
-                    code: stand_ins(table.as_ref(), &errors).to_string(),
-                    errors,
-                    listing: None,
-                };
-            }
-        };
+        let model = analyse(input)?;
         let machine = emit::machine(&model, Reader::Rustc);
         let files = model
             .options
             .files()
             .into_iter()
             .map(|path| path.to_string_lossy().into_owned());
-        Expansion {
+        Ok(Expansion {
             code: quote!(#machine #(const _: &[u8] = ::core::include_bytes!(#files);)*).to_string(),
-            errors: Vec::new(),
             listing: input
                 .wants_listing
                 .then(|| emit::format(emit::machine(&model, Reader::Person))),
-        }
+        })
     })
 }
 
@@ -81,16 +68,12 @@ pub fn isolated<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-/// The table as far as it can be read, and its model or its mistakes.
-pub fn analyse(input: Input) -> (Option<Table>, Result<Model, Vec<String>>) {
+pub fn analyse(input: Input) -> Result<Model, Vec<String>> {
     if input.text.len() > table::MOST_BYTES {
-        return (
-            None,
-            Err(vec![format!(
-                "{}:1:1: a table is at most 1 MiB long",
-                input.file
-            )]),
-        );
+        return Err(vec![format!(
+            "{}:1:1: a table is at most 1 MiB long",
+            input.file
+        )]);
     }
     let text = input
         .text
@@ -98,9 +81,7 @@ pub fn analyse(input: Input) -> (Option<Table>, Result<Model, Vec<String>>) {
         .unwrap_or(input.text)
         .replace("\r\n", "\n");
     let mut diagnostics = Diagnostics::new(input.file, &text);
-    let table = table::read(&text, input.overrides, &mut diagnostics);
-    let model = table
-        .as_ref()
-        .and_then(|table| check::check(table, input.file, input.directory, &mut diagnostics));
-    (table, model.ok_or_else(|| diagnostics.render()))
+    table::read(&text, input.overrides, &mut diagnostics)
+        .and_then(|table| check::check(&table, input.file, input.directory, &mut diagnostics))
+        .ok_or_else(|| diagnostics.render())
 }

@@ -79,7 +79,6 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
     Declarations {
         host: checker.parse(table.host.as_ref()),
         error: checker.parse(table.error.as_ref()),
-        self_test_host: checker.parse(table.self_test_host.as_ref()),
         env: table.env.as_ref().map(|env| checker.word(env)),
         on_error: table
             .on_error

@@ -14,12 +14,12 @@ use std::path::Path;
 use heck::ToUpperCamelCase;
 use proc_macro2::Ident;
 
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, pasted_character};
 use crate::emit::interpreters::Options;
 use crate::lower::Globals;
 use crate::model::Model;
 use crate::snippet;
-use crate::table::{Table, Text};
+use crate::table::{OPTIONS_VARIABLE, Table, Text};
 pub use types::Types;
 
 /// Names that `machine!` defines in the calling module.
@@ -39,7 +39,12 @@ pub fn check(
     let mut options = Options::default();
     for setting in &table.settings {
         if let Err(message) = options.set(&setting.key, &setting.value, directory) {
-            diagnostics.error(setting.value.span(), message);
+            let origin = if setting.is_override {
+                format!("in {OPTIONS_VARIABLE}, ")
+            } else {
+                String::new()
+            };
+            diagnostics.error(setting.value.span(), origin + &message);
         }
     }
     let declarations = declarations::check(table, diagnostics);
@@ -63,6 +68,7 @@ pub fn check(
         doc: table.doc.clone(),
         file: file.to_owned(),
         options,
+        self_test: table.self_test,
         declarations,
         helpers,
         ops,
@@ -73,7 +79,14 @@ pub fn check(
 /// A name that the table declares.
 fn identifier(name: &Text, diagnostics: &mut Diagnostics) -> Option<Ident> {
     let ident = snippet::identifier(name);
-    if ident.is_none() {
+    if let Some((at, (message, help))) = name
+        .char_indices()
+        .find_map(|(at, found)| Some((at, pasted_character(found)?)))
+    {
+        diagnostics
+            .error(name.span_of(at..at + 1), message)
+            .help(help);
+    } else if ident.is_none() {
         let help = match name.contains('{') {
             true => "a name in braces must be bound by `each`",
             false => "a name is a Rust identifier: letters, digits and `_`",

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::{number, reference};
+use super::{Origins, number, reference};
 use crate::ir::Ty;
 use crate::model::{HostFunction, Model};
 
@@ -42,13 +42,12 @@ pub fn emit_trait(model: &Model) -> TokenStream {
     }
 }
 
-pub fn emit_thunks(model: &Model) -> TokenStream {
+pub fn emit_thunks(model: &Model, origins: Origins) -> TokenStream {
     let functions = &model.declarations.host_functions;
     let names = functions.iter().map(|function| &function.name);
-    let thunks = functions
-        .iter()
-        .enumerate()
-        .map(|(index, function)| thunk(model, index, function));
+    let thunks = functions.iter().enumerate().map(|(index, function)| {
+        origins.mark(&function.name, function.line, thunk(model, index, function))
+    });
     quote! {
         /// The host's functions, as engines call them.
         mod thunks {

@@ -4,7 +4,6 @@
 
 mod api;
 mod bodies;
-mod broken;
 mod host;
 pub mod interpreters;
 mod native;
@@ -16,7 +15,6 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::model::Model;
-pub use broken::stand_ins;
 pub use spec::effects;
 
 /// Who the code is for.
@@ -39,7 +37,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
     let (bodies, spec, thunks) = (
         bodies::emit(model, origins),
         spec::emit(model, origins),
-        host::emit_thunks(model),
+        host::emit_thunks(model, origins),
     );
     let (interpreters, self_test) = (interpreters::emit(model), self_test::emit(model));
     let on_error = match model
@@ -96,9 +94,9 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
             #thunks
             #interpreters
             #engines
+            #self_test
         }
 
-        #self_test
     }
 }
 

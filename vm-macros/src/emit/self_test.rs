@@ -6,6 +6,19 @@ use quote::quote;
 use crate::model::Model;
 
 pub fn emit(model: &Model) -> TokenStream {
-    let _ = &model.declarations.self_test_host;
-    quote!()
+    if !model.self_test {
+        return quote!();
+    }
+    let name = &model.name;
+    quote! {
+        #[cfg(test)]
+        ::vm_core::__if_std! {
+            /// Each opcode does on every engine what its Rust does.
+            #[test]
+            fn self_test() {
+                let host = ::vm_core::__private::TestHost::for_self_test;
+                ::std::println!("{}", ::vm_core::testing::self_test::<#name>(host));
+            }
+        }
+    }
 }

@@ -71,6 +71,9 @@ pub fn option(is_some: Expr, value: Expr) -> Expr {
 impl Lowerer<'_, '_, '_> {
     pub(super) fn expr(&mut self, node: &Node) -> Expr {
         if self.depth >= MOST_DEPTH && !self.in_library {
+            if std::mem::replace(&mut self.is_too_deep, true) {
+                return self.unsupported(node);
+            }
             return self.error(
                 node,
                 format!("expressions nest at most {MOST_DEPTH} deep"),

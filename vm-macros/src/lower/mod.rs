@@ -174,6 +174,7 @@ struct Lowerer<'a, 'g, 'd> {
     /// Checks that wait for the final types.
     pending: Vec<(Pending, Ty, Text)>,
     depth: usize,
+    is_too_deep: bool,
     /// Inside a closure, which `return` would leave.
     in_closure: bool,
     /// Inside one of the `library`'s methods, which is not in `text`.
@@ -210,6 +211,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             rewrites: HashMap::new(),
             pending: Vec::new(),
             depth: 0,
+            is_too_deep: false,
             in_closure: false,
             in_library: false,
         }

@@ -27,7 +27,7 @@ pub struct Table {
     pub error: Option<Text>,
     pub env: Option<Text>,
     pub on_error: Option<Text>,
-    pub self_test_host: Option<Text>,
+    pub self_test: bool,
     pub settings: Vec<Setting>,
     pub value_types: Vec<ValueType>,
     pub constants: Vec<(Text, Text)>,
@@ -41,6 +41,8 @@ pub struct Table {
 
 /// An engine option.
 pub struct Setting {
+    /// It comes from [`OPTIONS_VARIABLE`].
+    pub is_override: bool,
     pub key: Text,
     pub value: Text,
 }
@@ -130,7 +132,7 @@ impl Table {
             "error",
             "env",
             "on-error",
-            "self-test-host",
+            "self-test",
         ];
         machine.allow(&[&own, Options::KEYS].concat(), diagnostics);
         self.name = machine.required("name", "Calc", diagnostics);
@@ -139,23 +141,28 @@ impl Table {
         self.error = machine.text("error", diagnostics);
         self.env = machine.text("env", diagnostics);
         self.on_error = machine.text("on-error", diagnostics);
-        self.self_test_host = machine.text("self-test-host", diagnostics);
+        self.self_test = machine.flag("self-test", diagnostics).unwrap_or(true);
         for (key, value) in machine
             .entries()
             .filter(|(key, _)| Options::KEYS.contains(&&**key))
         {
-            self.settings.extend(
-                machine
-                    .scalar(value, diagnostics)
-                    .map(|value| Setting { key, value }),
-            );
+            self.settings
+                .extend(machine.scalar(value, diagnostics).map(|value| Setting {
+                    is_override: false,
+                    key,
+                    value,
+                }));
         }
         for pair in overrides.split(',').filter(|pair| !pair.trim().is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             let [key, value] = [key, value].map(|text| Text::at(text.trim(), machine.name.span()));
             if Options::KEYS.contains(&&*key) {
                 self.settings.retain(|setting| *setting.key != *key);
-                self.settings.push(Setting { key, value });
+                self.settings.push(Setting {
+                    is_override: true,
+                    key,
+                    value,
+                });
             } else {
                 diagnostics.unknown(
                     &key,
@@ -176,7 +183,7 @@ impl Table {
                     diagnostics,
                 ),
                 samples: section.texts("samples", diagnostics).unwrap_or_default(),
-                traced: section.flag("traced", diagnostics),
+                traced: section.flag("traced", diagnostics).unwrap_or(false),
                 name: section.name,
             });
         }

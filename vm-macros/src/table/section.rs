@@ -136,7 +136,7 @@ impl<'a> Section<'a> {
         )
     }
 
-    pub fn flag(&self, key: &str, diagnostics: &mut Diagnostics) -> bool {
+    pub fn flag(&self, key: &str, diagnostics: &mut Diagnostics) -> Option<bool> {
         let read = |value: &Value| {
             expect(
                 value,
@@ -145,7 +145,7 @@ impl<'a> Section<'a> {
                 diagnostics,
             )
         };
-        self.table.get(key).and_then(read).unwrap_or(false)
+        self.table.get(key).and_then(read)
     }
 
     /// Every key with its string.

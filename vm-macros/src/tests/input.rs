@@ -1,0 +1,116 @@
+//! Tables as editors save them, and as slips leave them.
+
+use super::{errors, input, refused, table, with_model};
+use crate::pipeline::{self, Input};
+
+const CLEAN: &str = "[machine]\nname = \"Test\"\n\n[op.half]\ndoc = \"Moitié.\"\nstack = \"é: u32 -- u32\"\nsemantics = '''\n  let moitié = é >> 1; // “half”\n  moitié\n'''\n";
+
+fn code(text: &str) -> String {
+    pipeline::expand(input(text))
+        .unwrap_or_else(|errors| panic!("{errors:?}"))
+        .code
+}
+
+#[test]
+fn a_byte_order_mark_and_line_endings_change_nothing() {
+    let saved = format!("\u{feff}{}", CLEAN.trim_end().replace('\n', "\r\n"));
+    assert_eq!(code(&saved), code(CLEAN));
+    assert_eq!(code(&CLEAN.replace("name = ", "\tname\t=\t")), code(CLEAN));
+}
+
+#[test]
+fn a_column_counts_characters() {
+    let saved = format!(
+        "\u{feff}{}",
+        CLEAN
+            .replace("é >> 1", "é >> 1 ^ zéro")
+            .replace('\n', "\r\n")
+    );
+    assert_eq!(errors(&saved), ["test.toml:8:25: unknown name `zéro`"]);
+}
+
+#[test]
+fn a_place_is_found_past_escapes_and_family_values() {
+    let row = "[op.'a{n}']\neach.n = ['1', '22222']\nstack = '-- i32'\nsemantics = \"\\t\\u0020{n} ^ nope\"";
+    assert_eq!(
+        errors(&format!("[machine]\nname = 'Test'\n{row}")),
+        ["test.toml:6:28: unknown name `nope`"]
+    );
+}
+
+#[test]
+fn pasted_characters_are_named_wherever_they_are() {
+    refused(
+        &CLEAN.replace("name = ", "name\u{a0}= "),
+        "2:5: found a non-breaking space (U+00A0)",
+    );
+    refused(
+        &CLEAN.replace("\"Test\"", "“Test”"),
+        "2:8: found a curly quote (U+201C)",
+    );
+    refused(
+        &CLEAN.replace("u32 --", "u32 —"),
+        "6:17: found a long dash (U+2014)",
+    );
+    refused(
+        &CLEAN.replace("é >> 1", "é\u{a0}>> 1"),
+        "8:17: found a non-breaking space (U+00A0)",
+    );
+    refused(
+        &CLEAN.replace("\"Test\"", "\"Test\u{a0}\""),
+        "2:13: found a non-breaking space (U+00A0)",
+    );
+}
+
+#[test]
+fn the_environment_overrides_engine_options() {
+    let text = CLEAN.replace("[op", "tos-depth = 0\n[op");
+    assert_eq!(with_model(input(&text), |model| model.options.tos_depth), 0);
+    assert_eq!(
+        with_model(
+            Input {
+                overrides: "predict=false, tos-depth=2",
+                ..input(&text)
+            },
+            |model| model.options.tos_depth
+        ),
+        2
+    );
+    for (overrides, message) in [
+        ("tos-dept=1", "unknown OPFORGE_OPTIONS key `tos-dept`"),
+        ("tos-depth=9", "in OPFORGE_OPTIONS, `tos-depth` must be"),
+    ] {
+        let errors = pipeline::expand(Input {
+            overrides,
+            ..input(&text)
+        })
+        .err()
+        .unwrap();
+        assert!(errors[0].contains(message), "{errors:?}");
+    }
+}
+
+/// Whatever is cut from a table, the result is Rust or errors with places.
+#[test]
+fn no_slip_makes_the_macro_panic() {
+    let semantics = "let (x, mut y) = (w[0], 1.5); y *= 2.0; if let Some(z) = x.checked_add(-3) { jump(l) } match n { 0..=3 => ret(y), _ => host.busy(env())? }";
+    let whole = table("l: label, n: u8", "w: [i32; n + 1] -- Cell", semantics);
+    assert_eq!(errors(&whole), [""; 0]);
+    for (start, length) in (0..whole.len()).flat_map(|start| [(start, 1), (start, 7)]) {
+        let text = format!(
+            "{}{}",
+            &whole[..start],
+            whole.get(start + length..).unwrap_or_default()
+        );
+        match pipeline::expand(Input {
+            wants_listing: false,
+            ..input(&text)
+        }) {
+            Ok(expansion) => assert!(syn::parse_file(&expansion.code).is_ok(), "{text}"),
+            Err(errors) => assert!(
+                !errors.is_empty() && errors.iter().all(|error| error.starts_with("test.toml:")),
+                "{text}"
+            ),
+        }
+    }
+}
