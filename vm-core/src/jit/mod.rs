@@ -1,24 +1,74 @@
-//! Machine code: the optimising pipeline that all native engines share, and the `jit` engine.
+//! Machine code: the pipeline that all native engines share, and the `jit` engine.
+//!
+//! ```text
+//! an opcode's emitter -> site -> build -> analysis -> allocate -> backend -> layout -> code memory
+//! ```
 
+mod allocate;
+mod analysis;
+mod assembler;
+mod backend;
+mod build;
+mod compiler;
+mod emitter;
+mod evaluate;
+mod installed;
+mod ir;
+mod layout;
+mod listing;
 mod primitive;
+mod site;
+mod stub;
+mod transition;
+#[cfg(target_arch = "x86_64")]
+mod x64;
 
-use crate::runtime::{Context, Frame, Function, Status};
+use core::time::Duration;
+
+use backend::Backend;
+pub use compiler::{CompileError, compile, disassemble};
+use emitter::{Emitter, NativeSite};
+pub use installed::{CompiledState, walk};
+pub use transition::{enter_loop, run};
+
+use crate::engine::Run;
+use crate::machine::Generated;
+use crate::runtime::Function;
 
 /// A machine's native emitters.
-pub struct NativeCode {}
+pub struct NativeCode {
+    /// One for each opcode.
+    pub ops: &'static [NativeOp],
+    pub backend: &'static dyn Backend,
+}
 
-/// One Vm's compiler and code.
-#[derive(Default)]
-pub struct Jit {}
+#[derive(Clone, Copy)]
+pub enum NativeOp {
+    Lowered(fn(&mut Emitter<'_>)),
+    Stub(stub::Stub),
+}
 
-/// What the JIT keeps for one function.
-#[derive(Default)]
-pub struct CompiledState {}
+/// What each prologue checks. It lies near the code, so that one instruction reaches it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// `Context::stack_limit`.
+    values: *mut u64,
+    /// With a call-depth limit, the lowest that the native stack pointer may be.
+    native: usize,
+}
 
-impl CompiledState {
-    pub fn is_compiled(&self) -> bool {
-        unimplemented!()
-    }
+/// One Vm's machine code.
+pub struct Jit {
+    passage: transition::Passage,
+    /// Made when it is first needed, so that a Vm which compiles nothing maps nothing.
+    code: Option<installed::Installed>,
+    code_limit: usize,
+    perf_map: bool,
+    interpreter: Option<Run>,
+    /// How many runs of compiled calls are in progress.
+    running: u32,
+    totals: Totals,
 }
 
 /// What the JIT has done so far.
@@ -26,89 +76,71 @@ impl CompiledState {
 pub struct Totals {
     pub functions: u64,
     pub code_bytes: u64,
-    pub time: core::time::Duration,
+    pub time: Duration,
     pub loops_entered: u64,
 }
 
 impl Jit {
     /// `interpreter` runs functions that compiled code calls while their `heat` is positive, or
     /// when code memory is full. Without one, every function is compiled on its first call.
-    pub fn new(
-        _code_limit: usize,
-        _perf_map: bool,
-        _interpreter: Option<crate::engine::Run>,
-    ) -> Self {
-        Self {}
+    pub fn new(code_limit: usize, perf_map: bool, interpreter: Option<Run>) -> Self {
+        let (passage, totals) = Default::default();
+        Self {
+            passage,
+            code: None,
+            code_limit,
+            perf_map,
+            interpreter,
+            running: 0,
+            totals,
+        }
     }
 
     pub fn totals(&self) -> Totals {
-        Totals::default()
+        self.totals
+    }
+
+    /// Makes functions that have not been compiled callable from machine code, if there is any.
+    pub fn adopt<'a>(&self, functions: impl IntoIterator<Item = &'a Function>) {
+        if let Some(code) = &self.code {
+            let entry = core::ptr::with_exposed_provenance(code.routines.uncompiled);
+            functions
+                .into_iter()
+                .for_each(|function| function.native_entry.set(entry));
+        }
     }
 }
 
-/// Why a function has no machine code.
-pub enum CompileError {
-    /// `Function::prepare` failed, and the context holds the error.
-    Failed,
-    CodeMemory(std::io::Error),
-}
-
-/// Compiles `function` unless that has been done. A null `native_entry` is fine before that.
-pub unsafe fn compile(_context: *mut Context, _function: &Function) -> Result<(), CompileError> {
-    unimplemented!()
-}
-
-/// A `Run`: compiles `function` if need be, and runs it.
-pub unsafe fn run(
-    _context: *mut Context,
-    _function: &Function,
-    _slots: *mut u64,
-    _env: u64,
-) -> Status {
-    unimplemented!()
-}
-
-/// Runs the rest of a call in compiled code, from the loop head at `instruction`. The function
-/// is compiled, its locals and operands are in `slots`, and the interpreter has popped its record.
-pub unsafe fn enter_loop(
-    _context: *mut Context,
-    _function: &Function,
-    _instruction: u32,
-    _slots: *mut u64,
-    _env: u64,
-) -> Status {
-    unimplemented!()
-}
-
-/// Visits the compiled calls of a record, innermost first: function, instruction and slots.
-/// A traced environment is in its slot.
-pub unsafe fn walk(
-    _context: *const Context,
-    _record: &Frame,
-    _visit: &mut dyn FnMut(&Function, u32, *mut u64) -> core::ops::ControlFlow<()>,
-) {
-    unimplemented!()
-}
-
-/// The machine code of a compiled function as text, each run of lines with its instruction.
-pub unsafe fn disassemble(
-    _context: *mut Context,
-    _function: &Function,
-) -> Vec<(Option<u32>, String)> {
-    unimplemented!()
-}
-
-/// Whether the system gives out executable memory.
+/// Whether this CPU and system can run machine code.
 pub fn is_available() -> bool {
-    false
+    #[cfg(target_arch = "x86_64")]
+    if !x64::meets_baseline() {
+        return false;
+    }
+    crate::os::CodeMemory::is_permitted()
 }
 
-/// An opcode's machine code as text.
-pub fn explain(_generated: &'static crate::machine::Generated, _opcode: u16) -> Option<String> {
+/// An opcode's template in assembly.
+pub fn explain(_generated: &Generated, _opcode: u16) -> Option<String> {
     None
 }
 
 pub mod exports {
-    pub use super::NativeCode;
+    pub use dynasmrt::dynasm;
+
+    pub use super::emitter::Emitter;
     pub use super::primitive::*;
+    pub use super::stub::{Stub, stub};
+    pub use super::{NativeCode, NativeOp};
+    pub use super::{build::Variable, ir::Label, ir::Value};
+
+    /// What a CPU's emitters are written against.
+    pub mod cpu {
+        pub use crate::jit::assembler::{Assembler, Target};
+        pub use crate::jit::backend::*;
+        pub use crate::jit::primitive::*;
+        #[cfg(target_arch = "x86_64")]
+        pub use crate::jit::x64::*;
+        pub use dynasmrt::dynasm;
+    }
 }

@@ -2,11 +2,19 @@
 //! which needs only an allocator.
 
 #[cfg(native)]
+mod code;
+#[cfg(native)]
+mod fault;
+#[cfg(native)]
 mod linux;
 #[cfg(not(native))]
 mod portable;
 
-#[cfg(native)]
-pub use linux::{NativeStack, Pages, page_size};
 #[cfg(not(native))]
 pub use portable::{NativeStack, Pages};
+#[cfg(native)]
+pub use {
+    code::CodeMemory,
+    fault::catch_faults,
+    linux::{NativeStack, Pages, page_size},
+};

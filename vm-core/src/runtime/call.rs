@@ -253,12 +253,12 @@ impl Call<'_> {
                 error.locate(|| Backtrace::capture(context));
                 return Err(error);
             }
-            let native_limits = ((*context).unwind_below, (*context).native_depth_limit);
+            let unwind_below = (*context).unwind_below;
             (*context).calls.reentries += 1;
             let status = self.run(context, slots);
             (*context).calls.reentries -= 1;
             (*context).calls.base = outer_base;
-            ((*context).unwind_below, (*context).native_depth_limit) = native_limits;
+            (*context).unwind_below = unwind_below;
             Ok(status)
         }
     }

@@ -85,8 +85,6 @@ pub struct Context {
     pub stack_limit: *mut u64,
     /// Threaded handlers return to their trampoline when the native stack is below this.
     pub unwind_below: usize,
-    /// Compiled code with a call-depth limit overflows when the native stack is below this.
-    pub native_depth_limit: usize,
     /// What is left, when `metered`.
     pub fuel: i64,
     pub interrupt: *const AtomicBool,

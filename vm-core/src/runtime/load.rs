@@ -277,6 +277,8 @@ impl Context {
                 .map(|index| Function::new(&unit, index, heat)),
         );
         let functions = unit.functions.get_or_init(|| functions.into_boxed_slice());
+        #[cfg(native)]
+        self.jit.adopt(functions);
         let mut own = functions.iter().map(|function| Entry(function));
         let entries: Arc<[Entry]> = imports
             .into_iter()

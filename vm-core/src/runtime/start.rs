@@ -90,7 +90,6 @@ impl Context {
             frame_limit: ptr::null_mut(),
             stack_limit: ptr::null_mut(),
             unwind_below: 0,
-            native_depth_limit: 0,
             fuel: config.fuel.map_or(0, fuel::clamp),
             interrupt: interrupt_handle
                 .as_ref()

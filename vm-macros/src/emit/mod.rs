@@ -61,13 +61,13 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         }
     };
     let (with_native, portable) = (
-        generated(quote!(native: &::vm_core::__private::NativeCode {},)),
+        generated(quote!(native: &emitters::NATIVE,)),
         generated(quote!()),
     );
     let (emitters, backend) = (native::emit(model, origins), crate::select::backend());
     let engines = match reader {
         Reader::Rustc => quote!(
-            ::vm_core::__if_native! { { #[cfg(any())] #emitters #backend #with_native } else { #portable } }
+            ::vm_core::__if_native! { { #emitters #backend #with_native } else { #portable } }
         ),
         Reader::Person => quote!(#emitters #backend #with_native),
     };

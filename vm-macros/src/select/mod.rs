@@ -1,6 +1,48 @@
-//! Instruction selection.
+//! Instruction selection: for each CPU, a `dynasm!` emitter for each primitive of the IR.
+//!
+//! The emitters are the same for every table, so they are kept as Rust source. They are no part of
+//! this crate: each machine gets a copy, and compiles the one for its target.
 
-/// Defines `mod backend`.
-pub fn backend() -> proc_macro2::TokenStream {
-    proc_macro2::TokenStream::new()
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+/// A CPU's `target_arch`, and its modules. The first is their parent.
+type Cpu = (&'static str, &'static [(&'static str, &'static str)]);
+
+const X64: Cpu = (
+    "x86_64",
+    &[
+        ("backend", include_str!("x64/backend.rs")),
+        ("control", include_str!("x64/control.rs")),
+        ("convert", include_str!("x64/convert.rs")),
+        ("float", include_str!("x64/float.rs")),
+        ("integer", include_str!("x64/integer.rs")),
+        ("routines", include_str!("x64/routines.rs")),
+        ("transfer", include_str!("x64/transfer.rs")),
+    ],
+);
+
+/// `mod backend`, which has the `BACKEND` of the target CPU.
+pub fn backend() -> TokenStream {
+    [X64].into_iter().map(cpu_module).collect()
+}
+
+fn cpu_module((arch, modules): Cpu) -> TokenStream {
+    let parse = |source: &str| {
+        source
+            .parse::<TokenStream>()
+            .expect("the emitters are valid Rust")
+    };
+    let parent = parse(modules[0].1);
+    let children = modules[1..].iter().map(|(name, source)| {
+        let (name, items) = (format_ident!("{name}"), parse(source));
+        quote!(mod #name { #items })
+    });
+    quote! {
+        #[cfg(target_arch = #arch)]
+        mod backend {
+            #parent
+            #(#children)*
+        }
+    }
 }

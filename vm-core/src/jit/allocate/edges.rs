@@ -1,0 +1,304 @@
+//! Jumps and labels. A forward jump only records the registers; its moves are written once its
+//! label has seen every such jump and chosen a state.
+
+use core::ops::Range;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::Allocator;
+use super::moves::Transfer;
+use crate::jit::analysis::Tracking;
+use crate::jit::assembler::{BlockId, Section};
+use crate::jit::backend::{Flags, Operand, Reg};
+use crate::jit::ir::{Hints, Inst, Label, Value};
+
+#[derive(Clone, Copy)]
+pub(super) struct Held {
+    pub reg: Reg,
+    pub dirty: bool,
+    pub variable: Value,
+}
+
+/// What the registers hold, as a range of `Workspace::held`.
+type State = Range<usize>;
+
+#[derive(Clone, Default)]
+pub(super) struct Meeting {
+    pub block: Option<BlockId>,
+    /// Chosen when the label is reached.
+    state: Option<State>,
+    last_edge: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Way {
+    /// Through this empty block, which has its place.
+    Inline(BlockId),
+    /// By the branch that ends this block.
+    Branch(BlockId),
+    /// Through this empty block, which has no place yet.
+    Table(BlockId),
+}
+
+#[derive(Clone)]
+pub(super) struct Edge {
+    way: Way,
+    cold: bool,
+    state: State,
+    previous: Option<u32>,
+}
+
+impl Allocator<'_> {
+    fn block_of(&mut self, label: Label) -> BlockId {
+        *self.work.meetings[label.index()]
+            .block
+            .get_or_insert_with(|| self.asm.block())
+    }
+
+    /// Records the registers whose variables are live at `label`.
+    fn snapshot(&mut self, label: Label) -> State {
+        let (start, info) = (self.work.held.len(), &self.analysis.labels[label.index()]);
+        for reg in Reg::each(self.occupied) {
+            let variable = self.holders[reg.index()];
+            if self.analysis.is_live_at(info, variable) {
+                self.work.held.push(Held {
+                    reg,
+                    dirty: self.dirty & reg.bit() != 0,
+                    variable,
+                });
+            }
+        }
+        start..self.work.held.len()
+    }
+
+    fn defer(&mut self, label: Label, way: Way, cold: bool) {
+        let state = self.snapshot(label);
+        let previous = self.work.meetings[label.index()]
+            .last_edge
+            .replace(self.work.edges.len() as u32);
+        self.work.edges.push(Edge {
+            way,
+            cold,
+            state,
+            previous,
+        });
+    }
+
+    /// Writes the moves from the current state to that of a label already passed.
+    fn conform_backward(&mut self, label: Label, agreed: State) {
+        let current = self.snapshot(label);
+        self.conform(current.clone(), agreed);
+        self.work.held.truncate(current.start);
+    }
+
+    pub(super) fn jump(&mut self, label: Label) {
+        let (target, section) = (self.block_of(label), self.section());
+        if let Some(agreed) = self.work.meetings[label.index()].state.clone() {
+            self.conform_backward(label, agreed);
+            self.asm.close(None, Some(target));
+        } else {
+            let way = self.asm.block();
+            self.asm.close(None, Some(way));
+            self.asm.place(way, section);
+            self.defer(label, Way::Inline(way), section == Section::Cold);
+        }
+        self.release_all();
+    }
+
+    pub(super) fn branch(&mut self, flags: Flags, label: Label) {
+        let (target, section) = (self.block_of(label), self.section());
+        if let Some(agreed) = self.work.meetings[label.index()].state.clone() {
+            // The moves go in line, so that a loop takes one jump each time round.
+            let (way, rest) = (self.asm.block(), self.asm.block());
+            self.asm.close(Some((flags, way)), Some(rest));
+            self.asm.place(way, section);
+            self.asm.open(way);
+            self.conform_backward(label, agreed);
+            self.asm.close(None, Some(target));
+            self.asm.place(rest, section);
+            self.asm.open(rest);
+        } else if let Some(from) = self.asm.current() {
+            self.defer(label, Way::Branch(from), section == Section::Cold);
+            self.asm.split(Some((flags, target)), section);
+        }
+        self.branches_left -= 1;
+        let live = self.analysis.after_branches[self.branches_left];
+        for reg in Reg::each(self.occupied) {
+            if self.analysis.bit(self.holders[reg.index()]) & !live != 0 {
+                self.release(reg);
+            }
+        }
+    }
+
+    pub(super) fn jump_table(&mut self, index: Reg, labels: &[Label]) {
+        let section = self.section();
+        self.backend
+            .jump_table(self.asm, self.asm.tables.len() as u32, index);
+        self.asm.close(None, None);
+        let mut ways = HashMap::new();
+        let entries = labels.iter().map(|&label| {
+            *ways.entry(label.0).or_insert_with(|| {
+                let (way, target) = (self.asm.block(), self.block_of(label));
+                if let Some(agreed) = self.work.meetings[label.index()].state.clone() {
+                    self.asm.place(way, section);
+                    self.asm.open(way);
+                    self.conform_backward(label, agreed);
+                    self.asm.close(None, Some(target));
+                } else {
+                    self.defer(label, Way::Table(way), section == Section::Cold);
+                }
+                way
+            })
+        });
+        let entries = entries.collect();
+        self.asm.tables.push(entries);
+        self.release_all();
+    }
+
+    pub(super) fn arrive(&mut self, inst: &Inst, section: Section) {
+        let label = inst.label();
+        if self.asm.current().is_some() {
+            self.jump(label);
+        }
+        self.leave_finished_loops();
+        let last = self.work.meetings[label.index()].last_edge;
+        let edge_at =
+            |index: Option<u32>| index.map(|index| self.work.edges[index as usize].clone());
+        let edges: SmallVec<[Edge; 8]> =
+            core::iter::successors(edge_at(last), |edge| edge_at(edge.previous)).collect();
+        self.agree(label, &edges);
+        if let Some(repeats) = self.analysis.loop_at(inst) {
+            self.enter_loop(label, repeats);
+        }
+        let (agreed, target) = (self.snapshot(label), self.block_of(label));
+        // Moves can go just before the label unless the code there runs into it.
+        let runs_into = |edge: &Edge| matches!(edge.way, Way::Inline(way) if self.asm.order.last() == Some(&way) && !edge.cold);
+        let detours = if edges.first().is_some_and(runs_into) {
+            Section::Aside
+        } else {
+            section
+        };
+        for edge in edges.iter().rev() {
+            let section = if edge.cold || section == Section::Cold {
+                Section::Cold
+            } else {
+                detours
+            };
+            self.complete(edge, agreed.clone(), target, section);
+        }
+        if self.plan.enters_loops && inst.hints.contains(Hints::LOOP_HEAD) {
+            let entry = self.asm.block();
+            self.asm.place(entry, Section::Cold);
+            self.asm.open(entry);
+            self.backend.enter(self.asm);
+            self.conform(0..0, agreed.clone());
+            self.asm.close(None, Some(target));
+            self.work.loop_entries.push((inst.source, entry));
+        }
+        self.work.meetings[label.index()].state = Some(agreed);
+        self.asm.place(target, section);
+        self.asm.blocks[target.index()].aligned = self
+            .analysis
+            .loop_at(inst)
+            .is_some_and(|repeats| !repeats.has_inner && !repeats.calls);
+        self.asm.open(target);
+    }
+
+    /// Chooses the state at `label` from those of its edges, last first, and makes it current.
+    fn agree(&mut self, label: Label, edges: &[Edge]) {
+        let all_cold = edges.iter().all(|edge| edge.cold);
+        let voters = || edges.iter().filter(|edge| all_cold || !edge.cold);
+        // Moves on a branch cost a jump too, so a branch gets its way.
+        let branch = voters().find(|edge| !matches!(edge.way, Way::Inline(_)));
+        let Some(leader) = branch.or_else(|| voters().next()) else {
+            return;
+        };
+        for index in leader.state.clone() {
+            let Held { reg, variable, .. } = self.work.held[index];
+            self.holders[reg.index()] = variable;
+            self.occupied |= reg.bit();
+            self.work.vars[variable.index()].reg = Some(reg);
+        }
+        let (mut votes, mut total) = ([0u32; 64], 0);
+        for edge in voters() {
+            total += 1;
+            for held in &self.work.held[edge.state.clone()] {
+                if let Some(reg) = self.work.vars[held.variable.index()].reg {
+                    votes[reg.index()] += 1;
+                    self.dirty |= u64::from(held.dirty) << reg.0;
+                }
+            }
+        }
+        let wanted = self.analysis.labels[label.index()].demand.wanted;
+        for index in leader.state.clone() {
+            let Held {
+                reg,
+                variable,
+                dirty,
+            } = self.work.held[index];
+            let is_useful = self.analysis.bit(variable) & wanted != 0
+                || self.tracking(variable) == Tracking::Temporary
+                || dirty && branch.is_some();
+            if votes[reg.index()] == total || is_useful && 2 * votes[reg.index()] >= total {
+                self.hold(reg, variable, false);
+            } else {
+                self.release(reg);
+            }
+        }
+    }
+
+    fn complete(&mut self, edge: &Edge, agreed: State, target: BlockId, section: Section) {
+        let way = match edge.way {
+            Way::Inline(way) | Way::Table(way) => way,
+            Way::Branch(_) => self.asm.block(),
+        };
+        self.asm.open(way);
+        self.conform(edge.state.clone(), agreed);
+        self.asm.close(None, Some(target));
+        match edge.way {
+            Way::Inline(_) => {}
+            Way::Table(_) => self.asm.place(way, section),
+            Way::Branch(_) if self.asm.blocks[way.index()].bytes.is_empty() => {
+                self.asm.blocks.pop();
+            }
+            Way::Branch(from) => {
+                self.asm.place(way, section);
+                if let Some((_, taken)) = &mut self.asm.blocks[from.index()].branch {
+                    *taken = way;
+                }
+            }
+        }
+    }
+
+    /// Writes the stores, moves and loads that turn one state into another.
+    fn conform(&mut self, from: State, to: State) {
+        let find =
+            |held: &[Held], variable| held.iter().find(|held| held.variable == variable).copied();
+        for index in from.clone() {
+            let Held {
+                reg,
+                dirty,
+                variable,
+            } = self.work.held[index];
+            if dirty && !find(&self.work.held[to.clone()], variable).is_some_and(|then| then.dirty)
+            {
+                self.store(variable, reg);
+            }
+        }
+        for index in to {
+            let Held { reg, variable, .. } = self.work.held[index];
+            let from = match find(&self.work.held[from.clone()], variable) {
+                Some(now) if now.reg == reg => continue,
+                Some(now) => Operand::Reg(now.reg),
+                None => Operand::Mem(self.home(variable)),
+            };
+            self.work.passed.push(Transfer {
+                to: reg,
+                from,
+                width: variable.width(),
+            });
+        }
+        self.transfer_passed();
+    }
+}

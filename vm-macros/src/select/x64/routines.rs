@@ -1,0 +1,167 @@
+//! The routines between Rust and compiled code. While they run, `r12` holds the context.
+
+use super::control::{code, jump_to, unless};
+use super::transfer::{copy, store};
+use super::*;
+
+const CONTEXT: Reg = Reg(12);
+
+pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
+    let enter = asm.position();
+    dynasm!(asm; .arch x64; push rbp; push rbx; push r12; push r13; push r14; push r15);
+    find_context(asm, gateway);
+    integer::sum(
+        asm,
+        Width::I64,
+        RBP,
+        Address::at(RDI, CONVENTION.frame_bias),
+    );
+    read(asm, RAX, gateway.record);
+    store(
+        asm,
+        Access::I64,
+        Address::at(RAX, Gateway::ENTRY_POINTER),
+        Operand::Reg(RSP),
+    );
+    if let Some(limit) = gateway.depth_limit {
+        asm.op(
+            form!(add[rax], rax),
+            RSP,
+            Operand::Mem(Address::absolute(limit)),
+        );
+    }
+    gateway
+        .fuel
+        .into_iter()
+        .for_each(|fuel| read(asm, CONVENTION.fuel, fuel));
+    arguments()
+        .chain([RBX])
+        .for_each(|reg| read(asm, reg, gateway.carrier(reg)));
+    control::call(asm, Operand::Mem(Address::at(CONTEXT, gateway.target)));
+    find_context(asm, gateway);
+    CONVENTION
+        .results
+        .into_iter()
+        .for_each(|reg| write(asm, gateway.carrier(reg), reg));
+    gateway
+        .fuel
+        .into_iter()
+        .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
+    dynasm!(asm; .arch x64; xor eax, eax);
+    return_to_rust(asm);
+
+    let trap = asm.position();
+    copy(asm, Width::I64, RAX, Operand::Imm(gateway.on_trap as u64));
+    let leave = asm.position();
+    find_context(asm, gateway);
+    call_rust(asm, gateway);
+    let done = asm.position();
+    dynasm!(asm; .arch x64; ret);
+
+    let uncompiled = asm.position();
+    find_context(asm, gateway);
+    arguments()
+        .chain([RAX])
+        .for_each(|reg| write(asm, gateway.carrier(reg), reg));
+    copy(
+        asm,
+        Width::I64,
+        RAX,
+        Operand::Imm(gateway.on_uncompiled as u64),
+    );
+    call_rust(asm, gateway);
+    arguments()
+        .chain([RAX, RBX])
+        .for_each(|reg| read(asm, reg, gateway.carrier(reg)));
+    jump_to(asm, Operand::Mem(Address::at(CONTEXT, gateway.target)));
+
+    Routines {
+        enter,
+        leave,
+        trap,
+        uncompiled,
+        done,
+    }
+}
+
+fn arguments() -> impl Iterator<Item = Reg> {
+    CONVENTION
+        .arguments
+        .into_iter()
+        .flatten()
+        .copied()
+        .chain([CONVENTION.env])
+}
+
+fn find_context(asm: &mut Assembler, gateway: &Gateway) {
+    copy(
+        asm,
+        Width::I64,
+        CONTEXT,
+        Operand::Imm(gateway.context as u64),
+    );
+}
+
+fn read(asm: &mut Assembler, reg: Reg, offset: i32) {
+    copy(
+        asm,
+        Width::I64,
+        reg,
+        Operand::Mem(Address::at(CONTEXT, offset)),
+    );
+}
+
+fn write(asm: &mut Assembler, offset: i32, reg: Reg) {
+    store(
+        asm,
+        Access::I64,
+        Address::at(CONTEXT, offset),
+        Operand::Reg(reg),
+    );
+}
+
+fn return_to_rust(asm: &mut Assembler) {
+    dynasm!(asm; .arch x64; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret);
+}
+
+/// Publishes the frame and calls `rax`. Compiled code does not keep the stack aligned.
+fn call_rust(asm: &mut Assembler, gateway: &Gateway) {
+    const RECORD: Reg = Reg(13);
+    read(asm, RECORD, gateway.record);
+    store(
+        asm,
+        Access::I64,
+        Address::at(RECORD, Gateway::EXIT_POINTER),
+        Operand::Reg(RSP),
+    );
+    integer::sum(
+        asm,
+        Width::I64,
+        RCX,
+        Address::at(RBP, -CONVENTION.frame_bias),
+    );
+    store(
+        asm,
+        Access::I64,
+        Address::at(RECORD, Gateway::SLOTS),
+        Operand::Reg(RCX),
+    );
+    gateway
+        .fuel
+        .into_iter()
+        .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
+    dynasm!(asm; .arch x64; mov rdi, r12; mov r14, rsp; and rsp, -16; call rax; mov rsp, r14; test eax, eax);
+    unless(asm, code::EQUAL, |asm| {
+        copy(
+            asm,
+            Width::I64,
+            RSP,
+            Operand::Mem(Address::at(RECORD, Gateway::ENTRY_POINTER)),
+        );
+        return_to_rust(asm);
+    });
+    gateway
+        .fuel
+        .into_iter()
+        .for_each(|fuel| read(asm, CONVENTION.fuel, fuel));
+}
