@@ -38,7 +38,8 @@ no_std() {
 }
 
 aarch64() {
-    cross_cargo test --target "$arm" --workspace --exclude vm-macros
+    # The tests that run cargo would only build for the host again.
+    cross_cargo test --target "$arm" --workspace --lib --tests -- --skip a_lowered_row_and_a_stub --skip ui
 }
 
 aarch64_workloads() {

@@ -239,6 +239,24 @@ fn the_guest_gets_its_arguments_variables_and_directories() {
 }
 
 #[test]
+fn dir_gives_the_guest_that_folder_and_not_its_parent() {
+    let folder = Folder::with(&[(
+        "stat.wat",
+        r#"(import "wasi_snapshot_preview1" "path_filestat_get"
+            (func $stat (param i32 i32 i32 i32 i32) (result i32)))
+        (memory (export "memory") 1)
+        (data (i32.const 0) "../stat.wat")
+        (func (export "errno") (param $at i32) (param $len i32) (result i32)
+            (call $stat (i32.const 3) (i32.const 1) (local.get $at) (local.get $len) (i32.const 16)))"#,
+    )]);
+    fs::create_dir(folder.0.path().join("inner")).unwrap();
+    let errno = |rest| folder.output(&format!("run --invoke errno {rest}"));
+    assert_eq!(errno("--dir . stat.wat 3 8"), "0\n");
+    // ENOTCAPABLE.
+    assert_eq!(errno("--dir inner stat.wat 0 11"), "76\n");
+}
+
+#[test]
 fn the_guests_exit_status_is_the_commands() {
     let folder = Folder::with(&[("f.wat", FUNCTIONS)]);
     for (asked, status) in [(0, 0), (3, 3), (255, 255), (-1, 255), (256, 1)] {

@@ -4,7 +4,6 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::SystemTime;
 
 use tempfile::TempDir;
@@ -186,35 +185,4 @@ fn an_opened_directory_is_a_root_of_its_own() {
             "{path}"
         );
     }
-}
-
-#[test]
-fn the_command_line_confines_a_guest_to_its_dir() {
-    let fixture = Fixture::new();
-    let exit_status = |path: &str| {
-        let program = fixture.path("open.wat");
-        let text = format!(
-            r#"(module
-                (import "wasi_snapshot_preview1" "path_open"
-                  (func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
-                (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
-                (memory (export "memory") 1)
-                (data (i32.const 8) "{path}")
-                (func (export "_start")
-                  (call $exit (call $open (i32.const {ROOT}) (i32.const {FOLLOW}) (i32.const 8)
-                    (i32.const {}) (i32.const 0) (i64.const {READ}) (i64.const 0) (i32.const 0)
-                    (i32.const 0)))))"#,
-            path.len()
-        );
-        fs::write(&program, text).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_opforge"));
-        command
-            .args(["run", "--dir"])
-            .arg(fixture.path("inside"))
-            .arg(program);
-        command.status().unwrap().code().unwrap() as u32
-    };
-    assert_eq!(exit_status("own"), errno::SUCCESS);
-    assert_eq!(exit_status("../outside/secret"), errno::NOTCAPABLE);
-    assert_eq!(exit_status("to_file"), errno::NOTCAPABLE);
 }
