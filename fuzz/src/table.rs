@@ -20,16 +20,21 @@ pub fn check(bytes: &[u8]) -> bool {
 
 /// Runs the whole macro, and gives its errors.
 pub(crate) fn generate(text: &str, directory: &Path, overrides: &str) -> Vec<String> {
-    let file = "opcodes.toml";
-    let expansion = expand(Input {
-        file,
+    let input = Input {
+        file: "opcodes.toml",
         directory,
         text,
         overrides,
         wants_listing: false,
-    });
-    if let Err(error) = syn::parse_file(&expansion.code) {
-        panic!("the generated code is not Rust: {error}");
+    };
+    match expand(input) {
+        Ok(expansion) => {
+            syn::parse_file(&expansion.code).expect("the generated code is Rust");
+            Vec::new()
+        }
+        Err(errors) => {
+            assert!(!errors.is_empty());
+            errors
+        }
     }
-    expansion.errors
 }
