@@ -1,0 +1,3 @@
+vm_macros::machine!("attribute.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("bad_opcode_name.toml");
+
+fn main() {}

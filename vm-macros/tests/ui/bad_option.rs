@@ -1,0 +1,3 @@
+vm_macros::machine!("bad_option.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("bare_division.toml");
+
+fn main() {}

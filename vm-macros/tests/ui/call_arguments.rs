@@ -1,0 +1,3 @@
+vm_macros::machine!("call_arguments.toml");
+
+fn main() {}

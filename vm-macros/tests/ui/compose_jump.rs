@@ -1,0 +1,3 @@
+vm_macros::machine!("compose_jump.toml");
+
+fn main() {}

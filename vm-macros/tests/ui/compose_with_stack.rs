@@ -1,0 +1,3 @@
+vm_macros::machine!("compose_with_stack.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("computing_with_type_variable.toml");
+
+fn main() {}

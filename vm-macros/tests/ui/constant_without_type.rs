@@ -1,0 +1,3 @@
+vm_macros::machine!("constant_without_type.toml");
+
+fn main() {}

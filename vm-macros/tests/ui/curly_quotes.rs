@@ -1,0 +1,3 @@
+vm_macros::machine!("curly_quotes.toml");
+
+fn main() {}

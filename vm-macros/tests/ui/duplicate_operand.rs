@@ -1,0 +1,3 @@
+vm_macros::machine!("duplicate_operand.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("duplicate_row.toml");
+
+fn main() {}

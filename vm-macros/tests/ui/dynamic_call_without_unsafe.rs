@@ -1,0 +1,3 @@
+vm_macros::machine!("dynamic_call_without_unsafe.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("family_same_name.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("family_unbound.toml");
+
+fn main() {}

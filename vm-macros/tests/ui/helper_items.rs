@@ -1,0 +1,3 @@
+vm_macros::machine!("helper_items.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("host_question_mark.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("host_signature.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("intrinsic_arguments.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("intrinsic_in_helper.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("jump_to_number.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("keeps.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("label_as_value.toml");
+
+fn main() {}

@@ -1,0 +1,7 @@
+vm_macros::machine!("layout_field_type.toml");
+
+pub struct Pair {
+    pub first: i64,
+}
+
+fn main() {}

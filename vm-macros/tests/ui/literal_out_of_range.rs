@@ -1,0 +1,3 @@
+vm_macros::machine!("literal_out_of_range.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("long_dash.toml");
+
+fn main() {}

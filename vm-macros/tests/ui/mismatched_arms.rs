@@ -1,0 +1,3 @@
+vm_macros::machine!("mismatched_arms.toml");
+
+fn main() {}

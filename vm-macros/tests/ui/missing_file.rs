@@ -1,0 +1,3 @@
+vm_macros::machine!("nowhere.toml");
+
+fn main() {}

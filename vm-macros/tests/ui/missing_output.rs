@@ -1,0 +1,3 @@
+vm_macros::machine!("missing_output.toml");
+
+fn main() {}

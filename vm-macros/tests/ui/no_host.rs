@@ -1,0 +1,3 @@
+vm_macros::machine!("no_host.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("no_opcodes.toml");
+
+fn main() {}

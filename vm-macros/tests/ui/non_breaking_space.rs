@@ -1,0 +1,3 @@
+vm_macros::machine!("non_breaking_space.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!(opcodes);
+
+fn main() {}

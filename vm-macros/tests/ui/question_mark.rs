@@ -1,0 +1,3 @@
+vm_macros::machine!("question_mark.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("quicken_mismatch.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("recursive_helper.toml");
+
+fn main() {}

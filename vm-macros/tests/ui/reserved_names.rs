@@ -1,0 +1,3 @@
+vm_macros::machine!("reserved_names.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("return_in_semantics.toml");
+
+fn main() {}

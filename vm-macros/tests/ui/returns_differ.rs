@@ -1,0 +1,3 @@
+vm_macros::machine!("returns_differ.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("rust_syntax.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("rustc_error_in_helper.toml");
+
+fn main() {}

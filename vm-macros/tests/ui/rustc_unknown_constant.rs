@@ -1,0 +1,3 @@
+vm_macros::machine!("rustc_unknown_constant.toml");
+
+fn main() {}

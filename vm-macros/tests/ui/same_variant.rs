@@ -1,0 +1,3 @@
+vm_macros::machine!("same_variant.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("stack_without_dashes.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("stub_must_be_inline.toml");
+
+fn main() {}

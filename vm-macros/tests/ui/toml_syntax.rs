@@ -1,0 +1,3 @@
+vm_macros::machine!("toml_syntax.toml");
+
+fn main() {}

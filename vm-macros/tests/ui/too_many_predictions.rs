@@ -1,0 +1,3 @@
+vm_macros::machine!("too_many_predictions.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("unbound_type_variable.toml");
+
+fn main() {}

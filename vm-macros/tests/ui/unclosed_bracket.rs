@@ -1,0 +1,3 @@
+vm_macros::machine!("unclosed_bracket.toml");
+
+fn main() {}

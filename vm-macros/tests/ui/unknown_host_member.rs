@@ -1,0 +1,3 @@
+vm_macros::machine!("unknown_host_member.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("unknown_immediate_kind.toml");
+
+fn main() {}

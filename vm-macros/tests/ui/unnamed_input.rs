@@ -1,0 +1,3 @@
+vm_macros::machine!("unnamed_input.toml");
+
+fn main() {}

@@ -1,0 +1,5 @@
+vm_macros::machine!("value_type_not_copy.toml");
+
+pub struct Value(String);
+
+fn main() {}

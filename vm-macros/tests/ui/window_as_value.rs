@@ -1,0 +1,3 @@
+vm_macros::machine!("window_as_value.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("window_size.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("wrong_argument_count.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("wrong_output_type.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("wrong_toml_type.toml");
+
+fn main() {}

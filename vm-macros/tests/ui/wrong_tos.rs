@@ -1,0 +1,3 @@
+vm_macros::machine!("wrong_tos.toml");
+
+fn main() {}
