@@ -49,3 +49,7 @@ pub use vm_core::{
 pub fn explain(opcode: &str) -> Result<String, Error> {
     vm_core::explain::<machine::Wasm>(opcode)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/webassembly.md")]
+struct Manual;

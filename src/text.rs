@@ -1,7 +1,7 @@
 //! What modules and scripts share: reading files and text, and errors of one line.
 
-use std::fs;
 use std::path::Path;
+use std::{fmt, fs};
 
 use vm_core::{Error, describe_character};
 use wast::lexer::{LexError, Lexer};
@@ -32,22 +32,58 @@ pub fn to_binary(text: &str) -> Result<Vec<u8>, Error> {
 pub fn located(text: &str, error: &wast::Error) -> Error {
     let message = match error.lex_error() {
         Some(&LexError::Unexpected(character)) if !character.is_ascii() => {
-            format!("{} can only be in a string or a comment", describe_character(character))
+            format!(
+                "{} can only be in a string or a comment",
+                describe_character(character)
+            )
         }
         _ => one_line(&error.message()),
     };
-    let (line, column) = position(text, error.span());
-    Error::invalid(format!("{line}:{column}: {message}"))
+    Error::invalid(format!(
+        "{}: {message}",
+        Cursor::new(text).advance(error.span())
+    ))
 }
 
-/// The line and the column, in characters, both from 1.
-pub fn position(text: &str, span: Span) -> (usize, usize) {
-    let before = &text[..text.floor_char_boundary(span.offset())];
-    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-    (
-        before.matches('\n').count() + 1,
-        before[line_start..].chars().count() + 1,
-    )
+/// A place in a text. It displays as `LINE:COLUMN`, both from 1 and the column in characters.
+pub struct Cursor<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+    column: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            offset: 0,
+            line: 1,
+            column: 1,
+        }
+    }
+
+    /// Moves forward to `span`.
+    pub fn advance(&mut self, span: Span) -> &Self {
+        let end = self
+            .text
+            .floor_char_boundary(span.offset())
+            .max(self.offset);
+        for character in self.text[self.offset..end].chars() {
+            (self.line, self.column) = match character {
+                '\n' => (self.line + 1, 1),
+                _ => (self.line, self.column + 1),
+            };
+        }
+        self.offset = end;
+        self
+    }
+}
+
+impl fmt::Display for Cursor<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.line, self.column)
+    }
 }
 
 /// A parser's message, which may quote the input, with its control characters escaped.

@@ -9,13 +9,13 @@ use std::{env, fs};
 use opforge::Engine;
 
 const ROWS: &str = r#"
-[op.i32_mul_add]
+[op.appended_mul_add]
 doc = "Multiplies, then adds an immediate."
 imm = "addend: i32"
 stack = "a: i32, b: i32 -- i32"
 semantics = "a.wrapping_mul(b).wrapping_add(addend)"
 
-[op.i32_digit_sum]
+[op.appended_digit_sum]
 doc = "Adds up the decimal digits."
 stack = "a: u32 -- u32"
 semantics = "a.to_string().bytes().map(|digit| u32::from(digit - b'0')).sum::<u32>()"
@@ -28,8 +28,8 @@ const PROGRAM: &str = "
 again:
     local_get 0
     local_get 0
-    i32_mul_add 7
-    i32_digit_sum
+    appended_mul_add 7
+    appended_digit_sum
     i32_add
     local_get 0
     i32_const 1
@@ -132,8 +132,8 @@ fn a_lowered_row_and_a_stub_run_on_every_engine() {
                 .current_dir(&copy),
         )
     };
-    assert!(!opforge(&["explain", "i32_mul_add"]).contains("stub"));
-    assert!(opforge(&["explain", "i32_digit_sum"]).contains("stub"));
+    assert!(!opforge(&["explain", "appended_mul_add"]).contains("stub"));
+    assert!(opforge(&["explain", "appended_digit_sum"]).contains("stub"));
 
     let digits = |n: u32| {
         std::iter::successors(Some(n), |n| Some(n / 10))

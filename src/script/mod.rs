@@ -52,14 +52,14 @@ pub fn run(script: &[u8], config: &Config) -> Result<Report, Error> {
         named: HashMap::new(),
     };
     let mut report = Report::default();
+    let mut cursor = text::Cursor::new(source);
     for directive in script.directives {
         let span = directive.span();
         match runner.obey(directive) {
             Ok(()) => report.passed += 1,
-            Err(error) => {
-                let (line, column) = text::position(source, span);
-                report.failures.push(format!("{line}:{column}: {error}"));
-            }
+            Err(error) => report
+                .failures
+                .push(format!("{}: {error}", cursor.advance(span))),
         }
     }
     Ok(report)

@@ -1,9 +1,11 @@
-//! vm-core's self-test and differential tester, on this table. They need its host and pools.
+//! Tests that are written from the table itself. They need its host, and pools to go with it.
 
 use std::sync::Arc;
+use std::thread;
 
-use vm_core::Word;
+use vm_core::spec::{ImmediateKind, OpSpec, Operand, Properties, TypeRef};
 use vm_core::testing::Tester;
+use vm_core::{Config, Engine, Linkage, Machine, Type, Unit, Vm, Word};
 
 use super::Objects;
 use super::objects::DataSegment;
@@ -12,61 +14,161 @@ use crate::machine::{Op, Pool, Wasm};
 use crate::module::Sections;
 use crate::types::{GlobalType, Size, TableType};
 
+/// Adds something to the host, and gives the word that stands for it in a pool.
+type AddEntry = fn(&mut Objects) -> u64;
+
+const POOLS: [(Pool, AddEntry); 4] = [
+    (Pool::Global, |objects| {
+        let ty = GlobalType {
+            content: ValueType::I64,
+            mutable: true,
+        };
+        let global = objects.add_global(ty, 0);
+        objects.globals[global as usize].bits.as_ptr().to_bits()
+    }),
+    (Pool::Table, |objects| {
+        let ty = TableType {
+            element: ValueType::ExternRef,
+            size: Size {
+                min: 40,
+                max: Some(200),
+            },
+        };
+        let table = objects.add_table(ty).unwrap();
+        objects.tables[table as usize].view().to_bits()
+    }),
+    (Pool::Data, |objects| {
+        let mut module = Sections::default();
+        module.bytes = (0..=255).collect();
+        objects.data.push(DataSegment {
+            module: Arc::new(module),
+            range: 0..256,
+        });
+        objects.data.len() as u64 - 1
+    }),
+    (Pool::Element, |objects| {
+        objects.elements.push((0..40).collect());
+        objects.elements.len() as u64 - 1
+    }),
+];
+
 /// A random program could use one entry of a pool at two types, and so forge a function or move
 /// a NaN's bits. The specification tests and the oracle cover these.
 fn needs_validation(name: &str) -> bool {
-    let is_typed = name.starts_with("global_") && !name.ends_with("i32") && !name.ends_with("i64");
-    is_typed
+    name.starts_with("global_") && !name.ends_with("i32") && !name.ends_with("i64")
         || name.starts_with("table_") && name.ends_with("_func")
         || matches!(name, "call_indirect" | "call_host")
 }
 
 fn tester() -> Tester<Wasm> {
-    let objects = || {
-        let mut objects = Objects::new();
-        objects.table_limit = 1000;
-        objects
-    };
-    let tester = Tester::<Wasm>::new(objects)
-        .pool(Pool::Global, 3, |vm, _| {
-            let ty = GlobalType { content: ValueType::I64, mutable: true };
-            let global = vm.host_mut().add_global(ty, 0);
-            vm.host().globals[global as usize].bits.as_ptr().to_bits()
-        })
-        .pool(Pool::Table, 2, |vm, _| {
-            let ty = TableType { element: ValueType::ExternRef, size: Size { min: 40, max: None } };
-            let table = vm.host_mut().add_table(ty).unwrap();
-            vm.host().tables[table as usize].view().to_bits()
-        })
-        .pool(Pool::Data, 1, |vm, _| {
-            let mut module = Sections::default();
-            module.bytes = (0..=255).collect();
-            vm.host_mut().data.push(DataSegment { module: Arc::new(module), range: 0..256 });
-            vm.host().data.len() as u64 - 1
-        })
-        .pool(Pool::Element, 1, |vm, _| {
-            vm.host_mut().elements.push((0..40).collect());
-            vm.host().elements.len() as u64 - 1
-        })
-        .compare_host(|objects| {
-            let globals: Vec<_> = objects.globals.iter().map(|global| global.bits.get()).collect();
-            let tables: Vec<_> = objects.tables.iter().map(|table| table.elements()).collect();
-            format!("{globals:?} {tables:?}")
-        });
-    let names = Op::ALL.iter().map(|op| op.name());
-    // SAFETY: the pools hold live globals of 64 bits and tables of plain numbers, and the opcodes
-    // that could read a function out of either are left out.
-    names.filter(|name| !needs_validation(name)).fold(tester, |tester, name| unsafe { tester.trust(name) })
+    let mut tester = Tester::<Wasm>::new(Objects::new).compare_host(|objects| {
+        let globals: Vec<_> = objects
+            .globals
+            .iter()
+            .map(|global| global.bits.get())
+            .collect();
+        let tables: Vec<_> = objects
+            .tables
+            .iter()
+            .map(|table| table.elements())
+            .collect();
+        format!("{globals:?} {tables:?}")
+    });
+    for (pool, add) in POOLS {
+        tester = tester.pool(pool, 2, move |vm, _| add(vm.host_mut()));
+    }
+    for name in Op::ALL.iter().map(|op| op.name()) {
+        if ["global_", "table_", "_trunc_"]
+            .iter()
+            .any(|part| name.contains(part))
+            && !needs_validation(name)
+        {
+            // SAFETY: truncations check their own range. The pools hold live globals and tables
+            // of plain numbers, and no opcode that is left reads a function out of one.
+            tester = unsafe { tester.trust(name) };
+        }
+    }
+    tester
 }
 
 #[test]
 fn each_opcode_does_the_same_on_every_engine() {
     let coverage = tester().self_test();
-    assert!(coverage.untested.iter().all(|(name, _)| needs_validation(name)), "{coverage}");
+    assert!(
+        coverage
+            .untested
+            .iter()
+            .all(|(name, _)| needs_validation(name)),
+        "{coverage}"
+    );
 }
 
 #[test]
 fn random_programs_do_the_same_on_every_engine() {
     let coverage = tester().differential();
     assert!(coverage.tested.len() > Op::ALL.len() / 2, "{coverage}");
+}
+
+/// Assembly that runs `op` and leaves the stack as it was, unless it jumps, calls or returns.
+fn exercise(op: &OpSpec) -> Option<String> {
+    if !op.can(Properties::FALLS_THROUGH) || op.can(Properties::JUMPS | Properties::CALLS) {
+        return None;
+    }
+    // A divisor can't be 0, and a length in a dropped segment must be.
+    let number = u32::from(!op.can(Properties::USES_HOST));
+    let push = |input: &Operand| match *input {
+        Operand::One(TypeRef::Is(Wasm::FUNC_REF)) => Some("ref_null_func\n".to_owned()),
+        Operand::One(TypeRef::Is(Type::Value(_))) => Some("ref_null_extern\n".to_owned()),
+        Operand::One(TypeRef::Is(ty)) => {
+            Some(format!("{}_const {number}\n", Wasm::SPEC.type_name(ty)))
+        }
+        Operand::One(TypeRef::Variable(_)) => Some("i32_const 0\n".to_owned()),
+        _ => None,
+    };
+    let pushes: String = op.inputs.iter().map(push).collect::<Option<_>>()?;
+    let immediates = op
+        .immediates
+        .iter()
+        .filter_map(|immediate| match immediate.kind {
+            ImmediateKind::Cell { .. } => None,
+            ImmediateKind::Local(_) => Some("1"),
+            _ => Some("0"),
+        });
+    let immediates = immediates.collect::<Vec<_>>().join(", ");
+    Some(format!(
+        "{pushes}{} {immediates}\n{}",
+        op.name,
+        "drop\n".repeat(op.outputs.len())
+    ))
+}
+
+/// A handler whose tail call the compiler didn't make would use up the native stack.
+#[test]
+fn a_long_loop_over_every_plain_opcode_runs_on_a_small_thread() {
+    let body: Vec<_> = Wasm::SPEC.ops.iter().filter_map(exercise).collect();
+    assert!(body.len() > 200);
+    let unit = Unit::<Wasm>::assemble(&format!(
+        ".memory 65536\n.pool global 1\n.pool table 1\n.pool data 1\n.pool element 1
+        .function main (i32) -> (i32)\n.local i32\nagain:\n{}
+        local_get 0\ni32_const 1\ni32_sub\nlocal_tee 0\nbr_if again\ni32_const 7\nhalt",
+        body.concat()
+    ))
+    .unwrap();
+    let run = move || {
+        for engine in [Engine::Token, Engine::Direct] {
+            let mut vm = Vm::<Wasm>::new(Objects::new(), &Config::new().engine(engine)).unwrap();
+            let add = |linkage: Linkage<Wasm>, (pool, add): (Pool, AddEntry)| {
+                linkage.pool(pool, [add(vm.host_mut())])
+            };
+            let linkage = POOLS.into_iter().fold(Linkage::new(), add);
+            let main = vm.load_with(&unit, linkage).unwrap().find("main").unwrap();
+            assert_eq!(vm.call::<i32, i32>(main, 100_000).unwrap(), 7);
+        }
+    };
+    thread::Builder::new()
+        .stack_size(256 << 10)
+        .spawn(run)
+        .unwrap()
+        .join()
+        .unwrap();
 }

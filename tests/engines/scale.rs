@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
-use opforge::{Linker, Store};
+use opforge::{Caller, Linker, Store};
 
 use crate::shapes::SHAPES;
 use crate::support::{Guest, module, on_every_engine};
@@ -109,5 +109,28 @@ fn branches_cross_more_than_a_mebibyte_of_machine_code() {
             stats.functions_compiled == 0 || stats.machine_code_bytes > 1 << 20,
             "{stats}"
         );
+    });
+}
+
+/// The opcodes that `src/store/tests.rs` can't put in its long loop.
+#[test]
+fn a_long_loop_of_every_kind_of_call_and_jump_keeps_the_stack_flat() {
+    let module = module(
+        r#"(import "host" "next" (func $host (param i32) (result i32)))
+        (table funcref (elem $guest $host))
+        (func $guest (param i32) (result i32) (return (i32.add (local.get 0) (i32.const 1))))
+        (func (export "run") (param $turns i32) (result i32) (local $count i32)
+            (loop $again
+                (local.set $count (call $host (call $guest (local.get $count))))
+                (local.set $count (call_indirect (param i32) (result i32) (local.get $count) (i32.and (local.get $turns) (i32.const 1))))
+                (block (block (br_table 0 1 (i32.and (local.get $turns) (i32.const 1)))) (br 0))
+                (if (local.tee $turns (i32.sub (local.get $turns) (i32.const 1))) (then (br $again))))
+            (local.get $count))"#,
+    );
+    on_every_engine(|config| {
+        let mut linker = Linker::new();
+        linker.func("host", "next", |_: &mut Caller, n: u32| Ok(n + 1));
+        let result = Guest::linked(&config, &module, &linker).call::<u32, u32>("run", 500_000);
+        assert_eq!(result.unwrap(), 1_500_000);
     });
 }
