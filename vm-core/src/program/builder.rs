@@ -45,7 +45,18 @@ index_type! {
 
 impl Local {
     /// Marks a local that is counted from the end of the parameters, which a builder can't see.
-    pub(super) const AFTER_PARAMS: u32 = 1 << 31;
+    const AFTER_PARAMS: u32 = 1 << 31;
+
+    /// Where the local in an immediate stands among all of its function's.
+    #[inline]
+    pub(super) fn position(word: u64, params: u32) -> u64 {
+        let marker = u64::from(Self::AFTER_PARAMS);
+        if word & marker == 0 {
+            word
+        } else {
+            (word ^ marker) + u64::from(params)
+        }
+    }
 
     /// The local at `index`, counting the parameters and then the locals in the order in which
     /// [`FunctionBuilder::local`] added them.

@@ -15,6 +15,36 @@ impl StackId {
     pub(super) const UNREACHED: Self = Self(u32::MAX);
 }
 
+/// A type, or the lack of one, as a number that one machine instruction compares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TypeKey(u16);
+
+impl TypeKey {
+    pub const NONE: Self = Self(u16::MAX);
+
+    #[inline(always)]
+    pub fn of(ty: Type) -> Self {
+        Self(match ty {
+            Type::I32 => 0,
+            Type::I64 => 1,
+            Type::F32 => 2,
+            Type::F64 => 3,
+            Type::Value(index) => 4 | u16::from(index) << 8,
+        })
+    }
+
+    #[inline(always)]
+    fn ty(self) -> Type {
+        match self.0 as u8 {
+            0 => Type::I32,
+            1 => Type::I64,
+            2 => Type::F32,
+            3 => Type::F64,
+            _ => Type::Value((self.0 >> 8) as u8),
+        }
+    }
+}
+
 /// Every operand stack of a function, as a tree in which a stack's parent lacks its top value.
 #[derive(Debug)]
 pub struct Stacks {
@@ -23,7 +53,7 @@ pub struct Stacks {
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
-    top: Type,
+    top: TypeKey,
     height: u32,
     parent: StackId,
     /// An ancestor, at a distance chosen as in a skew-binary list.
@@ -38,7 +68,7 @@ impl Default for Stacks {
     fn default() -> Self {
         let mut nodes = Vec::with_capacity(16);
         nodes.push(Node {
-            top: Type::I32,
+            top: TypeKey::NONE,
             height: 0,
             parent: StackId::EMPTY,
             skip: StackId::EMPTY,
@@ -66,7 +96,7 @@ impl Stacks {
 
     /// The type at `depth` from the bottom, in logarithmic time.
     pub fn type_at(&self, stack: StackId, depth: u32) -> Type {
-        self.node(self.truncate(stack, depth + 1)).top
+        self.node(self.truncate(stack, depth + 1)).top.ty()
     }
 
     /// The types of the top `count` values, deepest first.
@@ -93,11 +123,23 @@ impl Stacks {
     #[inline]
     pub(super) fn pop(&self, stack: StackId) -> Option<(StackId, Type)> {
         let node = self.node(stack);
-        (stack != StackId::EMPTY).then_some((node.parent, node.top))
+        (stack != StackId::EMPTY).then_some((node.parent, node.top.ty()))
+    }
+
+    /// The stack without its top value, if that is of type `ty`.
+    #[inline]
+    pub(super) fn pop_exactly(&self, stack: StackId, ty: TypeKey) -> Option<StackId> {
+        let node = self.node(stack);
+        (node.top == ty).then_some(node.parent)
     }
 
     #[inline]
     pub(super) fn push(&mut self, stack: StackId, ty: Type) -> StackId {
+        self.push_key(stack, TypeKey::of(ty))
+    }
+
+    #[inline]
+    pub(super) fn push_key(&mut self, stack: StackId, ty: TypeKey) -> StackId {
         let mut child = self.node(stack).first_child;
         while child != StackId::EMPTY {
             let node = self.node(child);
@@ -110,7 +152,7 @@ impl Stacks {
     }
 
     #[cold]
-    fn add_child(&mut self, stack: StackId, top: Type) -> StackId {
+    fn add_child(&mut self, stack: StackId, top: TypeKey) -> StackId {
         let parent = *self.node(stack);
         let near = self.node(parent.skip);
         let equal_strides = parent.height - near.height == near.height - self.height(near.skip);

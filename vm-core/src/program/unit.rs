@@ -14,7 +14,7 @@ use once_cell::race::OnceBox;
 
 use super::builder::{Draft, index_type};
 use super::rejection::{Rejection, problem};
-use super::verify::{Verified, verify};
+use super::verify::{Shortcut, Verified, verify};
 use super::{Code, FunctionBuilder, Signature, Signatures, limits};
 use crate::spec::MachineSpec;
 use crate::{Error, Machine};
@@ -61,6 +61,7 @@ pub(crate) struct UnitData {
     /// The bytes of the memory that each load makes, unless it is given one.
     pub memory: Option<u64>,
     translate: Option<Box<Translate>>,
+    shortcuts: OnceBox<Vec<Shortcut>>,
 }
 
 pub(crate) struct Declaration {
@@ -79,6 +80,7 @@ impl UnitData {
             pool_lens: vec![0; spec.pools.len()],
             memory: None,
             translate: None,
+            shortcuts: OnceBox::new(),
         }
     }
 
@@ -149,6 +151,19 @@ impl UnitData {
         (0..self.functions.len() as u32)
             .map(FunctionIndex)
             .filter(|&function| !self.declaration(function).is_import)
+    }
+
+    /// For each opcode. They depend on the pools, which are settled before anything is verified.
+    #[inline]
+    pub(super) fn shortcuts(&self) -> &[Shortcut] {
+        let all = || {
+            self.spec
+                .ops
+                .iter()
+                .map(|op| Shortcut::new(op, &self.pool_lens))
+                .collect()
+        };
+        self.shortcuts.get_or_init(|| Box::new(all()))
     }
 
     fn verify_all(&self) -> Result<(), Error> {

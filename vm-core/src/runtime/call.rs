@@ -1,12 +1,14 @@
 //! Calls from the host into the guest.
 
+use alloc::boxed::Box;
 use alloc::format;
 use core::ptr;
 use core::sync::atomic::Ordering;
 
+use super::stacks::Stacks;
 use super::values::Values;
 use super::{Backtrace, Context, Entry, Error, ErrorKind, Frame, Function, HostContext};
-use super::{Fault, Status, Trap, frames};
+use super::{Status, Trap, frames};
 use crate::spec::{Effects, MachineSpec, Type};
 use crate::{Machine, Word};
 
@@ -120,11 +122,13 @@ impl<M: Machine> HostContext<'_, M> {
         let env = M::SPEC.env.map_or(0, |ty| ty.canonical(env));
         // SAFETY: the function is this Vm's, the lengths are its own, and the effect is declared.
         unsafe {
+            let write = |slots| copy_canonical(arguments.as_ptr(), slots, &signature.params);
+            let read = |slots| copy_canonical(slots, results.as_mut_ptr(), &signature.results);
             Call {
                 function,
                 env,
-                arguments,
-                results,
+                write,
+                read,
             }
             .make(self.context.as_ptr())
         }
@@ -151,14 +155,19 @@ impl<M: Machine> HostContext<'_, M> {
             ));
         }
         let (arguments, mut results) = (arguments.into_words(), R::Words::default());
-        let call = Call {
-            function,
-            env,
-            arguments: &arguments.as_ref()[..P::COUNT],
-            results: &mut results.as_mut()[..R::COUNT],
-        };
+        let (from, to) = (arguments.as_ref().as_ptr(), results.as_mut().as_mut_ptr());
         // SAFETY: the function is this Vm's, the types are its own, and the effect is declared.
-        unsafe { call.make(self.context.as_ptr()) }?;
+        unsafe {
+            let write = |slots: *mut u64| slots.copy_from_nonoverlapping(from, P::COUNT);
+            let read = |slots: *const u64| slots.copy_to_nonoverlapping(to, R::COUNT);
+            Call {
+                function,
+                env,
+                write,
+                read,
+            }
+            .make(self.context.as_ptr())?;
+        }
         Ok(R::from_words(results))
     }
 }
@@ -178,119 +187,161 @@ fn mismatch(function: &Function, given: core::fmt::Arguments<'_>) -> Error {
     )
 }
 
-struct Call<'a> {
+/// A call that has been checked. `write` puts the arguments into the slots that it is given, and
+/// `read` takes the results from there. Neither runs anything but moves.
+struct Call<'a, Write, Read> {
     function: &'a Function,
     env: u64,
-    arguments: &'a [u64],
-    results: &'a mut [u64],
+    write: Write,
+    read: Read,
 }
 
-impl Call<'_> {
+impl<Write: FnOnce(*mut u64), Read: FnOnce(*const u64)> Call<'_, Write, Read> {
     /// # Safety
     ///
-    /// The function is `context`'s, and has as many parameters and results as there are words.
-    /// If `context` is running, it stands at a safepoint.
-    #[inline]
-    unsafe fn make(mut self, context: *mut Context) -> Result<(), Error> {
-        // SAFETY: the caller vouches for all that these need.
+    /// The function is `context`'s, and the closures keep to its parameters and results. If
+    /// `context` is running, it stands at a safepoint.
+    #[inline(always)]
+    unsafe fn make(self, context: *mut Context) -> Result<(), Error> {
+        let Self {
+            function,
+            env,
+            write,
+            read,
+        } = self;
+        // SAFETY: the caller vouches for the context. `begin` finds room for the arguments, and the
+        // engine checks the rest of the frame, which includes the results.
         unsafe {
-            let status = if (*context).is_running() {
-                self.reenter(context)?
-            } else {
-                self.enter(context)?
+            let mut entered = Entered::begin(context, function.signature().params.len())?;
+            let slots = (*context).calls.base;
+            write(slots);
+            let status = match &mut entered {
+                Entered::FromOutside(stacks) => {
+                    stacks.native.run(move || run(context, function, env))
+                }
+                Entered::Again { .. } => run(context, function, env),
             };
+            if status == Status::Done {
+                read(slots);
+            }
+            entered.end(&mut *context);
             match status {
                 Status::Done => Ok(()),
                 Status::Failed => Err((*context).take_error()),
             }
         }
     }
+}
 
+/// # Safety
+///
+/// `context` has been entered, and has the arguments of `function` at its base.
+#[inline(always)]
+unsafe fn run(context: *mut Context, function: &Function, env: u64) -> Status {
+    // SAFETY: the caller's promise. Whatever records there are have been published.
+    unsafe {
+        let engine = || ((*context).run)(context, function, (*context).calls.base, env);
+        Context::catch_above(context, (*context).frame, engine)
+    }
+}
+
+/// What must be undone when a call ends.
+enum Entered {
+    FromOutside(Box<Stacks>),
+    Again { base: *mut u64 },
+}
+
+impl Entered {
+    /// Sets `Calls::base` to a free place with room for `arguments`.
+    ///
     /// # Safety
     ///
-    /// As for `make`, and `context` is not running.
-    unsafe fn enter(&mut self, context: *mut Context) -> Result<Status, Error> {
-        // SAFETY: nothing else uses the context, and each limit lies within the stack it is for.
+    /// If `context` is running, it stands at a safepoint.
+    #[inline(always)]
+    unsafe fn begin(context: *mut Context, arguments: usize) -> Result<Self, Error> {
+        // SAFETY: no guest code runs meanwhile, and the caller vouches for the frames.
         unsafe {
-            let state = &mut *context;
-            let mut stacks = state.borrow_stacks()?;
-            let (slots, depth) = (state.config.stack_slots, state.config.call_depth);
-            let (values, records) = (stacks.values(), stacks.records());
-            state.frame = records;
-            state.frame_limit = records.add(depth.unwrap_or(usize::MAX).min(slots + 1));
-            state.stack_limit = values.add(slots);
-            state.native_stack = stacks.native.bounds();
-            state.calls.bottom = records;
-
-            let status = stacks.native.run(|| self.run(context, values));
-
-            let state = &mut *context;
-            state.frame = ptr::null_mut();
-            let calls = core::mem::replace(&mut state.calls, Calls::NONE);
-            if calls.interrupted {
-                (*state.interrupt).store(false, Ordering::Relaxed);
+            if (*context).is_running() {
+                Self::again(context, arguments)
+            } else {
+                Self::from_outside(&mut *context, arguments)
             }
-            // Stacks that have been filled go back to the system rather than stay resident.
-            if !calls.overflowed {
-                state.return_stacks(stacks);
-            }
-            Ok(status)
         }
+    }
+
+    #[inline(always)]
+    fn from_outside(context: &mut Context, arguments: usize) -> Result<Self, Error> {
+        let (slots, depth) = (context.config.stack_slots, context.config.call_depth);
+        if arguments > slots {
+            return Err(overflow(Backtrace::default()));
+        }
+        let stacks = context.borrow_stacks()?;
+        let (values, records) = (stacks.values(), stacks.records());
+        context.frame = records;
+        context.frame_limit = records.wrapping_add(depth.unwrap_or(usize::MAX).min(slots + 1));
+        context.stack_limit = values.wrapping_add(slots);
+        context.native_stack = stacks.native.bounds();
+        (context.calls.bottom, context.calls.base) = (records, values);
+        Ok(Self::FromOutside(stacks))
     }
 
     /// # Safety
     ///
-    /// As for `make`, and `context` is running.
-    unsafe fn reenter(&mut self, context: *mut Context) -> Result<Status, Error> {
+    /// `context` is running, and stands at a safepoint.
+    unsafe fn again(context: *mut Context, arguments: usize) -> Result<Self, Error> {
         // SAFETY: the caller vouches for the frames, and no slot past their end is in use.
         unsafe {
-            let outer_base = (*context).calls.base;
-            let slots = frames::innermost(context).map_or(outer_base, |frame| frame.end());
+            let base = (*context).calls.base;
+            let slots = frames::innermost(context).map_or(base, |frame| frame.end());
             if (*context).calls.reentries == (*context).config.reentry_depth
+                || slots.wrapping_add(arguments) > (*context).stack_limit
                 || !(*context).has_native_room(slots)
             {
-                let mut error = Error::from(Trap::StackOverflow);
-                error.locate(|| Backtrace::capture(context));
-                return Err(error);
+                return Err(overflow(Backtrace::capture(context)));
             }
-            let unwind_below = (*context).unwind_below;
-            (*context).calls.reentries += 1;
-            let status = self.run(context, slots);
-            (*context).calls.reentries -= 1;
-            (*context).calls.base = outer_base;
-            (*context).unwind_below = unwind_below;
-            Ok(status)
+            let context = &mut *context;
+            context.calls.reentries += 1;
+            context.calls.base = slots;
+            Ok(Self::Again { base })
         }
     }
 
-    /// # Safety
-    ///
-    /// `context` has its stacks, and nothing uses the slots from `slots` on.
     #[inline(always)]
-    unsafe fn run(&mut self, context: *mut Context, slots: *mut u64) -> Status {
-        let signature = self.function.signature();
-        // SAFETY: the arguments are checked to fit here, and the engine checks the whole frame.
-        unsafe {
-            (*context).calls.base = slots;
-            if slots.wrapping_add(self.arguments.len()) > (*context).stack_limit {
-                return Context::raise(context, Fault::STACK_OVERFLOW);
+    fn end(self, context: &mut Context) {
+        match self {
+            Self::FromOutside(stacks) => {
+                context.frame = ptr::null_mut();
+                let calls = core::mem::replace(&mut context.calls, Calls::NONE);
+                if calls.interrupted
+                    && let Some(handle) = &context.interrupt_handle
+                {
+                    handle.0.store(false, Ordering::Relaxed);
+                }
+                // Stacks that have been filled go back to the system rather than stay resident.
+                if !calls.overflowed {
+                    context.return_stacks(stacks);
+                }
             }
-            copy_words(self.arguments.as_ptr(), slots, &signature.params);
-            let run = || ((*context).run)(context, self.function, slots, self.env);
-            let status = Context::catch_above(context, (*context).frame, run);
-            if status == Status::Done {
-                copy_words(slots, self.results.as_mut_ptr(), &signature.results);
+            Self::Again { base } => {
+                context.calls.reentries -= 1;
+                context.calls.base = base;
             }
-            status
         }
     }
+}
+
+#[cold]
+fn overflow(backtrace: Backtrace) -> Error {
+    let mut error = Error::from(Trap::StackOverflow);
+    error.locate(|| backtrace);
+    error
 }
 
 /// # Safety
 ///
 /// Both sides have a word for each of `types`.
 #[inline(always)]
-unsafe fn copy_words(from: *const u64, to: *mut u64, types: &[Type]) {
+unsafe fn copy_canonical(from: *const u64, to: *mut u64, types: &[Type]) {
     for (position, ty) in types.iter().enumerate() {
         // SAFETY: the caller vouches for both. A volatile read keeps this short loop from being
         // vectorised, which would only make it longer.

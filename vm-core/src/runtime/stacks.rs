@@ -73,14 +73,20 @@ impl Pool {
     #[inline]
     fn pop(&self) -> Option<Box<Stacks>> {
         let mut stacks = self.0.take()?;
-        self.0.set(stacks.next.take());
+        self.refill(stacks.next.take());
         Some(stacks)
     }
 
     #[inline]
     fn push(&self, mut stacks: Box<Stacks>) {
-        stacks.next = self.0.take();
-        self.0.set(Some(stacks));
+        core::mem::forget(core::mem::replace(&mut stacks.next, self.0.take()));
+        self.refill(Some(stacks));
+    }
+
+    /// What is overwritten here and in `push` is `None`, and forgetting it spares a call to drop it.
+    #[inline]
+    fn refill(&self, stacks: Option<Box<Stacks>>) {
+        core::mem::forget(self.0.replace(stacks));
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Tester;
 use super::case::{Call, Case, LineKind, Routine};
 use super::catalogue::Catalogue;
-use super::judge::{Disagreement, Rehearsal};
+use super::judge::{Disagreement, Rehearsal, Verdict};
 use super::random::Random;
 use super::writer::Writer;
 use crate::{Machine, Trap, Unit};
@@ -170,8 +170,13 @@ impl<M: Machine> Shrinker<'_, M> {
         if rehearsal.exposes_nan.is_some() || rehearsal.is_endless() && conditions.fuel.is_none() {
             return None;
         }
-        self.tester
+        match self
+            .tester
             .judge(&unit, case, *conditions, std::slice::from_ref(contestant))
+        {
+            Verdict::Disagree(disagreement) => Some(*disagreement),
+            Verdict::Agree | Verdict::Unfair => None,
+        }
     }
 
     fn drop_calls(&mut self) {

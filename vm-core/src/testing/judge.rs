@@ -98,17 +98,26 @@ impl Rehearsal {
     }
 }
 
-pub fn reference() -> Config {
-    Config::new()
-        .engine(Engine::Switch)
-        .superinstructions(false)
+pub enum Verdict {
+    Agree,
+    /// The case depends on addresses, so that even one engine differs from itself.
+    Unfair,
+    Disagree(Box<Disagreement>),
 }
 
 impl<M: Machine> Tester<M> {
+    /// The plainest way to run the Rust semantics that the machine has.
+    pub(super) fn reference(&self) -> Config {
+        Config::new()
+            .engine(self.reference)
+            .fold(false)
+            .superinstructions(false)
+    }
+
     pub(super) fn rehearse(&self, unit: &Unit<M>, case: &Case) -> Rehearsal {
         let watch = Arc::new(Mutex::new(NanWatch::default()));
         let hook = Arc::clone(&watch);
-        let config = reference().fuel(FUEL).on_step(move |step| {
+        let config = self.reference().fuel(FUEL).on_step(move |step| {
             hook.lock().expect("only this thread has it").step(step);
             Ok(())
         });
@@ -119,23 +128,22 @@ impl<M: Machine> Tester<M> {
         }
     }
 
-    /// `None` also if the case depends on addresses, so that even one engine differs from itself.
     pub(super) fn judge(
         &self,
         unit: &Unit<M>,
         case: &Case,
         conditions: Conditions,
         contestants: &[Contestant],
-    ) -> Option<Disagreement> {
-        let config = conditions.apply(&reference());
+    ) -> Verdict {
+        let config = conditions.apply(&self.reference());
         let (first, _occupies_its_addresses) = self.observe(unit, case, &config);
         if let Some(accident) = &first.accident {
             let (expected, found) = ("ought to end".into(), format!("ends in {accident}"));
             let contestant = Contestant {
-                name: Engine::Switch.to_string(),
-                config: reference(),
+                name: self.reference.to_string(),
+                config: self.reference(),
             };
-            return Some(Disagreement {
+            return Verdict::Disagree(Box::new(Disagreement {
                 contestant,
                 conditions,
                 difference: Difference {
@@ -143,10 +151,12 @@ impl<M: Machine> Tester<M> {
                     expected,
                     found,
                 },
-            });
+            }));
         }
-        let expectation = Expectation::new(first, self.observe(unit, case, &config).0)?;
-        contestants.iter().find_map(|contestant| {
+        let Some(expectation) = Expectation::new(first, self.observe(unit, case, &config).0) else {
+            return Verdict::Unfair;
+        };
+        let disagreement = contestants.iter().find_map(|contestant| {
             self.log(|| format!("; running on {} with {conditions:?}\n", contestant.name));
             let (found, _) = self.observe(unit, case, &conditions.apply(&contestant.config));
             let difference = expectation.compare(&found)?;
@@ -155,7 +165,8 @@ impl<M: Machine> Tester<M> {
                 conditions,
                 difference,
             })
-        })
+        });
+        disagreement.map_or(Verdict::Agree, |found| Verdict::Disagree(Box::new(found)))
     }
 }
 
@@ -228,7 +239,13 @@ impl Case {
 }
 
 impl Disagreement {
-    pub fn report(&self, seed: u64, case: &Case, catalogue: &Catalogue) -> String {
+    pub fn report(
+        &self,
+        reference: Engine,
+        seed: u64,
+        case: &Case,
+        catalogue: &Catalogue,
+    ) -> String {
         let Difference {
             call,
             expected,
@@ -238,7 +255,7 @@ impl Disagreement {
             .map(|call| format!("in call {call}, "))
             .unwrap_or_default();
         format!(
-            "engines disagree (seed {seed}): {place}switch {expected}, but {} {found}\n{}; under {:?}",
+            "engines disagree (seed {seed}): {place}{reference} {expected}, but {} {found}\n{}; under {:?}",
             self.contestant.name,
             case.listing(catalogue),
             self.conditions,

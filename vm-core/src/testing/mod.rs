@@ -21,6 +21,7 @@
 mod case;
 mod catalogue;
 mod counter;
+mod coverage;
 mod edit;
 mod focus;
 mod generate;
@@ -29,16 +30,17 @@ mod observe;
 mod random;
 mod writer;
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::{env, fmt, fs};
 
-use self::case::{Case, LineKind};
+use self::case::Case;
 use self::catalogue::Catalogue;
 use self::counter::Counter;
+pub use self::coverage::Coverage;
+use self::coverage::Tally;
 use self::edit::Shrinker;
-use self::judge::{Conditions, Disagreement, FUEL};
+use self::judge::{Conditions, FUEL, Verdict};
 use self::random::Random;
 use crate::spec::{ImmediateKind, OpSpec, Properties};
 use crate::{Config, Engine, Machine, PoolName, Unit, Vm};
@@ -64,6 +66,8 @@ pub struct Tester<M: Machine> {
     skipped: Vec<(u16, String)>,
     trusted: Vec<u16>,
     engines: Vec<Engine>,
+    /// The engine that the others must agree with.
+    reference: Engine,
     programs: u64,
     seed: u64,
     log: Option<PathBuf>,
@@ -78,36 +82,20 @@ struct Pool<M: Machine> {
     element: Box<Element<M>>,
 }
 
-/// What a test that passed has covered. It displays as a short report.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Coverage {
-    /// The engines that were compared.
-    pub engines: Vec<Engine>,
-    /// The programs that ran on them all.
-    pub programs: u64,
-    /// The calls that were made on each.
-    pub calls: u64,
-    /// The opcodes that were in some program.
-    pub tested: Vec<&'static str>,
-    /// The other opcodes, each with the reason.
-    pub untested: Vec<(&'static str, String)>,
-}
-
 impl<M: Machine> Tester<M> {
     /// Each program runs in a Vm of its own, with a host from `make_host`.
     pub fn new(make_host: impl Fn() -> M::Host + 'static) -> Self {
+        let runs =
+            |&engine: &Engine| Vm::<M>::new(make_host(), &Config::new().engine(engine)).is_ok();
+        let engines: Vec<Engine> = Engine::ALL.iter().copied().filter(runs).collect();
         Self {
+            reference: engines.first().copied().unwrap_or(Engine::Switch),
             make_host: Box::new(make_host),
             describe_host: Box::new(|_| String::new()),
             pools: Vec::new(),
             skipped: Vec::new(),
             trusted: Vec::new(),
-            engines: Engine::ALL
-                .iter()
-                .copied()
-                .filter(|engine| engine.is_available())
-                .collect(),
+            engines,
             programs: 300,
             seed: 1,
             log: env::var_os("OPFORGE_TEST_LOG").map(PathBuf::from),
@@ -164,7 +152,7 @@ impl<M: Machine> Tester<M> {
         self
     }
 
-    /// Tests only these engines, in place of all that are available.
+    /// Tests only these engines, in place of all that the machine has here.
     pub fn engines(mut self, engines: impl IntoIterator<Item = Engine>) -> Self {
         self.engines = engines.into_iter().collect();
         self
@@ -193,7 +181,6 @@ impl<M: Machine> Tester<M> {
             self.catalogue(),
             number_from("OPFORGE_TEST_SEED", self.seed),
         );
-        let contestants = judge::contestants(M::SPEC, &self.engines);
         let mut tally = Tally::default();
         for variant in &catalogue.variants {
             let mut random = Random::new(seed ^ u64::from(variant.opcode) << 32);
@@ -206,10 +193,9 @@ impl<M: Machine> Tester<M> {
                 checking: true,
                 ..Conditions::default()
             };
-            if let Some(disagreement) = self.judge(&unit, &case, conditions, &contestants) {
-                self.fail(seed, case, &catalogue, disagreement);
+            if self.agree(seed, &unit, &case, &catalogue, conditions) {
+                tally.add(&case);
             }
-            tally.add(&case);
         }
         self.coverage(tally)
     }
@@ -231,7 +217,6 @@ impl<M: Machine> Tester<M> {
             "{}: {programs} random programs from seed {first}",
             M::SPEC.name
         );
-        let contestants = judge::contestants(M::SPEC, &self.engines);
         let counters = Counter::discover(&catalogue, |case| self.fuel_used(case, &catalogue));
         let mut tally = Tally::default();
         for seed in (0..programs).map(|nth| first.wrapping_add(nth)) {
@@ -243,13 +228,9 @@ impl<M: Machine> Tester<M> {
                 continue;
             };
             self.log(|| format!("; seed {seed}\n"));
-            let used = rehearsal
-                .observation
-                .calls
-                .iter()
-                .map(|call| FUEL - call.fuel.unwrap_or(0))
-                .max();
-            let too_little = random.below(used.unwrap_or(0) as usize + 1) as u64;
+            let calls = rehearsal.observation.calls.iter();
+            let used: Vec<u64> = calls.map(|call| FUEL - call.fuel.unwrap_or(0)).collect();
+            let too_little = random.word() % (used.iter().max().unwrap_or(&0) + 1);
             // Fuel comes first, so that a loop that is wrongly endless is reported.
             let limited = Conditions {
                 fuel: Some(if random.percent(30) { too_little } else { FUEL }),
@@ -258,12 +239,14 @@ impl<M: Machine> Tester<M> {
                 checking: true,
             };
             let unlimited = (!rehearsal.is_endless()).then(Conditions::default);
+            let mut is_fair = true;
             for conditions in [limited].into_iter().chain(unlimited) {
-                if let Some(disagreement) = self.judge(&unit, &case, conditions, &contestants) {
-                    self.fail(seed, case, &catalogue, disagreement);
-                }
+                is_fair &= self.agree(seed, &unit, &case, &catalogue, conditions);
             }
-            tally.add(&case);
+            if is_fair {
+                tally.add(&case);
+                tally.executed += used.iter().sum::<u64>();
+            }
         }
         self.coverage(tally)
     }
@@ -328,7 +311,7 @@ impl<M: Machine> Tester<M> {
     /// By the only call of a case, if it returns soon.
     fn fuel_used(&self, case: &Case, catalogue: &Catalogue) -> Option<u64> {
         const LITTLE: u64 = 200;
-        let config: Config = judge::reference().fuel(LITTLE);
+        let config = self.reference().fuel(LITTLE);
         let outcome = self
             .observe(&Self::assemble(case, catalogue), case, &config)
             .0
@@ -341,54 +324,37 @@ impl<M: Machine> Tester<M> {
             .map(|left| LITTLE - left)
     }
 
+    /// Panics on a disagreement, and gives false for a case that can't be judged.
     #[track_caller]
-    fn fail(&self, seed: u64, case: Case, catalogue: &Catalogue, disagreement: Disagreement) -> ! {
+    fn agree(
+        &self,
+        seed: u64,
+        unit: &Unit<M>,
+        case: &Case,
+        catalogue: &Catalogue,
+        conditions: Conditions,
+    ) -> bool {
+        let contestants = judge::contestants(M::SPEC, &self.engines);
+        let disagreement = match self.judge(unit, case, conditions, &contestants) {
+            Verdict::Agree => return true,
+            Verdict::Unfair => return false,
+            Verdict::Disagree(disagreement) => *disagreement,
+        };
         let mut shrinker = Shrinker {
             tester: self,
             catalogue,
-            case,
+            case: case.clone(),
             disagreement,
             attempts: 0,
         };
         shrinker.shrink();
+        let Shrinker {
+            case, disagreement, ..
+        } = shrinker;
         panic!(
             "{}",
-            shrinker
-                .disagreement
-                .report(seed, &shrinker.case, catalogue)
+            disagreement.report(self.reference, seed, &case, catalogue)
         );
-    }
-
-    #[track_caller]
-    fn coverage(&self, tally: Tally) -> Coverage {
-        assert!(
-            tally.programs != 0,
-            "no program could be written: the table needs opcodes that make a value and return one"
-        );
-        let Tally {
-            programs,
-            calls,
-            opcodes,
-        } = tally;
-        let mut coverage = Coverage {
-            engines: self.engines.clone(),
-            programs,
-            calls,
-            tested: Vec::new(),
-            untested: Vec::new(),
-        };
-        for (opcode, op) in (0..).zip(M::SPEC.ops) {
-            if opcodes.contains(&opcode) {
-                coverage.tested.push(op.name);
-            } else {
-                coverage.untested.push((
-                    op.name,
-                    self.exclusion(opcode).unwrap_or("no program had it".into()),
-                ));
-            }
-        }
-        println!("{coverage}");
-        coverage
     }
 
     fn log_case(&self, listing: impl FnOnce() -> String) {
@@ -414,46 +380,10 @@ fn number_from(variable: &str, default: u64) -> u64 {
     number.unwrap_or_else(|| panic!("{variable} must be a whole number, but is {text:?}"))
 }
 
-#[derive(Default)]
-struct Tally {
-    programs: u64,
-    calls: u64,
-    opcodes: BTreeSet<u16>,
-}
-
-impl Tally {
-    fn add(&mut self, case: &Case) {
-        self.programs += 1;
-        self.calls += case.calls.len() as u64;
-        for line in case.routines.iter().flat_map(|routine| &routine.lines) {
-            if let LineKind::Instruction(instruction) = &line.kind {
-                self.opcodes.insert(instruction.opcode);
-            }
-        }
-    }
-}
-
 impl<M: Machine> fmt::Debug for Tester<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Tester")
             .field("machine", &M::SPEC.name)
             .finish_non_exhaustive()
-    }
-}
-
-impl fmt::Display for Coverage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let engines: Vec<_> = self.engines.iter().map(|engine| engine.name()).collect();
-        let Self {
-            programs, calls, ..
-        } = self;
-        let (tested, engines) = (self.tested.len(), engines.join(", "));
-        write!(
-            f,
-            "{programs} programs with {tested} opcodes and {calls} calls agree on {engines}"
-        )?;
-        self.untested
-            .iter()
-            .try_for_each(|(name, reason)| write!(f, "\nnot tested: {name}, because {reason}"))
     }
 }

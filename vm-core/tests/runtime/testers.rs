@@ -40,6 +40,8 @@ fn engines_agree_on_random_typed_programs() {
         .skip("entry", "addresses would spread")
         .differential();
     assert!(coverage.tested.contains(&"pick") && coverage.tested.contains(&"call"));
+    // Programs that all stopped at once would agree too.
+    assert!(coverage.executed > Some(150 * coverage.calls), "{coverage}");
 }
 
 #[test]

@@ -4,12 +4,14 @@
 //! operand stack, and every other path must bring the same one.
 
 mod edges;
+mod shortcut;
 mod windows;
 
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+pub(crate) use self::shortcut::Shortcut;
 use super::builder::{Draft, LabelInfo};
 use super::rejection::{Place, Problem, Rejection, problem};
 use super::{Code, Label, Local, StackId, TypeList, UnitData, limits};
@@ -110,26 +112,28 @@ struct Current {
 impl Verifier<'_> {
     fn visit_all(&mut self) -> Result<(), Rejection> {
         self.code.instructions[0].stack = StackId::EMPTY;
-        let mut index = 0;
-        loop {
-            self.reached += 1;
-            match self.visit(index) {
-                Ok(true) => index += 1,
-                Ok(false) => match self.pending.pop() {
-                    Some(next) => index = next,
-                    None => return Ok(()),
-                },
-                Err(problem) => {
-                    let instruction = &self.code.instructions[index as usize];
-                    let place = Some(Place {
-                        instruction: index,
-                        mnemonic: self.spec.ops[instruction.opcode as usize].name,
-                        source_offset: instruction.source_offset,
-                    });
-                    return Err(Rejection { problem, place });
-                }
+        let mut next = Some(0);
+        while let Some(first) = next.take().or_else(|| self.pending.pop()) {
+            if let Some(index) = self.take_shortcuts(first) {
+                self.reached += 1;
+                let reaches_next = self
+                    .visit(index)
+                    .map_err(|problem| self.reject(index, problem))?;
+                next = reaches_next.then_some(index + 1);
             }
         }
+        Ok(())
+    }
+
+    #[cold]
+    fn reject(&self, index: u32, problem: Problem) -> Rejection {
+        let instruction = &self.code.instructions[index as usize];
+        let place = Some(Place {
+            instruction: index,
+            mnemonic: self.spec.ops[instruction.opcode as usize].name,
+            source_offset: instruction.source_offset,
+        });
+        Rejection { problem, place }
     }
 
     /// Checks one instruction, and tells whether it is the first to reach the next.
@@ -251,12 +255,7 @@ impl Verifier<'_> {
 
     #[inline(always)]
     fn check_local(&mut self, op: &OpSpec, word: u64, wanted: TypeRef) -> Result<u64, Problem> {
-        let marker = u64::from(Local::AFTER_PARAMS);
-        let index = if word & marker == 0 {
-            word
-        } else {
-            (word ^ marker) + u64::from(self.param_count)
-        };
+        let index = Local::position(word, self.param_count);
         let count = self.code.locals.len();
         if index >= count as u64 {
             return Err(problem!(
@@ -339,6 +338,8 @@ impl Verifier<'_> {
             remove_unreachable(&mut code);
         }
         count_fuel(&mut code);
+        code.instructions.shrink_to_fit();
+        code.immediates.shrink_to_fit();
         Ok(Verified {
             code,
             inferred_results: self.inferred_results.take().unwrap_or_default(),
