@@ -220,6 +220,10 @@ impl Config {
     }
 
     /// The iterations that make a loop hot.
+    #[cfg_attr(
+        not(native),
+        allow(dead_code, reason = "only machine code makes use of it")
+    )]
     pub(crate) fn hot_iterations(&self) -> u32 {
         let calls = self.jit_threshold;
         self.loop_threshold.unwrap_or(if calls <= 1 {
