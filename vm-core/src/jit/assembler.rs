@@ -15,13 +15,14 @@ impl BlockId {
 
 /// The parts of a function's code, in the order that they are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Section {
+pub(crate) enum Section {
     Hot,
     /// The moves on a conditional jump's way to its label.
     Aside,
     Cold,
 }
 
+#[derive(Clone)]
 pub(super) struct Block {
     pub bytes: Range<u32>,
     pub marks: Range<u32>,
@@ -77,7 +78,9 @@ pub struct Assembler {
     pub(super) marks: Vec<(u32, Mark)>,
     pub(super) blocks: Vec<Block>,
     pub(super) order: Vec<BlockId>,
-    pub(super) tables: Vec<Vec<BlockId>>,
+    pub(crate) tables: Vec<Vec<BlockId>>,
+    /// The blocks that end in `Op::Exit`, each with its number.
+    pub(super) exits: Vec<(BlockId, u32)>,
     open: Option<BlockId>,
     /// The bytecode instruction that a guarded access would belong to.
     pub(super) accessor: u32,
@@ -96,6 +99,7 @@ impl Assembler {
         self.blocks.clear();
         self.order.clear();
         self.tables.clear();
+        self.exits.clear();
         self.open = None;
     }
 
@@ -142,7 +146,7 @@ impl Assembler {
     }
 
     /// An empty block, which has no place until `place` gives it one.
-    pub(super) fn block(&mut self) -> BlockId {
+    pub(crate) fn block(&mut self) -> BlockId {
         self.blocks.push(Block {
             bytes: 0..0,
             marks: 0..0,
@@ -154,13 +158,13 @@ impl Assembler {
         BlockId(self.blocks.len() as u32 - 1)
     }
 
-    pub(super) fn place(&mut self, block: BlockId, section: Section) {
+    pub(crate) fn place(&mut self, block: BlockId, section: Section) {
         self.blocks[block.index()].section = section;
         self.order.push(block);
     }
 
     /// Starts writing `block`. No other is open.
-    pub(super) fn open(&mut self, block: BlockId) {
+    pub(crate) fn open(&mut self, block: BlockId) {
         debug_assert!(self.open.is_none());
         self.open = Some(block);
         let block = &mut self.blocks[block.index()];
@@ -168,11 +172,11 @@ impl Assembler {
         block.marks.start = self.marks.len() as u32;
     }
 
-    pub(super) fn current(&self) -> Option<BlockId> {
+    pub(crate) fn current(&self) -> Option<BlockId> {
         self.open
     }
 
-    pub(super) fn close(&mut self, branch: Option<(Flags, BlockId)>, next: Option<BlockId>) {
+    pub(crate) fn close(&mut self, branch: Option<(Flags, BlockId)>, next: Option<BlockId>) {
         let Some(block) = self.open.take() else {
             return;
         };
@@ -183,7 +187,7 @@ impl Assembler {
     }
 
     /// Ends the open block, and goes on in a new one.
-    pub(super) fn split(&mut self, branch: Option<(Flags, BlockId)>, section: Section) {
+    pub(crate) fn split(&mut self, branch: Option<(Flags, BlockId)>, section: Section) {
         let next = self.block();
         self.close(branch, Some(next));
         self.place(next, section);

@@ -28,12 +28,12 @@ impl Reg {
         1 << self.0
     }
 
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         usize::from(self.0 & 63)
     }
 
     /// The registers whose bits are in `set`.
-    pub(super) fn each(mut set: u64) -> impl Iterator<Item = Reg> {
+    pub(crate) fn each(mut set: u64) -> impl Iterator<Item = Reg> {
         core::iter::from_fn(move || {
             let reg = (set != 0).then(|| Reg(set.trailing_zeros() as u8));
             set &= set.wrapping_sub(1);
@@ -229,6 +229,8 @@ pub trait Backend: Sync {
     fn ret(&self, asm: &mut Assembler);
     /// Calls an address in the code region, or one in a register or in memory.
     fn call(&self, asm: &mut Assembler, target: Operand);
+    /// Jumps to an address in a register or in memory.
+    fn jump_to(&self, asm: &mut Assembler, target: Operand);
     /// Gives the last four bytes of a direct call to `target` that ends at `return_address`.
     fn retarget(&self, code: &mut [u8; 4], return_address: usize, target: usize);
     /// Jumps through entry `index` of a table of absolute addresses.

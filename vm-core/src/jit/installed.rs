@@ -20,6 +20,15 @@ use crate::runtime::{Context, Fault, Frame, Function};
 static BASELINE_ONLY: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("OPFORGE_BASELINE_CPU").is_some());
 
+/// The optional instructions that code may use.
+pub fn features(backend: &dyn Backend) -> u32 {
+    if *BASELINE_ONLY {
+        0
+    } else {
+        backend.detect_features()
+    }
+}
+
 /// What the JIT keeps for one function.
 #[derive(Default)]
 pub struct CompiledState {
@@ -52,14 +61,14 @@ impl CompiledState {
 }
 
 /// A place where compiled code has stopped.
-pub(super) struct Stop<'a> {
+pub struct Stop<'a> {
     pub function: &'a Function,
     pub instruction: u32,
     /// Absent at a memory access.
     pub call: Option<&'a Call>,
 }
 
-pub(super) struct Installed {
+pub struct Installed {
     pub memory: CodeMemory,
     pub backend: &'static dyn Backend,
     pub routines: Routines,
@@ -80,9 +89,24 @@ impl Installed {
         pipeline: &mut Pipeline,
     ) -> io::Result<&'a mut Self> {
         // SAFETY: the caller vouches for the context.
+        unsafe { Self::behind(context, pipeline, |gateway| gateway) }
+    }
+
+    /// As `of`, for an engine whose routines need another gateway.
+    ///
+    /// # Safety
+    ///
+    /// As for `of`.
+    pub unsafe fn behind<'a>(
+        context: *mut Context,
+        pipeline: &mut Pipeline,
+        adapt: fn(Gateway) -> Gateway,
+    ) -> io::Result<&'a mut Self> {
+        // SAFETY: the caller vouches for the context.
         let state = unsafe { &mut *context };
         if state.jit.code.is_none() {
-            state.jit.code = Some(Self::new(state, context.expose_provenance(), pipeline)?);
+            let code = Self::new(state, context.expose_provenance(), pipeline, adapt)?;
+            state.jit.code = Some(code);
             state.jit.adopt(state.functions());
         }
         let code = state.jit.code.as_mut().expect("it has just been made");
@@ -90,7 +114,12 @@ impl Installed {
         Ok(code)
     }
 
-    fn new(state: &Context, context: usize, pipeline: &mut Pipeline) -> io::Result<Self> {
+    fn new(
+        state: &Context,
+        context: usize,
+        pipeline: &mut Pipeline,
+        adapt: fn(Gateway) -> Gateway,
+    ) -> io::Result<Self> {
         let open_perf_map = || {
             let path = format!("/tmp/perf-{}.map", std::process::id());
             std::fs::File::options()
@@ -130,7 +159,7 @@ impl Installed {
             trap,
             uncompiled,
             done,
-        } = code.backend.routines(asm, &gateway);
+        } = code.backend.routines(asm, &adapt(gateway));
         asm.close(None, None);
         pipeline.layout.plan(asm, code.backend);
         let start = code
@@ -149,12 +178,8 @@ impl Installed {
         Ok(code)
     }
 
-    fn aim(&self, asm: &mut Assembler) {
-        asm.features = if *BASELINE_ONLY {
-            0
-        } else {
-            self.backend.detect_features()
-        };
+    pub fn aim(&self, asm: &mut Assembler) {
+        asm.features = features(self.backend);
         (asm.anchor, asm.region) = (self.anchor, self.memory.region());
     }
 
@@ -204,7 +229,7 @@ impl Installed {
         self.name_for_perf(start, pipeline.layout.code_bytes, name)
     }
 
-    fn name_for_perf(&mut self, start: usize, bytes: usize, name: &str) -> io::Result<()> {
+    pub fn name_for_perf(&mut self, start: usize, bytes: usize, name: &str) -> io::Result<()> {
         let Some(map) = &mut self.perf_map else {
             return Ok(());
         };

@@ -13,7 +13,7 @@ pub struct Value(u32);
 
 impl Value {
     /// An operand that is absent.
-    pub(super) const NONE: Self = Self(u32::MAX);
+    pub(crate) const NONE: Self = Self(u32::MAX);
     const CONSTANT: u32 = 4;
 
     pub(super) fn variable(index: usize, width: Width) -> Self {
@@ -35,7 +35,7 @@ impl Value {
     }
 
     #[inline]
-    pub(super) fn width(self) -> Width {
+    pub(crate) fn width(self) -> Width {
         [Width::I32, Width::I64, Width::F32, Width::F64][self.0 as usize & 3]
     }
 }
@@ -121,6 +121,8 @@ pub enum Op {
     /// Makes the call in `Graph::calls[aux]`. No register survives but the pinned ones.
     Call,
     Return,
+    /// Leaves a template by its exit number `aux`.
+    Exit,
 }
 
 impl Op {
@@ -135,7 +137,10 @@ impl Op {
     }
 
     pub fn ends_path(self) -> bool {
-        matches!(self, Op::Jump | Op::JumpTable | Op::Trap | Op::Return)
+        matches!(
+            self,
+            Op::Jump | Op::JumpTable | Op::Trap | Op::Return | Op::Exit
+        )
     }
 }
 
@@ -191,6 +196,8 @@ impl Inst {
 pub struct Call {
     /// Its target, or 0 for the `native_entry` of the function in the callee register.
     pub address: usize,
+    /// `address` is instead an offset from the frame register, and the target is stored there.
+    pub through_frame: bool,
     /// The slots between this frame and the callee's.
     pub shift: u32,
     /// The guest function, if it is known and was not yet compiled.
@@ -203,6 +210,7 @@ impl Call {
     pub fn to(address: usize) -> Self {
         Self {
             address,
+            through_frame: false,
             shift: 0,
             awaited: core::ptr::null(),
             fault: None,

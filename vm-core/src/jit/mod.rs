@@ -4,21 +4,21 @@
 //! an opcode's emitter -> site -> build -> analysis -> allocate -> backend -> layout -> code memory
 //! ```
 
-mod allocate;
+pub mod allocate;
 mod analysis;
-mod assembler;
-mod backend;
-mod build;
-mod compiler;
-mod emitter;
+pub mod assembler;
+pub mod backend;
+pub mod build;
+pub mod compiler;
+pub mod emitter;
 mod evaluate;
-mod installed;
-mod ir;
-mod layout;
-mod listing;
-mod primitive;
+pub mod installed;
+pub mod ir;
+pub mod layout;
+pub mod listing;
+pub mod primitive;
 mod site;
-mod stub;
+pub mod stub;
 mod transition;
 #[cfg(target_arch = "x86_64")]
 mod x64;
@@ -60,15 +60,15 @@ pub struct Limits {
 
 /// One Vm's machine code.
 pub struct Jit {
-    passage: transition::Passage,
+    pub passage: transition::Passage,
     /// Made when it is first needed, so that a Vm which compiles nothing maps nothing.
-    code: Option<installed::Installed>,
-    code_limit: usize,
+    pub code: Option<installed::Installed>,
+    pub code_limit: usize,
     perf_map: bool,
     interpreter: Option<Run>,
     /// How many runs of compiled calls are in progress.
     running: u32,
-    totals: Totals,
+    pub totals: Totals,
 }
 
 /// What the JIT has done so far.

@@ -137,6 +137,11 @@ impl Allocator<'_> {
                 self.backend.ret(self.asm);
                 self.end_path();
             }
+            Op::Exit => {
+                let exit = self.asm.current().map(|block| (block, inst.aux));
+                self.asm.exits.extend(exit);
+                self.end_path();
+            }
             _ => unreachable!("`translate` has the rest"),
         }
     }
@@ -305,6 +310,9 @@ impl Allocator<'_> {
     fn call(&mut self, inst: &Inst) {
         let call = self.graph.calls[inst.aux as usize];
         let target = match call.address {
+            offset if call.through_frame => {
+                Operand::Mem(Address::at(self.convention.frame, offset as i32))
+            }
             0 => Operand::Mem(Address::at(self.convention.callee, 0)),
             address => Operand::Imm(address as u64),
         };

@@ -213,6 +213,13 @@ impl Builder {
         self.reachable = false;
     }
 
+    /// Leaves a template.
+    pub fn exit(&mut self, number: u32) {
+        self.has_left |= self.reachable;
+        self.emit(Op::Exit, Value::NONE, &[], number);
+        self.reachable = false;
+    }
+
     /// Whether any other path of this opcode may yet join the current one.
     #[inline]
     pub fn has_open_paths(&self) -> bool {

@@ -161,6 +161,10 @@ impl Backend for X64 {
         control::call(asm, target);
     }
 
+    fn jump_to(&self, asm: &mut Assembler, target: Operand) {
+        control::jump_to(asm, target);
+    }
+
     fn retarget(&self, code: &mut [u8; 4], return_address: usize, target: usize) {
         self.relocate(code, 0, return_address - 4, target);
     }
