@@ -27,7 +27,7 @@ impl Profile {
     pub fn execute(self) -> Result<(), Failure> {
         let module = self.program.load()?;
         let earlier = self.earlier()?;
-        let mut store = Store::new(&Config::new().engine(Engine::Switch).profile(true))?;
+        let mut store = Store::new(&Config::new().engine(Engine::Direct).profile(true))?;
         // A program that exits or traps has a profile too.
         let outcome = self.program.run(&mut store, &module);
         let mut profile = store.profile().expect("profiling is on");

@@ -12,7 +12,10 @@ use crate::runtime::{Context, Function, Status};
 #[derive(Default)]
 pub struct Observer {
     /// How often each instruction of each function has run.
-    pub executed: HashMap<*const Function, Vec<u64>>,
+    pub executed: Vec<(*const Function, Vec<u64>)>,
+    /// Each function's place in `executed`, and that of the one that ran last.
+    places: HashMap<*const Function, usize>,
+    place: usize,
     /// How often each opcode ran, and how often it ran after each other: a square, row by row.
     pub opcodes: Vec<u64>,
     pub pairs: Vec<u64>,
@@ -49,9 +52,17 @@ impl Observer {
     fn count(&mut self, function: &Function, index: u32, opcodes: usize) {
         let instructions = &function.code().instructions;
         let instruction = &instructions[index as usize];
-        self.executed
-            .entry(function)
-            .or_insert_with(|| vec![0; instructions.len()])[index as usize] += 1;
+        if self
+            .executed
+            .get(self.place)
+            .is_none_or(|last| !core::ptr::eq(last.0, function))
+        {
+            self.place = *self.places.entry(function).or_insert_with(|| {
+                self.executed.push((function, vec![0; instructions.len()]));
+                self.executed.len() - 1
+            });
+        }
+        self.executed[self.place].1[index as usize] += 1;
         if self.opcodes.is_empty() {
             (self.opcodes, self.pairs) = (vec![0; opcodes], vec![0; opcodes * opcodes]);
         }

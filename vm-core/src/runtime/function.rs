@@ -130,6 +130,11 @@ impl Function {
         is_ready.then(|| self.code())
     }
 
+    /// The verified code, translated if need be, without preparing the function to run.
+    pub fn verified_code(&self) -> Option<&Code> {
+        self.unit().data.code(self.index).ok()
+    }
+
     pub fn is_prepared(&self) -> bool {
         self.prepared.get().is_some()
     }

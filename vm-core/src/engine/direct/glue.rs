@@ -14,12 +14,16 @@ pub struct Fill {
 }
 
 handler! {
-    /// Gives one or more locals their default.
+    /// Gives one or more locals their default, four at a time. What it writes past them is dead,
+    /// or is filled next.
     pub fn fill(fields, registers) {
         let Fill { slot, count, bits } = read(fields);
-        for slot in slot as usize..slot as usize + count as usize {
+        let mut slot = registers.slots.add(slot as usize);
+        let end = slot.add(count as usize);
+        while slot < end {
             // Volatile, because there are too few to be worth vectorising.
-            registers.slots.add(slot).write_volatile(bits);
+            (0..4).for_each(|index| slot.add(index).write_volatile(bits));
+            slot = slot.add(4);
         }
         registers.fall_through(fields.add(size_of::<Fill>()))
     }

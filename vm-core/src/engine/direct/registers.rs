@@ -124,7 +124,6 @@ impl Registers {
         uses_memory: bool,
     ) {
         self.slots = slots;
-        self.memory = MaybeUninit::uninit();
         if uses_memory {
             // SAFETY: `function` belongs to the context.
             self.memory

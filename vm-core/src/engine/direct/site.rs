@@ -20,6 +20,8 @@ pub struct StepSite<A, const FORM: u8> {
     produced: Cache,
     /// The value of a window that was folded.
     lone: Cell<u64>,
+    /// Holds the context across a host call, in the native frame.
+    saved_context: MaybeUninit<*mut Context>,
     action: PhantomData<A>,
 }
 
@@ -36,11 +38,20 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
 
     #[inline(always)]
     pub(super) unsafe fn new(at: *const u8, registers: Registers) -> Self {
+        let registers = if const { <A::Machine>::SPEC.uses_memory } {
+            registers
+        } else {
+            Registers {
+                memory: MaybeUninit::uninit(),
+                ..registers
+            }
+        };
         let site = Self {
             at,
             registers,
             produced: Cache::EMPTY,
             lone: Cell::new(0),
+            saved_context: MaybeUninit::uninit(),
             action: PhantomData,
         };
         if const { Self::LONE_WINDOW.is_some() } {
@@ -247,14 +258,20 @@ impl<A: Action, const FORM: u8> Site for StepSite<A, FORM> {
     /// `InterpretedCode::settle`.
     #[inline(always)]
     unsafe fn publish(&mut self, _safepoint: bool) {
-        unsafe { (*(*self.registers.context).frame).position = self.end() };
+        let context = self.registers.context;
+        frames::cold();
+        unsafe {
+            (*(*context).frame).position = self.end();
+            self.saved_context.as_mut_ptr().write_volatile(context);
+        }
     }
 
     /// Whatever lives across a call needs a saved register, which the handler would pay for on
-    /// its fast path too. So everything is read back from the frame.
+    /// its fast path too. So everything is read back from memory.
     #[inline(always)]
     unsafe fn resume(&mut self, _moved_memory: bool) {
         unsafe {
+            self.registers.context = self.saved_context.as_ptr().read_volatile();
             let frame = (*self.registers.context).frame;
             self.at = (*frame).position.sub(const { Self::LAYOUT.size });
             self.registers.switch_to(

@@ -49,9 +49,11 @@ pub fn choose(runs: &BTreeMap<Vec<String>, u64>, count: usize) -> Vec<(Vec<Strin
         encoded.push((steps, weight));
     }
 
+    // A long sequence from a few small programs is unlikely to recur in others.
+    let longest = LONGEST_GROUP.min(3 + count / 200);
     let mut chosen = Vec::new();
     for round in 0..=ROUNDS {
-        let (used, joined) = cover(&encoded, &chosen);
+        let (used, joined) = cover(&encoded, &chosen, longest);
         // The vocabulary grows for two thirds of the rounds, and then only trades members.
         let size = count.min(count * 3 * (round + 1) / (2 * ROUNDS) + 1);
         let newcomers = if round < ROUNDS { count / 30 + 1 } else { 0 };
@@ -89,8 +91,12 @@ fn heaviest(weights: Weights) -> Vec<(Token, u64)> {
 }
 
 /// Covers each run with the fewest tokens. Gives the weight with which each of `chosen` is used,
-/// and that with which two neighbours could be joined.
-fn cover(runs: &[(Vec<Symbol>, u64)], chosen: &[(Token, u64)]) -> (Weights, Weights) {
+/// and that with which two neighbours could be joined into at most `longest` steps.
+fn cover(
+    runs: &[(Vec<Symbol>, u64)],
+    chosen: &[(Token, u64)],
+    longest: usize,
+) -> (Weights, Weights) {
     let chosen: Weights = chosen.iter().copied().collect();
     let (mut used, mut joined) = (Weights::new(), Weights::new());
     let add = |weights: &mut Weights, steps: &[Symbol], more: u64| {
@@ -118,7 +124,7 @@ fn cover(runs: &[(Vec<Symbol>, u64)], chosen: &[(Token, u64)]) -> (Weights, Weig
                 add(&mut used, &run[start..start + len], *weight);
             }
             let both = len + best[start + len].1;
-            if both > len && both <= LONGEST_GROUP {
+            if both > len && both <= longest {
                 add(&mut joined, &run[start..start + both], *weight);
             }
             start += len;

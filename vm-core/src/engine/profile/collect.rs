@@ -10,11 +10,14 @@ use crate::engine::direct::{self, MOVE_SPEC};
 use crate::link::fold::{self, Item, Work};
 use crate::link::step::{FOLDED_INPUTS, MOVE, Mode, Variant};
 use crate::link::{Extras, lasting_properties};
-use crate::runtime::Context;
+use crate::runtime::{Context, Function};
 use crate::spec::{OpSpec, Properties};
 
 /// A longer run is cut, since each branch in it makes a copy of what precedes the branch.
 const LONGEST_RUN: usize = 48;
+
+/// With more superinstructions than this allows, they would spell out the programs at hand.
+const STEPS_PER_SUPERINSTRUCTION: usize = 8;
 
 /// What has run in `context`, if it was asked for a profile.
 pub fn profile(context: &Context) -> Option<Profile> {
@@ -44,35 +47,33 @@ pub fn profile(context: &Context) -> Option<Profile> {
         let pair = (name(pair / spec.ops.len()), name(pair % spec.ops.len()));
         profile.pairs.entry(pair).or_default().executed = count;
     }
-    for (&function, executed) in &observer.executed {
-        // SAFETY: a function lives as long as its Vm.
-        let function = unsafe { &*function };
-        let names = function
-            .code()
-            .instructions
-            .iter()
-            .map(|instruction| name(instruction.opcode.into()));
+    for code in context.functions().filter_map(Function::verified_code) {
         let mut previous = None;
-        for name in names {
+        for instruction in &code.instructions {
+            let name = name(instruction.opcode.into());
             profile.opcodes.entry(name.clone()).or_default().present += 1;
             if let Some(previous) = previous.replace(name.clone()) {
                 profile.pairs.entry((previous, name)).or_default().present += 1;
             }
         }
-        if let Some(catalogue) = direct::catalogue(context.generated) {
-            let settings = fold::Settings {
-                fold: true,
-                #[cfg(native)]
-                tiering: false,
-                extras: Extras::default(),
-            };
-            profile.add_runs(
-                spec.ops,
-                &fold::fold(spec, catalogue, function, settings).items,
-                executed,
-            );
-        }
     }
+    let Some(catalogue) = direct::catalogue(context.generated) else {
+        return Some(profile);
+    };
+    let settings = fold::Settings {
+        fold: true,
+        #[cfg(native)]
+        tiering: false,
+        extras: Extras::default(),
+    };
+    let mut steps = 0;
+    for (function, executed) in &observer.executed {
+        // SAFETY: a function lives as long as its Vm.
+        let items = fold::fold(spec, catalogue, unsafe { &**function }, settings).items;
+        profile.add_runs(spec.ops, &items, executed);
+        steps += items.len();
+    }
+    profile.budget = steps.div_ceil(STEPS_PER_SUPERINSTRUCTION);
     Some(profile)
 }
 

@@ -15,7 +15,7 @@ pub use collect::profile;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Counts {
     executed: u64,
-    /// Occurrences in the functions that ran.
+    /// Occurrences in the code.
     present: u64,
 }
 
@@ -33,6 +33,8 @@ pub struct Profile {
     runs: BTreeMap<Vec<String>, u64>,
     /// The runs are superinstructions already, as in a file.
     chosen: bool,
+    /// How many superinstructions the programs are large enough to support.
+    budget: usize,
 }
 
 impl Profile {
@@ -54,6 +56,7 @@ impl Profile {
             let weight = self.runs.entry(run.clone()).or_default();
             *weight = weight.saturating_add(*more);
         }
+        self.budget = self.budget.saturating_add(other.budget);
         self.chosen = false;
     }
 

@@ -22,7 +22,9 @@ use crate::Error;
 
 const FIRST_LINE: [&str; 3] = ["opforge", "profile", "1"];
 const WRITTEN_PAIRS: usize = 400;
-const WRITTEN_SUPERINSTRUCTIONS: usize = 600;
+const FEWEST_SUPERINSTRUCTIONS: usize = 8;
+/// Each takes time to build, and more than this save few dispatches in other programs.
+const MOST_SUPERINSTRUCTIONS: usize = 600;
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -38,7 +40,11 @@ impl fmt::Display for Profile {
         let mut superinstructions = if self.chosen {
             self.runs.clone().into_iter().collect()
         } else {
-            choose::choose(&self.runs, WRITTEN_SUPERINSTRUCTIONS)
+            choose::choose(
+                &self.runs,
+                self.budget
+                    .clamp(FEWEST_SUPERINSTRUCTIONS, MOST_SUPERINSTRUCTIONS),
+            )
         };
         superinstructions.sort_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
         for (steps, weight) in superinstructions {
@@ -77,6 +83,7 @@ impl FromStr for Profile {
                 |problem| Error::invalid(format!("line {number} of the profile: {problem}"));
             profile.read_line(&words).map_err(invalid)?;
         }
+        profile.budget = profile.runs.len();
         Ok(profile)
     }
 }

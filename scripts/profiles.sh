@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Records the profiles that the two tables name. The workloads that are not listed here are held out, so that the
+# benchmark shows how a profile serves programs that it has not seen.
+#
+# OPFORGE and LOX are the commands to record with (default: release builds).
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+if [ -z "${OPFORGE:-}" ] || [ -z "${LOX:-}" ]; then cargo build --quiet --release -p opforge -p lox; fi
+built=${OPFORGE_WORKLOADS:-$cache/workloads}
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+
+# The largest comes first, because a file keeps only as many superinstructions as its programs support.
+for workload in sqlite:1 lua:1 zstd:1 bzip2:1 zlib:1 nbody:1 fib:28; do
+    name=${workload%:*}
+    [ -f "$built/wasm/$name.wasm" ] || benches/workloads/build.sh "$built" "$name"
+    "${OPFORGE:-target/release/opforge}" profile --merge --output "$scratch/wasm" \
+        "$built/wasm/$name.wasm" "${workload#*:}"
+done
+mv "$scratch/wasm" opcodes.profile
+
+for program in benches/lox/*.lox; do
+    "${LOX:-target/release/lox}" --engine direct --profile "$scratch/lox" "$program" >/dev/null
+done
+mv "$scratch/lox" examples/lox/opcodes.profile
