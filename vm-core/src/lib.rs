@@ -21,6 +21,7 @@ mod link;
 mod machine;
 mod os;
 mod program;
+mod requirements;
 mod runtime;
 mod semantics;
 pub mod spec;
@@ -50,6 +51,7 @@ pub mod __private {
     #[cfg(native)]
     pub use crate::jit::exports::*;
     pub use crate::machine::Generated;
+    pub use crate::requirements::*;
     pub use crate::runtime::exports::*;
     pub use crate::semantics::*;
 }
@@ -84,4 +86,15 @@ macro_rules! __if_std {
 #[cfg(not(feature = "std"))]
 macro_rules! __if_std {
     ($($items:tt)*) => {};
+}
+
+/// Expands items through a macro of the given name, which rustc then shows with each error in
+/// them. Since that macro is defined here, the caller's lints do not apply to them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __origin {
+    ($name:ident { $($items:tt)* }) => {
+        macro_rules! $name { () => { $($items)* }; }
+        $name!();
+    };
 }

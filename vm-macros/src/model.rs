@@ -75,7 +75,6 @@ pub struct Pool {
 
 pub struct HostFunction {
     pub name: Ident,
-    pub line: usize,
     pub doc: String,
     pub params: Vec<(Ident, Ty)>,
     pub result: Ty,

@@ -52,7 +52,11 @@ pub fn parse<T>(
 /// Parses each top-level item by itself, so that one mistake does not hide the others.
 pub fn parse_items(text: &Text, diagnostics: &mut Diagnostics) -> Vec<syn::Item> {
     let tokens: Vec<_> = tokenize(text, diagnostics).into_iter().flatten().collect();
-    let is_body = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    let ends_item = |token: &TokenTree| match token {
+        TokenTree::Group(group) => group.delimiter() == Delimiter::Brace,
+        TokenTree::Punct(punct) => punct.as_char() == ';',
+        _ => false,
+    };
     let parse = |item: &[TokenTree]| {
         parse_tokens(
             text,
@@ -61,7 +65,10 @@ pub fn parse_items(text: &Text, diagnostics: &mut Diagnostics) -> Vec<syn::Item>
             diagnostics,
         )
     };
-    tokens.split_inclusive(is_body).filter_map(parse).collect()
+    tokens
+        .split_inclusive(ends_item)
+        .filter_map(parse)
+        .collect()
 }
 
 fn parse_tokens<T>(

@@ -2,6 +2,8 @@
 //!
 //! An argument names the engine, as in `cargo run -p calc -- jit`.
 
+#![forbid(unsafe_code)]
+
 use std::env;
 use std::error::Error;
 

@@ -199,7 +199,7 @@ impl<'a> Composer<'a> {
                 kind.clone()
             };
             self.shape.immediates.push(Immediate {
-                name: format_ident!("{name}_{number}"),
+                name: format_ident!("{}_{number}", name),
                 kind,
             });
         }

@@ -240,7 +240,6 @@ impl Checker<'_, '_> {
     fn host_function(&mut self, declared: &table::HostFunction) -> Option<HostFunction> {
         let mut function = HostFunction {
             name: identifier(&declared.name, self.diagnostics)?,
-            line: self.line(&declared.name),
             doc: declared.doc.clone(),
             params: Vec::new(),
             result: Ty::Opaque,

@@ -1,33 +1,55 @@
 //! The machine's public types: itself, `Op`, `Pool` and `Builder`.
 
+use std::collections::HashSet;
+
+use heck::ToShoutySnakeCase;
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
+use syn::ext::IdentExt;
 
 use super::{number, reference};
-use crate::model::{ImmediateKind, Model, Op};
+use crate::model::{ImmediateKind, Model, Op, ValueType};
+use crate::snippet;
 
 pub fn emit(model: &Model) -> TokenStream {
     let name = &model.name;
     let doc = reference::machine(model);
     let (ops, pools, builder) = (ops(model), pools(model), builder(model));
-    let types = model.declarations.value_types.iter().enumerate().map(|(index, ty)| {
-        let (index, doc) = (number(index), format!(" The slot type of a `{}`, for signatures and locals.", ty.name));
-        let constant = format_ident!("{}", heck::AsShoutySnakeCase(ty.name.to_string()).to_string());
-        quote!(#[doc = #doc] pub const #constant: ::vm_core::Type = ::vm_core::Type::Value(#index);)
-    });
+    let types = type_constants(model);
     quote! {
         #doc
         #[derive(Clone, Copy, Debug)]
         pub struct #name;
 
         impl #name {
-            #(#types)*
+            #types
         }
 
         #ops
         #pools
         #builder
     }
+}
+
+/// A constant for each value type whose name makes one of its own.
+fn type_constants(model: &Model) -> TokenStream {
+    let mut taken = HashSet::new();
+    let constant = |(index, ValueType { name, .. }): (usize, &ValueType)| {
+        let constant = snippet::identifier(&name.unraw().to_string().to_shouty_snake_case())?;
+        let (index, doc) = (
+            number(index),
+            format!(" The slot type of a `{name}`, for signatures and locals."),
+        );
+        let item = quote!(#[doc = #doc] pub const #constant: ::vm_core::Type = ::vm_core::Type::Value(#index););
+        taken.insert(constant).then_some(item)
+    };
+    model
+        .declarations
+        .value_types
+        .iter()
+        .enumerate()
+        .filter_map(constant)
+        .collect()
 }
 
 fn ops(model: &Model) -> TokenStream {

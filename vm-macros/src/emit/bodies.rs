@@ -1,6 +1,6 @@
 //! `mod bodies` and `mod semantics`: each opcode as rustc compiles it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::{Origins, number, reference, spec};
@@ -10,6 +10,10 @@ use crate::model::{Constant, Field, Model, Op, Properties};
 pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let declarations = &model.declarations;
     let variants = model.ops.iter().map(|op| &op.variant);
+    let value_types = declarations
+        .value_types
+        .iter()
+        .map(|ty| origins.mark(&ty.name, ty.line, value_type_check(&ty.name)));
     let constants = declarations.constants.iter().map(
         |Constant {
              name,
@@ -36,7 +40,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         origins.mark(
             &helper.name,
             helper.line,
-            quote!(#[inline(always)] #[allow(unsafe_op_in_unsafe_fn)] #function),
+            quote!(#[inline(always)] #function),
         )
     });
     let bodies = model
@@ -55,6 +59,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             pub(super) use super::super::*;
             pub(super) use ::vm_core::{Entry, Word as _, __private as __vm, __private::Float as _};
 
+            #(#value_types)*
             #(#constants)*
             #(#layouts)*
             #host_fields
@@ -62,6 +67,23 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             #(#helpers)*
             #(#bodies)*
         }
+    }
+}
+
+/// Names a value type through an alias that is only well-formed for a `Word`. For any other type
+/// rustc then gives one error, and not one for each use.
+fn value_type_check(name: &Ident) -> TokenStream {
+    let not_copy = format!("`{name}` can't be a value of a machine, because it is not `Copy`");
+    let not_word = format!(
+        "`{name}` can't be a value of a machine, because it does not implement `vm_core::Word`"
+    );
+    quote! {
+        pub(super) type #name = __vm::Checked<super::super::#name, {
+            use __vm::Lacks as _;
+            ::core::assert!(__vm::Probe::<super::super::#name>::IS_COPY, #not_copy);
+            ::core::assert!(__vm::Probe::<super::super::#name>::IS_WORD, #not_word);
+            true
+        }>;
     }
 }
 
@@ -135,6 +157,7 @@ fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
         &format!("`{}`", reference::stack_effect(&op.shape)),
     ]);
     let (spec, opcode) = (spec::constant(opcode), number(opcode));
+    // The inner function is safe, so that the table needs its own `unsafe`.
     quote! {
         #doc
         unsafe impl __vm::Body for super::bodies::#variant {
@@ -143,12 +166,15 @@ fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
             const SPEC: &'static ::vm_core::spec::OpSpec = &super::spec::#spec;
 
             #[inline(always)]
-            #[forbid(unsafe_op_in_unsafe_fn)]
-            unsafe fn run<__S: __vm::Site>(__site: &mut __S) -> __vm::Flow {
-                #(#variables)*
-                #(#immediates)*
-                #(#inputs)*
-                #run
+            unsafe fn run<S: __vm::Site>(site: &mut S) -> __vm::Flow {
+                #[inline(always)]
+                fn __semantics(__site: &mut impl __vm::Site) -> __vm::Flow {
+                    #(#variables)*
+                    #(#immediates)*
+                    #(#inputs)*
+                    #run
+                }
+                __semantics(site)
             }
         }
     }

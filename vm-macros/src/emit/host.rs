@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::{Origins, number, reference};
+use super::{number, reference};
 use crate::ir::Ty;
 use crate::model::{HostFunction, Model};
 
@@ -42,12 +42,13 @@ pub fn emit_trait(model: &Model) -> TokenStream {
     }
 }
 
-pub fn emit_thunks(model: &Model, origins: Origins) -> TokenStream {
+pub fn emit_thunks(model: &Model) -> TokenStream {
     let functions = &model.declarations.host_functions;
     let names = functions.iter().map(|function| &function.name);
-    let thunks = functions.iter().enumerate().map(|(index, function)| {
-        origins.mark(&function.name, function.line, thunk(model, index, function))
-    });
+    let thunks = functions
+        .iter()
+        .enumerate()
+        .map(|(index, function)| thunk(model, index, function));
     quote! {
         /// The host's functions, as engines call them.
         mod thunks {
@@ -73,15 +74,15 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
     for (name, ty) in &function.params {
         let word = words.next();
         let Ty::Slice { mutable, of } = ty else {
-            args.push(quote!(::vm_core::Word::from_bits(#word)));
+            args.push(quote!(<#ty as ::vm_core::Word>::from_bits(#word)));
             continue;
         };
-        let (len, window) = (words.next(), format_ident!("__window_{name}"));
+        let (len, window) = (words.next(), format_ident!("__window_{}", name));
         before.push(quote!(let #window = __vm::Window::new(#word, #len);));
         if is_exclusive && **of == Ty::U64 {
             args.push(quote!(#window.slots()));
         } else {
-            let copy = format_ident!("__copy_of_{name}");
+            let copy = format_ident!("__copy_of_{}", name);
             before.push(quote!(let mut #copy = #window.read::<#of>();));
             args.push(quote!(&mut #copy));
             after.extend(mutable.then(|| quote!(#window.write(&#copy);)));
@@ -97,10 +98,15 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
         (true, _) => quote!(__result.map_err(|error| __vm::Failure(error).into_error())),
     };
     let index = number(index);
+    let word = if function.result == Ty::Never {
+        &Ty::UNIT
+    } else {
+        &function.result
+    };
     quote! {
         pub unsafe extern "C" fn #name(__context: *mut __vm::Context) -> __vm::Status {
             unsafe {
-                __vm::call_host::<super::#machine, _>(__context, #index, |__cx, __words| {
+                __vm::call_host::<super::#machine, #word>(__context, #index, |__cx, __words| {
                     #(#before)*
                     let __result = <#host as super::super::Host>::#name(__cx #(, #args)*);
                     #(#after)*

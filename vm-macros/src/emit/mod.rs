@@ -37,7 +37,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
     let (bodies, spec, thunks) = (
         bodies::emit(model, origins),
         spec::emit(model, origins),
-        host::emit_thunks(model, origins),
+        host::emit_thunks(model),
     );
     let (interpreters, self_test) = (interpreters::emit(model), self_test::emit(model));
     let on_error = match model
@@ -85,7 +85,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
             }
         }
 
-        #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, unsafe_code)]
+        #[allow(warnings, clippy::all)]
         mod generated {
             use super::#name;
 
@@ -125,10 +125,7 @@ impl Origins<'_> {
             "{file}_line_{line}_{}",
             name.to_string().trim_start_matches("r#")
         );
-        quote! {
-            macro_rules! #origin { () => { #items }; }
-            #origin!();
-        }
+        quote!(::vm_core::__origin! { #origin { #items } })
     }
 }
 

@@ -242,7 +242,11 @@ impl Expr {
         self.all(&|expr| {
             matches!(
                 expr.kind,
-                Integer(_) | Constant(_) | Unary(_) | Binary(_) | Cast
+                Integer(_)
+                    | Constant(_)
+                    | Unary(self::Unary::Not | self::Unary::Neg)
+                    | Binary(_)
+                    | Cast
             )
         })
     }

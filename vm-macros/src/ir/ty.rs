@@ -160,6 +160,11 @@ impl Ty {
         }
     }
 
+    /// Whether Rust's own operators apply to it.
+    pub fn has_operators(&self) -> bool {
+        self.is_word() && !matches!(self, Self::Value(..) | Self::Variable(..))
+    }
+
     /// Whether it sees only some of its slot's values.
     pub fn is_narrow(&self) -> bool {
         matches!(self, Self::Bool) || matches!(self, Self::Int(int) if int.bits() < 32)

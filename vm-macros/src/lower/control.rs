@@ -123,8 +123,10 @@ impl Lowerer<'_, '_, '_> {
     fn bind(&mut self, name: &syn::PatIdent, value: Expr, steps: &mut Vec<Expr>) -> Expr {
         let bound = match name.mutability {
             Some(_) => self.define(value, true, steps),
-            // A copy of a `function` immediate is an ordinary value.
-            None if matches!(value.kind, Kind::Immediate(_)) && value.ty == Ty::Entry => {
+            // A variable is not a constant, and not an immediate that the verifier vouches for.
+            None if matches!(value.kind, Kind::Immediate(_) | Kind::Integer(_))
+                && !self.in_library =>
+            {
                 self.define(value, false, steps)
             }
             None => self.hold(value, steps),

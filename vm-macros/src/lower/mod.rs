@@ -294,7 +294,12 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         expr.ty = self.inference.finished(&expr.ty);
         let has_no_width = matches!(expr.kind, Kind::Undefined)
             && expr.ty.contains(|ty| matches!(ty, Ty::Variable(..)));
-        if has_no_width || !expr.ty.is_lowered() {
+        // An operator on such a type is the user's own.
+        let is_overloaded = matches!(
+            expr.kind,
+            Kind::Unary(_) | Kind::Binary(_) | Kind::Compare(_)
+        ) && !self.inference.finished(&expr.args[0].ty).has_operators();
+        if has_no_width || is_overloaded || !expr.ty.is_lowered() {
             self.facts.unsupported.get_or_insert_with(|| {
                 Text::at(&format!("a value of type {}", expr.ty), self.text.span())
             });

@@ -4,7 +4,7 @@ use quote::quote;
 use syn::{BinOp, Expr as Node, UnOp};
 
 use super::infer::Class;
-use super::{Lowerer, Pending};
+use super::{Lowerer, Pending, Rewrite};
 use crate::ir::{Binary, Compare, Expr, Kind, Ty, Unary};
 
 enum Operator {
@@ -66,6 +66,12 @@ impl Lowerer<'_, '_, '_> {
         )
     }
 
+    /// Has rustc evaluate `constant` as it compiles.
+    fn evaluated(&mut self, node: &Node, constant: Expr) -> Expr {
+        self.rewrite(node, Rewrite::Constant);
+        constant
+    }
+
     /// Leaves an operator to rustc, unless it is on a type variable.
     fn no_operator(&mut self, node: &Node, ty: &Ty) -> Expr {
         match self.inference.known(ty).clone() {
@@ -85,9 +91,10 @@ impl Lowerer<'_, '_, '_> {
             (true, Some(Class::Integer)) if !operand.is_constant() => {
                 self.refuse_overflow(&unary.op, "-", "neg")
             }
-            (true, Some(Class::Integer | Class::Float)) => {
-                operand.apply(Kind::Unary(Unary::Neg), ty)
+            (true, Some(Class::Integer)) => {
+                self.evaluated(node, operand.apply(Kind::Unary(Unary::Neg), ty))
             }
+            (true, Some(Class::Float)) => operand.apply(Kind::Unary(Unary::Neg), ty),
             (false, Some(Class::Integer)) => operand.apply(Kind::Unary(Unary::Not), ty),
             (false, _) if ty == Ty::Bool || self.is_untyped_constant(&operand) => {
                 operand.apply(Kind::Unary(Unary::Not), ty)
@@ -107,27 +114,16 @@ impl Lowerer<'_, '_, '_> {
             }
             Some(Operator::Compare(comparison)) => {
                 let (left, right) = (self.expr(&binary.left), self.expr(&binary.right));
-                let is_builtin = |ty: &Ty| {
-                    matches!(
-                        ty,
-                        Ty::Bool | Ty::Pointer { .. } | Ty::Entry | Ty::Int(_) | Ty::F32 | Ty::F64
-                    )
-                };
                 match [&left.ty, &right.ty]
                     .map(Ty::clone)
                     .into_iter()
-                    .find(|ty| !is_builtin(ty) && !matches!(ty, Ty::Unknown(_)))
+                    .find(|ty| !ty.has_operators() && !matches!(ty, Ty::Unknown(_)))
                 {
                     Some(ty) => Expr {
                         ty: Ty::Bool,
                         ..self.no_operator(node, &ty)
                     },
-                    None if self.is_untyped_constant(&left) && self.is_untyped_constant(&right) => {
-                        Expr {
-                            ty: Ty::Bool,
-                            ..self.unsupported(node)
-                        }
-                    }
+
                     None => {
                         self.agree(&right.ty, &left.ty, &binary.right, "");
                         left.compare(comparison, right)
@@ -182,7 +178,9 @@ impl Lowerer<'_, '_, '_> {
             (Binary::And | Binary::Or | Binary::Xor, _) | (_, Some(Class::Float)) => {
                 left.binary(operation, right)
             }
-            (_, Some(Class::Integer)) if is_constant => left.binary(operation, right),
+            (_, Some(Class::Integer)) if is_constant => {
+                self.evaluated(node, left.binary(operation, right))
+            }
             (Binary::Div | Binary::Rem, Some(Class::Integer)) => match right.kind {
                 Kind::Integer(divisor) if divisor != 0 && divisor != -1 => {
                     left.binary(operation, right)

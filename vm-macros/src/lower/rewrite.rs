@@ -17,6 +17,8 @@ pub enum Rewrite {
     Suffix(Ty),
     /// A constant whose type the table does not declare.
     Ascribe(Ty),
+    /// Arithmetic on constants, whose overflow must be an error in every build.
+    Constant,
     FromBits(Ty),
     /// A method, called as this function.
     Function(TokenStream),
@@ -111,6 +113,7 @@ impl Rewriter<'_, '_, '_, '_> {
                     quote!(::core::convert::identity::<#ty>(#node)),
                 ))
             }
+            (Rewrite::Constant, _) if is_lowered => parsed(quote!(const { #node })),
             (Rewrite::FromBits(ty), Node::Call(syn::ExprCall { args, .. })) => Some(
                 Node::Verbatim(quote!(<#ty as ::vm_core::Word>::from_bits(#args))),
             ),
@@ -197,7 +200,7 @@ impl Rewriter<'_, '_, '_, '_> {
         let function = &self.0.declarations.host_functions[index];
         let (mut lets, mut words) = (Vec::new(), Vec::new());
         for (arg, (name, ty)) in call.args.iter().zip(&function.params) {
-            let name = format_ident!("__arg_{name}");
+            let name = format_ident!("__arg_{}", name);
             if let Ty::Slice { .. } = ty {
                 let window = self.window();
                 lets.push(quote!(let #name = unsafe { #window };));

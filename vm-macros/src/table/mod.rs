@@ -99,13 +99,15 @@ pub fn read(source: &str, overrides: &str, diagnostics: &mut Diagnostics) -> Opt
     Some(table)
 }
 
-/// Reports the first error of each line, since the others follow from it.
+/// Reports the first error of each line, since the others follow from it. So do the keys under a
+/// header that is there twice.
 fn report_syntax(source: &str, errors: &[toml::de::Error], diagnostics: &mut Diagnostics) {
     let mut lines = std::collections::HashSet::new();
+    let mut repeated_until = 0;
     for error in errors {
         let span = error.span().unwrap_or(0..0);
         let at = source.floor_char_boundary(span.start);
-        if !lines.insert(diagnostics.line(at)) {
+        if at < repeated_until || !lines.insert(diagnostics.line(at)) {
             continue;
         }
         let start = source[..at].rfind('\n').map_or(0, |end| end + 1);
@@ -117,6 +119,15 @@ fn report_syntax(source: &str, errors: &[toml::de::Error], diagnostics: &mut Dia
         {
             Some((offset, (message, help))) => {
                 diagnostics.error(offset..offset + 1, message).help(help)
+            }
+            None if error.message() == "duplicate key" => {
+                if source[start..].trim_start().starts_with('[') {
+                    repeated_until = source[at..]
+                        .find("\n[")
+                        .map_or(source.len(), |end| at + end);
+                }
+                let key = source.get(span.clone()).unwrap_or_default();
+                diagnostics.error(span, format!("`{key}` is defined twice"));
             }
             None => _ = diagnostics.error(span, error.message()),
         }
