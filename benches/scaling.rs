@@ -5,6 +5,7 @@ mod shapes;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 use std::time::Instant;
 
 use opforge::{Config, Engine, Linker, Module, Store};
@@ -85,8 +86,9 @@ impl Program {
                 (PEAK.load(Relaxed) - before) as f64 + store.stats().machine_code_bytes as f64,
             )
         };
+        // A thread keeps the JIT's buffers, so a later run on it would seem to need no memory.
         (0..RUNS)
-            .map(|_| run())
+            .map(|_| thread::scope(|scope| scope.spawn(run).join().unwrap()))
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .unwrap()
     }
