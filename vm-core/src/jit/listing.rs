@@ -86,21 +86,38 @@ fn decode(code: &[u8], address: usize, describe: &dyn Fn(usize) -> String) -> Ve
 
 #[cfg(target_arch = "aarch64")]
 fn decode(code: &[u8], address: usize, describe: &dyn Fn(usize) -> String) -> Vec<Line> {
+    use super::aarch64::{Field, Form, PAGE_BYTES};
     use yaxpeax_arch::{Decoder, U8Reader};
-    use yaxpeax_arm::armv8::a64::{InstDecoder, Operand};
-    let lines = (0..).step_by(4).zip(code.chunks(4)).map(|(offset, word)| {
-        let Ok(instruction) = InstDecoder::default().decode(&mut U8Reader::new(word)) else {
-            return Line {
-                offset,
-                text: format!("{word:02x?}"),
-            };
+    use yaxpeax_arm::armv8::a64::{InstDecoder, Opcode, Operand};
+    // What the last instruction was the `adrp` for.
+    let mut paged: Option<String> = None;
+    let lines = (0..code.len()).step_by(4).map(|offset| {
+        let mut form = Form::first_of(&code[offset..]);
+        if paged.is_some() {
+            // An offset of zero would not be printed.
+            form = form.with(Field::IMM12, 1);
+        }
+        let Ok(instruction) = InstDecoder::default().decode(&mut U8Reader::new(&form.bytes()))
+        else {
+            let text = format!(".inst {:#010x}", form.0);
+            return Line { offset, text };
         };
         let mut text = instruction.to_string();
+        if let (Some(name), Some(start)) = (paged.take(), text.rfind('#')) {
+            text.replace_range(start..text.trim_end_matches(']').len(), &name);
+        }
         for operand in instruction.operands {
-            if let Operand::PCOffset(distance) = operand {
-                let target = (address + offset).wrapping_add_signed(distance as isize);
-                text = text.replace(&operand.to_string(), &describe(target));
+            let Operand::PCOffset(distance) = operand else {
+                continue;
+            };
+            let mut target = (address + offset).wrapping_add_signed(distance as isize);
+            if instruction.opcode == Opcode::ADRP {
+                let user = Form::first_of(&code[offset + 4..]);
+                target -= target % PAGE_BYTES;
+                target += user.get(Field::IMM12) as usize * user.offset_unit();
+                paged = Some(describe(target));
             }
+            text = text.replace(&operand.to_string(), &describe(target));
         }
         Line { offset, text }
     });

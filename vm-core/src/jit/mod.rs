@@ -4,6 +4,8 @@
 //! an opcode's emitter -> site -> build -> analysis -> allocate -> backend -> layout -> code memory
 //! ```
 
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
 pub mod allocate;
 mod analysis;
 pub mod assembler;
@@ -136,6 +138,8 @@ pub mod exports {
 
     /// What a CPU's emitters are written against.
     pub mod cpu {
+        #[cfg(target_arch = "aarch64")]
+        pub use crate::jit::aarch64::*;
         pub use crate::jit::assembler::{Assembler, Target};
         pub use crate::jit::backend::*;
         pub use crate::jit::primitive::*;

@@ -22,9 +22,23 @@ const X64: Cpu = (
     ],
 );
 
+const AARCH64: Cpu = (
+    "aarch64",
+    &[
+        ("backend", include_str!("aarch64/backend.rs")),
+        ("control", include_str!("aarch64/control.rs")),
+        ("convert", include_str!("aarch64/convert.rs")),
+        ("float", include_str!("aarch64/float.rs")),
+        ("integer", include_str!("aarch64/integer.rs")),
+        ("memory", include_str!("aarch64/memory.rs")),
+        ("routines", include_str!("aarch64/routines.rs")),
+        ("transfer", include_str!("aarch64/transfer.rs")),
+    ],
+);
+
 /// `mod backend`, which has the `BACKEND` of the target CPU.
 pub fn backend() -> TokenStream {
-    [X64].into_iter().map(cpu_module).collect()
+    [X64, AARCH64].into_iter().map(cpu_module).collect()
 }
 
 fn cpu_module((arch, modules): Cpu) -> TokenStream {
