@@ -116,14 +116,16 @@ fn call_target(asm: &mut Assembler, gateway: &Gateway) {
     constant(asm, CONTEXT, gateway.context as u64);
     copy(asm, Width::I64, CONVENTION.frame, Operand::Reg(Reg(0)));
     publish_stack_pointer(asm, gateway, Gateway::ENTRY_POINTER);
-    if let Some(limit) = gateway.depth_limit.map(Address::absolute) {
-        memory::load(asm, Access::I64, Reg(0), limit);
-        dynasm!(asm; .arch aarch64; add x0, x0, x16);
-        memory::store(asm, Access::I64, limit, Operand::Reg(Reg(0)));
-    }
     read_fuel(asm, gateway);
     for reg in arguments().chain([CONVENTION.base]) {
         read(asm, reg, gateway.carrier(reg));
+    }
+    if let Some(limit) = gateway.depth_limit.map(Address::absolute) {
+        // An absolute address may be reached from the base register, so this comes after it.
+        let sum = CONVENTION.callee;
+        memory::load(asm, Access::I64, sum, limit);
+        integer::add_shifted(asm, Width::I64, sum, sum, X16, 0);
+        memory::store(asm, Access::I64, limit, Operand::Reg(sum));
     }
     call(asm, Operand::Mem(Address::at(CONTEXT, gateway.target)));
     for reg in CONVENTION.results {
