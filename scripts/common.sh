@@ -17,6 +17,17 @@ step() {
     echo "==== $title: passed in $((SECONDS - started)) s"
 }
 
+# Sets the array `opforge` to the command in $OPFORGE, or else to a debug build.
+find_opforge() {
+    opforge=("$PWD/target/debug/opforge")
+    if [ -n "${OPFORGE:-}" ]; then
+        # shellcheck disable=SC2034 # The caller reads it.
+        read -ra opforge <<<"$OPFORGE"
+    else
+        cargo build --quiet --package opforge
+    fi
+}
+
 # debian_packages NAME...: installs those that are missing.
 debian_packages() {
     local name missing=() root=()

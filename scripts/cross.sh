@@ -28,9 +28,9 @@ check() {
 no_std() {
     local engine answer
     cross_cargo rustc --package calc-no-std --target wasm32-unknown-unknown --crate-type cdylib
-    cargo build --quiet --workspace
+    find_opforge
     for engine in direct jit; do
-        answer=$(target/debug/opforge run --engine "$engine" --invoke answer \
+        answer=$("${opforge[@]}" run --engine "$engine" --invoke answer \
             "$built/wasm32-unknown-unknown/debug/calc_no_std.wasm")
         echo "calc inside opforge, on $engine: $answer"
         [ "$answer" = 12 ]
@@ -39,11 +39,13 @@ no_std() {
 
 aarch64() {
     # The tests that run cargo would only build for the host again.
-    cross_cargo test --target "$arm" --workspace --lib --tests -- --skip a_lowered_row_and_a_stub --skip ui
+    cross_cargo test --target "$arm" --workspace --tests -- \
+        --skip a_lowered_row_and_a_stub --skip each_mistake_has_its_message
 }
 
 aarch64_workloads() {
-    cross_cargo build --target "$arm" --workspace --exclude vm-macros
+    # This builds the command too, and with the features of the tests, so only once for both.
+    cross_cargo test --target "$arm" --workspace --tests --no-run
     OPFORGE="$qemu $built/$arm/debug/opforge" scripts/workloads.sh
 }
 

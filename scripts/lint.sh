@@ -4,12 +4,8 @@
 source "$(dirname "$0")/common.sh"
 
 rust() {
-    local manifest
-    # The root, and each crate that is a workspace of its own.
-    for manifest in $(git grep -l '^\[workspace\]' -- '*Cargo.toml'); do
-        cargo fmt --manifest-path "$manifest" --all --check
-        cargo clippy --manifest-path "$manifest" --target-dir target --workspace --all-targets -- -D warnings
-    done
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets --all-features -- -D warnings
 }
 
 python() {

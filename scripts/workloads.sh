@@ -8,13 +8,7 @@
 source "$(dirname "$0")/common.sh"
 
 debian_packages clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32
-if [ -z "${OPFORGE:-}" ]; then
-    # The whole workspace, so that the features, and so the build, are those of the tests.
-    cargo build --quiet --workspace
-    opforge=("$PWD/target/debug/opforge")
-else
-    read -ra opforge <<<"$OPFORGE"
-fi
+find_opforge
 read -ra engines <<<"${ENGINES:-switch token direct template subroutine inline jit tiered}"
 built=${OPFORGE_WORKLOADS:-$cache/workloads}
 
