@@ -73,6 +73,7 @@ impl Host for Runtime {
         let class = Class {
             shape: 0,
             capacity: 0,
+            arity: 0,
             initializer: Value::ABSENT,
         }
         .place(heap, 0);
@@ -93,24 +94,20 @@ impl Host for Runtime {
         let methods = classes.definition(superclass.shape).methods.clone();
         heap.charge(methods.allocation_size());
         *classes.methods_mut(class.shape) = methods;
-        class.initializer = superclass.initializer;
+        (class.arity, class.initializer) = (superclass.arity, superclass.initializer);
     }
 
     fn add_method(cx: &mut Context<'_>, class: Value, method: Value) {
         let runtime = cx.host_mut();
         // SAFETY: they are a live class and a live closure.
-        let (class, name) = unsafe {
-            (
-                &mut *class.address::<Class>(),
-                (*method.address::<Closure>()).name,
-            )
-        };
+        let (class, &Closure { name, arity, .. }) =
+            unsafe { (&mut *class.address::<Class>(), &*method.address()) };
         runtime
             .classes
             .methods_mut(class.shape)
             .insert(name, method);
         if runtime.spelling(name) == "init" {
-            class.initializer = method;
+            (class.arity, class.initializer) = (arity, method);
         }
     }
 

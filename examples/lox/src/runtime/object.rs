@@ -55,6 +55,8 @@ pub struct Class {
     pub shape: u32,
     /// The fields that a new instance has room for: as many as earlier ones came to need.
     pub capacity: u32,
+    /// The arguments that `init` takes; 0 without one.
+    pub arity: u32,
     /// The method `init`, or `ABSENT`.
     pub initializer: Value,
 }

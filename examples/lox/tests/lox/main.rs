@@ -3,5 +3,6 @@
 mod command;
 mod language;
 mod limits;
+mod machine_code;
 mod sessions;
 mod support;
