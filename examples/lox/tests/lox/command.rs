@@ -90,7 +90,7 @@ fn reports_go_to_standard_error() {
             "{stats}"
         );
     }
-    let (_, output, trace) = run(&["--engine", "switch", "--trace"], source);
+    let (_, output, trace) = run(&["--engine", "direct", "--trace"], source);
     assert!(output == "6\n" && trace.contains("multiply"), "{trace}");
 }
 

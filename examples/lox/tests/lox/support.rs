@@ -52,11 +52,18 @@ impl Outcome {
     }
 }
 
+/// Every engine that this system has, but for those that `OPFORGE_OPTIONS` left out of the build.
 pub fn engines() -> impl Iterator<Item = Engine> {
-    Engine::ALL
+    let was_built = |&engine: &Engine| {
+        let (config, gc_stress) = (Config::new().engine(engine), false);
+        option_env!("OPFORGE_OPTIONS").is_none()
+            || Session::new(&Options { config, gc_stress }, io::sink()).is_ok()
+    };
+    let available = Engine::ALL
         .iter()
         .copied()
-        .filter(|engine| engine.is_available())
+        .filter(|engine| engine.is_available());
+    available.filter(was_built)
 }
 
 /// Every engine, and the settings that change what code an engine runs.
