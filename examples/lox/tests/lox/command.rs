@@ -111,7 +111,8 @@ fn disassembles_explains_and_profiles() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("lox.profile");
     for source in [source, "print clock() * 2;"] {
-        assert_eq!(run(&["--profile", path.to_str().unwrap()], source).0, 0);
+        let flags = ["--engine", "direct", "--profile", path.to_str().unwrap()];
+        assert_eq!(run(&flags, source).0, 0);
     }
     let profile = fs::read_to_string(path).unwrap();
     assert!(
