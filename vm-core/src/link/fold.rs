@@ -263,12 +263,15 @@ impl Folder<'_> {
     }
 
     fn source(&self, home: u32) -> Source {
-        let pending = self
+        match self
             .pending
             .iter()
             .rev()
-            .find(|pending| pending.home == home);
-        pending.map_or(Source::Slot(home), |pending| pending.source)
+            .find(|pending| pending.home <= home)
+        {
+            Some(pending) if pending.home == home => pending.source,
+            _ => Source::Slot(home),
+        }
     }
 
     fn push(&mut self, pending: Pending) {
@@ -357,9 +360,9 @@ impl Folder<'_> {
         let properties = lasting_properties(self.spec.ops, op);
         let base =
             self.code.first_operand_slot() + self.code.height_beneath_inputs(op, instruction);
-        let home = |position| input_home(op, instruction, base, position);
+        let homes = Homes::new(op, instruction, base);
         let kept = if properties.contains(Properties::JUMPS) {
-            home(op.kept_on_jump.into())
+            homes.of(op.kept_on_jump.into())
         } else {
             0
         };
@@ -387,7 +390,7 @@ impl Folder<'_> {
             self.send_home(|pending| pending.home >= base);
         }
 
-        let (form, inputs) = self.place_inputs(op, instruction, base);
+        let (form, inputs) = self.place_inputs(op, instruction, homes);
         let observable = properties.intersects(OBSERVABLE);
         if observable {
             self.folded
@@ -465,7 +468,7 @@ impl Folder<'_> {
         &mut self,
         op: &OpSpec,
         instruction: &Instruction,
-        base: u32,
+        all: Homes,
     ) -> (Form, [Source; FOLDED_INPUTS]) {
         let catalogue = self.catalogue;
         let exists = |form| {
@@ -475,14 +478,13 @@ impl Folder<'_> {
             })
         };
         let count = op.inputs.len().min(FOLDED_INPUTS);
-        let mut homes: [u32; FOLDED_INPUTS] =
-            core::array::from_fn(|position| input_home(op, instruction, base, position));
-        let unfolded = input_home(op, instruction, base, count);
+        let mut homes: [u32; FOLDED_INPUTS] = core::array::from_fn(|position| all.of(position));
+        let unfolded = all.of(count);
         self.send_home(|pending| pending.home >= unfolded);
 
         let mut form = Form::default();
         let mut framed_window = None;
-        if let Some(window) = window_position(op).filter(|&window| window < count) {
+        if let Some(window) = all.window.filter(|&window| window < count) {
             if instruction.window == 1
                 && self.settings.fold
                 && exists(form.with(window, Mode::Lone))
@@ -507,14 +509,15 @@ impl Folder<'_> {
             .rev()
             .filter(|&position| Some(position) != framed_window);
         for position in positions.clone() {
-            if is_constant(self.source(homes[position])) {
+            inputs[position] = self.source(homes[position]);
+            if is_constant(inputs[position]) {
                 if exists(form.with(position, Mode::Constant)) {
                     form = form.with(position, Mode::Constant);
                 } else {
                     self.send_home(|pending| pending.home == homes[position]);
+                    inputs[position] = Source::Slot(homes[position]);
                 }
             }
-            inputs[position] = self.source(homes[position]);
         }
         let cached = positions
             .filter(|&position| self.is_cached(inputs[position], Class::of(op.inputs[position])))
@@ -524,10 +527,31 @@ impl Folder<'_> {
     }
 }
 
-/// The home of an instruction's input, or of whatever would follow the last.
-pub fn input_home(op: &OpSpec, instruction: &Instruction, base: u32, position: usize) -> u32 {
-    match window_position(op) {
-        Some(window) if position > window => base + position as u32 + instruction.window - 1,
-        _ => base + position as u32,
+/// The homes of an instruction's inputs.
+#[derive(Clone, Copy)]
+pub struct Homes {
+    base: u32,
+    /// The position of the window, and how many values it has.
+    pub window: Option<usize>,
+    window_len: u32,
+}
+
+impl Homes {
+    #[inline]
+    pub fn new(op: &OpSpec, instruction: &Instruction, base: u32) -> Self {
+        Self {
+            base,
+            window: window_position(op),
+            window_len: instruction.window,
+        }
+    }
+
+    /// The home of an input, or of whatever would follow the last.
+    #[inline]
+    pub fn of(self, position: usize) -> u32 {
+        match self.window {
+            Some(window) if position > window => self.base + position as u32 + self.window_len - 1,
+            _ => self.base + position as u32,
+        }
     }
 }

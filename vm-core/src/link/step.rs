@@ -40,6 +40,7 @@ pub struct Form(pub u8);
 
 impl Form {
     const TRANSIENT: u8 = 1 << (2 * FOLDED_INPUTS);
+    pub const COUNT: usize = 2 * Self::TRANSIENT as usize;
 
     #[inline(always)]
     pub const fn mode(self, position: usize) -> Mode {
@@ -97,6 +98,18 @@ pub const fn form(letters: &str) -> u8 {
 pub struct Variant {
     pub opcode: u16,
     pub form: Form,
+}
+
+impl Variant {
+    /// Itself, and if it is transient, the variant that stores the output all the same.
+    #[inline]
+    pub fn alternatives(self) -> impl Iterator<Item = Self> {
+        let stored = Self {
+            form: self.form.stored(),
+            ..self
+        };
+        core::iter::once(stored).chain(self.form.is_transient().then_some(self))
+    }
 }
 
 /// A cache register.

@@ -6,10 +6,10 @@
 use alloc::vec::Vec;
 
 use super::buffer::{Buffer, Bytes};
-use super::fold::{self, Folded, Glue, Item, OBSERVABLE, Pending, Source, Work, input_home};
+use super::fold::{self, Folded, Glue, Homes, Item, OBSERVABLE, Pending, Source, Work};
 use super::fuse::Catalogue;
 use super::step::{self, FOLDED_INPUTS, Form, LONGEST_GROUP, MOVE, Mode};
-use super::{Extras, Windows, has_output_window, lasting_properties, window_position};
+use super::{Extras, Windows, has_output_window, lasting_properties};
 use crate::engine::LONGEST_RUN;
 use crate::engine::direct::{Group, Handler, MOVE_SPEC, glue};
 use crate::program::{Code, Edge};
@@ -232,8 +232,9 @@ impl Writer<'_> {
             unreachable!("a group covers only steps")
         };
         let instruction = &self.code.instructions[item.instruction as usize];
-        let home = |position| input_home(op, instruction, base, position);
-        let end = self.buffer.offset() + step::Layout::of(op, form).size;
+        let homes = Homes::new(op, instruction, base);
+        let start = self.buffer.offset();
+        let end = || start + step::Layout::of(op, form).size;
         for (position, immediate) in op.immediates.iter().enumerate() {
             let mut word = self.function.linked_immediate(instruction, position);
             let field = self.buffer.offset();
@@ -243,18 +244,18 @@ impl Writer<'_> {
                     let to = self.code.edges[word as usize];
                     self.jumps.push(Jump {
                         field,
-                        from: end,
+                        from: end(),
                         to,
-                        top: home(op.kept_on_jump.into()),
+                        top: homes.of(op.kept_on_jump.into()),
                     });
                 }
                 ImmediateKind::LabelTable => {
                     let to = self.code.table_edges(word);
                     self.tables.push(Jump {
                         field,
-                        from: end,
+                        from: end(),
                         to,
-                        top: home(op.kept_on_jump.into()),
+                        top: homes.of(op.kept_on_jump.into()),
                     });
                     self.buffer.put([0, to.len() as u32 - 1]);
                     continue;
@@ -267,7 +268,7 @@ impl Writer<'_> {
             let source = if position < FOLDED_INPUTS {
                 inputs[position]
             } else {
-                Source::Slot(home(position))
+                Source::Slot(homes.of(position))
             };
             match (form.mode(position), source) {
                 (Mode::Cache, _) => {}
@@ -278,7 +279,7 @@ impl Writer<'_> {
         }
         if step::keeps_windows(op, form) {
             self.buffer
-                .put(byte_offset(window_position(op).map_or(base, home)));
+                .put(byte_offset(homes.of(homes.window.unwrap_or(0))));
             self.buffer
                 .put(Windows::of(self.context, self.function, item.instruction));
         }
@@ -294,10 +295,10 @@ impl Writer<'_> {
                 .expect("it can quicken");
             self.buffer.put(crate::Word::to_bits(word.as_ptr()));
         }
-        if self.buffer.offset() < end {
+        if self.buffer.offset() == start {
             self.buffer.put(0u32);
         }
-        debug_assert_eq!(self.buffer.offset(), end);
+        debug_assert_eq!(self.buffer.offset(), end());
     }
 
     fn number(&mut self, bits: u64, long: bool) {

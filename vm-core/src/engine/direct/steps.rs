@@ -235,11 +235,4 @@ impl Group {
     pub(crate) fn variants(&self) -> &[Variant] {
         &self.variants.array[self.variants.start as usize..]
     }
-
-    pub(crate) fn transients(&self) -> usize {
-        self.variants()
-            .iter()
-            .filter(|variant| variant.form.is_transient())
-            .count()
-    }
 }
