@@ -2,7 +2,8 @@
 
 use core::ops::Range;
 
-use super::backend::Flags;
+use super::backend::{Flags, Reg};
+use super::primitive::Width;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BlockId(pub(super) u32);
@@ -84,6 +85,8 @@ pub struct Assembler {
     open: Option<BlockId>,
     /// The bytecode instruction that a guarded access would belong to.
     pub(super) accessor: u32,
+    /// For a backend to note a result that the flags describe, and the position after it.
+    pub flags_describe: Option<(Reg, Width, usize)>,
     /// What `Backend::detect_features` found.
     pub features: u32,
     /// The address that the base register holds, if the machine has no memory.
@@ -166,7 +169,7 @@ impl Assembler {
     /// Starts writing `block`. No other is open.
     pub(crate) fn open(&mut self, block: BlockId) {
         debug_assert!(self.open.is_none());
-        self.open = Some(block);
+        (self.open, self.flags_describe) = (Some(block), None);
         let block = &mut self.blocks[block.index()];
         block.bytes.start = self.bytes.len() as u32;
         block.marks.start = self.marks.len() as u32;

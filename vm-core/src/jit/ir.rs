@@ -227,6 +227,8 @@ pub struct Graph {
     pub labels: usize,
     pub tables: Vec<Vec<Label>>,
     pub calls: Vec<Call>,
+    /// Some value is seen both as an `I64` and as an `F64`.
+    pub has_bitcasts: bool,
 }
 
 impl Graph {
@@ -237,6 +239,7 @@ impl Graph {
         self.labels = 0;
         self.tables.clear();
         self.calls.clear();
+        self.has_bitcasts = false;
     }
 
     /// The bits of a constant.

@@ -14,6 +14,7 @@ impl Allocator<'_> {
         match inst.op {
             Op::Nop | Op::Label => {}
             Op::Move | Op::Convert(Conversion::ZeroExtend) => self.copy(inst),
+            Op::Convert(Conversion::Bitcast) if inst.dst.width().is_wide() => self.copy(inst),
             Op::Unary(op) => {
                 let src = self.in_register(inst.args[0]);
                 let dst = self.result_register(inst, Some(src), 0);
@@ -154,9 +155,10 @@ impl Allocator<'_> {
     fn copy(&mut self, inst: &Inst) {
         let (src, width) = (inst.args[0], inst.args[0].width());
         let is_pinned = self.tracking(inst.dst) == Tracking::Pinned;
-        let is_crowded = self.free_registers(width) == 0 && !inst.dies(0);
-        let needs_register =
-            inst.hints.contains(Hints::WANTED) && !is_crowded || is_pinned || inst.op != Op::Move;
+        let is_crowded = self.free_registers(self.class_of(inst.dst)) == 0 && !inst.dies(0);
+        let needs_register = inst.hints.contains(Hints::WANTED) && !is_crowded
+            || is_pinned
+            || inst.op == Op::Convert(Conversion::ZeroExtend);
         let is_direct = self.reg_of(src).is_some() || self.immediate(width.access(), src).is_some();
         let stays_in_memory = self.is_stored_at_once(inst) || !inst.dies(0);
         if !needs_register && is_direct && stays_in_memory {
@@ -302,7 +304,10 @@ impl Allocator<'_> {
     fn store_value(&mut self, access: Access, to: Address, value: Value) {
         let src = match self.immediate(access, value) {
             Some(bits) => Operand::Imm(bits),
-            None => Operand::Reg(self.in_register(value)),
+            None => Operand::Reg(
+                self.reg_of(value)
+                    .unwrap_or_else(|| self.in_register(value)),
+            ),
         };
         self.backend.store(self.asm, access, to, src);
     }

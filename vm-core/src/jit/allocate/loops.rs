@@ -73,7 +73,8 @@ impl Allocator<'_> {
         let weights = self.weigh_loop(repeats);
         let mut chosen: SmallVec<[Value; 32]> = SmallVec::new();
         for width in [Width::I64, Width::F64] {
-            let in_class = |variable: &Value| variable.width().is_float() == width.is_float();
+            let in_class =
+                |variable: &Value| self.class_of(*variable).is_float() == width.is_float();
             let room = (self.plan.registers & class(width)).count_ones() as usize - HEADROOM;
             let mut ranked: SmallVec<[Value; 32]> =
                 self.analysis.members(candidates).filter(in_class).collect();
@@ -106,7 +107,8 @@ impl Allocator<'_> {
 
     fn settle(&mut self, chosen: &[Value], repeats: &Loop) {
         for reg in Reg::each(self.occupied) {
-            if !chosen.contains(&self.holders[reg.index()]) {
+            let variable = self.holders[reg.index()];
+            if !chosen.contains(&variable) || reg.is_float() != self.class_of(variable).is_float() {
                 self.release(reg);
             }
         }
@@ -121,7 +123,7 @@ impl Allocator<'_> {
         for &variable in chosen {
             let reg = self
                 .reg_of(variable)
-                .unwrap_or_else(|| self.find_register(variable, variable.width(), None));
+                .unwrap_or_else(|| self.find_register(variable, self.class_of(variable), None));
             let bit = self.analysis.bit(variable);
             let passes_through = repeats.used & bit == 0;
             let was_dirty = self.dirty & reg.bit() != 0;

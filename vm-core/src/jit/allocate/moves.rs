@@ -30,8 +30,8 @@ impl Allocator<'_> {
             });
             if pending.len() == before {
                 // Only cycles are left, and each register in them is read once.
-                let Transfer { from, width, .. } = pending[0];
-                let scratch = self.convention.scratch[usize::from(width.is_float())];
+                let Transfer { to, from, width } = pending[0];
+                let scratch = self.convention.scratch[usize::from(to.is_float())];
                 self.backend.copy(self.asm, width, scratch, from);
                 pending[0].from = Operand::Reg(scratch);
             }

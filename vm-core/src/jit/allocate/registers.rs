@@ -4,7 +4,7 @@ use super::Allocator;
 use crate::jit::analysis::{Tracking, Wish};
 use crate::jit::backend::{Address, Operand, Reg};
 use crate::jit::ir::{Hints, Inst, Op, Value};
-use crate::jit::primitive::Width;
+use crate::jit::primitive::{Conversion, Width};
 
 /// How many instructions are searched for the register whose next use is furthest.
 const LOOKAHEAD: usize = 64;
@@ -26,6 +26,12 @@ impl Allocator<'_> {
     #[inline]
     pub(super) fn free_registers(&self, width: Width) -> u64 {
         self.plan.registers & class(width) & !self.occupied & !self.locked
+    }
+
+    /// A width whose registers suit `variable` best.
+    #[inline]
+    pub(super) fn class_of(&self, variable: Value) -> Width {
+        self.analysis.vars[variable.index()].class
     }
 
     pub(super) fn home(&mut self, variable: Value) -> Address {
@@ -207,16 +213,21 @@ impl Allocator<'_> {
     /// Puts `value` in a register, which stays locked until the instruction is done.
     #[inline]
     pub(super) fn in_register(&mut self, value: Value) -> Reg {
-        let reg = self.reg_of(value).unwrap_or_else(|| self.fetch(value));
+        let suits = |reg: &Reg| reg.is_float() == value.width().is_float();
+        let reg = self
+            .reg_of(value)
+            .filter(suits)
+            .unwrap_or_else(|| self.fetch(value));
         self.locked |= reg.bit();
         reg
     }
 
     fn fetch(&mut self, value: Value) -> Reg {
         let from = self.locate(value);
+        self.locked |= from.registers();
         let reg = self.find_register(value, value.width(), None);
         self.backend.copy(self.asm, value.width(), reg, from);
-        if value.is_variable() {
+        if value.is_variable() && self.reg_of(value).is_none() {
             self.hold(reg, value, false);
         }
         reg
@@ -244,12 +255,22 @@ impl Allocator<'_> {
         if let Some(at) = self.folded.map(|(_, at)| at) {
             self.release_dying(&self.graph.insts[at]);
         }
+        let takes_either = matches!(
+            inst.op,
+            Op::Move | Op::Convert(Conversion::Bitcast) | Op::Load { .. }
+        );
+        let width = if takes_either {
+            self.class_of(inst.dst)
+        } else {
+            inst.dst.width()
+        };
         if let Some(reg) = self.reg_of(inst.dst) {
             self.release(reg);
-            return reg;
+            if reg.is_float() == width.is_float() {
+                return reg;
+            }
         }
         self.locked = 0;
-        let width = inst.dst.width();
         if self.free_registers(width) & !awkward != 0 {
             self.locked = awkward;
         }

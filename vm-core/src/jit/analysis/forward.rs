@@ -53,6 +53,7 @@ impl Analysis {
             let is_root = matches!(var.storage, Storage::Root(_));
             self.vars.push(VarInfo {
                 tracking,
+                class: var.width,
                 wish: Wish::None,
                 span: (0, 0),
                 is_root,
@@ -71,18 +72,24 @@ impl Analysis {
         }
     }
 
-    /// Counts each variable's uses, eight times over for each loop that they are in.
-    fn weigh(&self, graph: &Graph) -> Vec<u64> {
+    fn weigh(&self, graph: &Graph) -> Vec<i64> {
         let mut weights = vec![0; graph.vars.len()];
+        self.for_each_weighted(graph, |inst, weight| {
+            for variable in inst.args.iter().filter(|arg| arg.is_variable()) {
+                weights[variable.index()] += weight;
+            }
+        });
+        weights
+    }
+
+    /// Visits each instruction with a weight that is eight times greater for each loop around it.
+    pub(super) fn for_each_weighted(&self, graph: &Graph, mut visit: impl FnMut(&Inst, i64)) {
         let mut loop_ends = Vec::new();
         for (position, inst) in (0..).zip(&graph.insts) {
             while loop_ends.pop_if(|end| *end < position).is_some() {}
             loop_ends.extend(self.loop_at(inst).map(|repeats| repeats.end));
-            for variable in inst.args.iter().filter(|arg| arg.is_variable()) {
-                weights[variable.index()] += 1 << (3 * loop_ends.len().min(8));
-            }
+            visit(inst, 1 << (3 * loop_ends.len().min(8)));
         }
-        weights
     }
 
     /// The loop that `inst` is the head of.

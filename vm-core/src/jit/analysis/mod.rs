@@ -4,12 +4,14 @@
 //! words. Any other variable is stored whenever it is assigned, so that cost stays linear.
 
 mod backward;
+mod classes;
 mod forward;
 
 use core::ops::Range;
 
 use super::backend::Reg;
 use super::ir::{Graph, Value};
+use super::primitive::Width;
 
 /// A set of tracked variables.
 pub type Set = u128;
@@ -37,6 +39,8 @@ pub enum Wish {
 #[derive(Clone, Copy)]
 pub struct VarInfo {
     pub tracking: Tracking,
+    /// A width whose registers suit it best. It may be in the others for a while.
+    pub class: Width,
     pub wish: Wish,
     /// The positions of a temporary's first assignment and last use.
     pub span: (u32, u32),
@@ -95,6 +99,7 @@ impl Analysis {
     pub fn run(&mut self, graph: &mut Graph) {
         self.find_loops(graph);
         self.choose_tracked(graph);
+        self.choose_classes(graph);
         self.summarise(graph);
         self.solve_liveness();
         self.annotate(graph);

@@ -49,7 +49,11 @@ impl Builder {
             }
             _ => None,
         };
-        simpler.unwrap_or_else(|| self.compute(Op::Binary(op), width, &[a, b], 0))
+        simpler.unwrap_or_else(|| match op {
+            // Taking a boxed value apart is what opcodes repeat most.
+            Binary::And if self.learns && !b.is_variable() => self.masked(a, b),
+            _ => self.compute(Op::Binary(op), width, &[a, b], 0),
+        })
     }
 
     /// `binary` with a constant on the right.
@@ -143,6 +147,7 @@ impl Builder {
                 return self.snapshot(inst.args[0]);
             }
         }
+        self.graph.has_bitcasts |= how == Conversion::Bitcast && to.is_wide();
         self.compute(Op::Convert(how), to, &[a], 0)
     }
 

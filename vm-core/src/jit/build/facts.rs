@@ -3,9 +3,10 @@
 use super::Builder;
 use super::arithmetic::Test;
 use crate::jit::ir::{Inst, Op, Value};
+use crate::jit::primitive::{Binary, Condition};
 
 /// How many facts a lookup or a join reads before it gives up, which keeps building linear.
-const REACH: usize = 24;
+const REACH: usize = 40;
 
 /// How deep two expressions are compared.
 const DEPTH: u32 = 4;
@@ -16,6 +17,8 @@ pub(super) struct Known(u32);
 
 struct Fact {
     test: Test,
+    /// If it is present, the fact is instead that this temporary is `test.a & test.b`.
+    masked: Option<Value>,
     position: u32,
     rest: Known,
 }
@@ -34,6 +37,11 @@ impl Facts {
 
     fn newest(&self, known: Known) -> Option<&Fact> {
         self.all.get((known.0 as usize).checked_sub(1)?)
+    }
+
+    #[inline]
+    fn recent(&self) -> impl Iterator<Item = &Fact> {
+        core::iter::successors(self.newest(self.current), |fact| self.newest(fact.rest)).take(REACH)
     }
 
     /// What holds on both of two paths.
@@ -55,6 +63,7 @@ impl Builder {
         let (position, rest) = (self.position(), self.facts.current);
         self.facts.all.push(Fact {
             test,
+            masked: None,
             position,
             rest,
         });
@@ -69,14 +78,48 @@ impl Builder {
         }
     }
 
+    /// `value & mask`, which is computed only if no earlier result is at hand.
+    pub(super) fn masked(&mut self, value: Value, mask: Value) -> Value {
+        let now = self.position();
+        let earlier = self
+            .facts
+            .recent()
+            .take_while(|fact| fact.position > self.horizon)
+            .find_map(|fact| {
+                fact.masked.filter(|_| {
+                    self.is_one_value((fact.test.b, now), (mask, now))
+                        && self.same((fact.test.a, fact.position), (value, now), 0)
+                })
+            });
+        earlier.unwrap_or_else(|| {
+            let result = self.compute(Op::Binary(Binary::And), value.width(), &[value, mask], 0);
+            if self.reachable {
+                let test = Test {
+                    condition: Condition::AnyBits,
+                    a: value,
+                    b: mask,
+                };
+                let (position, rest) = (self.position(), self.facts.current);
+                self.facts.all.push(Fact {
+                    test,
+                    masked: Some(result),
+                    position,
+                    rest,
+                });
+                self.facts.current = Known(self.facts.all.len() as u32);
+            }
+            result
+        })
+    }
+
     /// Whether `test` holds, if that is known.
     #[inline]
     pub(super) fn recall(&self, test: Test) -> Option<bool> {
-        let first = self.facts.newest(self.facts.current)?;
         let (now, negated) = (self.position(), test.condition.negated());
-        let facts = core::iter::successors(Some(first), |fact| self.facts.newest(fact.rest));
-        let settling = facts.take(REACH).find(|fact| {
-            (fact.test.condition == test.condition || fact.test.condition == negated)
+
+        let settling = self.facts.recent().find(|fact| {
+            fact.masked.is_none()
+                && (fact.test.condition == test.condition || fact.test.condition == negated)
                 && self.same((fact.test.b, fact.position), (test.b, now), DEPTH)
                 && self.same((fact.test.a, fact.position), (test.a, now), DEPTH)
         });

@@ -11,6 +11,7 @@ pub mod code {
     pub const BELOW: Flags = Flags(2);
     pub const EQUAL: Flags = Flags(4);
     pub const BELOW_OR_EQUAL: Flags = Flags(6);
+    pub const SIGN: Flags = Flags(8);
     pub const PARITY: Flags = Flags(10);
     pub const LESS: Flags = Flags(12);
     pub const LESS_OR_EQUAL: Flags = Flags(14);
@@ -30,6 +31,7 @@ pub fn unless(asm: &mut Assembler, flags: Flags, body: impl FnOnce(&mut Assemble
     body(asm);
     let skipped = i8::try_from(asm.position() - start).expect("the body is short");
     asm.since(start - 1)[0] = skipped as u8;
+    asm.flags_describe = None;
 }
 
 pub fn set(asm: &mut Assembler, flags: Flags, dst: Reg) {

@@ -93,6 +93,7 @@ pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b
     };
     let b = two_address(asm, width, op.commutes(), dst, a, b);
     apply(asm, forms, width, Operand::Reg(dst), b);
+    asm.flags_describe = (op != Binary::Mul).then_some((dst, width, asm.position()));
 }
 
 fn shift(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, count: Operand) {
@@ -226,6 +227,20 @@ pub fn compare(
 ) -> Flags {
     use Condition::*;
     match (test, a, b) {
+        (Eq | Ne | LtSigned | GeSigned, Operand::Reg(a), Operand::Imm(0))
+            if asm.flags_describe == Some((a, width, asm.position())) =>
+        {
+            let flags = if matches!(test, Eq | Ne) {
+                code::EQUAL
+            } else {
+                code::SIGN
+            };
+            return if matches!(test, Eq | LtSigned) {
+                flags
+            } else {
+                flags.negated()
+            };
+        }
         (AnyBits | NoBits, ..) => test_bits(asm, width, a, b),
         (AddOverflows | AddFits, ..) => {
             let (first, second) = if matches!(b, Operand::Mem(_)) {
