@@ -281,11 +281,13 @@ pub enum Role {
 
 impl MachineSpec {
     /// Whether values of `ty` are roots.
+    #[inline]
     pub fn is_traced(&self, ty: Type) -> bool {
         matches!(ty, Type::Value(index) if self.value_types[index as usize].traced)
     }
 
     /// The bits that a local of `ty` starts with.
+    #[inline]
     pub fn default_bits(&self, ty: Type) -> u64 {
         match ty {
             Type::Value(index) => (self.value_types[index as usize].default)(),
@@ -296,6 +298,7 @@ impl MachineSpec {
 
 impl OpSpec {
     /// Whether the opcode has any of `properties`.
+    #[inline]
     pub const fn can(&self, properties: Properties) -> bool {
         self.properties.intersects(properties)
     }

@@ -9,6 +9,7 @@ use super::primitive::Width;
 pub struct BlockId(pub(super) u32);
 
 impl BlockId {
+    #[inline]
     pub(super) fn index(self) -> usize {
         self.0 as usize
     }
@@ -149,6 +150,7 @@ impl Assembler {
     }
 
     /// An empty block, which has no place until `place` gives it one.
+    #[inline]
     pub(crate) fn block(&mut self) -> BlockId {
         self.blocks.push(Block {
             bytes: 0..0,
@@ -161,12 +163,14 @@ impl Assembler {
         BlockId(self.blocks.len() as u32 - 1)
     }
 
+    #[inline]
     pub(crate) fn place(&mut self, block: BlockId, section: Section) {
         self.blocks[block.index()].section = section;
         self.order.push(block);
     }
 
     /// Starts writing `block`. No other is open.
+    #[inline]
     pub(crate) fn open(&mut self, block: BlockId) {
         debug_assert!(self.open.is_none());
         (self.open, self.flags_describe) = (Some(block), None);
@@ -175,10 +179,12 @@ impl Assembler {
         block.marks.start = self.marks.len() as u32;
     }
 
+    #[inline]
     pub(crate) fn current(&self) -> Option<BlockId> {
         self.open
     }
 
+    #[inline]
     pub(crate) fn close(&mut self, branch: Option<(Flags, BlockId)>, next: Option<BlockId>) {
         let Some(block) = self.open.take() else {
             return;

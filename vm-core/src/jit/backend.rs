@@ -15,24 +15,29 @@ impl Reg {
         Self(32 + number)
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         self.0 >= 32
     }
 
     /// Its number in its class.
+    #[inline]
     pub const fn number(self) -> u8 {
         self.0 & 31
     }
 
+    #[inline]
     pub const fn bit(self) -> u64 {
         1 << self.0
     }
 
+    #[inline]
     pub(crate) fn index(self) -> usize {
         usize::from(self.0 & 63)
     }
 
     /// The registers whose bits are in `set`.
+    #[inline]
     pub(crate) fn each(mut set: u64) -> impl Iterator<Item = Reg> {
         core::iter::from_fn(move || {
             let reg = (set != 0).then(|| Reg(set.trailing_zeros() as u8));
@@ -55,6 +60,7 @@ pub struct Address {
 }
 
 impl Address {
+    #[inline]
     pub const fn at(base: Reg, offset: i32) -> Self {
         Self {
             base: Some(base),
@@ -62,6 +68,7 @@ impl Address {
         }
     }
 
+    #[inline]
     pub const fn absolute(address: usize) -> Self {
         Self {
             base: None,
@@ -83,6 +90,7 @@ pub enum Operand {
 
 impl Operand {
     /// The registers that it reads, as a set.
+    #[inline]
     pub fn registers(self) -> u64 {
         match self {
             Operand::Reg(reg) => reg.bit(),
@@ -97,6 +105,7 @@ impl Operand {
 pub struct Flags(pub u32);
 
 impl Flags {
+    #[inline]
     pub const fn negated(self) -> Self {
         Self(self.0 ^ 1)
     }

@@ -115,6 +115,7 @@ impl Unary {
 }
 
 impl Binary {
+    #[inline]
     pub fn commutes(self) -> bool {
         use Binary::*;
         matches!(
@@ -123,6 +124,7 @@ impl Binary {
         )
     }
 
+    #[inline]
     pub fn is_shift(self) -> bool {
         use Binary::*;
         matches!(
@@ -169,6 +171,7 @@ impl Conversion {
 }
 
 impl Condition {
+    #[inline]
     pub fn negated(self) -> Self {
         use Condition::*;
         match self {
@@ -202,6 +205,7 @@ impl Condition {
     }
 
     /// The condition that says the same of the operands in the other order.
+    #[inline]
     pub fn swapped(self) -> Option<Self> {
         use Condition::*;
         Some(match self {

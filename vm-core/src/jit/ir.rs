@@ -45,6 +45,7 @@ impl Value {
 pub struct Label(pub(super) u32);
 
 impl Label {
+    #[inline]
     pub(super) fn index(self) -> usize {
         self.0 as usize
     }
@@ -127,6 +128,7 @@ pub enum Op {
 
 impl Op {
     /// Whether it can go when nothing uses its result.
+    #[inline]
     pub fn is_pure(self) -> bool {
         match self {
             Op::Move | Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::Compare(_) => true,
@@ -136,6 +138,7 @@ impl Op {
         }
     }
 
+    #[inline]
     pub fn ends_path(self) -> bool {
         matches!(
             self,
@@ -178,14 +181,17 @@ pub struct Inst {
 }
 
 impl Inst {
+    #[inline]
     pub fn label(&self) -> Label {
         Label(self.aux)
     }
 
+    #[inline]
     pub fn is_cold(&self) -> bool {
         self.hints.contains(Hints::COLD)
     }
 
+    #[inline]
     pub fn dies(&self, position: usize) -> bool {
         self.dying >> position & 1 != 0
     }
@@ -229,6 +235,8 @@ pub struct Graph {
     pub calls: Vec<Call>,
     /// Some value is seen both as an `I64` and as an `F64`.
     pub has_bitcasts: bool,
+    /// Some jump may go backwards.
+    pub has_loops: bool,
 }
 
 impl Graph {
@@ -239,7 +247,7 @@ impl Graph {
         self.labels = 0;
         self.tables.clear();
         self.calls.clear();
-        self.has_bitcasts = false;
+        (self.has_bitcasts, self.has_loops) = (false, false);
     }
 
     /// The bits of a constant.

@@ -4,7 +4,7 @@
 //! prefix, an index byte and a four-byte offset. So an emitter has it assemble one sample, with
 //! `eax` or `xmm0` and `[rax]`, and this module writes that instruction with the real operands.
 
-use super::assembler::{Assembler, Target};
+use super::assembler::{Assembler, Mark, Target};
 use super::backend::{Address, Operand, Reg};
 use super::primitive::Width;
 
@@ -156,6 +156,28 @@ impl Form {
     }
 }
 
+/// No instruction is longer than this.
+const LONGEST: usize = 16;
+
+/// Writes one instruction without checking for room at each byte.
+struct Cursor<'a> {
+    room: &'a mut [u8; LONGEST],
+    len: usize,
+}
+
+impl Cursor<'_> {
+    #[inline(always)]
+    fn push(&mut self, byte: u8) {
+        self.room[self.len % LONGEST] = byte;
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    fn extend<const N: usize>(&mut self, bytes: &[u8; N]) {
+        bytes.iter().for_each(|byte| self.push(*byte));
+    }
+}
+
 /// The operand that the ModRM byte describes.
 #[derive(Clone, Copy)]
 enum Rm {
@@ -263,7 +285,12 @@ impl Assembler {
             Rm::Relative(_) => (0, 0),
         };
         let extension = (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3;
-        let mut out = Sample::EMPTY;
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&[0; LONGEST]);
+        let room = self.bytes[start..]
+            .first_chunk_mut()
+            .expect("it has just been added");
+        let mut out = Cursor { room, len: 0 };
         if form.vex {
             let last = (!other & 15) << 3 | form.prefix;
             if extension & 3 == 0 && form.map == 1 && !form.wide {
@@ -284,7 +311,12 @@ impl Assembler {
             if extension != 0 || form.wide || names_low_byte {
                 out.push(0x40 | u8::from(form.wide) << 3 | extension);
             }
-            out.extend([&[][..], &[0x0F], &[0x0F, 0x38], &[0x0F, 0x3A]][usize::from(form.map & 3)]);
+            match form.map {
+                0 => {}
+                1 => out.push(0x0F),
+                2 => out.extend(&[0x0F, 0x38]),
+                _ => out.extend(&[0x0F, 0x3A]),
+            }
         }
         out.push(form.opcode);
         let (reg, base) = ((reg & 7) << 3, base & 7);
@@ -292,14 +324,12 @@ impl Assembler {
             Rm::Direct(_) => out.push(0xC0 | reg | base),
             Rm::Relative(target) => {
                 out.push(reg | 5);
-                self.mark(
-                    out.len as u32,
-                    super::assembler::Mark::Reference {
-                        kind: form.immediate,
-                        target,
-                    },
-                );
-                out.push_i32(0);
+                let reference = Mark::Reference {
+                    kind: form.immediate,
+                    target,
+                };
+                self.marks.push(((start + out.len) as u32, reference));
+                out.extend(&[0; 4]);
             }
             Rm::Indirect(at) => {
                 let short = i8::try_from(at.offset).ok();
@@ -320,19 +350,17 @@ impl Assembler {
                 match mode {
                     0 => {}
                     0x40 => out.push(at.offset as u8),
-                    _ => out.push_i32(at.offset as i32),
+                    _ => out.extend(&(at.offset as i32).to_le_bytes()),
                 }
             }
         }
         match form.immediate {
             0 => {}
             1 => out.push(immediate as u8),
-            2 => out.push_i16(immediate as i16),
-            _ => out.push_i32(immediate),
+            2 => out.extend(&(immediate as i16).to_le_bytes()),
+            _ => out.extend(&immediate.to_le_bytes()),
         }
-        // Copying all sixteen bytes is quicker than copying some.
-        let end = self.bytes.len() + out.len;
-        self.bytes.extend_from_slice(&out.bytes);
+        let end = start + out.len;
         self.bytes.truncate(end);
     }
 }

@@ -13,7 +13,7 @@ use crate::jit::assembler::{BlockId, Section};
 use crate::jit::backend::{Flags, Operand, Reg};
 use crate::jit::ir::{Hints, Inst, Label, Value};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Held {
     pub reg: Reg,
     pub dirty: bool,
@@ -220,6 +220,17 @@ impl Allocator<'_> {
             self.occupied |= reg.bit();
             self.work.vars[variable.index()].reg = Some(reg);
         }
+        if edges.len() == 1 {
+            for index in leader.state.clone() {
+                let Held {
+                    reg,
+                    variable,
+                    dirty,
+                } = self.work.held[index];
+                self.hold(reg, variable, dirty);
+            }
+            return;
+        }
         let (mut votes, mut total) = ([0u32; 64], 0);
         for edge in voters() {
             total += 1;
@@ -273,6 +284,9 @@ impl Allocator<'_> {
 
     /// Writes the stores, moves and loads that turn one state into another.
     fn conform(&mut self, from: State, to: State) {
+        if self.work.held[from.clone()] == self.work.held[to.clone()] {
+            return;
+        }
         let find =
             |held: &[Held], variable| held.iter().find(|held| held.variable == variable).copied();
         for index in from.clone() {

@@ -179,6 +179,7 @@ impl Allocator<'_> {
         self.asm.close(None, None);
     }
 
+    #[inline]
     fn section(&self) -> Section {
         self.asm
             .current()

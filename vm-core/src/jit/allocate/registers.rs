@@ -34,6 +34,7 @@ impl Allocator<'_> {
         self.analysis.vars[variable.index()].class
     }
 
+    #[inline]
     pub(super) fn home(&mut self, variable: Value) -> Address {
         let offset = self.slot(variable) as i32 * 8 - self.convention.frame_bias;
         Address::at(self.convention.frame, offset)
@@ -62,6 +63,7 @@ impl Allocator<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn release_all(&mut self) {
         Reg::each(self.occupied).for_each(|reg| self.release(reg));
     }
@@ -78,6 +80,7 @@ impl Allocator<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn store(&mut self, variable: Value, reg: Reg) {
         let home = self.home(variable);
         self.backend

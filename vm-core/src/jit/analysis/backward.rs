@@ -1,15 +1,13 @@
 //! One pass from the end: drops dead code, merges neighbours, and marks last uses.
 
-use smallvec::SmallVec;
-
-use super::{Analysis, Demand, Tracking, Wish};
+use super::{Analysis, Demand, Tracking, Wish, single};
 use crate::jit::ir::{Graph, Hints, Inst, Label, Op, Value};
 use crate::jit::primitive::Binary;
 
 struct Pass<'a> {
     analysis: &'a mut Analysis,
     demand: Demand,
-    temporaries: SmallVec<[Value; 32]>,
+    temporaries: Vec<Value>,
     /// The heads of the loops around this position, and whether each makes calls.
     loops: Vec<(u32, bool)>,
     position: u32,
@@ -22,29 +20,29 @@ impl Analysis {
         let mut pass = Pass {
             analysis: self,
             demand: Demand::default(),
-            temporaries: SmallVec::new(),
+            temporaries: Vec::with_capacity(32),
             loops: Vec::new(),
             position: 0,
         };
-        let mut following = graph.insts.len();
-        for position in (0..graph.insts.len()).rev() {
-            let mut inst = graph.insts[position];
+        let mut insts = core::mem::take(&mut graph.insts);
+        let mut following = None;
+        for (position, inst) in insts.iter_mut().enumerate().rev() {
             pass.position = position as u32;
             if inst.op.is_pure() && !pass.is_needed(inst.dst) {
-                graph.insts[position].op = Op::Nop;
+                inst.op = Op::Nop;
                 continue;
             }
-            pass.follow_control(graph, &inst);
+            pass.follow_control(graph, inst);
             if inst.dst.is_variable() {
-                pass.define(&mut inst);
-                if let Some(next) = graph.insts.get_mut(following) {
-                    pass.merge_with_next(&mut inst, next);
+                pass.define(inst);
+                if let Some(next) = following {
+                    pass.merge_with_next(inst, next);
                 }
             }
-            pass.read(&mut inst);
-            graph.insts[position] = inst;
-            following = position;
+            pass.read(inst);
+            following = Some(inst);
         }
+        graph.insts = insts;
     }
 }
 
@@ -54,7 +52,7 @@ impl Pass<'_> {
         let info = &self.analysis.vars[variable.index()];
         match info.tracking {
             Tracking::Temporary => info.live,
-            Tracking::Bit(bit) => self.demand.live >> bit & 1 != 0 || info.is_root,
+            Tracking::Bit(bit) => self.demand.live & single(bit) != 0 || info.is_root,
             Tracking::Untracked | Tracking::Pinned => true,
         }
     }
@@ -127,13 +125,19 @@ impl Pass<'_> {
                 info.span.0 = self.position;
                 if core::mem::take(&mut info.live) {
                     inst.hints |= Hints::WANTED;
-                    self.temporaries.retain(|temporary| *temporary != inst.dst);
+                    let found = self
+                        .temporaries
+                        .iter()
+                        .rposition(|temporary| *temporary == inst.dst);
+                    if let Some(index) = found {
+                        self.temporaries.swap_remove(index);
+                    }
                 } else {
                     inst.hints |= Hints::UNUSED;
                 }
             }
             Tracking::Bit(bit) => {
-                let (bit, demand) = (1 << bit, &mut self.demand);
+                let (bit, demand) = (single(bit), &mut self.demand);
                 let calls_near = self.loops.last().is_none_or(|(_, calls)| *calls);
                 inst.hints.set(Hints::UNUSED, demand.live & bit == 0);
                 inst.hints.set(Hints::WANTED, demand.wanted & bit != 0);
@@ -190,7 +194,7 @@ impl Pass<'_> {
                     (dies, !dies)
                 }
                 Some(Tracking::Bit(bit)) => {
-                    let bit = 1 << bit;
+                    let bit = single(bit);
                     self.demand.live |= bit;
                     if !inst.is_cold() {
                         self.demand.wanted |= bit;

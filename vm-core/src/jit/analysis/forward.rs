@@ -22,6 +22,9 @@ impl Analysis {
                 ..LabelInfo::default()
             },
         );
+        if !graph.has_loops {
+            return;
+        }
         for (position, inst) in (0..).zip(&graph.insts) {
             if inst.op == Op::Label {
                 self.labels[inst.label().index()].position = position;
@@ -93,6 +96,7 @@ impl Analysis {
     }
 
     /// The loop that `inst` is the head of.
+    #[inline]
     pub fn loop_at(&self, inst: &Inst) -> Option<&Loop> {
         if inst.op == Op::Label {
             self.labels[inst.label().index()].repeats.as_ref()
@@ -156,10 +160,6 @@ impl Analysis {
 
     /// A label is revisited only when its set grows, so at most once for each bit.
     pub(super) fn solve_liveness(&mut self) {
-        if self.labels.iter().all(|label| label.repeats.is_none()) {
-            // The backward pass meets every label before the jumps to it.
-            return;
-        }
         let mut grown = Vec::new();
         for (index, label) in self.labels.iter_mut().enumerate() {
             label.demand.live = label.exposed;

@@ -16,6 +16,20 @@ use super::primitive::Width;
 /// A set of tracked variables.
 pub type Set = u128;
 
+/// The set of one variable. Looking it up is quicker than shifting two words.
+#[inline]
+fn single(bit: u8) -> Set {
+    static SINGLES: [Set; Set::BITS as usize] = {
+        let (mut sets, mut bit) = ([0; Set::BITS as usize], 0);
+        while bit < sets.len() {
+            sets[bit] = 1 << bit;
+            bit += 1;
+        }
+        sets
+    };
+    SINGLES[usize::from(bit) % SINGLES.len()]
+}
+
 /// How a variable's liveness is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tracking {
@@ -100,15 +114,18 @@ impl Analysis {
         self.find_loops(graph);
         self.choose_tracked(graph);
         self.choose_classes(graph);
-        self.summarise(graph);
-        self.solve_liveness();
+        // Without loops, the backward pass meets every label before the jumps to it.
+        if graph.has_loops {
+            self.summarise(graph);
+            self.solve_liveness();
+        }
         self.annotate(graph);
     }
 
     #[inline]
     pub fn bit(&self, value: Value) -> Set {
         match self.tracking(value) {
-            Some(Tracking::Bit(bit)) => 1 << bit,
+            Some(Tracking::Bit(bit)) => single(bit),
             _ => 0,
         }
     }
@@ -128,7 +145,7 @@ impl Analysis {
     #[inline]
     pub fn is_live_at(&self, label: &LabelInfo, variable: Value) -> bool {
         match self.vars[variable.index()].tracking {
-            Tracking::Bit(bit) => label.demand.live >> bit & 1 != 0,
+            Tracking::Bit(bit) => label.demand.live & single(bit) != 0,
             Tracking::Temporary => self.temporaries_at(label).contains(&variable),
             Tracking::Untracked | Tracking::Pinned => false,
         }

@@ -137,6 +137,7 @@ impl Builder {
         (self.horizon, self.block_start) = (self.position(), self.position());
         self.emit(Op::Label, Value::NONE, &[], label.0);
         self.graph.insts[self.horizon as usize].hints |= Hints::LOOP_HEAD;
+        self.graph.has_loops = true;
         self.run_start = self.position();
     }
 

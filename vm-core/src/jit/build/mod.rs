@@ -147,13 +147,13 @@ impl Builder {
             .then(|| self.graph.vars[value.index()].storage)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, op: Op, dst: Value, args: &[Value], aux: u32) {
         if !self.reachable {
             return;
         }
-        let mut all = [Value::NONE; 4];
-        all[..args.len()].copy_from_slice(args);
+        let all =
+            core::array::from_fn(|position| args.get(position).copied().unwrap_or(Value::NONE));
         let hints = if self.cold {
             Hints::COLD
         } else {
@@ -173,7 +173,7 @@ impl Builder {
     }
 
     /// Emits an instruction whose result is a new temporary.
-    #[inline]
+    #[inline(always)]
     pub fn compute(&mut self, op: Op, width: Width, args: &[Value], aux: u32) -> Value {
         let definition = if self.reachable {
             self.position()

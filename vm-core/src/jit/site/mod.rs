@@ -141,12 +141,28 @@ impl<'a> Site<'a> {
                 let value = self.read_local(0);
                 self.work.pending.push(value);
             }
+            Role::PopsToLocal => self.assign_top(false),
+            Role::CopiesToLocal => self.assign_top(true),
             _ => self.run_emitters(),
         }
         self.bound_pending();
     }
 
+    #[inline]
     fn run_emitters(&mut self) {
+        if self.op.can(Properties::QUICKENS) {
+            self.run_quickening_emitters();
+        } else {
+            self.prepare_operands(self.op.properties);
+            self.run_emitter(self.instruction.opcode);
+        }
+        if let Some(end) = self.end.take() {
+            self.b.bind(end);
+        }
+        self.push_outputs();
+    }
+
+    fn run_quickening_emitters(&mut self) {
         let word = self.function.current_opcode(self.instruction);
         let current = word.map_or(self.instruction.opcode, |word| word.get() as u16);
         let later = self.spec.ops[usize::from(current)].quickens_to;
@@ -178,19 +194,16 @@ impl<'a> Site<'a> {
             }
         }
         self.run_emitter(opcode);
-        if let Some(end) = self.end.take() {
-            self.b.bind(end);
-        }
-        self.push_outputs();
     }
 
+    #[inline]
     fn run_emitter(&mut self, opcode: u16) {
         self.op = &self.spec.ops[usize::from(opcode)];
         match self.around.generated.native.ops[usize::from(opcode)] {
             NativeOp::Lowered(emit) => emit(self),
             NativeOp::Stub(stub) => self.call_stub(stub),
         }
-        if self.b.is_reachable() && self.has_output_window() {
+        if self.has_output_window() && self.b.is_reachable() {
             self.flush_window();
             self.outputs_from_slots();
         }

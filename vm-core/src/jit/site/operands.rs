@@ -159,6 +159,7 @@ impl Site<'_> {
     }
 
     /// Copies the waiting operands that are locals which this instruction may assign.
+    #[inline]
     fn detach_locals(&mut self) {
         for (position, immediate) in self.op.immediates.iter().enumerate() {
             if matches!(immediate.kind, ImmediateKind::Local(_)) {
@@ -189,6 +190,20 @@ impl Site<'_> {
         }
     }
 
+    /// What an opcode that only moves the top value to a local would emit, without asking it.
+    pub(super) fn assign_top(&mut self, keeps: bool) {
+        self.floor = self.height() - 1;
+        self.detach_locals();
+        let value = self.operand(self.floor);
+        self.write_local(self.local_index(0), value);
+        self.work.outputs.clear();
+        if keeps {
+            self.work.outputs.push(Output::Is(value));
+        }
+        self.push_outputs();
+    }
+
+    #[inline]
     pub(super) fn write_local(&mut self, index: usize, value: Value) {
         match self.work.locals[index] {
             Value::NONE => self.store_slot(index as u32, value),

@@ -46,6 +46,7 @@ impl Window {
         self.entries[index].variable
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.entries.clear();
         self.exposed = false;
@@ -56,9 +57,16 @@ impl Site<'_> {
     #[inline]
     pub(super) fn stage_window(&mut self) {
         self.work.window.clear();
+        self.work.window.start = self.floor;
+        if self.instruction.window != 0 {
+            self.stage_entries();
+        }
+    }
+
+    fn stage_entries(&mut self) {
         let is_window = |operand: &Operand| !matches!(operand, Operand::One(_));
         let before = self.op.inputs.iter().position(is_window).unwrap_or(0);
-        self.work.window.start = self.floor + before as u32;
+        self.work.window.start += before as u32;
         for depth in (self.work.window.start..).take(self.instruction.window as usize) {
             let value = self.operand(depth);
             let variable = match self.b.storage(value) {
@@ -72,11 +80,9 @@ impl Site<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn has_output_window(&self) -> bool {
-        self.op
-            .outputs
-            .iter()
-            .any(|output| !matches!(output, Operand::One(_)))
+        !matches!(self.op.outputs, [] | [Operand::One(_), ..])
     }
 
     pub(super) fn window_slot(&self) -> u32 {

@@ -7,7 +7,7 @@ use super::*;
 /// An operation with a register or memory, with a byte, and with four bytes.
 macro_rules! with_each_operand {
     ($mnemonic:ident) => {
-        [form!($mnemonic eax, [rax]), form!($mnemonic DWORD [rax], BYTE 0), form!($mnemonic DWORD [rax], 0x1234_5678)]
+        [form!($mnemonic eax, [rax]), form!($mnemonic ecx, 1), form!($mnemonic ecx, 0x1234_5678)]
     };
 }
 
@@ -78,7 +78,7 @@ pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b
         (Binary::Mul, _, Some(factor)) => {
             let is_short = i8::try_from(factor).is_ok();
             let form = if is_short {
-                form!(imul eax, [rax], BYTE 0)
+                form!(imul eax, ecx, 1)
             } else {
                 form!(imul eax, [rax], 0x1234_5678)
             };

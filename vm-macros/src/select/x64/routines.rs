@@ -24,11 +24,8 @@ pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
         Operand::Reg(RSP),
     );
     if let Some(limit) = gateway.depth_limit {
-        asm.op(
-            form!(add[rax], rax),
-            RSP,
-            Operand::Mem(Address::absolute(limit)),
-        );
+        copy(asm, Width::I64, RAX, Operand::Imm(limit as u64));
+        dynasm!(asm; .arch x64; add [rax], rsp);
     }
     gateway
         .fuel
