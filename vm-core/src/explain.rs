@@ -78,7 +78,7 @@ fn describe(generated: &'static Generated, opcode: usize) -> String {
     text.push_str("\nRust\n");
     indent(&mut text, generated.sources[opcode]);
     #[cfg(native)]
-    if let Some(assembly) = crate::jit::explain(generated, opcode as u16) {
+    if let Some(assembly) = crate::template::explain(generated, opcode as u16) {
         _ = writeln!(text, "\n{}", std::env::consts::ARCH);
         indent(&mut text, &assembly);
     }

@@ -25,6 +25,8 @@ mod requirements;
 mod runtime;
 mod semantics;
 pub mod spec;
+#[cfg(native)]
+mod template;
 #[cfg(feature = "std")]
 pub mod testing;
 mod word;

@@ -10,6 +10,8 @@ mod stack;
 mod state;
 
 pub use frames::LONGEST_RUN;
+#[cfg(native)]
+pub use frames::{Linked, entry};
 pub use profile::{Profile, profile};
 pub use site::{Body, Flow, Site};
 pub use state::State;

@@ -178,7 +178,7 @@ impl Installed {
         Ok(code)
     }
 
-    pub fn aim(&self, asm: &mut Assembler) {
+    fn aim(&self, asm: &mut Assembler) {
         asm.features = features(self.backend);
         (asm.anchor, asm.region) = (self.anchor, self.memory.region());
     }

@@ -14,6 +14,7 @@ pub mod build;
 pub mod compiler;
 pub mod emitter;
 mod evaluate;
+pub mod fragment;
 pub mod installed;
 pub mod ir;
 pub mod layout;
@@ -34,7 +35,6 @@ pub use installed::{CompiledState, walk};
 pub use transition::{enter_loop, run};
 
 use crate::engine::Run;
-use crate::machine::Generated;
 use crate::runtime::Function;
 
 /// A machine's native emitters.
@@ -120,11 +120,6 @@ pub fn is_available() -> bool {
         return false;
     }
     crate::os::CodeMemory::is_permitted()
-}
-
-/// An opcode's template in assembly.
-pub fn explain(_generated: &Generated, _opcode: u16) -> Option<String> {
-    None
 }
 
 pub mod exports {

@@ -102,6 +102,13 @@ impl Bytes {
         self.0.get().len()
     }
 
+    /// Where a `T` is, which must lie within the code.
+    #[cfg(native)]
+    pub fn place<T>(&self, offset: usize) -> *mut T {
+        assert!(offset < self.size() && size_of::<T>() <= self.size() - offset);
+        self.0.get().cast::<u8>().wrapping_add(offset).cast()
+    }
+
     pub fn offset_of(&self, position: *const u8) -> u32 {
         (position.addr() - self.0.get().addr()) as u32
     }

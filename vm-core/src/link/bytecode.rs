@@ -13,7 +13,7 @@
 use alloc::vec::Vec;
 
 use super::buffer::{Buffer, Bytes};
-use super::{Extras, Windows, has_windows};
+use super::{Extras, Windows, has_stub, has_windows};
 use crate::program::{Code, Edge, Instruction};
 use crate::runtime::{Context, Function, InterpretedCode};
 use crate::spec::{ImmediateKind, MachineSpec, Number, OpSpec, Properties};
@@ -24,6 +24,7 @@ pub const RESERVED: u8 = 250;
 pub const WIDE: u8 = RESERVED;
 /// `keep: u32, drop: u32, distance: i32`. Removes values from beneath the top ones, and jumps.
 pub const EDGE: u8 = RESERVED + 1;
+pub const EDGE_LEN: usize = 13;
 /// `amount: u32`. Charges for a block.
 pub const FUEL: u8 = RESERVED + 2;
 /// Traps if the Vm has been interrupted.
@@ -32,6 +33,9 @@ pub const POLL: u8 = RESERVED + 3;
 pub const PROBE: u8 = RESERVED + 4;
 /// Does nothing. It ends a long run of handlers that call each other.
 pub const PAUSE: u8 = RESERVED + 5;
+/// `handler: u64, count: u32`. Starts a block for `inline`, which has no use for `PAUSE`.
+pub const HEAD: u8 = PAUSE;
+pub const HEAD_LEN: usize = 13;
 
 /// How an immediate is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +100,7 @@ pub struct Bytecode {
     /// What the locals that are not parameters start as.
     pub defaults: Vec<u64>,
     /// For each instruction, the offset that a jump to it lands on.
-    starts: Vec<u32>,
+    pub starts: Vec<u32>,
 }
 
 impl InterpretedCode for Bytecode {
@@ -154,6 +158,7 @@ pub fn encode(context: &mut Context, function: &Function, longest_run: u32) -> O
 /// The offset of each instruction if all were as long as they can be. No real distance is longer.
 fn offset_bounds(spec: &MachineSpec, code: &Code, extras: Extras) -> Vec<i64> {
     let before = 1 + 5 * (extras.fuel as usize + extras.probes as usize) + extras.polls as usize;
+    let before = before + extras.heads.map_or(0, |_| HEAD_LEN);
     let mut bounds = Vec::with_capacity(code.instructions.len() + 1);
     let mut offset = 0;
     for instruction in &code.instructions {
@@ -196,6 +201,13 @@ struct Encoder<'a> {
 
 impl Encoder<'_> {
     fn extras(&mut self, index: u32, instruction: &Instruction) {
+        if let Some(count) = self.extras.heads
+            && self.starts_block(index, instruction)
+        {
+            self.buffer.put(HEAD);
+            self.buffer.put(0u64);
+            self.buffer.put(count);
+        }
         if self.extras.polls && (index == 0 || instruction.is_loop_head) {
             self.buffer.put(POLL);
         }
@@ -207,6 +219,12 @@ impl Encoder<'_> {
             self.buffer.put(PROBE);
             self.buffer.put(index);
         }
+    }
+
+    /// A stub is not copied, so copied code starts again after one.
+    fn starts_block(&self, index: u32, instruction: &Instruction) -> bool {
+        let previous = self.code.instructions[..index as usize].last();
+        instruction.is_target || previous.is_none_or(|it| has_stub(self.spec.ops, it.opcode))
     }
 
     fn instruction(&mut self, context: &mut Context, index: u32, instruction: &Instruction) {
@@ -313,7 +331,7 @@ impl Encoder<'_> {
                 let start = self.buffer.offset();
                 self.buffer.put(EDGE);
                 self.buffer.put([edge.keep, edge.drop]);
-                let end = self.buffer.offset() + size_of::<i32>();
+                let end = start + EDGE_LEN;
                 self.buffer.put(target.wrapping_sub(end) as i32);
                 target = start;
             }

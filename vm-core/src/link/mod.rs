@@ -15,7 +15,7 @@ pub mod threaded;
 pub use buffer::{Header, read};
 
 use crate::program::Instruction;
-use crate::runtime::{Context, Function};
+use crate::runtime::{Context, Engine, Function};
 use crate::spec::{OpSpec, Operand, Properties};
 
 /// What a Vm wants linked in between a function's own instructions.
@@ -25,6 +25,8 @@ pub struct Extras {
     pub polls: bool,
     /// A probe before each source instruction.
     pub probes: bool,
+    /// A counter at the head of each block, which starts from this.
+    pub heads: Option<u32>,
 }
 
 impl Extras {
@@ -33,6 +35,8 @@ impl Extras {
             fuel: context.metered,
             polls: context.interruptible,
             probes: context.stepping || context.config.profile,
+            heads: (context.config.engine == Engine::Inline)
+                .then_some(context.config.jit_threshold),
         }
     }
 }
@@ -67,6 +71,12 @@ pub fn lasting_properties(ops: &[OpSpec], op: &OpSpec) -> Properties {
     op.quickens_to
         .iter()
         .fold(own(op), |all, &opcode| all | own(&ops[opcode as usize]))
+}
+
+/// Whether an opcode is a stub, or can become one.
+pub fn has_stub(ops: &[OpSpec], opcode: u16) -> bool {
+    let mut opcodes = ops[opcode as usize].quickens_to.iter().chain([&opcode]);
+    opcodes.any(|&opcode| ops[opcode as usize].stub.is_some())
 }
 
 /// What a `Site` knows about an instruction whose stack effect varies.

@@ -144,8 +144,8 @@ impl Config {
         self
     }
 
-    /// Sets how many calls make a function hot, for `tiered` and `inline`: 30 by default. With 0,
-    /// code is hot when it first runs.
+    /// Sets how many calls make a function hot for `tiered`, and how many runs a block for
+    /// `inline`: 30 by default. With 0, code is hot when it first runs.
     pub fn jit_threshold(mut self, count: u32) -> Self {
         self.jit_threshold = count;
         self

@@ -107,6 +107,8 @@ pub struct Context {
     pub interpreter: crate::engine::State,
     #[cfg(native)]
     pub jit: crate::jit::Jit,
+    #[cfg(native)]
+    pub templates: crate::template::State,
     pub config: Config,
     pub counters: Counters,
     pub(super) run: Run,

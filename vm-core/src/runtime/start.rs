@@ -49,8 +49,7 @@ pub(super) fn check_available(engine: Engine) -> Result<(), Error> {
 fn check(config: &Config) -> Result<(), Error> {
     let reason = match config.engine {
         Engine::Switch | Engine::Token | Engine::Direct | Engine::Tiered => None,
-        Engine::Jit => obstacle(config),
-        Engine::Template | Engine::Subroutine | Engine::Inline => Some("it is not in this build"),
+        Engine::Template | Engine::Subroutine | Engine::Inline | Engine::Jit => obstacle(config),
     };
     reason.map_or(Ok(()), |reason| Err(unsupported(config.engine, reason)))
 }
@@ -59,6 +58,8 @@ fn entry_point(generated: &Generated, engine: Engine) -> Result<Run, Error> {
     let run = match engine {
         #[cfg(native)]
         Engine::Jit => Some(crate::jit::run as Run),
+        #[cfg(native)]
+        Engine::Template | Engine::Subroutine | Engine::Inline => Some(crate::template::run as Run),
         Engine::Tiered => generated.interpreters.run(Engine::Direct),
         _ => generated.interpreters.run(engine),
     };
@@ -105,6 +106,8 @@ impl Context {
             native_stack: 0..0,
             #[cfg(native)]
             jit: crate::jit::Jit::new(config.code_limit, config.perf_map, tiering.then_some(run)),
+            #[cfg(native)]
+            templates: Default::default(),
             config: config.clone(),
             counters: Default::default(),
             run,

@@ -17,6 +17,8 @@ pub struct Counters {
     pub predictions: u64,
     /// The size of all the code that interpreters have linked.
     pub interpreter_bytes: u64,
+    pub sequences_copied: u64,
+    pub sequences_shared: u64,
 }
 
 /// What a Vm has done so far. It displays as a `name: value` line for each figure that applies.
@@ -35,13 +37,17 @@ pub struct Stats {
     pub functions_compiled: u64,
     /// How often a running loop moved from the interpreter into compiled code.
     pub loops_entered: u64,
+    /// The runs of blocks whose templates `inline` copied.
+    pub sequences_copied: u64,
+    /// The runs for which it had an equal copy already.
+    pub sequences_shared: u64,
     /// The instructions that have rewritten themselves.
     pub instructions_quickened: u64,
     /// The size of the interpreter's code.
     pub interpreter_bytes: u64,
     /// The size of the machine code.
     pub machine_code_bytes: u64,
-    /// The time that the JIT took.
+    /// The time that writing machine code took.
     pub compile_time: Duration,
     /// The interpreter's dispatches, with [`Config::count_dispatches`](crate::Config::count_dispatches).
     pub dispatches: Option<u64>,
@@ -71,6 +77,8 @@ impl<M: Machine> HostContext<'_, M> {
             functions_interpreted: 0,
             functions_compiled: 0,
             loops_entered: 0,
+            sequences_copied: state.counters.sequences_copied,
+            sequences_shared: state.counters.sequences_shared,
             instructions_quickened: 0,
             interpreter_bytes: state.counters.interpreter_bytes,
             machine_code_bytes: 0,
@@ -118,6 +126,8 @@ impl fmt::Display for Stats {
         write!(f, "\nfunctions compiled: {}", self.functions_compiled)?;
         let unless_zero = [
             ("loops entered", self.loops_entered, ""),
+            ("sequences copied", self.sequences_copied, ""),
+            ("sequences shared", self.sequences_shared, ""),
             ("instructions quickened", self.instructions_quickened, ""),
             ("interpreter code", self.interpreter_bytes, " bytes"),
             ("machine code", self.machine_code_bytes, " bytes"),
