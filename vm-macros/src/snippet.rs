@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 
@@ -200,4 +200,9 @@ pub fn identifier(name: &str) -> Option<Ident> {
         return Some(Ident::new_raw(name, Span::call_site()));
     }
     parse(name).or_else(|| parse(&format!("r#{name}")))
+}
+
+/// A number without a suffix.
+pub fn number(value: impl TryInto<u64>) -> Literal {
+    Literal::u64_unsuffixed(value.try_into().unwrap_or(u64::MAX))
 }

@@ -11,10 +11,11 @@ mod reference;
 mod self_test;
 mod spec;
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use crate::model::Model;
+use crate::snippet::number;
 pub use spec::effects;
 
 /// Who the code is for.
@@ -127,11 +128,6 @@ impl Origins<'_> {
         );
         quote!(::vm_core::__origin! { #origin { #items } })
     }
-}
-
-/// A number without a suffix.
-fn number(value: impl TryInto<u64>) -> Literal {
-    Literal::u64_unsuffixed(value.try_into().unwrap_or(u64::MAX))
 }
 
 /// Items, laid out as a person would.

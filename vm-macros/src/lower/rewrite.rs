@@ -3,7 +3,7 @@
 //!
 //! The table's own expressions never stand inside the `unsafe` blocks written here.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::Expr as Node;
 use syn::visit_mut::{self, VisitMut};
@@ -11,6 +11,7 @@ use syn::visit_mut::{self, VisitMut};
 use super::Lowerer;
 use crate::ir::{Intrinsic, Ty};
 use crate::model::Shape;
+use crate::snippet::number;
 
 pub enum Rewrite {
     /// A literal without a suffix.
@@ -77,10 +78,6 @@ fn block(statements: TokenStream) -> Node {
 
 fn parsed(tokens: TokenStream) -> Option<Node> {
     syn::parse2(tokens).ok()
-}
-
-fn number(value: impl TryInto<u64>) -> Literal {
-    Literal::u64_unsuffixed(value.try_into().unwrap_or(u64::MAX))
 }
 
 fn trap_flow(index: u32) -> TokenStream {
