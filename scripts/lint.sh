@@ -5,6 +5,8 @@ source "$(dirname "$0")/common.sh"
 
 rust() {
     cargo fmt --all --check
+    # These are in no module tree: the macro copies them into each machine.
+    rustfmt --edition 2024 --check vm-macros/src/select/*/*.rs
     cargo clippy --workspace --all-targets --all-features -- -D warnings
 }
 

@@ -13,6 +13,9 @@ use wasmparser::{
 use super::validate::FEATURES;
 use crate::types::{ExternType, FuncType, GlobalType, Size, TableType, ValueType};
 
+/// A few bytes can declare 50,000 locals, and each costs memory once its function has run.
+pub const MAX_LOCALS: u64 = 1 << 24;
+
 /// A valid module. Each index space lists its imports first.
 #[derive(Default)]
 pub struct Sections {
@@ -33,6 +36,8 @@ pub struct Sections {
     /// One for each function that is not imported.
     bodies: Vec<Range<usize>>,
     name_section: Range<usize>,
+    /// The parameters and locals of all those.
+    pub locals: u64,
     /// What the validator needs to go over a body again.
     pub resources: Option<ValidatorResources>,
 }
@@ -58,7 +63,7 @@ pub struct Segment<Contents> {
 }
 
 impl Sections {
-    /// Everything but `bytes`, which the caller moves in afterwards.
+    /// Everything but `bytes`, which the caller moves in afterwards. It stops past `MAX_LOCALS`.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let mut sections = Self::default();
         let mut validator = Validator::new_with_features(FEATURES);
@@ -73,6 +78,10 @@ impl Sections {
                     .get_or_insert_with(|| function.resources.clone());
                 let mut validator = function.into_validator(allocations);
                 validator.validate(&body)?;
+                sections.locals += u64::from(validator.len_locals());
+                if sections.locals > MAX_LOCALS {
+                    break;
+                }
                 allocations = validator.into_allocations();
             }
             sections.add(payload)?;

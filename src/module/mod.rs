@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use vm_core::{Config, Error, ErrorKind, Stats, Unit, UnitBuilder};
 use wasmparser::ExternalKind;
 
+use decode::MAX_LOCALS;
 pub(crate) use decode::{Constant, Import, Sections};
 
 use crate::machine::{Builder, Pool, Wasm};
@@ -24,6 +25,8 @@ const MAGIC: &[u8] = b"\0asm";
 /// Source offsets have 32 bits.
 const MAX_BYTES: usize = 1 << 30;
 
+type Units = HashMap<Box<[bool]>, Unit<Wasm>>;
+
 /// Validated code. It is cheap to clone, and threads can share it.
 ///
 /// Each function is translated when it is first called, once for all stores.
@@ -32,7 +35,7 @@ pub struct Module {
     pub(crate) sections: Arc<Sections>,
     /// A call to the embedder has its own opcode, so there is a unit for each choice of which
     /// imported functions come from there. Nearly every module is only ever linked one way.
-    units: Arc<Mutex<HashMap<Box<[bool]>, Unit<Wasm>>>>,
+    units: Arc<Mutex<Units>>,
 }
 
 impl Module {
@@ -100,6 +103,10 @@ impl Module {
         }
         let mut sections =
             Sections::decode(&bytes).map_err(|error| validate::refusal(&bytes, &error))?;
+        if sections.locals > MAX_LOCALS {
+            let message = format!("a module's functions have at most {MAX_LOCALS} locals in all");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
         sections.bytes = bytes;
         Ok(Self {
             sections: Arc::new(sections),

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use opforge::{Caller, Engine, ErrorKind, Linker, Store, Trap};
+use opforge::{Caller, Config, Engine, ErrorKind, Linker, Module, Store, Trap};
 
 use crate::support::{Guest, module, on_every_engine};
 
@@ -171,4 +171,44 @@ fn with_code_memory_full_an_engine_interprets_or_says_so() {
             );
         }
     });
+}
+
+#[test]
+fn a_module_with_too_many_locals_in_all_is_refused() {
+    let with_functions = |count: usize| {
+        // 50,000 locals, and `end`.
+        let body = [6, 1, 0xd0, 0x86, 0x03, 0x7f, 0x0b];
+        let leb = |n: usize| [n as u8 | 0x80, (n >> 7) as u8];
+        let section = |id: u8, item: &[u8]| {
+            [
+                &[id][..],
+                &leb(2 + count * item.len()),
+                &leb(count),
+                &item.repeat(count),
+            ]
+            .concat()
+        };
+        let header = b"\0asm\x01\0\0\0\x01\x04\x01\x60\0\0";
+        Module::new([&header[..], &section(3, &[0]), &section(10, &body)].concat())
+    };
+    assert!(with_functions(335).is_ok());
+    assert_eq!(with_functions(336).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn a_small_function_that_would_make_huge_machine_code_is_not_compiled() {
+    let (types, zeros) = ("i32 ".repeat(1000), "(i32.const 0)".repeat(1000));
+    let module = module(&format!(
+        r#"(func $wide (param {types}) (result {types}) {zeros})
+        (func (export "run") (result i32) {zeros} {} (return))"#,
+        "(call $wide)".repeat(9000)
+    ));
+    let run = |config: Config| Guest::new(&config, &module).call::<(), i32>("run", ());
+    assert_eq!(run(Config::new().jit_threshold(0)).unwrap(), 0);
+    if Engine::Jit.is_available() {
+        assert_eq!(
+            run(Config::new().engine(Engine::Jit)).unwrap_err().kind(),
+            ErrorKind::Limit
+        );
+    }
 }

@@ -76,6 +76,10 @@ fn each_trap_has_the_same_backtrace_everywhere() {
     let traps = [
         ("(unreachable)", "unreachable"),
         (
+            "(block (br_if 0 (local.get 0)) (nop) (unreachable)) (i32.const 0)",
+            "unreachable",
+        ),
+        (
             "(i32.div_s (i32.const 1) (local.get 0))",
             "integer divide by zero",
         ),

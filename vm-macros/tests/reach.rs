@@ -51,6 +51,9 @@ pub struct Ledger {
     record: Record,
 }
 
+/// A name that generated code must not take for a type parameter.
+type S = Ledger;
+
 #[derive(Debug, PartialEq)]
 pub struct Refusal(i32);
 
@@ -87,6 +90,12 @@ impl Host for Ledger {
 
     fn reverse(_: &mut Context, values: &mut [i32]) {
         values.reverse();
+    }
+
+    fn words(_: &mut Context, values: &[u64], extra: i32) -> u64 {
+        values
+            .iter()
+            .fold(extra as u64, |sum, word| sum.wrapping_add(*word))
     }
 
     fn total(_: &mut Context, values: &[Token]) -> u64 {
@@ -225,6 +234,28 @@ fn windows() {
         ".function main () -> (i64)\ntoken 1\ntoken 20\ntotal 2\nreturn",
         21u64,
     );
+}
+
+#[test]
+fn the_host_sees_whole_words_as_they_are_after_its_other_arguments() {
+    let dirty = "token 0xffffffffffffffff\n".repeat(2) + "total 2\ndrop";
+    gives(
+        &format!(".function main () -> (i64)\n{dirty}\ni32 100\ni32 20\nwords 1\nreturn"),
+        26u64,
+    );
+}
+
+#[test]
+fn a_named_function_can_be_asked_about_without_a_call() {
+    let program = |ask| {
+        format!(
+            ".function main () -> (i32)\ni32 1\n{ask}\n.function echo (i32) -> (i32)\nget 0\nreturn\n.function sink (i32) -> ()\nreturn"
+        )
+    };
+    gives(&program("fits 1, echo\nreturn"), true);
+    gives(&program("fits 1, sink\nreturn"), false);
+    gives(&program("return_fits 1, sink"), true);
+    gives(&program("return_fits 1, echo"), false);
 }
 
 #[test]

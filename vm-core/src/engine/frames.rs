@@ -142,17 +142,25 @@ unsafe fn link_once(context: *mut Context, function: &Function, link: Link) -> O
     unsafe {
         function.prepare(context)?;
         let Some(linked) = link(&mut *context, function) else {
-            let _failed = Context::fail(
-                context,
-                Error::new(ErrorKind::Limit, "a function's code passes 2 GiB"),
-            );
-            return None;
+            return too_large(context);
         };
         (*context).counters.interpreter_bytes += linked.size as u64;
         function.interpreted.get_or_init(|| linked.code);
         function.interpreter_entry.set(linked.entry);
     }
     Some(())
+}
+
+/// Fails because a link pass gave up.
+///
+/// # Safety
+///
+/// The innermost frame of `context` is published.
+pub unsafe fn too_large<T>(context: *mut Context) -> Option<T> {
+    let error = Error::new(ErrorKind::Limit, "a function's code passes 2 GiB");
+    // SAFETY: the caller's promise.
+    let _failed = unsafe { Context::fail(context, error) };
+    None
 }
 
 /// The part of a `Run` that every interpreter shares. `interpret` gets the function's entry, with

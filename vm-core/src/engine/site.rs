@@ -70,6 +70,7 @@ pub enum Flow {
 /// # Safety
 ///
 /// Each method needs a position and a type that match the `OpSpec`.
+#[expect(clippy::missing_safety_doc, reason = "the trait states it once")]
 pub trait Site {
     /// As `Function::linked_immediate` gives it.
     unsafe fn immediate<T: Word>(&self, position: usize) -> T;

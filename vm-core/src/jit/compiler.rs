@@ -84,7 +84,7 @@ impl Pipeline {
             metered,
             ..
         } = around;
-        self.site.build(&mut self.builder, &around, function);
+        self.site.build(&mut self.builder, &around, function)?;
         let registers = convention.allocatable & !if metered { convention.fuel.bit() } else { 0 };
         let first_spill_slot = function.code().frame_slots;
         self.lower(

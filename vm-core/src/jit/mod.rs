@@ -133,6 +133,9 @@ pub mod exports {
 
     /// What a CPU's emitters are written against.
     pub mod cpu {
+        // A `no_std` crate has none in its prelude.
+        pub use alloc::vec::Vec;
+
         #[cfg(target_arch = "aarch64")]
         pub use crate::jit::aarch64::*;
         pub use crate::jit::assembler::{Assembler, Target};

@@ -138,6 +138,19 @@ impl Form {
         }
     }
 
+    /// The same with a one-byte immediate if `value` allows, for arithmetic that has both forms.
+    #[inline]
+    pub fn fitted(self, value: i32) -> Self {
+        match i8::try_from(value) {
+            Ok(_) => Self {
+                opcode: self.opcode | 2,
+                immediate: 1,
+                ..self
+            },
+            Err(_) => self,
+        }
+    }
+
     /// Says that a register operand is a byte register.
     pub const fn on_bytes(self) -> Self {
         Self {

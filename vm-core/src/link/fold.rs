@@ -5,6 +5,7 @@
 //! is. An output that the next instruction stores in a local is written straight there.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::fuse::Catalogue;
 use super::step::{Class, FOLDED_INPUTS, Form, MOVE, Mode, Variant};
@@ -78,11 +79,17 @@ pub struct Item {
     pub absent_end: u32,
 }
 
+/// The item that a jump to an instruction lands on.
+pub struct Landing {
+    pub instruction: u32,
+    pub item: u32,
+}
+
 #[derive(Default)]
 pub struct Folded {
     pub items: Vec<Item>,
-    /// For each instruction, the item that a jump to it lands on.
-    pub landings: Vec<u32>,
+    /// In the order of their instructions.
+    pub landings: Vec<Landing>,
     /// The traced operands that are away from home while an item runs.
     pub absent: Vec<Pending>,
 }
@@ -90,15 +97,16 @@ pub struct Folded {
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub fold: bool,
-    #[cfg(native)]
     pub tiering: bool,
     pub extras: Extras,
 }
 
+/// Nothing falls through into `instructions`, or out of them.
 pub fn fold(
     spec: &MachineSpec,
     catalogue: &Catalogue,
     function: &Function,
+    instructions: Range<u32>,
     settings: Settings,
 ) -> Folded {
     let code = function.code();
@@ -111,13 +119,15 @@ pub fn fold(
         folded: Folded::default(),
         pending: Vec::with_capacity(MOST_PENDING + 1),
         cached: None,
-        index: 0,
+        index: instructions.start,
         at_target: false,
     };
-    folder.folded.items.reserve(code.instructions.len() / 2 + 4);
-    folder.folded.landings.resize(code.instructions.len(), 0);
-    folder.prologue();
-    while let Some(instruction) = code.instructions.get(folder.index as usize) {
+    folder.folded.items.reserve(instructions.len() / 2 + 4);
+    if instructions.start == 0 {
+        folder.prologue();
+    }
+    while folder.index < instructions.end {
+        let instruction = &code.instructions[folder.index as usize];
         folder.start(instruction);
         let op = &spec.ops[instruction.opcode as usize];
         if !(settings.fold && folder.only_moves(op, instruction)) {
@@ -174,7 +184,8 @@ impl Folder<'_> {
         if others.is_empty() {
             return;
         }
-        let read_first = if self.settings.fold {
+        // A function that is called often enough to repay the analysis is compiled.
+        let read_first = if self.settings.fold && !self.settings.tiering {
             assigned::read_first(spec, code)
         } else {
             assigned::Locals::ALL
@@ -202,7 +213,10 @@ impl Folder<'_> {
     fn start(&mut self, instruction: &Instruction) {
         if instruction.is_target {
             self.send_home(|_| true);
-            self.folded.landings[self.index as usize] = self.folded.items.len() as u32;
+            self.folded.landings.push(Landing {
+                instruction: self.index,
+                item: self.folded.items.len() as u32,
+            });
             (self.at_target, self.cached) = (true, None);
         }
         #[cfg(native)]

@@ -2,13 +2,15 @@
 //!
 //! `bytecode` is the compact form for the engines that keep a real operand stack. The rest makes
 //! threaded code for `direct`, in three passes: `fold` turns instructions into steps, `fuse`
-//! groups steps into superinstructions, and `threaded` lays them out.
+//! groups steps into superinstructions, and `region` lays them out. `threaded` runs them on each
+//! part of a function as control reaches it.
 
 mod assigned;
 mod buffer;
 pub mod bytecode;
 pub mod fold;
 pub mod fuse;
+mod region;
 pub mod step;
 pub mod threaded;
 
@@ -16,7 +18,7 @@ pub use buffer::{Header, read};
 
 use crate::program::Instruction;
 use crate::runtime::{Context, Engine, Function};
-use crate::spec::{OpSpec, Operand, Properties};
+use crate::spec::{Immediate, ImmediateKind, OpSpec, Operand, Properties};
 
 /// What a Vm wants linked in between a function's own instructions.
 #[derive(Clone, Copy, Default)]
@@ -103,10 +105,11 @@ impl Windows {
         } else {
             0
         };
-        // Semantics that ask whether an entry would accept the window need `unsafe` to do so.
-        let calls = properties.contains(Properties::FALLS_THROUGH)
-            && properties.intersects(Properties::CALLS | Properties::UNSAFE);
-        let signature = if calls {
+        // To ask whether an entry would accept the window takes a function immediate, or `unsafe`.
+        let names_function = |immediate: &Immediate| immediate.kind == ImmediateKind::Function;
+        let signature = if properties.intersects(Properties::CALLS | Properties::UNSAFE)
+            || op.immediates.iter().any(names_function)
+        {
             context.call_signature(function, index)
         } else {
             0

@@ -131,10 +131,10 @@ impl Class {
 }
 
 pub const fn is_long_immediate(kind: ImmediateKind) -> bool {
-    use ImmediateKind::{Label, Local, Signature};
+    use ImmediateKind::{Local, Signature};
     match kind {
         ImmediateKind::Number(number) => matches!(number, Number::I64 | Number::U64 | Number::F64),
-        Local(_) | Label | Signature => false,
+        Local(_) | Signature => false,
         _ => true,
     }
 }

@@ -1,357 +1,107 @@
-//! Lays out threaded code, in the format that `step` describes.
-//!
-//! A jump's distance counts from the end of its step, which is also the `Frame::position` of a
-//! frame that is running it. Label tables, and the edges that move values, follow the last group.
+//! A function's threaded code. Much of a large function never runs, so it is linked a region at a
+//! time, when control first gets there. A region is a run of instructions that ends with the first
+//! that can't fall through.
 
-use alloc::vec::Vec;
+use alloc::collections::BTreeMap;
+use core::cell::RefCell;
+use core::ops::Range;
 
-use super::buffer::{Buffer, Bytes};
-use super::fold::{self, Folded, Glue, Homes, Item, OBSERVABLE, Pending, Source, Work};
+use hashbrown::HashMap;
+
+use super::fold::Source;
 use super::fuse::Catalogue;
-use super::step::{self, FOLDED_INPUTS, Form, LONGEST_GROUP, MOVE, Mode};
-use super::{Extras, Windows, has_output_window, lasting_properties};
-use crate::engine::LONGEST_RUN;
-use crate::engine::direct::{Group, Handler, MOVE_SPEC, glue};
-use crate::program::{Code, Edge};
+use super::lasting_properties;
+use super::region::{self, Region};
+use crate::program::{Code, Instruction};
 use crate::runtime::{Context, Function, InterpretedCode};
-use crate::spec::{ImmediateKind, OpSpec, Operand, Properties};
+use crate::spec::{OpSpec, Properties};
 
-/// A place where the host can see a frame.
-struct Position {
-    offset: u32,
-    instruction: u32,
-    /// Its part of `Threaded::absent`.
-    absent_start: u32,
-    absent_end: u32,
+/// For each instruction that is linked and is a target, where a jump to it lands.
+pub type Landings = HashMap<u32, *const u8>;
+
+#[derive(Default)]
+pub struct Threaded {
+    /// By their addresses.
+    regions: RefCell<BTreeMap<usize, Region>>,
+    landings: RefCell<Landings>,
 }
 
-/// One function's threaded code.
-pub struct Threaded {
-    pub bytes: Bytes,
-    positions: Vec<Position>,
-    absent: Vec<Pending>,
+/// The instructions in the region of the one at `index`.
+pub fn region_around(ops: &[OpSpec], code: &Code, index: u32) -> Range<u32> {
+    let ends = |instruction: &Instruction| {
+        let op = &ops[instruction.opcode as usize];
+        !op.can(Properties::FALLS_THROUGH)
+            && !lasting_properties(ops, op).contains(Properties::FALLS_THROUGH)
+    };
+    let (before, rest) = code.instructions.split_at(index as usize);
+    let start = before.iter().rposition(ends).map_or(0, |last| last + 1);
+    let len = rest
+        .iter()
+        .position(ends)
+        .map_or(rest.len(), |last| last + 1);
+    start as u32..index + len as u32
 }
 
 impl Threaded {
-    fn position(&self, position: *const u8) -> Option<&Position> {
-        let offset = self.bytes.offset_of(position);
-        let found = self
-            .positions
-            .binary_search_by_key(&offset, |position| position.offset);
-        found.ok().map(|index| &self.positions[index])
+    /// Where a jump to `instruction` lands, if that has been linked.
+    pub fn landing(&self, instruction: u32) -> Option<*const u8> {
+        self.landings.borrow().get(&instruction).copied()
+    }
+
+    /// Links the region of `instruction`, and gives its start and size, unless it is too large.
+    pub fn link(
+        &self,
+        context: &mut Context,
+        catalogue: &Catalogue,
+        function: &Function,
+        instruction: u32,
+    ) -> Option<(*const u8, usize)> {
+        let instructions = region_around(context.generated.spec.ops, function.code(), instruction);
+        let region = region::link(
+            context,
+            catalogue,
+            function,
+            instructions,
+            &mut self.landings.borrow_mut(),
+        )?;
+        let (start, size) = (region.bytes.entry(), region.bytes.size());
+        self.regions.borrow_mut().insert(start.addr(), region);
+        Some((start, size))
+    }
+
+    fn with_region<R>(
+        &self,
+        position: *const u8,
+        read: impl FnOnce(&Region) -> Option<R>,
+    ) -> Option<R> {
+        read(
+            self.regions
+                .borrow()
+                .range(..=position.addr())
+                .next_back()?
+                .1,
+        )
     }
 }
 
 impl InterpretedCode for Threaded {
     fn instruction_at(&self, position: *const u8) -> u32 {
-        self.position(position)
-            .map_or(0, |position| position.instruction)
+        self.with_region(position, |region| Some(region.at(position)?.0))
+            .unwrap_or(0)
     }
 
     unsafe fn settle(&self, position: *const u8, slots: *mut u64) {
-        let Some(position) = self.position(position) else {
-            return;
-        };
-        for pending in &self.absent[position.absent_start as usize..position.absent_end as usize] {
-            // SAFETY: both slots are in the frame, and nothing else uses a pending operand's home.
-            unsafe {
-                *slots.add(pending.home as usize) = match pending.source {
-                    Source::Slot(local) => *slots.add(local as usize),
-                    Source::Constant(bits) => bits,
-                };
+        self.with_region(position, |region| {
+            for pending in region.at(position)?.1 {
+                // SAFETY: both slots are in the frame, and nothing else uses a pending operand's home.
+                unsafe {
+                    *slots.add(pending.home as usize) = match pending.source {
+                        Source::Slot(local) => *slots.add(local as usize),
+                        Source::Constant(bits) => bits,
+                    };
+                }
             }
-        }
-    }
-}
-
-/// Links a prepared function. It is `None` if the code would be too large.
-pub fn link(context: &mut Context, catalogue: &Catalogue, function: &Function) -> Option<Threaded> {
-    let extras = Extras::of(context);
-    let settings = fold::Settings {
-        fold: context.config.fold && !extras.probes,
-        #[cfg(native)]
-        tiering: context.tiering,
-        extras,
-    };
-    let Folded {
-        items,
-        landings,
-        absent,
-    } = fold::fold(context.generated.spec, catalogue, function, settings);
-    let longest = if settings.fold && context.config.superinstructions {
-        LONGEST_GROUP
-    } else {
-        1
-    };
-    let groups = catalogue.fuse(&items, longest);
-    let code = function.code();
-    let mut writer = Writer {
-        context,
-        function,
-        code,
-        buffer: Buffer::new(function, code, 20 * items.len()),
-        positions: Vec::new(),
-        absent_end: 0,
-        jumps: Vec::new(),
-        tables: Vec::new(),
-        run: 0,
-    };
-    let mut offsets = Vec::with_capacity(items.len());
-    while let Some(item) = items.get(offsets.len()) {
-        let (start, offset) = (offsets.len(), writer.buffer.offset() as u32);
-        writer.begin_dispatch(item);
-        let len = match (groups[start], item.work) {
-            (Some(group), _) => writer.group(group, &items[start..]),
-            (None, Work::Glue(glue)) => writer.glue(glue, item),
-            (None, Work::Step { .. }) => {
-                unreachable!("`fold` picks only forms that have a handler")
-            }
-        };
-        offsets.resize(start + len, offset);
-    }
-    writer.resolve_jumps(|instruction| offsets[landings[instruction as usize] as usize] as usize);
-    Some(Threaded {
-        bytes: writer.buffer.finish()?,
-        positions: writer.positions,
-        absent,
-    })
-}
-
-/// A distance that is yet to be written, to an edge or to a table of them.
-struct Jump<T> {
-    field: usize,
-    from: usize,
-    to: T,
-    /// The slot above the stack that the jump brings.
-    top: u32,
-}
-
-struct Writer<'a> {
-    context: &'a mut Context,
-    function: &'a Function,
-    code: &'a Code,
-    buffer: Buffer,
-    positions: Vec<Position>,
-    absent_end: u32,
-    jumps: Vec<Jump<Edge>>,
-    tables: Vec<Jump<&'a [Edge]>>,
-    /// The handlers since the last that is sure to look at the native stack.
-    run: u32,
-}
-
-fn byte_offset(slot: u32) -> u32 {
-    slot * size_of::<u64>() as u32
-}
-
-impl Writer<'_> {
-    fn handler(&mut self, handler: Handler) {
-        self.buffer.put(handler);
-        self.run += 1;
-    }
-
-    fn begin_dispatch(&mut self, item: &Item) {
-        if self.run >= LONGEST_RUN {
-            self.handler(glue::pause);
-            self.run = 0;
-        }
-        if self.context.config.count_dispatches && !matches!(item.work, Work::Glue(Glue::Probe)) {
-            self.handler(glue::count);
-        }
-    }
-
-    fn mark_position(&mut self, item: &Item) {
-        self.positions.push(Position {
-            offset: self.buffer.offset() as u32,
-            instruction: item.instruction,
-            absent_start: core::mem::replace(&mut self.absent_end, item.absent_end),
-            absent_end: item.absent_end,
+            Some(())
         });
-    }
-
-    fn glue(&mut self, glue: Glue, item: &Item) -> usize {
-        match glue {
-            Glue::Fill { slot, count, bits } => {
-                self.handler(glue::fill);
-                self.buffer.put(glue::Fill { slot, count, bits });
-            }
-            Glue::Fuel(amount) => {
-                self.handler(glue::fuel);
-                self.buffer.put(amount);
-            }
-            Glue::Poll => self.handler(glue::poll),
-            Glue::Probe => {
-                self.handler(glue::probe);
-                self.buffer.put(item.instruction);
-            }
-            #[cfg(native)]
-            Glue::CountCall => self.handler(crate::engine::direct::tiers::count_call),
-            #[cfg(native)]
-            Glue::CountIteration => {
-                use crate::engine::direct::tiers::{LoopHead, count_iteration};
-                self.handler(count_iteration);
-                let left = self.context.config.hot_iterations();
-                self.buffer.put(LoopHead {
-                    left,
-                    instruction: item.instruction,
-                });
-            }
-        }
-        self.mark_position(item);
-        1
-    }
-
-    fn group(&mut self, group: &Group, items: &[Item]) -> usize {
-        self.handler(group.handler);
-        let ops = self.context.generated.spec.ops;
-        for (variant, item) in group.variants().iter().zip(items) {
-            let op = if variant.opcode == MOVE {
-                MOVE_SPEC
-            } else {
-                &ops[variant.opcode as usize]
-            };
-            self.step(op, variant.form, item);
-            let properties = lasting_properties(ops, op);
-            if properties.intersects(OBSERVABLE) {
-                self.mark_position(item);
-            }
-            if !properties.contains(Properties::FALLS_THROUGH) {
-                self.run = 0;
-            }
-        }
-        group.variants().len()
-    }
-
-    fn step(&mut self, op: &OpSpec, form: Form, item: &Item) {
-        let Work::Step {
-            inputs,
-            base,
-            output,
-            ..
-        } = item.work
-        else {
-            unreachable!("a group covers only steps")
-        };
-        let instruction = &self.code.instructions[item.instruction as usize];
-        let homes = Homes::new(op, instruction, base);
-        let start = self.buffer.offset();
-        let end = || start + step::Layout::of(op, form).size;
-        for (position, immediate) in op.immediates.iter().enumerate() {
-            let mut word = self.function.linked_immediate(instruction, position);
-            let field = self.buffer.offset();
-            match immediate.kind {
-                ImmediateKind::Local(_) => word = byte_offset(word as u32).into(),
-                ImmediateKind::Label => {
-                    let to = self.code.edges[word as usize];
-                    self.jumps.push(Jump {
-                        field,
-                        from: end(),
-                        to,
-                        top: homes.of(op.kept_on_jump.into()),
-                    });
-                }
-                ImmediateKind::LabelTable => {
-                    let to = self.code.table_edges(word);
-                    self.tables.push(Jump {
-                        field,
-                        from: end(),
-                        to,
-                        top: homes.of(op.kept_on_jump.into()),
-                    });
-                    self.buffer.put([0, to.len() as u32 - 1]);
-                    continue;
-                }
-                _ => {}
-            }
-            self.number(word, step::is_long_immediate(immediate.kind));
-        }
-        for (position, &input) in op.inputs.iter().enumerate() {
-            let source = if position < FOLDED_INPUTS {
-                inputs[position]
-            } else {
-                Source::Slot(homes.of(position))
-            };
-            match (form.mode(position), source) {
-                (Mode::Cache, _) => {}
-                (Mode::Slot, _) if !matches!(input, Operand::One(_)) => {}
-                (_, Source::Slot(slot)) => self.buffer.put(byte_offset(slot)),
-                (_, Source::Constant(bits)) => self.number(bits, step::is_long_constant(input)),
-            }
-        }
-        if step::keeps_windows(op, form) {
-            self.buffer
-                .put(byte_offset(homes.of(homes.window.unwrap_or(0))));
-            self.buffer
-                .put(Windows::of(self.context, self.function, item.instruction));
-        }
-        if !form.is_transient() && !has_output_window(op) {
-            (output..)
-                .take(op.outputs.len())
-                .for_each(|slot| self.buffer.put(byte_offset(slot)));
-        }
-        if op.can(Properties::QUICKENS) {
-            let word = self
-                .function
-                .current_opcode(instruction)
-                .expect("it can quicken");
-            self.buffer.put(crate::Word::to_bits(word.as_ptr()));
-        }
-        if self.buffer.offset() == start {
-            self.buffer.put(0u32);
-        }
-        debug_assert_eq!(self.buffer.offset(), end());
-    }
-
-    fn number(&mut self, bits: u64, long: bool) {
-        if long {
-            self.buffer.put(bits)
-        } else {
-            self.buffer.put(bits as u32)
-        }
-    }
-
-    fn resolve_jumps(&mut self, offset_of: impl Fn(u32) -> usize) {
-        let distance = |from: usize, to: usize| to.wrapping_sub(from) as i32;
-        for Jump {
-            field,
-            from,
-            to,
-            top,
-        } in core::mem::take(&mut self.tables)
-        {
-            self.buffer
-                .patch(field, distance(from, self.buffer.offset()).to_ne_bytes());
-            for &edge in to {
-                self.jumps.push(Jump {
-                    field: self.buffer.offset(),
-                    from,
-                    to: edge,
-                    top,
-                });
-                self.buffer.put(0i32);
-            }
-        }
-        for Jump {
-            field,
-            from,
-            to: Edge { target, keep, drop },
-            top,
-        } in core::mem::take(&mut self.jumps)
-        {
-            let mut target = offset_of(target);
-            if keep != 0 && drop != 0 {
-                let start = self.buffer.offset();
-                self.handler(glue::edge);
-                let distance = distance(self.buffer.offset() + size_of::<glue::Edge>(), target);
-                self.buffer.put(glue::Edge {
-                    from: top - keep,
-                    to: top - keep - drop,
-                    keep,
-                    distance,
-                });
-                target = start;
-            }
-            self.buffer
-                .patch(field, distance(from, target).to_ne_bytes());
-        }
     }
 }

@@ -242,7 +242,7 @@ impl CodeMemory {
             !merges
         });
         self.writable.push(pages.clone());
-        protect(&pages, libc::PROT_WRITE)
+        protect(&pages, libc::PROT_WRITE).inspect_err(|_| self.seal())
     }
 
     /// Makes all that has been written executable.

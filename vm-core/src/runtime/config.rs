@@ -66,7 +66,7 @@ impl Config {
             memory_limit: u64::MAX,
             guard_pages: true,
             code_limit: 1 << 27,
-            jit_threshold: 30,
+            jit_threshold: 500,
             loop_threshold: None,
             fold: true,
             superinstructions: true,
@@ -145,7 +145,7 @@ impl Config {
     }
 
     /// Sets how many calls make a function hot for `tiered`, and how many runs a block for
-    /// `inline`: 30 by default. With 0, code is hot when it first runs.
+    /// `inline`: 500 by default. With 0, code is hot when it first runs.
     pub fn jit_threshold(mut self, count: u32) -> Self {
         self.jit_threshold = count;
         self

@@ -233,11 +233,16 @@ impl Context {
         {
             return function.linked_immediate(instruction, position as usize) as u32;
         }
-        let after = code.instructions[index as usize + 1].stack;
-        let outputs = code.stacks.height(after) - code.height_beneath_inputs(op, instruction);
+        let results = if op.can(Properties::FALLS_THROUGH) {
+            let after = code.instructions[index as usize + 1].stack;
+            let outputs = code.stacks.height(after) - code.height_beneath_inputs(op, instruction);
+            code.stacks.top(after, outputs)
+        } else {
+            Default::default()
+        };
         self.signatures.intern(&Signature {
             params: code.window_types(op, instruction),
-            results: code.stacks.top(after, outputs),
+            results,
         })
     }
 }

@@ -11,6 +11,8 @@ mod plain;
 mod process;
 mod roots;
 mod scale;
+#[cfg(native)]
+mod templates;
 mod testers;
 mod tools;
 mod traced;

@@ -338,6 +338,14 @@ impl Checker<'_, '_> {
 
 /// `(name: Type, ...) -> Type`
 fn signature(input: ParseStream) -> syn::Result<(Vec<(Ident, Type)>, Type)> {
+    if !input.peek(syn::token::Paren) {
+        let help = "it has no `fn` and no name, as in `(n: i32) -> i32`";
+        return Err(snippet::refusal(
+            &input.span(),
+            "a signature starts with `(`",
+            help,
+        ));
+    }
     let list;
     syn::parenthesized!(list in input);
     let parameter = |input: ParseStream| {

@@ -86,6 +86,14 @@ fn at_dashes(input: ParseStream) -> bool {
 }
 
 fn effect(input: ParseStream) -> syn::Result<(Vec<Entry>, Vec<Entry>)> {
+    if input.peek(syn::token::Paren) {
+        let help = "write it as in `a: i32, b: i32 -- i32`";
+        return Err(refusal(
+            &input.span(),
+            "a stack effect has no parentheses",
+            help,
+        ));
+    }
     let inputs = entries(input)?;
     if !at_dashes(input) {
         let help = "inputs stand left of it and outputs right, as in `a: i32, b: i32 -- i32`";
@@ -104,8 +112,10 @@ fn entries(input: ParseStream) -> syn::Result<Vec<Entry>> {
             return Err(input.error(format!("this list holds at most {MOST_OPERANDS} entries")));
         }
         entries.push(entry(input)?);
-        if !input.is_empty() && !input.peek(Token![-]) {
-            input.parse::<Token![,]>()?;
+        let is_last = input.is_empty() || input.peek(Token![-]);
+        if !is_last && input.parse::<Option<Token![,]>>()?.is_none() {
+            let help = "write a list as in `a: i32, b: i32`";
+            return Err(refusal(&input.span(), "expected `,`", help));
         }
     }
     Ok(entries)

@@ -166,7 +166,7 @@ fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
             const SPEC: &'static ::vm_core::spec::OpSpec = &super::spec::#spec;
 
             #[inline(always)]
-            unsafe fn run<S: __vm::Site>(site: &mut S) -> __vm::Flow {
+            unsafe fn run<__Site: __vm::Site>(site: &mut __Site) -> __vm::Flow {
                 #[inline(always)]
                 fn __semantics(__site: &mut impl __vm::Site) -> __vm::Flow {
                     #(#variables)*

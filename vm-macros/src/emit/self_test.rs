@@ -17,7 +17,7 @@ pub fn emit(model: &Model) -> TokenStream {
             #[test]
             fn self_test() {
                 let host = ::vm_core::__private::TestHost::for_self_test;
-                ::std::println!("{}", ::vm_core::testing::self_test::<#name>(host));
+                ::vm_core::testing::self_test::<#name>(host);
             }
         }
     }

@@ -4,6 +4,11 @@
 //! rewrite for rustc. It goes on through code outside the lowered subset. An intrinsic exists in
 //! Rust only where this walk saw it, so no stub can do more than its properties say.
 
+#![expect(
+    clippy::result_large_err,
+    reason = "the `Err` is the expression that stands for a refused one"
+)]
+
 mod control;
 mod expr;
 mod host;
@@ -367,6 +372,13 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         if is_foreign(&found) || is_foreign(&wanted) {
             self.unsupported(node);
         } else {
+            let is_number = |ty: &Ty| matches!(ty, Ty::Int(_)) || ty.is_float();
+            let help = match help {
+                "" if is_number(&found) && is_number(&wanted) => {
+                    &format!("convert it with `as {wanted}`")
+                }
+                _ => help,
+            };
             self.error(node, format!("expected `{wanted}`, found `{found}`"), help);
         }
     }

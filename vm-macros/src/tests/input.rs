@@ -114,3 +114,14 @@ fn no_slip_makes_the_macro_panic() {
         }
     }
 }
+
+#[test]
+fn habits_from_other_notations_are_named() {
+    refused(&table("", "( a b -- c )", "a"), "has no parentheses");
+    refused(&table("", "a b -- c", "a"), "expected `,`");
+    let sound = table("", "--", "()");
+    refused(
+        &sound.replace("\"(x: i32)", "\"fn(x: i32)"),
+        "starts with `(`",
+    );
+}

@@ -1,4 +1,4 @@
-//! What the engines made of Rust bodies compute and show the host, in each way that they can link.
+//! What the interpreters compute and show the host, in each way that they can link.
 //!
 //! `scripts/options.sh` runs these again under each form of the loop.
 
@@ -41,7 +41,7 @@ fn on(engine: Engine) -> Config {
 }
 
 fn configs() -> Vec<Config> {
-    vec![
+    let mut configs = vec![
         on(Engine::Switch),
         on(Engine::Token),
         on(Engine::Direct),
@@ -49,7 +49,12 @@ fn configs() -> Vec<Config> {
         on(Engine::Direct).fold(false),
         on(Engine::Tiered),
         on(Engine::Tiered).jit_threshold(1),
-    ]
+    ];
+    if Engine::Template.is_available() {
+        configs.extend([Engine::Template, Engine::Subroutine].map(on));
+        configs.extend([0, 1].map(|threshold| on(Engine::Inline).jit_threshold(threshold)));
+    }
+    configs
 }
 
 fn load(config: &Config, text: &str) -> (Vm<Rig>, Entry) {

@@ -52,10 +52,10 @@ impl<'s> Compiler<'_, 's> {
     /// Pushes a variable's value or, if it is shared, its upvalue.
     pub fn load_home(&mut self, place: Place<'s>) {
         match place {
-            Place::Local(variable) => self.code.get_local(self.locals[&variable]),
-            Place::Captured(_, index) => self.code.get_captured(index),
-            Place::Global(name) => return self.load_global(name),
-        };
+            Place::Local(variable) => _ = self.code.get_local(self.locals[&variable]),
+            Place::Captured(_, index) => _ = self.code.get_captured(index),
+            Place::Global(name) => self.load_global(name),
+        }
     }
 
     /// Pops into a variable that has been declared.
@@ -95,16 +95,16 @@ impl<'s> Compiler<'_, 's> {
         match self.globals.storage(name) {
             Storage::Checked => {
                 let slot = self.slot(name);
-                self.code.get_global_checked(slot)
+                self.code.get_global_checked(slot);
             }
             Storage::Slot => {
                 let slot = self.slot(name);
-                self.code.get_global(slot)
+                self.code.get_global(slot);
             }
-            Storage::Local => self.code.get_local(self.promoted[name]),
-            Storage::Constant(literal) => return self.value(literal),
+            Storage::Local => _ = self.code.get_local(self.promoted[name]),
+            Storage::Constant(literal) => self.value(literal),
             Storage::Direct(_) => unreachable!("a direct function is only called"),
-        };
+        }
     }
 
     fn store_global(&mut self, name: &'s str, defines: bool) {

@@ -4,6 +4,29 @@ use super::registers::{Exit, handler};
 use crate::engine::{frames, observe};
 use crate::link::read;
 use crate::runtime::{Fault, Status};
+use crate::word::Word;
+
+/// # Safety
+///
+/// `field` is a label in linked code.
+#[inline(always)]
+pub unsafe fn label(field: *const u8) -> *const u8 {
+    // SAFETY: the caller's promise.
+    Word::from_bits(unsafe { read(field) })
+}
+
+/// # Safety
+///
+/// As for `label`.
+pub unsafe fn set_label(field: *const u8, target: *const u8) {
+    // SAFETY: linked code can be rewritten.
+    unsafe {
+        field
+            .cast::<u64>()
+            .cast_mut()
+            .write_unaligned(target.to_bits())
+    };
+}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -35,15 +58,34 @@ pub struct Edge {
     pub from: u32,
     pub to: u32,
     pub keep: u32,
-    pub distance: i32,
 }
 
 handler! {
-    /// Moves the values that a label keeps, and jumps to it.
+    /// Moves the values that a label keeps, and jumps to it. The label follows the `Edge`.
     pub fn edge(fields, registers) {
-        let Edge { from, to, keep, distance } = read(fields);
+        let Edge { from, to, keep } = read(fields);
         frames::move_down(registers.slots.add(from as usize), registers.slots.add(to as usize), keep as usize);
-        registers.jump(fields.add(size_of::<Edge>()).offset(distance as isize))
+        registers.jump(label(fields.add(size_of::<Edge>())))
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Unlinked {
+    pub target: u32,
+    /// How far before these fields the label is that leads here.
+    pub label_before: u32,
+}
+
+handler! {
+    /// Stands in for a jump's target, until it has linked that and pointed the jump at it.
+    pub fn link_target(fields, registers) {
+        let Unlinked { target, label_before } = read(fields);
+        let Some(landing) = super::landing(registers.context, target) else {
+            return Exit::Failed;
+        };
+        set_label(fields.sub(label_before as usize), landing);
+        registers.jump(landing)
     }
 }
 

@@ -13,6 +13,7 @@ mod steps;
 pub mod tiers;
 
 use alloc::boxed::Box;
+use core::any::Any;
 
 use once_cell::race::OnceBox;
 
@@ -23,7 +24,7 @@ pub use steps::{Becomes, Group, MOVE_SPEC, Move, Step};
 use self::registers::Exit;
 use super::frames::{self, Linked};
 use crate::link::fuse::Catalogue;
-use crate::link::threaded;
+use crate::link::threaded::Threaded;
 use crate::machine::Generated;
 use crate::runtime::{Context, Fault, Function, Status};
 
@@ -56,15 +57,46 @@ pub fn catalogue(generated: &'static Generated) -> Option<&'static Catalogue> {
     )
 }
 
-fn link(context: &mut Context, function: &Function) -> Option<Linked> {
+fn link_region(
+    context: &mut Context,
+    code: &Threaded,
+    function: &Function,
+    instruction: u32,
+) -> Option<(*const u8, usize)> {
     let catalogue =
         catalogue(context.generated).expect("the Vm checked that its engine was generated");
-    let code = Box::new(threaded::link(context, catalogue, function)?);
-    Some(Linked {
-        entry: code.bytes.entry(),
-        size: code.bytes.size(),
-        code,
-    })
+    code.link(context, catalogue, function, instruction)
+}
+
+fn link(context: &mut Context, function: &Function) -> Option<Linked> {
+    let code = Box::new(Threaded::default());
+    let (entry, size) = link_region(context, &code, function, 0)?;
+    Some(Linked { code, entry, size })
+}
+
+/// Where a jump to an instruction of the running function lands, after linking it if need be.
+/// With `None` the context holds the error.
+#[cold]
+#[inline(never)]
+unsafe fn landing(context: *mut Context, instruction: u32) -> Option<*const u8> {
+    // SAFETY: the innermost frame is this engine's, and nothing else refers to the context.
+    unsafe {
+        let function = &*(*(*context).frame).function;
+        let code: &dyn Any = &**function
+            .interpreted
+            .get()
+            .expect("a running function is linked");
+        let code: &Threaded = code.downcast_ref().expect("this engine linked it");
+        if code.landing(instruction).is_none() {
+            let Some((_, size)) = link_region(&mut *context, code, function, instruction) else {
+                // A jump does not publish its frame. At the entry it shows no operands.
+                (*(*context).frame).position = function.interpreter_entry.get();
+                return frames::too_large(context);
+            };
+            (*context).counters.interpreter_bytes += size as u64;
+        }
+        code.landing(instruction)
+    }
 }
 
 /// The `Run` of `direct` and `tiered`.

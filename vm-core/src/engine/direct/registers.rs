@@ -79,8 +79,8 @@ impl Cache {
     /// A cache that holds whatever `slot` does, be it nothing.
     #[inline(always)]
     pub unsafe fn of_slot(slot: *const u64) -> Self {
-        // SAFETY: the caller gives a slot of the stack.
         Self {
+            // SAFETY: the caller gives a slot of the stack.
             word: unsafe { *slot.cast() },
             ..Self::EMPTY
         }

@@ -20,8 +20,6 @@ pub struct StepSite<A, const FORM: u8> {
     produced: Cache,
     /// The value of a window that was folded.
     lone: Cell<u64>,
-    /// Holds the context across a host call, in the native frame.
-    saved_context: MaybeUninit<*mut Context>,
     action: PhantomData<A>,
 }
 
@@ -51,7 +49,7 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
             registers,
             produced: Cache::EMPTY,
             lone: Cell::new(0),
-            saved_context: MaybeUninit::uninit(),
+
             action: PhantomData,
         };
         if const { Self::LONE_WINDOW.is_some() } {
@@ -71,8 +69,8 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
     #[inline(always)]
     pub(super) unsafe fn after(&self) -> Registers {
         if const { A::PROPERTIES.contains(Properties::CALLS) } {
-            // SAFETY: the stack goes on past every frame. It is as if the call had returned.
             return Registers {
+                // SAFETY: the stack goes on past every frame. It is as if the call had returned.
                 cache: unsafe { Cache::of_slot(self.window().0) },
                 ..self.registers
             };
@@ -258,20 +256,15 @@ impl<A: Action, const FORM: u8> Site for StepSite<A, FORM> {
     /// `InterpretedCode::settle`.
     #[inline(always)]
     unsafe fn publish(&mut self, _safepoint: bool) {
-        let context = self.registers.context;
         frames::cold();
-        unsafe {
-            (*(*context).frame).position = self.end();
-            self.saved_context.as_mut_ptr().write_volatile(context);
-        }
+        unsafe { (*(*self.registers.context).frame).position = self.end() };
     }
 
     /// Whatever lives across a call needs a saved register, which the handler would pay for on
-    /// its fast path too. So everything is read back from memory.
+    /// its fast path too. So all but the context is read back from the frame.
     #[inline(always)]
     unsafe fn resume(&mut self, _moved_memory: bool) {
         unsafe {
-            self.registers.context = self.saved_context.as_ptr().read_volatile();
             let frame = (*self.registers.context).frame;
             self.at = (*frame).position.sub(const { Self::LAYOUT.size });
             self.registers.switch_to(

@@ -3,6 +3,7 @@
 use core::hint::unreachable_unchecked;
 use core::marker::PhantomData;
 
+use super::glue::label;
 use super::registers::{Cache, Exit, Handler, Registers, handler};
 use super::site::StepSite;
 use crate::engine::site::run_body;
@@ -177,16 +178,15 @@ impl<A: Action, const FORM: u8> StepSite<A, FORM> {
         unsafe {
             match flow {
                 Flow::Jump(immediate) if const { A::PROPERTIES.contains(Properties::JUMPS) } => {
-                    registers
-                        .jump(end.offset(read::<i32>(self.immediate_field(immediate)) as isize))
+                    registers.jump(label(self.immediate_field(immediate)))
                 }
                 Flow::JumpTable { immediate, index }
                     if const { A::PROPERTIES.contains(Properties::JUMPS) } =>
                 {
                     let field = self.immediate_field(immediate);
-                    let table = end.offset(read::<i32>(field) as isize);
+                    let table = field.add(read::<u32>(field) as usize);
                     let entry = index.min(read(field.add(4))) as usize;
-                    registers.jump(end.offset(read::<i32>(table.add(4 * entry)) as isize))
+                    registers.jump(label(table.add(size_of::<u64>() * entry)))
                 }
                 Flow::Call { callee, env } if const { A::PROPERTIES.contains(Properties::CALLS) } =>
                 {

@@ -62,14 +62,21 @@ pub fn profile(context: &Context) -> Option<Profile> {
     };
     let settings = fold::Settings {
         fold: true,
-        #[cfg(native)]
         tiering: false,
         extras: Extras::default(),
     };
     let mut steps = 0;
     for (function, executed) in &observer.executed {
         // SAFETY: a function lives as long as its Vm.
-        let items = fold::fold(spec, catalogue, unsafe { &**function }, settings).items;
+        let function = unsafe { &**function };
+        let items = fold::fold(
+            spec,
+            catalogue,
+            function,
+            0..executed.len() as u32,
+            settings,
+        )
+        .items;
         profile.add_runs(spec.ops, &items, executed);
         steps += items.len();
     }

@@ -128,7 +128,14 @@ impl Allocator<'_> {
                 self.release_dying(inst);
             }
             Op::Call => {
-                Reg::each(self.dirty).for_each(|reg| self.clean(reg));
+                // A temporary that lingers here is for another path, as none outlives a guest call.
+                let is_guest = self.graph.calls[inst.aux as usize].shift != 0;
+                for reg in Reg::each(self.dirty) {
+                    if !is_guest || self.tracking(self.holders[reg.index()]) != Tracking::Temporary
+                    {
+                        self.clean(reg);
+                    }
+                }
                 self.release_all();
                 self.transfer_passed();
                 self.call(inst);
@@ -158,7 +165,7 @@ impl Allocator<'_> {
         let is_crowded = self.free_registers(self.class_of(inst.dst)) == 0 && !inst.dies(0);
         let needs_register = inst.hints.contains(Hints::WANTED) && !is_crowded
             || is_pinned
-            || inst.op == Op::Convert(Conversion::ZeroExtend);
+            || matches!(inst.op, Op::Convert(Conversion::ZeroExtend));
         let is_direct = self.reg_of(src).is_some() || self.immediate(width.access(), src).is_some();
         let stays_in_memory = self.is_stored_at_once(inst) || !inst.dies(0);
         if !needs_register && is_direct && stays_in_memory {

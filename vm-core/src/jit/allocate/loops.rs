@@ -150,7 +150,7 @@ impl Allocator<'_> {
             if let Some(inner) = self.analysis.loop_at(inst) {
                 inner_end = inner_end.max(inner.end as usize);
             }
-            if inst.op == Op::Nop || inst.is_cold() {
+            if matches!(inst.op, Op::Nop) || inst.is_cold() {
                 continue;
             }
             for &value in inst.args.iter().chain([&inst.dst]) {

@@ -153,7 +153,7 @@ impl Allocator<'_> {
     fn run(&mut self) {
         let mut source = None;
         for (position, inst) in self.graph.insts.iter().enumerate() {
-            if inst.op == Op::Nop {
+            if matches!(inst.op, Op::Nop) {
                 continue;
             }
             self.position = position;
@@ -162,7 +162,7 @@ impl Allocator<'_> {
             } else {
                 Section::Hot
             };
-            if inst.op == Op::Label {
+            if matches!(inst.op, Op::Label) {
                 self.arrive(inst, section);
                 source = None;
                 continue;

@@ -186,7 +186,7 @@ impl Allocator<'_> {
             let Some(inst) = self.graph.insts.get(position) else {
                 break;
             };
-            if inst.op == Op::Nop || inst.is_cold() {
+            if matches!(inst.op, Op::Nop) || inst.is_cold() {
                 continue;
             }
             for reg in inst.args.iter().filter_map(|arg| self.reg_of(*arg)) {
@@ -195,7 +195,7 @@ impl Allocator<'_> {
                 }
                 candidates &= !reg.bit();
             }
-            if inst.op == Op::Call {
+            if matches!(inst.op, Op::Call) {
                 break;
             }
         }

@@ -165,7 +165,7 @@ impl Pass<'_> {
         if self.analysis.tracking(result) != Some(Tracking::Temporary) {
             return;
         }
-        if next.op == Op::Move {
+        if matches!(next.op, Op::Move) {
             (inst.dst, inst.hints) = (next.dst, next.hints);
             let span = &mut self.analysis.vars[next.dst.index()].span;
             (span.0, next.op) = (self.position, Op::Nop);

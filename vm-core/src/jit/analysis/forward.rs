@@ -26,7 +26,7 @@ impl Analysis {
             return;
         }
         for (position, inst) in (0..).zip(&graph.insts) {
-            if inst.op == Op::Label {
+            if matches!(inst.op, Op::Label) {
                 self.labels[inst.label().index()].position = position;
             }
             graph.for_each_target(inst, |target| {
@@ -98,7 +98,7 @@ impl Analysis {
     /// The loop that `inst` is the head of.
     #[inline]
     pub fn loop_at(&self, inst: &Inst) -> Option<&Loop> {
-        if inst.op == Op::Label {
+        if matches!(inst.op, Op::Label) {
             self.labels[inst.label().index()].repeats.as_ref()
         } else {
             None
@@ -111,7 +111,7 @@ impl Analysis {
         let mut loops: Vec<(Label, Loop)> = Vec::new();
         let (mut from, mut assigned, mut falls_through) = (None, 0, false);
         for (position, inst) in (0..).zip(&graph.insts) {
-            if inst.op == Op::Label {
+            if matches!(inst.op, Op::Label) {
                 if falls_through {
                     self.add_edge(from, inst.label(), assigned);
                 }
@@ -130,7 +130,7 @@ impl Analysis {
                 innermost.assigned |= written;
                 if !inst.is_cold() {
                     innermost.used |= read;
-                    innermost.calls |= inst.op == Op::Call;
+                    innermost.calls |= matches!(inst.op, Op::Call);
                 }
             }
             while let Some((head, inner)) = loops.pop_if(|(_, innermost)| innermost.end <= position)

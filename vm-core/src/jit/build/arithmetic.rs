@@ -87,7 +87,7 @@ impl Builder {
     fn scaled_sum(&mut self, base: Value, scaled: Value) -> Option<Value> {
         let inst = self
             .reusable_definition(scaled)
-            .filter(|inst| inst.op == Op::Binary(Binary::Shl))?;
+            .filter(|inst| matches!(inst.op, Op::Binary(Binary::Shl)))?;
         let shift = self.bits(inst.args[1]).filter(|shift| *shift <= 3)? as u8;
         Some(self.compute(Op::Sum { shift }, base.width(), &[base, inst.args[0]], 0))
     }
@@ -135,14 +135,14 @@ impl Builder {
         }
         let (origin, _) = self.origin(a, self.position());
         if let Some(inst) = self.reusable_definition(origin) {
-            let undone = match (how, inst.op) {
-                (Conversion::Bitcast, Op::Convert(Conversion::Bitcast)) => true,
-                (
-                    Conversion::Wrap,
-                    Op::Convert(Conversion::SignExtend | Conversion::ZeroExtend),
-                ) => true,
-                _ => false,
-            };
+            let undone = matches!(
+                (how, inst.op),
+                (Conversion::Bitcast, Op::Convert(Conversion::Bitcast))
+                    | (
+                        Conversion::Wrap,
+                        Op::Convert(Conversion::SignExtend | Conversion::ZeroExtend)
+                    )
+            );
             if undone {
                 return self.snapshot(inst.args[0]);
             }
@@ -227,7 +227,7 @@ impl Builder {
             _ => return with_zero,
         };
         match self.reusable_definition(with_zero.a) {
-            Some(inst) if inst.op == Op::Binary(Binary::And) => Test {
+            Some(inst) if matches!(inst.op, Op::Binary(Binary::And)) => Test {
                 condition,
                 a: inst.args[0],
                 b: inst.args[1],

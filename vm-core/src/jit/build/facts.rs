@@ -181,7 +181,7 @@ impl Builder {
                 break;
             };
             let inst = &self.graph.insts[position as usize];
-            if inst.op != Op::Move || !self.is_single(inst.args[0]) {
+            if !matches!(inst.op, Op::Move) || !self.is_single(inst.args[0]) {
                 break;
             }
             (value, at) = (inst.args[0], position);
@@ -193,7 +193,9 @@ impl Builder {
     #[inline]
     pub fn known_value(&self, variable: Value) -> Value {
         match self.definition(variable, self.position()) {
-            Some(inst) if inst.op == Op::Move && !inst.args[0].is_variable() => inst.args[0],
+            Some(inst) if matches!(inst.op, Op::Move) && !inst.args[0].is_variable() => {
+                inst.args[0]
+            }
             _ => variable,
         }
     }

@@ -145,7 +145,7 @@ impl Builder {
     fn absorb_last_jump(&mut self, label: Label) -> bool {
         let insts = &mut self.graph.insts;
         match insts.as_mut_slice() {
-            [.., last] if last.op == Op::Jump && last.label() == label => {}
+            [.., last] if matches!(last.op, Op::Jump) && last.label() == label => {}
             [.., branch, last] if branch.label() == label => {
                 let Op::Branch(condition) = branch.op else {
                     return false;
@@ -155,7 +155,7 @@ impl Builder {
                     Op::Trap => Op::TrapIf(condition.negated()),
                     _ => return false,
                 };
-                branch.aux = last.aux;
+                (branch.aux, branch.source) = (last.aux, last.source);
             }
             _ => return false,
         }

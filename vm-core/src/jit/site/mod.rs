@@ -8,6 +8,8 @@ mod operands;
 mod stubs;
 mod window;
 
+use std::io;
+
 use super::backend::{Convention, Routines};
 use super::build::{Builder, Variable};
 use super::ir::{Label, Storage, Value};
@@ -18,6 +20,9 @@ use crate::program::{Code, Instruction};
 use crate::runtime::{Context, Function};
 use crate::spec::{MachineSpec, OpSpec, Properties, Role, Type};
 use window::Window;
+
+/// One instruction with a wide window makes thousands, so the verifier's limits don't bound them.
+const MOST_PRIMITIVES: usize = 1 << 23;
 
 /// What a Vm's code depends on besides its bytecode.
 #[derive(Clone, Copy)]
@@ -83,7 +88,12 @@ struct Site<'a> {
 
 impl Workspace {
     /// Builds `function`, which has been prepared, in `b`.
-    pub fn build(&mut self, b: &mut Builder, around: &Surroundings, function: &Function) {
+    pub fn build(
+        &mut self,
+        b: &mut Builder,
+        around: &Surroundings,
+        function: &Function,
+    ) -> io::Result<()> {
         let (code, spec) = (function.code(), around.generated.spec);
         b.reset(code.frame_slots);
         self.operands.clear();
@@ -114,7 +124,13 @@ impl Workspace {
         site.prologue();
         for (index, instruction) in (0..).zip(&code.instructions) {
             site.visit(index, instruction);
+            if site.b.graph.insts.len() > MOST_PRIMITIVES {
+                return Err(io::Error::other(format!(
+                    "it needs more than {MOST_PRIMITIVES} operations"
+                )));
+            }
         }
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@
 use super::Site;
 use crate::jit::build::Place;
 use crate::jit::ir::{Storage, Value};
-use crate::jit::primitive::Width;
+use crate::jit::primitive::{Access, Width};
 use crate::spec::{Operand, Type};
 
 #[derive(Clone, Copy)]
@@ -114,6 +114,21 @@ impl Site<'_> {
 
     pub(super) fn expose_window(&mut self) -> Value {
         self.flush_window();
+        // The host may read whole words.
+        for index in 0..self.work.window.len() {
+            if matches!(
+                self.work.window.variable(index).width(),
+                Width::I32 | Width::F32
+            ) {
+                let slot = self.place(self.window_slot() + index as u32);
+                let upper_half = Place {
+                    offset: slot.offset + 4,
+                    ..slot
+                };
+                let zero = self.b.constant(Width::I32, 0);
+                self.b.store(Access::I32, upper_half, zero);
+            }
+        }
         self.work.window.exposed = true;
         self.slot_address(self.window_slot())
     }

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{Word, Writer, number, width, words_of};
-use crate::ir::{Expr, Intrinsic, Ty};
+use crate::ir::{Expr, Intrinsic, Kind, Ty};
 
 fn access(ty: &Ty) -> TokenStream {
     let name = match ty {
@@ -50,7 +50,7 @@ impl Writer<'_> {
         args: &[Expr],
         ty: &Ty,
     ) -> Option<Ident> {
-        let values = self.words(args);
+        let values = self.arguments(args);
         let call = |name: &str, leading: Option<TokenStream>| {
             let (name, leading) = (format_ident!("{name}"), leading.into_iter());
             quote!(e.#name(#(#leading,)* #(#values),*))
@@ -105,6 +105,20 @@ impl Writer<'_> {
             Intrinsic::Local(_) | Intrinsic::Env | Intrinsic::WindowGet
         );
         Some(if is_slot { self.view(value, ty) } else { value })
+    }
+
+    /// The window is lent out last, since another argument may assign to it or call the host.
+    fn arguments(&mut self, args: &[Expr]) -> Vec<Ident> {
+        let lends = |arg: &Expr| matches!(arg.kind, Kind::Intrinsic(Intrinsic::WindowAddress));
+        let others: Vec<_> = args
+            .iter()
+            .map(|arg| (!lends(arg)).then(|| self.word(arg)))
+            .collect();
+        others
+            .into_iter()
+            .zip(args)
+            .map(|(word, arg)| word.unwrap_or_else(|| self.word(arg)))
+            .collect()
     }
 
     fn host_call(&mut self, index: usize, values: &[Ident]) -> Option<Ident> {

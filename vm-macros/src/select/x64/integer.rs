@@ -4,10 +4,10 @@ use super::control::code;
 use super::transfer::{copy, two_address};
 use super::*;
 
-/// An operation with a register or memory, with a byte, and with four bytes.
+/// An operation with a register or memory, and with an immediate.
 macro_rules! with_each_operand {
     ($mnemonic:ident) => {
-        [form!($mnemonic eax, [rax]), form!($mnemonic ecx, 1), form!($mnemonic ecx, 0x1234_5678)]
+        [form!($mnemonic eax, [rax]), form!($mnemonic ecx, 0x1234_5678)]
     };
 }
 
@@ -22,14 +22,13 @@ fn immediate(width: Width, operand: Operand) -> Option<i32> {
 /// `a` is a register unless `b` is an immediate.
 fn apply(
     asm: &mut Assembler,
-    [general, short, long]: [Form; 3],
+    [general, constant]: [Form; 2],
     width: Width,
     a: Operand,
     b: Operand,
 ) {
     match (immediate(width, b), a) {
-        (Some(value), _) if i8::try_from(value).is_ok() => asm.op_on(short.sized(width), a, value),
-        (Some(value), _) => asm.op_on(long.sized(width), a, value),
+        (Some(value), _) => asm.op_on(constant.sized(width).fitted(value), a, value),
         (None, Operand::Reg(a)) => asm.op(general.sized(width), a, b),
         (None, _) => unreachable!("only an immediate goes with memory"),
     }
@@ -76,15 +75,10 @@ pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b
             return asm.op(form!(mov eax, [rax]), dst, source);
         }
         (Binary::Mul, _, Some(factor)) => {
-            let is_short = i8::try_from(factor).is_ok();
-            let form = if is_short {
-                form!(imul eax, ecx, 1)
-            } else {
-                form!(imul eax, [rax], 0x1234_5678)
-            };
+            let form = form!(imul eax, [rax], 0x1234_5678).fitted(factor);
             return asm.op_with(form.sized(width), dst, source, factor);
         }
-        (Binary::Mul, ..) => [form!(imul eax, [rax]); 3],
+        (Binary::Mul, ..) => [form!(imul eax, [rax]); 2],
         (Binary::Add, ..) => with_each_operand!(add),
         (Binary::Sub, ..) => with_each_operand!(sub),
         (Binary::And, ..) => with_each_operand!(and),
@@ -282,7 +276,7 @@ fn test_bits(asm: &mut Assembler, width: Width, a: Operand, b: Operand) {
         }
         _ => match immediate(width, b) {
             Some(mask) => asm.op_on(long.sized(width), a, mask),
-            None => apply(asm, [general; 3], width, a, b),
+            None => apply(asm, [general; 2], width, a, b),
         },
     }
 }
