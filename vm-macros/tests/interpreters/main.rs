@@ -87,3 +87,10 @@ fn check<P: vm_core::Values + Copy, R: vm_core::Values + PartialEq + std::fmt::D
 /// Counts up to its argument.
 const COUNT: &str = ".function main (i32) -> (i32) | .local i32
     again: | get 1 | i32 1 | add | tee 1 | get 0 | less | goto_if again | get 1 | return";
+
+#[test]
+fn each_row_agrees_on_every_engine() {
+    vm_core::testing::Tester::<Rig>::new(Recorder::default)
+        .skip("panic", "it panics on purpose")
+        .self_test();
+}
