@@ -505,6 +505,27 @@ fn explain_describes_an_opcode_by_either_spelling() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_guest_takes_only_the_input_that_it_reads() {
+    let one_byte = r#"(module
+      (import "wasi_snapshot_preview1" "fd_read" (func $read (param i32 i32 i32 i32) (result i32)))
+      (memory (export "memory") 1)
+      (data (i32.const 0) "\10\00\00\00\01\00\00\00")
+      (func (export "_start") (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 8)))))"#;
+    let folder = Folder::with(&[("one.wat", one_byte), ("input", "abc")]);
+    let input = fs::File::open(folder.0.path().join("input")).unwrap();
+    let mut command = folder.command("run one.wat");
+    assert!(
+        command
+            .stdin(input.try_clone().unwrap())
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(std::io::read_to_string(input).unwrap(), "bc");
+}
+
+#[test]
 fn profile_counts_opcodes_and_adds_runs_up() {
     let folder = Folder::with(&[("t.opasm", TWELVE), ("f.wat", FUNCTIONS)]);
     let saved = || fs::read_to_string(folder.0.path().join("p")).unwrap();
@@ -525,6 +546,13 @@ fn profile_counts_opcodes_and_adds_runs_up() {
     assert!(saved().contains("i32_mul") && saved().contains("i32_div_s"));
     folder.run("profile -o p t.opasm");
     assert!(!saved().contains("i32_div_s"));
+
+    let before = saved();
+    folder.refuses("profile -o p --invoke typo f.wat", 1, "typo");
+    assert_eq!(saved(), before);
+    folder.write("p", "opforge profile 1\nmachine Other\n");
+    assert_eq!(folder.run("profile --merge -o p t.opasm").status, 1);
+    assert_eq!(saved(), "opforge profile 1\nmachine Other\n");
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub fn check(bytes: &[u8]) -> bool {
     let written = profile.to_string();
     let reread: Profile = written.parse().unwrap();
     assert_eq!(reread.to_string(), written);
-    profile.merge(&reread);
+    profile.merge(&reread).expect("it is of the same machine");
     assert!(!profile.summary(5).is_empty());
     true
 }

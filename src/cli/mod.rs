@@ -144,6 +144,12 @@ impl Failure {
         Error::invalid(format!("{}: {error}", path.display())).into()
     }
 
+    /// Whether the guest ran, and then exited or trapped.
+    fn ends_a_run(&self) -> bool {
+        matches!(self, Self::Error(error)
+            if error.kind() == ErrorKind::Trap || error.downcast_ref::<Exit>().is_some())
+    }
+
     /// Tells the user, and gives the exit status.
     pub fn report(self) -> ExitCode {
         let error = match self {

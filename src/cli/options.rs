@@ -9,13 +9,13 @@ pub struct EngineOptions {
     /// How to run the code
     #[arg(long, value_name = "ENGINE", value_parser = engines(), default_value_t = Engine::Tiered)]
     engine: Engine,
-    /// Calls and loop turns before `tiered` compiles a function, or `inline` copies a block
+    /// Calls before `tiered` compiles a function (a loop takes ten times as many turns), or runs before `inline` copies a block
     #[arg(long, value_name = "N")]
     threshold: Option<u32>,
     /// Make `direct` run each instruction on its own, without folding operands
     #[arg(long)]
     no_fold: bool,
-    /// Don't combine instructions into superinstructions
+    /// Make `direct` use no superinstructions
     #[arg(long)]
     no_superinstructions: bool,
     /// Check each memory access, instead of reserving guard pages

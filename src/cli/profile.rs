@@ -28,10 +28,13 @@ impl Profile {
         let module = self.program.load()?;
         let earlier = self.earlier()?;
         let mut store = Store::new(&Config::new().engine(Engine::Direct).profile(true))?;
-        // A program that exits or traps has a profile too.
-        let outcome = self.program.run(&mut store, &module);
+        let outcome = match self.program.run(&mut store, &module) {
+            // An empty profile must not replace a good one.
+            Err(failure) if !failure.ends_a_run() => return Err(failure),
+            outcome => outcome,
+        };
         let mut profile = store.profile().expect("profiling is on");
-        profile.merge(&earlier);
+        profile.merge(&earlier)?;
         note(profile.summary(self.top));
         if let Some(path) = &self.output {
             fs::write(path, profile.to_string()).map_err(|error| Failure::io(path, &error))?;

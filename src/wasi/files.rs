@@ -1,8 +1,8 @@
 //! The calls on an open descriptor that move no file contents: status, size, times and listings.
 
-use std::io::{self, Seek, SeekFrom};
+use std::io;
 
-use cap_fs_ext::{DirExt, Reopen, SystemTimeSpec};
+use cap_fs_ext::{DirExt, SystemTimeSpec};
 use cap_std::fs::{Dir, File};
 use fs_set_times::SetTimes;
 
@@ -11,7 +11,7 @@ use super::descriptors::{Descriptor, Directory, Stream, flags, rights};
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Span, record};
 use super::metadata::{FileType, NewTimes, dirent, filestat, stream_filestat};
-use super::paths::open_options;
+use super::system;
 
 /// The last value of `advice`.
 const ADVICE_NO_REUSE: u32 = 5;
@@ -72,13 +72,13 @@ impl Wasi {
         }
         match self.descriptors.get_mut(fd)? {
             Descriptor::File(open) if open.flags != new_flags => {
-                // Opening the file anew is the one way to change its flags that every system has.
-                let position = open.file.stream_position()?;
-                let options = open_options(open.readable, open.writable, new_flags);
-                let mut file = open.file.reopen(&options)?;
-                file.seek(SeekFrom::Start(position))?;
-                open.file = file;
-                open.flags = new_flags;
+                // As with `fcntl`, the rest stay as the file was opened.
+                let fixed = flags::ALL & !(flags::APPEND | flags::NONBLOCK);
+                if new_flags & fixed & !open.flags != 0 {
+                    return Err(Errno::NOTSUP);
+                }
+                system::set_flags(&open.file, new_flags)?;
+                open.flags = open.flags & fixed | new_flags;
                 Ok(())
             }
             Descriptor::File(_) => Ok(()),

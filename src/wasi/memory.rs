@@ -1,6 +1,7 @@
 //! Checked access to the guest's memory: a pointer outside it is `EFAULT`.
 
 use std::cell::Cell;
+use std::io;
 use std::ops::Range;
 
 use super::errno::{Errno, Result};
@@ -56,6 +57,18 @@ impl<'a> Memory<'a> {
     pub fn get_mut(&mut self, span: Span) -> Result<&mut [u8]> {
         let range = self.touch(span)?;
         Ok(&mut self.bytes[range])
+    }
+
+    /// Lets `read` fill the start of `span`, and gives its count. Only that much is paid for.
+    pub fn fill(
+        &mut self,
+        span: Span,
+        read: impl FnOnce(&mut [u8]) -> io::Result<usize>,
+    ) -> Result<usize> {
+        let range = self.check(span.at, span.len)?;
+        let count = read(&mut self.bytes[range])?;
+        self.touched.set(self.touched() + count as u64);
+        Ok(count)
     }
 
     pub fn put(&mut self, at: u32, bytes: &[u8]) -> Result {

@@ -12,6 +12,7 @@ mod memory;
 mod metadata;
 mod paths;
 mod process;
+mod system;
 mod transfer;
 
 use std::io::{self, IsTerminal, Read, Write};
@@ -21,6 +22,7 @@ use std::time::Instant;
 use cap_std::{ambient_authority, fs::Dir};
 
 use descriptors::{Descriptor, Descriptors, Directory, Stream};
+use system::unbuffered;
 
 /// What one guest may see of the system. It starts with the process's standard streams and nothing else.
 pub struct Wasi {
@@ -42,11 +44,11 @@ impl Wasi {
         let mut descriptors = Descriptors::default();
         descriptors.insert(Descriptor::Input(Stream {
             terminal: io::stdin().is_terminal(),
-            io: Box::new(io::stdin()),
+            io: Box::new(unbuffered(io::stdin())),
         }));
         descriptors.insert(Descriptor::Output(Stream {
             terminal: io::stdout().is_terminal(),
-            io: Box::new(io::stdout()),
+            io: Box::new(unbuffered(io::stdout())),
         }));
         descriptors.insert(Descriptor::Output(Stream {
             terminal: io::stderr().is_terminal(),

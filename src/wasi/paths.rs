@@ -148,6 +148,12 @@ impl OpenRequest {
         }
         if self.asks(DIRECTORY) {
             self.open_directory(dir, path)
+        } else if self.how == CREATE && self.rights & rights::WRITE == 0 {
+            // Creating takes write access, which a file that is already there may not allow.
+            let existing = Self { how: 0, ..*self };
+            existing
+                .open_any(dir, path)
+                .or_else(|_| self.open_any(dir, path))
         } else {
             self.open_any(dir, path)
         }
@@ -203,7 +209,7 @@ impl OpenRequest {
     }
 }
 
-pub(super) fn open_options(read: bool, write: bool, fd_flags: u32) -> OpenOptions {
+fn open_options(read: bool, write: bool, fd_flags: u32) -> OpenOptions {
     let has = |flag| fd_flags & flag != 0;
     let mut options = OpenOptions::new();
     options

@@ -122,10 +122,10 @@ fn at_offset(
 fn scatter(reader: &mut dyn Read, memory: &mut Memory, buffers: &[Span]) -> Result<usize> {
     let mut total = 0;
     for &buffer in buffers {
-        let count = match reader.read(memory.get_mut(buffer)?) {
+        let count = match memory.fill(buffer, |bytes| reader.read(bytes)) {
             Ok(count) => count,
             Err(_) if total > 0 => break,
-            Err(error) => return Err(error.into()),
+            Err(errno) => return Err(errno),
         };
         total += count;
         if count < buffer.len as usize {

@@ -132,6 +132,16 @@ fn appending_can_be_switched_on_and_off() {
 }
 
 #[test]
+fn the_flags_of_a_deleted_file_can_change() {
+    let (folder, mut guest, fd) = with_digits();
+    fs::remove_file(folder.path().join("digits")).unwrap();
+    guest.succeed("fd_fdstat_set_flags", &[fd, APPEND]);
+    guest.write(fd, "end");
+    guest.succeed("fd_seek", &[fd, 0, 0, OUT]);
+    assert_eq!(guest.read(fd, 20).unwrap(), "0123456789end");
+}
+
+#[test]
 fn sizes_can_be_set_and_reserved() {
     let (folder, mut guest, fd) = with_digits();
     guest.succeed("fd_filestat_set_size", &[fd, 3]);

@@ -132,6 +132,14 @@ fn random_bytes_fill_the_buffer_and_no_more() {
 }
 
 #[test]
+fn a_short_read_pays_only_for_what_it_read() {
+    let mut wasi = Wasi::new();
+    wasi.stdin(&b"abc"[..]);
+    let mut guest = Guest::with_config(wasi, &Config::new().fuel(500));
+    assert_eq!(guest.read(0, 50_000).unwrap(), "abc");
+}
+
+#[test]
 fn a_call_pays_fuel_for_the_bytes_that_it_moves() {
     let mut guest = Guest::with_config(Wasi::new(), &Config::new().fuel(500));
     guest.succeed("random_get", &[0, 64]);

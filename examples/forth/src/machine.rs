@@ -50,6 +50,8 @@ impl fmt::Display for Thrown {
 
 impl std::error::Error for Thrown {}
 
+const NOT_A_TOKEN: &str = "is not an execution token";
+
 /// The number that `catch` gives for an error, if it is the program's own.
 fn exception_code(error: &Error) -> Option<i64> {
     if let Some(Thrown(code)) = error.downcast_ref() {
@@ -64,6 +66,7 @@ fn exception_code(error: &Error) -> Option<i64> {
             "return stack overflow" => Some(-5),
             "return stack underflow" => Some(-6),
             "division by zero" => Some(-10),
+            other if other.ends_with(NOT_A_TOKEN) => Some(-9),
             _ => None,
         },
         _ => None,
@@ -83,14 +86,13 @@ impl Host for State {
 
     fn entry(cx: &mut Context, token: i64) -> Result<Entry, Error> {
         let entry = cx.host().tokens.get((token as usize).wrapping_sub(1));
-        let refusal = || Trap::message(format!("{token} is not an execution token")).into();
+        let refusal = || Trap::message(format!("{token} {NOT_A_TOKEN}")).into();
         entry.copied().ok_or_else(refusal)
     }
 
     fn catch(cx: &mut Context, token: i64) -> Result<i64, Error> {
-        let word = Self::entry(cx, token)?;
         let depths = (cx.host().data_bytes, cx.host().return_bytes);
-        let Err(error) = cx.call::<(), ()>(word, ()) else {
+        let Err(error) = Self::entry(cx, token).and_then(|word| cx.call::<(), ()>(word, ())) else {
             return Ok(0);
         };
         let code = exception_code(&error).ok_or(error)?;

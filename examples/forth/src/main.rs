@@ -68,10 +68,14 @@ fn run(options: Options) -> Result<bool, Box<dyn Error>> {
         }
     };
     let mut line = 0;
-    for text in input.lines() {
+    for text in input.split(b'\n') {
         line += 1;
         let text = text.map_err(|error| format!("{name}:{line}: {error}"))?;
-        let outcome = forth.interpret(line, text.trim_start_matches('\u{feff}'));
+        let text = String::from_utf8_lossy(&text);
+        let outcome = forth.interpret(
+            line,
+            text.trim_start_matches('\u{feff}').trim_end_matches('\r'),
+        );
         if is_interactive {
             println!("{}", if outcome.is_ok() { " ok" } else { "" });
         }

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use vm_core::Engine;
 
 /// The exit status, the output and the errors.
-fn forth(arguments: &[&str], input: &str) -> (i32, String, String) {
+fn forth(arguments: &[&str], input: impl AsRef<[u8]>) -> (i32, String, String) {
     let mut child = Command::new(env!("CARGO_BIN_EXE_forth"))
         .args(arguments)
         .stdin(Stdio::piped())
@@ -15,7 +15,7 @@ fn forth(arguments: &[&str], input: &str) -> (i32, String, String) {
         .spawn()
         .unwrap();
     let mut stdin = child.stdin.take().unwrap();
-    stdin.write_all(input.as_bytes()).unwrap();
+    stdin.write_all(input.as_ref()).unwrap();
     drop(stdin);
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -107,6 +107,7 @@ fn tokens_and_exceptions() {
     prints(": twice dup >r execute r> execute ; 3 ' 1+ twice .", "5 ");
     prints(": f 1 2 7 throw ; 5 ' f catch .s", "5 7 ");
     prints("6 3 ' / catch .s 0 throw", "2 0 ");
+    prints(": f 99 execute ; ' f catch . 99 catch .", "-9 -9 ");
     prints(
         "1 0 ' / catch . 2drop ' drop catch . -1 ' @ catch .",
         "-10 -4 -9 ",
@@ -166,4 +167,12 @@ fn the_command_line() {
     assert!(forth(&["--trace"], "1 2 +").2.contains("pop_under_one"));
     assert_eq!(forth(&["missing.fs"], "").0, 1);
     assert_eq!(forth(&["--engine", "steam"], "").0, 2);
+}
+
+#[test]
+fn a_comment_need_not_be_utf8() {
+    assert_eq!(
+        forth(&[], b"\\ caf\xe9\r\n1 .\r\n"),
+        (0, "1 ".into(), String::new())
+    );
 }

@@ -26,7 +26,7 @@ struct Arguments {
     /// Stop with an error after about this many instructions
     #[arg(long, value_name = "N")]
     fuel: Option<u64>,
-    /// Calls and loop turns before `tiered` compiles a function
+    /// Calls before `tiered` compiles a function; a loop takes ten times as many turns
     #[arg(long, value_name = "N")]
     jit_threshold: Option<u32>,
     /// Give every instruction a dispatch of its own
@@ -38,7 +38,7 @@ struct Arguments {
     /// Print statistics on standard error
     #[arg(long)]
     stats: bool,
-    /// Count dispatches for --stats, which is slower
+    /// Like --stats, and count dispatches too, which is slower
     #[arg(long)]
     count_dispatches: bool,
     /// Print each instruction and its stack on standard error
@@ -139,7 +139,7 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
         Some(path) => run_file(&mut session, path, arguments),
         None => repl(&mut session),
     };
-    if arguments.stats {
+    if arguments.stats || arguments.count_dispatches {
         let stats = session.vm().stats();
         report(format_args!(
             "{stats}\ncollections: {}",
@@ -154,11 +154,10 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
 
 fn add_profile(path: &Path, mut profile: Profile) -> io::Result<()> {
     if path.exists() {
-        profile.merge(
-            &fs::read_to_string(path)?
-                .parse()
-                .map_err(io::Error::other)?,
-        );
+        let earlier = fs::read_to_string(path)?.parse();
+        earlier
+            .and_then(|earlier| profile.merge(&earlier))
+            .map_err(io::Error::other)?;
     }
     fs::write(path, profile.to_string())
 }

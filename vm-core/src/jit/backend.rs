@@ -138,6 +138,15 @@ pub struct Convention {
 }
 
 impl Convention {
+    /// Every register in which a call can pass something to its callee.
+    pub fn passed(&self) -> impl Iterator<Item = Reg> {
+        self.arguments
+            .into_iter()
+            .flatten()
+            .copied()
+            .chain([self.env])
+    }
+
     /// The register of each argument, for those that get one.
     #[inline]
     pub fn argument_registers(

@@ -165,8 +165,8 @@ impl Config {
         self
     }
 
-    /// Lets interpreters run a sequence as the superinstruction that the table has for it, as
-    /// they do by default.
+    /// Lets `direct` run a sequence as the superinstruction that the table's profile has for it,
+    /// as it does by default.
     pub fn superinstructions(mut self, on: bool) -> Self {
         self.superinstructions = on;
         self

@@ -133,7 +133,7 @@ fn a_profile_reads_back_as_it_was_saved_and_merges() {
     );
     let mut profile: Profile = saved.parse().unwrap();
     assert_eq!(profile.to_string(), text);
-    profile.merge(&profile_of_counting(Engine::Direct));
+    profile.merge(&profile_of_counting(Engine::Direct)).unwrap();
     assert_eq!(profile.executed("less"), 200);
     assert!(
         profile

@@ -47,6 +47,10 @@ impl Host for Runtime {
     }
 
     fn same_text(cx: &mut Context<'_>, a: Value, b: Value) -> Result<bool> {
+        // SAFETY: both are live strings.
+        if unsafe { (*a.address::<Text>()).len != (*b.address::<Text>()).len } {
+            return Ok(false);
+        }
         charge_for_text(cx, a)?;
         charge_for_text(cx, b)?;
         let heap = &mut cx.host_mut().heap;

@@ -83,6 +83,14 @@ fn fuel_stops_an_endless_loop() {
 }
 
 #[test]
+fn strings_of_different_lengths_differ_at_no_cost() {
+    // Any piece that is repeated 64 times has the digest of the empty string.
+    let source = "var s = \"x\"; for (var i = 0; i < 24; i = i + 1) s = s + s; print s == \"\";";
+    let outcome = Harness::new(&Config::new().fuel(10_000), false).program(source);
+    assert_eq!(outcome, Outcome::printing("false\n"));
+}
+
+#[test]
 fn fuel_pays_for_the_bytes_of_a_string() {
     let huge = "var s = \"x\"; for (var i = 0; i < 29; i = i + 1) s = s + s;";
     for usage in ["print s;", "s + s == s + s;"] {

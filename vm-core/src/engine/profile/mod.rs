@@ -5,10 +5,13 @@ mod collect;
 mod text;
 
 use alloc::collections::BTreeMap;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt::Write;
+
+use crate::Error;
 
 pub use collect::profile;
 
@@ -38,8 +41,8 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Adds the counts of another program of the same machine.
-    pub fn merge(&mut self, other: &Self) {
+    /// Adds the counts of another program. It is an error if that is of another machine.
+    pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         fn add<K: Ord + Clone>(into: &mut BTreeMap<K, Counts>, from: &BTreeMap<K, Counts>) {
             for (key, more) in from {
                 let counts = into.entry(key.clone()).or_default();
@@ -49,6 +52,11 @@ impl Profile {
         }
         if self.machine.is_empty() {
             self.machine.clone_from(&other.machine);
+        } else if !other.machine.is_empty() && other.machine != self.machine {
+            return Err(Error::invalid(format!(
+                "a profile of the machine {:?} can't be merged with one of {:?}",
+                self.machine, other.machine
+            )));
         }
         add(&mut self.opcodes, &other.opcodes);
         add(&mut self.pairs, &other.pairs);
@@ -58,6 +66,7 @@ impl Profile {
         }
         self.budget = self.budget.saturating_add(other.budget);
         self.chosen = false;
+        Ok(())
     }
 
     /// How often the opcode with this mnemonic ran.

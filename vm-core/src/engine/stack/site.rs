@@ -12,7 +12,7 @@ use crate::spec::{MachineSpec, OpSpec, Tos};
 use crate::word::Word;
 
 /// The most immediates that a row has.
-const IMMEDIATES: usize = 32;
+const IMMEDIATES: usize = 16;
 
 /// What an opcode's spec means for its handlers.
 #[derive(Clone, Copy)]

@@ -32,13 +32,16 @@ pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
     dynasm!(asm; .arch aarch64; ret);
 
     let uncompiled = asm.position();
-    for reg in arguments().chain([CONVENTION.callee]) {
+    for reg in CONVENTION.passed().chain([CONVENTION.callee]) {
         write(asm, gateway.carrier(reg), reg);
     }
     constant(asm, CONVENTION.callee, gateway.on_uncompiled as u64);
     call_rust(asm, gateway, fail);
     // The result registers are among these.
-    for reg in arguments().chain([CONVENTION.callee, CONVENTION.base]) {
+    for reg in CONVENTION
+        .passed()
+        .chain([CONVENTION.callee, CONVENTION.base])
+    {
         read(asm, reg, gateway.carrier(reg));
     }
     jump_to(asm, Operand::Mem(Address::at(CONTEXT, gateway.target)));
@@ -50,15 +53,6 @@ pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
         uncompiled,
         done,
     }
-}
-
-fn arguments() -> impl Iterator<Item = Reg> {
-    CONVENTION
-        .arguments
-        .into_iter()
-        .flatten()
-        .copied()
-        .chain([CONVENTION.env])
 }
 
 fn read(asm: &mut Assembler, reg: Reg, offset: i32) {
@@ -117,7 +111,7 @@ fn call_target(asm: &mut Assembler, gateway: &Gateway) {
     copy(asm, Width::I64, CONVENTION.frame, Operand::Reg(Reg(0)));
     publish_stack_pointer(asm, gateway, Gateway::ENTRY_POINTER);
     read_fuel(asm, gateway);
-    for reg in arguments().chain([CONVENTION.base]) {
+    for reg in CONVENTION.passed().chain([CONVENTION.base]) {
         read(asm, reg, gateway.carrier(reg));
     }
     if let Some(limit) = gateway.depth_limit.map(Address::absolute) {

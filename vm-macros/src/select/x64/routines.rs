@@ -31,7 +31,8 @@ pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
         .fuel
         .into_iter()
         .for_each(|fuel| read(asm, CONVENTION.fuel, fuel));
-    arguments()
+    CONVENTION
+        .passed()
         .chain([RBX])
         .for_each(|reg| read(asm, reg, gateway.carrier(reg)));
     control::call(asm, Operand::Mem(Address::at(CONTEXT, gateway.target)));
@@ -57,7 +58,8 @@ pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
 
     let uncompiled = asm.position();
     find_context(asm, gateway);
-    arguments()
+    CONVENTION
+        .passed()
         .chain([RAX])
         .for_each(|reg| write(asm, gateway.carrier(reg), reg));
     copy(
@@ -67,7 +69,8 @@ pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
         Operand::Imm(gateway.on_uncompiled as u64),
     );
     call_rust(asm, gateway);
-    arguments()
+    CONVENTION
+        .passed()
         .chain([RAX, RBX])
         .for_each(|reg| read(asm, reg, gateway.carrier(reg)));
     jump_to(asm, Operand::Mem(Address::at(CONTEXT, gateway.target)));
@@ -79,15 +82,6 @@ pub fn all(asm: &mut Assembler, gateway: &Gateway) -> Routines {
         uncompiled,
         done,
     }
-}
-
-fn arguments() -> impl Iterator<Item = Reg> {
-    CONVENTION
-        .arguments
-        .into_iter()
-        .flatten()
-        .copied()
-        .chain([CONVENTION.env])
 }
 
 fn find_context(asm: &mut Assembler, gateway: &Gateway) {
