@@ -112,7 +112,7 @@ impl FrameSite<'_> {
             if matches!(input, Operand::One(_)) {
                 1
             } else {
-                self.instruction.window as usize
+                self.instruction.window() as usize
             }
         };
         self.inputs
@@ -148,7 +148,7 @@ impl Site for FrameSite<'_> {
             .position(|input| !matches!(input, Operand::One(_)));
         (
             self.input_slot(position.unwrap_or(0)),
-            self.instruction.window as usize,
+            self.instruction.window() as usize,
         )
     }
 

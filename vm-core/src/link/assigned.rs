@@ -33,7 +33,7 @@ pub fn read_first(spec: &MachineSpec, code: &Code) -> Locals {
     let mut written_at = vec![u128::MAX; code.instructions.len()];
     let (mut written, mut read_first) = (0, 0);
     for (index, instruction) in code.instructions.iter().enumerate() {
-        if instruction.is_target {
+        if instruction.is_target() {
             written &= written_at[index];
             written_at[index] = written;
         }

@@ -202,18 +202,18 @@ struct Encoder<'a> {
 impl Encoder<'_> {
     fn extras(&mut self, index: u32, instruction: &Instruction) {
         if let Some(count) = self.extras.heads
-            && self.starts_block(index, instruction)
+            && self.needs_head(index, instruction)
         {
             self.buffer.put(HEAD);
             self.buffer.put(0u64);
             self.buffer.put(count);
         }
-        if self.extras.polls && (index == 0 || instruction.is_loop_head) {
+        if self.extras.polls && (index == 0 || instruction.is_loop_head()) {
             self.buffer.put(POLL);
         }
-        if self.extras.fuel && instruction.fuel != 0 {
+        if self.extras.fuel && instruction.starts_block() {
             self.buffer.put(FUEL);
-            self.buffer.put(instruction.fuel);
+            self.buffer.put(self.code.block_fuel(index));
         }
         if self.extras.probes {
             self.buffer.put(PROBE);
@@ -222,9 +222,9 @@ impl Encoder<'_> {
     }
 
     /// A stub is not copied, so copied code starts again after one.
-    fn starts_block(&self, index: u32, instruction: &Instruction) -> bool {
+    fn needs_head(&self, index: u32, instruction: &Instruction) -> bool {
         let previous = self.code.instructions[..index as usize].last();
-        instruction.is_target || previous.is_none_or(|it| has_stub(self.spec.ops, it.opcode))
+        instruction.is_target() || previous.is_none_or(|it| has_stub(self.spec.ops, it.opcode))
     }
 
     fn instruction(&mut self, context: &mut Context, index: u32, instruction: &Instruction) {

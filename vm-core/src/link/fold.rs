@@ -211,7 +211,7 @@ impl Folder<'_> {
 
     /// Emits what precedes an instruction. Nothing is pending where a block starts.
     fn start(&mut self, instruction: &Instruction) {
-        if instruction.is_target {
+        if instruction.is_target() {
             self.send_home(|_| true);
             self.folded.landings.push(Landing {
                 instruction: self.index,
@@ -220,15 +220,15 @@ impl Folder<'_> {
             (self.at_target, self.cached) = (true, None);
         }
         #[cfg(native)]
-        if self.settings.tiering && instruction.is_loop_head {
+        if self.settings.tiering && instruction.is_loop_head() {
             self.emit(Work::Glue(Glue::CountIteration));
         }
         let extras = self.settings.extras;
-        if extras.polls && (self.index == 0 || instruction.is_loop_head) {
+        if extras.polls && (self.index == 0 || instruction.is_loop_head()) {
             self.emit(Work::Glue(Glue::Poll));
         }
-        if extras.fuel && instruction.fuel != 0 {
-            self.emit(Work::Glue(Glue::Fuel(instruction.fuel)));
+        if extras.fuel && instruction.starts_block() {
+            self.emit(Work::Glue(Glue::Fuel(self.code.block_fuel(self.index))));
         }
         if extras.probes {
             self.emit(Work::Glue(Glue::Probe));
@@ -468,7 +468,7 @@ impl Folder<'_> {
         let next = self.code.instructions.get(self.index as usize + 1)?;
         let role = self.spec.ops[next.opcode as usize].role;
         if !self.settings.fold
-            || next.fuel != 0
+            || next.starts_block()
             || !matches!(role, Role::PopsToLocal | Role::CopiesToLocal)
         {
             return None;
@@ -499,13 +499,13 @@ impl Folder<'_> {
         let mut form = Form::default();
         let mut framed_window = None;
         if let Some(window) = all.window.filter(|&window| window < count) {
-            if instruction.window == 1
+            if instruction.window() == 1
                 && self.settings.fold
                 && exists(form.with(window, Mode::Lone))
             {
                 form = form.with(window, Mode::Lone);
             } else {
-                let slots = homes[window]..homes[window] + instruction.window;
+                let slots = homes[window]..homes[window] + instruction.window();
                 self.send_home(|pending| slots.contains(&pending.home));
                 framed_window = Some(window);
             }
@@ -556,7 +556,7 @@ impl Homes {
         Self {
             base,
             window: window_position(op),
-            window_len: instruction.window,
+            window_len: instruction.window(),
         }
     }
 

@@ -116,7 +116,7 @@ impl Windows {
         };
         // The verifier limits a window to far less than 16 bits.
         Self {
-            inputs: instruction.window as u16,
+            inputs: instruction.window() as u16,
             outputs: outputs as u16,
             signature,
         }

@@ -7,7 +7,7 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::{Instruction, StackId};
+use super::Instruction;
 use crate::Machine;
 use crate::spec::{ImmediateKind, MachineSpec, Properties, Type};
 
@@ -128,16 +128,12 @@ impl Draft {
 
     #[inline]
     pub fn emit(&mut self, spec: &MachineSpec, opcode: u16, immediates: &[u64]) {
-        self.instructions.push(Instruction {
+        let first_immediate = self.immediates.len() as u32;
+        self.instructions.push(Instruction::new(
             opcode,
-            is_target: false,
-            is_loop_head: false,
-            first_immediate: self.immediates.len() as u32,
-            stack: StackId::UNREACHED,
-            window: 0,
-            source_offset: self.source_offset,
-            fuel: 0,
-        });
+            first_immediate,
+            self.source_offset,
+        ));
         let is_plain = spec.ops.get(opcode as usize).is_some_and(|op| {
             op.immediates.len() == immediates.len() && !op.can(Properties::QUICKENS)
         });

@@ -10,7 +10,7 @@
 
 use alloc::vec::Vec;
 
-use super::{StackId, Stacks};
+use super::{StackId, Stacks, limits};
 use crate::spec::{OpSpec, Operand, Type};
 
 /// A function that the verifier accepted. Unreachable instructions are gone, and the last one
@@ -34,24 +34,75 @@ pub struct Code {
     pub cell_words: u32,
 }
 
+/// It has 16 bytes, since touching fresh memory for these is much of a large program's start-up.
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub opcode: u16,
-    /// An edge leads here.
-    pub is_target: bool,
-    /// An edge leads here from this instruction or a later one.
-    pub is_loop_head: bool,
+    /// The window's length, beneath three flags.
+    marks: u16,
     /// Where its immediates start in `Code::immediates`. One that can quicken has the offset of
     /// its opcode word among the cells after them.
     pub first_immediate: u32,
     /// The operand stack before it runs.
     pub stack: StackId,
-    /// The values in its input window, if it has one.
-    pub window: u32,
     /// The front end's own position for it, such as a byte offset or a line.
     pub source_offset: u32,
-    /// The instructions in the source block that starts here, or 0 inside a block.
-    pub fuel: u32,
+}
+
+impl Instruction {
+    const STARTS_BLOCK: u16 = 1 << 13;
+    const TARGET: u16 = 1 << 14;
+    const LOOP_HEAD: u16 = 1 << 15;
+
+    /// One that the verifier has yet to reach.
+    #[inline]
+    pub(super) fn new(opcode: u16, first_immediate: u32, source_offset: u32) -> Self {
+        Self {
+            opcode,
+            marks: 0,
+            first_immediate,
+            stack: StackId::UNREACHED,
+            source_offset,
+        }
+    }
+
+    /// The values in its input window, if it has one.
+    #[inline]
+    pub fn window(&self) -> u32 {
+        (self.marks % Self::STARTS_BLOCK).into()
+    }
+
+    /// A source block starts at the entry, at each target, and after each instruction that can jump.
+    #[inline]
+    pub fn starts_block(&self) -> bool {
+        self.marks & Self::STARTS_BLOCK != 0
+    }
+
+    /// An edge leads here.
+    #[inline]
+    pub fn is_target(&self) -> bool {
+        self.marks & Self::TARGET != 0
+    }
+
+    /// An edge leads here from this instruction or a later one.
+    #[inline]
+    pub fn is_loop_head(&self) -> bool {
+        self.marks & Self::LOOP_HEAD != 0
+    }
+
+    /// `len` is within `limits::WINDOW`.
+    pub(super) fn set_window(&mut self, len: usize) {
+        const { assert!(limits::WINDOW < Self::STARTS_BLOCK as usize) };
+        self.marks = self.marks & !(Self::STARTS_BLOCK - 1) | len as u16;
+    }
+
+    pub(super) fn mark_block_start(&mut self) {
+        self.marks |= Self::STARTS_BLOCK;
+    }
+
+    pub(super) fn mark_target(&mut self, of_loop: bool) {
+        self.marks |= Self::STARTS_BLOCK | Self::TARGET | if of_loop { Self::LOOP_HEAD } else { 0 };
+    }
 }
 
 /// A jump. Once the opcode's inputs are gone, but for those it keeps on a jump, `drop` values
@@ -73,6 +124,12 @@ impl Code {
         self.env_slot() + 1
     }
 
+    /// What the source block that starts at `first` costs: one for each instruction in it.
+    pub fn block_fuel(&self, first: u32) -> u32 {
+        let later = &self.instructions[first as usize + 1..];
+        1 + later.iter().take_while(|it| !it.starts_block()).count() as u32
+    }
+
     /// The `index`th immediate of `instruction` as the builder gave it.
     pub fn immediate(&self, instruction: &Instruction, index: usize) -> u64 {
         self.immediates[instruction.first_immediate as usize + index]
@@ -85,7 +142,7 @@ impl Code {
 
     /// The number of operands beneath the inputs of `instruction`, whose opcode is `op`.
     pub fn height_beneath_inputs(&self, op: &OpSpec, instruction: &Instruction) -> u32 {
-        self.stacks.height(instruction.stack) - slot_count(op.inputs, instruction.window)
+        self.stacks.height(instruction.stack) - slot_count(op.inputs, instruction.window())
     }
 
     /// The types in the input window of `instruction`, deepest first.
@@ -98,7 +155,7 @@ impl Code {
         let end = self.stacks.height(instruction.stack) - above.count() as u32;
         self.stacks.top(
             self.stacks.truncate(instruction.stack, end),
-            instruction.window,
+            instruction.window(),
         )
     }
 }

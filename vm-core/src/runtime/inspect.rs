@@ -87,7 +87,7 @@ mod native {
             let wanted = index.map_or(0..0, |index| shown.min(index as usize)..index as usize + 1);
             for position in wanted.clone() {
                 let instruction = &code.instructions[position];
-                if instruction.is_target && position >= shown {
+                if instruction.is_target() && position >= shown {
                     _ = writeln!(text, "L{position}:");
                 }
                 let instruction = InstructionText {

@@ -113,10 +113,8 @@ impl fmt::Display for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let function = self.frame.function;
         let (unit, code) = (&*function.unit().data, function.code());
-        let instruction = crate::program::Instruction {
-            opcode: self.opcode(),
-            ..*self.frame.instruction()
-        };
+        let mut instruction = *self.frame.instruction();
+        instruction.opcode = self.opcode();
         let text = InstructionText {
             unit,
             code,

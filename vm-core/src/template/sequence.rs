@@ -58,7 +58,7 @@ pub fn steps(machine: &'static MachineSpec, function: &Function, range: Range<u3
     for index in range.clone() {
         let instruction = &instructions[index as usize];
         let is_copyable = !has_heads || !has_stub(machine.ops, instruction.opcode);
-        if instruction.is_target && !has_heads {
+        if instruction.is_target() && !has_heads {
             steps.push(Step(program.start_of(index) - start, Action::Join));
         }
         for (at, kind) in program.parts(index) {

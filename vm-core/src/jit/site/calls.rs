@@ -132,7 +132,7 @@ impl Site<'_> {
         let (convention, shift) = (self.around.convention, self.window_slot());
         let named = self.named_callee(callee);
         if self.around.traces_failures {
-            self.publish_from(self.floor + self.instruction.window);
+            self.publish_from(self.floor + self.instruction.window());
         }
         let widths = (0..self.work.window.len()).map(|index| self.work.window.value(index).width());
         let registers: SmallVec<[_; 8]> = convention.argument_registers(widths).collect();

@@ -26,7 +26,7 @@ impl Site<'_> {
         self.settled = height;
         self.b.start_opcode(self.index, false);
         let label = self.label_at(self.index);
-        if self.instruction.is_loop_head {
+        if self.instruction.is_loop_head() {
             self.b.bind_loop_head(label);
         } else {
             self.b.bind(label);
@@ -36,16 +36,15 @@ impl Site<'_> {
     pub(super) fn start_block(&mut self) {
         self.floor = self.height();
         self.work.window.clear();
-        if self.around.interruptible && (self.instruction.is_loop_head || self.index == 0) {
+        if self.around.interruptible && (self.instruction.is_loop_head() || self.index == 0) {
             // SAFETY: the context is live, and its flag never moves.
             let flag = self.b.address(unsafe { (*self.around.context).interrupt });
             let flag = self.b.load(Access::U8, Place::at(flag, 0));
             self.trap_if(flag, Fault::INTERRUPTED);
         }
         if self.around.metered {
-            let left = self
-                .b
-                .binary_with(Binary::Sub, self.fuel, self.instruction.fuel.into());
+            let cost = self.code.block_fuel(self.index);
+            let left = self.b.binary_with(Binary::Sub, self.fuel, cost.into());
             self.b.set(self.fuel, left);
             let overdrawn = self.b.compare_with(Condition::LtSigned, self.fuel, 0);
             self.trap_if(overdrawn, Fault::OUT_OF_FUEL);

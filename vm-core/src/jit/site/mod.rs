@@ -139,7 +139,7 @@ impl<'a> Site<'a> {
     fn visit(&mut self, index: u32, instruction: &'a Instruction) {
         self.op = &self.spec.ops[usize::from(instruction.opcode)];
         (self.index, self.instruction) = (index, instruction);
-        if instruction.is_target {
+        if instruction.is_target() {
             self.arrive();
         }
         if !self.b.is_reachable() {
@@ -149,7 +149,7 @@ impl<'a> Site<'a> {
             index,
             self.op.can(Properties::TRAPS | Properties::USES_HOST),
         );
-        if instruction.fuel != 0 {
+        if instruction.starts_block() {
             self.start_block();
         }
         match self.op.role {

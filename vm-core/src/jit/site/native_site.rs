@@ -58,7 +58,8 @@ impl NativeSite for Site<'_> {
     }
 
     fn window_len(&mut self) -> Value {
-        self.b.constant(Width::I64, self.instruction.window.into())
+        self.b
+            .constant(Width::I64, self.instruction.window().into())
     }
 
     fn output_window_len(&mut self) -> Value {

@@ -58,7 +58,7 @@ impl Site<'_> {
     pub(super) fn stage_window(&mut self) {
         self.work.window.clear();
         self.work.window.start = self.floor;
-        if self.instruction.window != 0 {
+        if self.instruction.window() != 0 {
             self.stage_entries();
         }
     }
@@ -67,7 +67,7 @@ impl Site<'_> {
         let is_window = |operand: &Operand| !matches!(operand, Operand::One(_));
         let before = self.op.inputs.iter().position(is_window).unwrap_or(0);
         self.work.window.start += before as u32;
-        for depth in (self.work.window.start..).take(self.instruction.window as usize) {
+        for depth in (self.work.window.start..).take(self.instruction.window() as usize) {
             let value = self.operand(depth);
             let variable = match self.b.storage(value) {
                 Some(Storage::Slot(slot) | Storage::Root(slot)) if slot == self.slot_at(depth) => {

@@ -13,7 +13,7 @@ impl Verifier<'_> {
         let stack = match current.op.kept_on_jump {
             0 => beneath,
             kept => {
-                let window = self.code.instructions[current.index as usize].window;
+                let window = self.code.instructions[current.index as usize].window();
                 let kept = slot_count(&current.op.inputs[..kept as usize], window);
                 let stacks = &self.code.stacks;
                 stacks.truncate(current.stack, stacks.height(beneath) + kept)
@@ -64,8 +64,7 @@ impl Verifier<'_> {
         let Some(instruction) = self.code.instructions.get_mut(target as usize) else {
             return Err(problem!("jumps past the end of the function"));
         };
-        instruction.is_target = true;
-        instruction.is_loop_head |= target <= from;
+        instruction.mark_target(target <= from);
         self.code.edges.push(edge);
         if self.reach(target, stack)? {
             self.pending.push(target);

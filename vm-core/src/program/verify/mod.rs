@@ -112,6 +112,7 @@ struct Current {
 impl Verifier<'_> {
     fn visit_all(&mut self) -> Result<(), Rejection> {
         self.code.instructions[0].stack = StackId::EMPTY;
+        self.code.instructions[0].mark_block_start();
         let mut next = Some(0);
         while let Some(first) = next.take().or_else(|| self.pending.pop()) {
             if let Some(index) = self.take_shortcuts(first) {
@@ -183,8 +184,9 @@ impl Verifier<'_> {
         let Some(next) = self.code.instructions.get_mut(index as usize + 1) else {
             return Err(problem!("runs past the end of the function"));
         };
-        // Until `finish` counts the blocks, `fuel` only marks where they start.
-        next.fuel |= u32::from(has_labels);
+        if has_labels {
+            next.mark_block_start();
+        }
         self.reach(index + 1, stack)
     }
 
@@ -337,7 +339,6 @@ impl Verifier<'_> {
         if self.reached < code.instructions.len() {
             remove_unreachable(&mut code);
         }
-        count_fuel(&mut code);
         code.instructions.shrink_to_fit();
         code.immediates.shrink_to_fit();
         Ok(Verified {
@@ -366,20 +367,5 @@ fn remove_unreachable(code: &mut Code) {
     });
     for edge in &mut code.edges {
         edge.target = new_indices[edge.target as usize];
-    }
-}
-
-/// A source block starts at the entry, at each target, and after each instruction that can jump.
-fn count_fuel(code: &mut Code) {
-    code.instructions[0].fuel = 1;
-    let mut length = 0;
-    for instruction in code.instructions.iter_mut().rev() {
-        length += 1;
-        let starts_block = instruction.is_target | (instruction.fuel != 0);
-        (instruction.fuel, length) = if starts_block {
-            (length, 0)
-        } else {
-            (0, length)
-        };
     }
 }

@@ -23,7 +23,7 @@ impl<'a> Verifier<'a> {
             let ty = self.window_type(current, operand, position);
             stack = self.pop(stack, TypeRef::Is(ty))?;
         }
-        self.code.instructions[current.index as usize].window = len as u32;
+        self.code.instructions[current.index as usize].set_window(len);
         Ok(stack)
     }
 
