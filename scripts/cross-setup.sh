@@ -10,15 +10,17 @@ version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 toolchain=${OPFORGE_TOOLCHAIN:-$cache/rust-$version}
 targets=(aarch64-unknown-linux-gnu wasm32-unknown-unknown aarch64-apple-darwin x86_64-pc-windows-msvc)
 
-debian_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross >&2
+debian_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross >&2
 
 missing=()
 for target in "${targets[@]}"; do
     [ -d "$toolchain/lib/rustlib/$target" ] || missing+=("rust-std-$target=$version")
 done
+# Debian 12's qemu keeps a record of every page that was ever reserved, so guard pages exhaust its memory.
+[ -x "$toolchain/bin/qemu-execve-aarch64" ] || missing+=(qemu-execve-aarch64=10.2)
 if [ ${#missing[@]} -gt 0 ]; then
     if ! command -v micromamba >/dev/null; then
-        echo "error: install micromamba, or point OPFORGE_TOOLCHAIN at a Rust with ${targets[*]}" >&2
+        echo "error: install micromamba, which is needed to fetch ${missing[*]}" >&2
         exit 1
     fi
     action=create

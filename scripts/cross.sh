@@ -9,7 +9,7 @@ source "$(dirname "$0")/common.sh"
 toolchain=$(scripts/cross-setup.sh)
 built=$cache/cross
 arm=aarch64-unknown-linux-gnu
-qemu="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+qemu="$toolchain/bin/qemu-execve-aarch64 -L /usr/aarch64-linux-gnu"
 
 cross_cargo() {
     RUSTC=$toolchain/bin/rustc RUSTDOC=$toolchain/bin/rustdoc CARGO_TARGET_DIR=$built \

@@ -1,9 +1,10 @@
 //! The `opforge` command, as a user meets it.
 
+use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
+use assert_cmd::cargo::CommandCargoExt;
 use opforge::Engine;
 use tempfile::TempDir;
 
@@ -47,18 +48,10 @@ impl Folder {
         fs::write(self.0.path().join(name), contents).unwrap();
     }
 
-    /// `line` is split at spaces. The command runs under the same emulator as the tests, if any.
+    /// `line` is split at spaces.
     fn command(&self, line: &str) -> Command {
-        let prefix = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
-        let runner =
-            env::vars().find(|(name, _)| name.starts_with(&prefix) && name.ends_with("_RUNNER"));
-        let runner = runner.map(|(_, runner)| runner).unwrap_or_default();
-        let mut words = runner
-            .split_whitespace()
-            .chain([env!("CARGO_BIN_EXE_opforge")]);
-        let mut command = Command::new(words.next().unwrap());
+        let mut command = Command::cargo_bin("opforge").unwrap();
         command
-            .args(words)
             .args(line.split_whitespace())
             .current_dir(self.0.path());
         command

@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use assert_cmd::cargo::CommandCargoExt;
 use vm_core::Engine;
 
 /// The exit status, the output and the errors.
 fn forth(arguments: &[&str], input: impl AsRef<[u8]>) -> (i32, String, String) {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_forth"))
+    let mut child = Command::cargo_bin("forth")
+        .unwrap()
         .args(arguments)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use assert_cmd::cargo::CommandCargoExt;
 use vm_core::Engine;
 
 const PAGE: &str = include_str!("../../../docs/tutorial.md");
@@ -37,7 +38,7 @@ fn every_engine_prints_what_the_page_says() {
         let arguments = run[0].strip_prefix("$ cargo run -q ").unwrap();
         let program = arguments.split(' ').next().unwrap();
         for engine in Engine::ALL.iter().filter(|engine| engine.is_available()) {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_tutorial"));
+            let mut command = Command::cargo_bin("tutorial").unwrap();
             let output = command.args([program, engine.name()]).output().unwrap();
             let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             assert_eq!(

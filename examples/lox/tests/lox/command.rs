@@ -1,27 +1,18 @@
 //! The `lox` binary.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
-use std::{env, fs};
 
+use assert_cmd::cargo::CommandCargoExt;
 use vm_core::Engine;
 
 use crate::support::engines;
 
-/// The emulator that Cargo runs this test under, as a program and its arguments.
-fn runner() -> Option<String> {
-    let prefix = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
-    let mut variables = env::vars();
-    let runner = variables.find(|(name, _)| name.starts_with(&prefix) && name.ends_with("_RUNNER"));
-    runner.map(|(_, command)| command)
-}
-
 fn spawn(arguments: &[&str]) -> Child {
-    let runner = runner().unwrap_or_default();
-    let mut words = runner.split_whitespace().chain([env!("CARGO_BIN_EXE_lox")]);
-    let mut command = Command::new(words.next().unwrap());
-    command.args(words).args(arguments);
+    let mut command = Command::cargo_bin("lox").unwrap();
     command
+        .args(arguments)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
@@ -143,7 +134,9 @@ fn ten_million_short_lived_objects_take_under_50_mib() {
             peak.trim_end_matches("kB").trim().parse::<u64>().unwrap()
         };
         let idle = peak_after("print \"done\";\n");
-        let emulator = runner().map_or(0, |_| idle);
+        // An emulator takes the program as its argument, and its own memory doesn't count.
+        let is_emulated = Command::cargo_bin("lox").unwrap().get_args().len() > 0;
+        let emulator = if is_emulated { idle } else { 0 };
         let kibibytes = peak_after(source) - emulator;
         assert!(kibibytes < 50 << 10, "{kibibytes} KiB on {engine}");
         drop(input);
