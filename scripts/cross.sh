@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Tries the other targets from x86-64 Linux, all with the oldest Rust that we support.
 #
-#   usage: cross.sh [check] [no-std] [aarch64] [aarch64-workloads]      (default: all of them)
+#   usage: cross.sh [check] [no-std] [aarch64] [aarch64-workloads]      (default: these four)
+#          cross.sh aarch64-brief
 #          cross.sh cargo ARGUMENT...       such as: cargo test --target aarch64-unknown-linux-gnu
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -43,6 +44,11 @@ aarch64() {
         --skip a_lowered_row_and_a_stub --skip each_mistake_has_its_message
 }
 
+aarch64_brief() {
+    cross_cargo test --target "$arm" --package opforge --package lox --test engines --test golden --test lox -- \
+        --skip scale:: --skip limits:: --skip oracle:: --skip front_end::
+}
+
 aarch64_workloads() {
     # This builds the command too, and with the features of the tests, so only once for both.
     cross_cargo test --target "$arm" --workspace --tests --no-run
@@ -60,6 +66,7 @@ for part; do
     check) step "check for Linux, macOS and Windows" check ;;
     no-std) step "no_std, as wasm32 inside opforge" no_std ;;
     aarch64) step "tests on AArch64" aarch64 ;;
+    aarch64-brief) step "the main suites on AArch64" aarch64_brief ;;
     aarch64-workloads) step "workloads on AArch64" aarch64_workloads ;;
     *) echo "unknown part '$part'; see the top of $0" >&2 && exit 2 ;;
     esac
