@@ -21,7 +21,7 @@ def compile_time(settings: Settings) -> Measurement:
     commands["opforge"] = [ours.opforge(settings), "compile", sqlite.module]
 
     def measure() -> list[str]:
-        seconds = best_times(Race(commands, None), settings.rounds)
+        seconds = best_times(Race(commands, None), 3 * settings.rounds)
         size = {name: _text_bytes(output) for name, output in outputs.items()}
         size["opforge"] = run(commands["opforge"]).figure("machine code")
         rows = [

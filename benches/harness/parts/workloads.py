@@ -28,7 +28,9 @@ def compilers(settings: Settings) -> Measurement:
     # Compiling is part of our time, so even a quick run keeps the full scale.
     races = _races(settings, rivals, usual, divisor=1)
     caption = "CPU time relative to precompiled Cranelift. Only opforge's times include compiling."
-    return lambda: [ratios(caption, Times.of(races, settings.rounds), "Cranelift", programs.GROUPS)]
+    # These contenders are close, so they need more rounds to stand out from the noise.
+    rounds = 3 * settings.rounds
+    return lambda: [ratios(caption, Times.of(races, rounds), "Cranelift", programs.GROUPS)]
 
 
 def interpreters(settings: Settings) -> Measurement:
