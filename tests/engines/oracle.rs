@@ -22,14 +22,8 @@ fn random_modules_do_what_they_do_on_wasmi() {
         |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
     let (first, count) = (number("OPFORGE_SEED", 0), number("OPFORGE_MODULES", 300));
     let setups = setups();
-    let mut returns = 0;
     for seed in first..first + count {
-        let bytes = generate(seed);
-        let expected = on_wasmi(&bytes, seed);
-        returns += expected
-            .iter()
-            .filter(|event| event.contains("returns"))
-            .count() as u64;
+        let (bytes, expected) = module_and_outcome(seed);
         let module = Module::new(&*bytes).unwrap();
         let mut first_fuel = None;
         for (name, config) in &setups {
@@ -53,14 +47,23 @@ fn random_modules_do_what_they_do_on_wasmi() {
             }
         }
     }
-    assert!(
-        count < 100 || returns > count,
-        "only {returns} calls ran to their end"
-    );
 }
 
-fn generate(seed: u64) -> Vec<u8> {
+/// In most modules every call traps, which hides what it had computed. So nine seeds in ten draw
+/// again until a call returns.
+fn module_and_outcome(seed: u64) -> (Vec<u8>, Vec<String>) {
     let mut random = fastrand::Rng::with_seed(seed);
+    for _ in 0..100 {
+        let bytes = generate(&mut random);
+        let events = on_wasmi(&bytes, seed);
+        if seed.is_multiple_of(10) || events.iter().any(|event| event.contains("returns")) {
+            return (bytes, events);
+        }
+    }
+    panic!("no call ran to its end in any module of seed {seed}");
+}
+
+fn generate(random: &mut fastrand::Rng) -> Vec<u8> {
     let config = wasm_smith::Config {
         canonicalize_nans: true,
         disallow_traps: random.bool(),
