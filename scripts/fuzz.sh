@@ -8,7 +8,7 @@
 source "$(dirname "$0")/common.sh"
 
 PATH=$PATH:$cache/tools/bin
-command -v cargo-fuzz >/dev/null || cargo install --quiet cargo-fuzz --root "$cache/tools"
+command -v cargo-fuzz >/dev/null || cargo install --quiet --locked cargo-fuzz --root "$cache/tools"
 
 seconds=${1:-600}
 targets=("${@:2}")
