@@ -3,6 +3,7 @@
 //! `OPFORGE_ENGINES=jit,tiered-0` narrows a run to some of the setups in `support.rs`.
 
 mod cases;
+mod combinations;
 mod embedding;
 mod front_end;
 mod fuel;

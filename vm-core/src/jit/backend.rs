@@ -219,6 +219,7 @@ pub trait Backend: Sync {
     fn copy(&self, asm: &mut Assembler, width: Width, dst: Reg, src: Operand);
     fn load(&self, asm: &mut Assembler, access: Access, dst: Reg, from: Address);
     /// `src` is a register, or an integer that fits an `i32` once the access has narrowed it.
+    /// It is a float register only for four or eight bytes.
     fn store(&self, asm: &mut Assembler, access: Access, to: Address, src: Operand);
     fn sum(&self, asm: &mut Assembler, width: Width, dst: Reg, terms: Address);
     fn unary(&self, asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg);

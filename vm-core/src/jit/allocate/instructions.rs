@@ -309,12 +309,11 @@ impl Allocator<'_> {
     }
 
     fn store_value(&mut self, access: Access, to: Address, value: Value) {
+        // An integer may be in a float register, which can't store fewer than four bytes.
+        let held = self.reg_of(value).filter(|_| access.bytes() >= 4);
         let src = match self.immediate(access, value) {
             Some(bits) => Operand::Imm(bits),
-            None => Operand::Reg(
-                self.reg_of(value)
-                    .unwrap_or_else(|| self.in_register(value)),
-            ),
+            None => Operand::Reg(held.unwrap_or_else(|| self.in_register(value))),
         };
         self.backend.store(self.asm, access, to, src);
     }
