@@ -52,7 +52,9 @@ aarch64_brief() {
 aarch64_workloads() {
     # This builds the command too, and with the features of the tests, so only once for both.
     cross_cargo test --target "$arm" --workspace --tests --no-run
-    OPFORGE="$qemu $built/$arm/debug/opforge" scripts/workloads.sh
+    # The other three engines are the same Rust on every CPU, and take longest in an emulator.
+    ENGINES=${ENGINES:-template subroutine inline jit tiered} \
+        OPFORGE="$qemu $built/$arm/debug/opforge" scripts/workloads.sh
 }
 
 if [ "${1:-}" = cargo ]; then
