@@ -22,8 +22,10 @@ fn random_modules_do_what_they_do_on_wasmi() {
         |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
     let (first, count) = (number("OPFORGE_SEED", 0), number("OPFORGE_MODULES", 300));
     let setups = setups();
+    let mut returns = 0;
     for seed in first..first + count {
         let (bytes, expected) = module_and_outcome(seed);
+        returns += count_returns(&expected);
         let module = Module::new(&*bytes).unwrap();
         let mut first_fuel = None;
         for (name, config) in &setups {
@@ -47,6 +49,15 @@ fn random_modules_do_what_they_do_on_wasmi() {
             }
         }
     }
+    assert!(
+        count < 100 || returns > count,
+        "only {returns} calls ran to their end"
+    );
+}
+
+fn count_returns(events: &[String]) -> u64 {
+    let returns = events.iter().filter(|event| event.contains("returns"));
+    returns.count() as u64
 }
 
 /// In most modules every call traps, which hides what it had computed. So nine seeds in ten draw
@@ -56,7 +67,7 @@ fn module_and_outcome(seed: u64) -> (Vec<u8>, Vec<String>) {
     for _ in 0..100 {
         let bytes = generate(&mut random);
         let events = on_wasmi(&bytes, seed);
-        if seed.is_multiple_of(10) || events.iter().any(|event| event.contains("returns")) {
+        if seed.is_multiple_of(10) || count_returns(&events) > 0 {
             return (bytes, events);
         }
     }
