@@ -45,8 +45,9 @@ aarch64() {
 }
 
 aarch64_brief() {
+    # The skipped suites run large or many programs, which is slow in an emulator; `aarch64` has them.
     cross_cargo test --target "$arm" --package opforge --package lox --test engines --test golden --test lox -- \
-        --skip scale:: --skip limits:: --skip oracle:: --skip front_end::
+        --skip scale:: --skip limits:: --skip oracle::
 }
 
 aarch64_workloads() {
