@@ -197,11 +197,12 @@ fn a_module_with_too_many_locals_in_all_is_refused() {
 
 #[test]
 fn a_small_function_that_would_make_huge_machine_code_is_not_compiled() {
-    let (types, zeros) = ("i32 ".repeat(1000), "(i32.const 0)".repeat(1000));
+    // These are the widest calls whose values are still moved one by one.
+    let (types, zeros) = ("i32 ".repeat(32), "(i32.const 0)".repeat(32));
     let module = module(&format!(
         r#"(func $wide (param {types}) (result {types}) {zeros})
         (func (export "run") (result i32) {zeros} {} (return))"#,
-        "(call $wide)".repeat(9000)
+        "(call $wide)".repeat(110_000)
     ));
     let run = |config: Config| Guest::new(&config, &module).call::<(), i32>("run", ());
     assert_eq!(run(Config::new().jit_threshold(0)).unwrap(), 0);

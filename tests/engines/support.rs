@@ -24,6 +24,12 @@ pub fn setups() -> Vec<(String, Config)> {
             }
             _ => {}
         }
+        if engine == Engine::Tiered {
+            add(
+                "-loops",
+                config().loop_threshold(1).compile_loops_alone(true),
+            );
+        }
     }
     if let Ok(wanted) = env::var("OPFORGE_ENGINES") {
         setups.retain(|(name, _)| wanted.split(',').any(|wanted| wanted == name));

@@ -130,3 +130,36 @@ fn each_trap_has_the_same_backtrace_everywhere() {
         });
     }
 }
+
+#[test]
+fn a_store_that_runs_past_the_memory_writes_nothing() {
+    let module = module(
+        r#"(memory 1)
+        (func (export "store") (param i32 i64) (i64.store (local.get 0) (local.get 1)))
+        (func (export "last") (result i64) (i64.load (i32.const 65528)))"#,
+    );
+    on_every_engine(|config| {
+        let mut guest = Guest::new(&config, &module);
+        for address in 65_529..65_536 {
+            let trap = guest
+                .call::<(i32, i64), ()>("store", (address, -1))
+                .unwrap_err();
+            assert_eq!(trap.to_string(), "out of bounds memory access");
+        }
+        assert_eq!(guest.call::<(), i64>("last", ()).unwrap(), 0);
+    });
+    // Some of these CPUs write the first bytes. An emulator doesn't, so the code must show the cure.
+    if cfg!(target_arch = "aarch64") && HAS_MACHINE_CODE {
+        let code = module
+            .disassemble_native(&Config::new().engine(Engine::Jit))
+            .unwrap();
+        let after_trial = code
+            .lines()
+            .skip_while(|line| !line.contains("ldr xzr"))
+            .nth(1);
+        assert!(
+            after_trial.is_some_and(|line| line.contains("str x")),
+            "{code}"
+        );
+    }
+}

@@ -5,7 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::Write;
 
-use crate::machine::Generated;
+use crate::runtime::Generated;
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Role, TypeRef};
 use crate::{Error, ErrorKind, Machine};
 
@@ -27,7 +27,7 @@ pub fn explain<M: Machine>(mnemonic: &str) -> Result<String, Error> {
     let opcode = M::SPEC.ops.iter().position(|op| op.name == mnemonic);
     let opcode =
         opcode.ok_or_else(|| Error::new(ErrorKind::Usage, M::SPEC.no_such_opcode(mnemonic)))?;
-    Ok(describe(M::generated(), opcode))
+    Ok(describe(Generated::of::<M>(), opcode))
 }
 
 fn describe(generated: &'static Generated, opcode: usize) -> String {
@@ -78,7 +78,7 @@ fn describe(generated: &'static Generated, opcode: usize) -> String {
     text.push_str("\nRust\n");
     indent(&mut text, generated.sources[opcode]);
     #[cfg(native)]
-    if let Some(assembly) = crate::template::explain(generated, opcode as u16) {
+    if let Some(assembly) = crate::engines::explain(generated, opcode as u16) {
         _ = writeln!(text, "\n{}", std::env::consts::ARCH);
         indent(&mut text, &assembly);
     }

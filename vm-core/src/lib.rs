@@ -13,35 +13,32 @@
 
 extern crate alloc;
 
-mod engine;
+mod engines;
+mod error;
 mod explain;
-#[cfg(native)]
-mod jit;
-mod link;
+mod ids;
 mod machine;
 mod os;
+mod profile;
 mod program;
 mod requirements;
 mod runtime;
 mod semantics;
 pub mod spec;
-#[cfg(native)]
-mod template;
 #[cfg(feature = "std")]
 pub mod testing;
 mod word;
 
-pub use engine::Profile;
+pub use error::{Backtrace, BacktraceFrame, Error, ErrorKind, Trap};
 pub use explain::explain;
+pub use ids::{Entry, FunctionIndex, SignatureIndex};
 pub use machine::Machine;
+pub use profile::Profile;
 pub use program::text::describe_character;
-pub use program::{
-    FunctionBuilder, FunctionIndex, Label, Local, PoolName, Signature, SignatureIndex, Unit,
-    UnitBuilder, limits,
-};
+pub use program::{FunctionBuilder, Label, Local, PoolName, Signature, Unit, UnitBuilder, limits};
 pub use runtime::{
-    Backtrace, BacktraceFrame, Config, Engine, Entry, Error, ErrorKind, HostContext, Instance,
-    InterruptHandle, Linkage, Memory, Stats, Step, Trap, Values, Vm,
+    Config, Engine, HostContext, Instance, InterruptHandle, Linkage, Memory, Stats, Step, Values,
+    Vm,
 };
 pub use spec::Type;
 pub use word::Word;
@@ -49,10 +46,7 @@ pub use word::Word;
 /// What only generated code needs. No part of it is stable.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::engine::exports::*;
-    #[cfg(native)]
-    pub use crate::jit::exports::*;
-    pub use crate::machine::Generated;
+    pub use crate::engines::exports::*;
     pub use crate::requirements::*;
     pub use crate::runtime::exports::*;
     pub use crate::semantics::*;

@@ -1,7 +1,7 @@
 //! The trait that ties a generated machine to the drivers.
 
-use crate::engine::Interpreters;
-use crate::runtime::HostThunk;
+use core::any::Any;
+
 use crate::spec::MachineSpec;
 
 /// A virtual machine that `vm_macros::machine!` generated from a table.
@@ -17,20 +17,7 @@ pub unsafe trait Machine: Sized + 'static {
     /// The instruction set.
     const SPEC: &'static MachineSpec;
 
+    /// The machine's code, which the runtime knows as a `Generated`.
     #[doc(hidden)]
-    fn generated() -> &'static Generated;
-}
-
-/// A machine's code with its type erased, so that the drivers are compiled once.
-pub struct Generated {
-    pub spec: &'static MachineSpec,
-    /// One for each of `spec.host_functions`.
-    pub host_thunks: &'static [HostThunk],
-    /// The thunk of the table's `on-error` function.
-    pub on_error: Option<HostThunk>,
-    /// Each opcode's Rust body, for `explain`.
-    pub sources: &'static [&'static str],
-    pub interpreters: &'static Interpreters,
-    #[cfg(native)]
-    pub native: &'static crate::jit::NativeCode,
+    fn generated() -> &'static dyn Any;
 }

@@ -6,8 +6,10 @@ use core::error::Error as StdError;
 
 use smallvec::SmallVec;
 
-use crate::engine::Site;
-use crate::runtime::{Entry, Error, HostThunk, Status};
+use crate::engines::Site;
+use crate::error::Error;
+use crate::ids::Entry;
+use crate::runtime::{Function, HostThunk, Status};
 use crate::spec::Effects;
 use crate::word::Word;
 
@@ -176,7 +178,7 @@ pub unsafe fn live_entry(entry: Entry) -> Entry {
 #[inline(always)]
 pub unsafe fn accepts(site: &impl Site, callee: Entry) -> bool {
     // SAFETY: as the caller says.
-    unsafe { (*callee.0).signature_id == site.call_signature() }
+    unsafe { Function::at(callee).signature_id == site.call_signature() }
 }
 
 /// The host, borrowed from the site so that no reference outlives a call to it.

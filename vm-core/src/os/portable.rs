@@ -81,3 +81,16 @@ impl NativeStack {
         work()
     }
 }
+
+pub fn has_room_for_guards() -> bool {
+    false
+}
+
+/// Nothing faults here, so there is no signal to unblock.
+pub enum FaultsUnblocked {}
+
+pub fn unblock_faults() -> Option<FaultsUnblocked> {
+    None
+}
+
+pub fn watch_signal_mask() {}

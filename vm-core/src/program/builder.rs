@@ -9,29 +9,8 @@ use core::ops::Range;
 
 use super::Instruction;
 use crate::Machine;
+use crate::ids::index_type;
 use crate::spec::{ImmediateKind, MachineSpec, Properties, Type};
-
-/// Makes a number that an immediate holds into a type of its own.
-macro_rules! index_type {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $name(pub(crate) u32);
-
-        impl $crate::Word for $name {
-            #[inline]
-            fn to_bits(self) -> u64 {
-                self.0.into()
-            }
-
-            #[inline]
-            fn from_bits(bits: u64) -> Self {
-                Self(bits as u32)
-            }
-        }
-    };
-}
-pub(super) use index_type;
 
 index_type! {
     /// A parameter or another local of a function.

@@ -11,7 +11,7 @@
 use alloc::vec::Vec;
 
 use super::{StackId, Stacks, limits};
-use crate::spec::{OpSpec, Operand, Type};
+use crate::spec::{ImmediateKind, OpSpec, Operand, Type};
 
 /// A function that the verifier accepted. Unreachable instructions are gone, and the last one
 /// does not fall through.
@@ -130,6 +130,12 @@ impl Code {
         1 + later.iter().take_while(|it| !it.starts_block()).count() as u32
     }
 
+    /// Whether an interruptible Vm polls before an instruction. No call or loop avoids them all.
+    #[inline]
+    pub fn polls_at(&self, index: u32) -> bool {
+        index == 0 || self.instructions[index as usize].is_loop_head()
+    }
+
     /// The `index`th immediate of `instruction` as the builder gave it.
     pub fn immediate(&self, instruction: &Instruction, index: usize) -> u64 {
         self.immediates[instruction.first_immediate as usize + index]
@@ -138,6 +144,21 @@ impl Code {
     /// The edges of the label table whose immediate is `table`.
     pub fn table_edges(&self, table: u64) -> &[Edge] {
         &self.edges[table as u32 as usize..][..(table >> 32) as usize]
+    }
+
+    /// Every edge that leaves `instruction`, whose opcode is `op`.
+    pub fn edges_from(
+        &self,
+        op: &OpSpec,
+        instruction: &Instruction,
+    ) -> impl Iterator<Item = &Edge> {
+        let words = &self.immediates[instruction.first_immediate as usize..];
+        let immediates = op.immediates.iter().zip(words);
+        immediates.flat_map(|(immediate, &word)| match immediate.kind {
+            ImmediateKind::Label => &self.edges[word as usize..][..1],
+            ImmediateKind::LabelTable => self.table_edges(word),
+            _ => &[],
+        })
     }
 
     /// The number of operands beneath the inputs of `instruction`, whose opcode is `op`.

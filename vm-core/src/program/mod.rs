@@ -2,6 +2,7 @@
 
 mod builder;
 mod code;
+mod declarations;
 pub mod limits;
 mod number;
 mod rejection;
@@ -13,8 +14,9 @@ mod verify;
 
 pub use builder::{FunctionBuilder, Label, Local};
 pub use code::{Code, Edge, Instruction};
+pub(crate) use declarations::Declaration;
 pub use signature::Signature;
 pub(crate) use signature::{Signatures, TypeList};
 pub use stacks::{StackId, Stacks};
-pub(crate) use unit::{Declaration, UnitData};
-pub use unit::{FunctionIndex, PoolName, SignatureIndex, Unit, UnitBuilder};
+pub(crate) use unit::UnitData;
+pub use unit::{PoolName, Unit, UnitBuilder};

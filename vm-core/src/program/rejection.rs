@@ -4,6 +4,8 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 
+use super::code::Instruction;
+use crate::spec::MachineSpec;
 use crate::{Error, ErrorKind};
 
 /// What is wrong. It is boxed so that the verifier's results stay small.
@@ -48,6 +50,16 @@ impl From<Problem> for Rejection {
 }
 
 impl Rejection {
+    /// Blames `instruction`, which is the `index`th.
+    pub fn at(spec: &MachineSpec, index: u32, instruction: &Instruction, problem: Problem) -> Self {
+        let place = Some(Place {
+            instruction: index,
+            mnemonic: spec.ops[instruction.opcode as usize].name,
+            source_offset: instruction.source_offset,
+        });
+        Self { problem, place }
+    }
+
     pub fn in_function(self, name: &str) -> Error {
         let (name, problem) = (name.escape_debug(), self.problem.0);
         let message = match self.place {

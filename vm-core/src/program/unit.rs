@@ -4,45 +4,21 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
-use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
 
-#[cfg(not(feature = "std"))]
-use once_cell::race::OnceBox;
-
-use super::builder::{Draft, index_type};
+use super::builder::{Draft, FunctionBuilder};
+use super::code::Code;
+use super::declarations::{Declarations, OnceBox};
+use super::limits;
 use super::rejection::{Rejection, problem};
+use super::signature::Signature;
 use super::verify::{Shortcut, Verified, verify};
-use super::{Code, FunctionBuilder, Signature, Signatures, limits};
+use crate::ids::{FunctionIndex, SignatureIndex};
 use crate::spec::MachineSpec;
 use crate::{Error, Machine};
-
-#[cfg(feature = "std")]
-type OnceBox<T> = once_cell::sync::OnceCell<Box<T>>;
-
-index_type! {
-    /// A function of a unit. Functions and imports are numbered from 0 as they are declared.
-    FunctionIndex
-}
-
-index_type! {
-    /// A signature of a unit.
-    SignatureIndex
-}
-
-impl FunctionIndex {
-    /// The function that was declared or imported after `index` others.
-    pub const fn new(index: u32) -> Self {
-        Self(index)
-    }
-
-    /// How many functions were declared or imported before it.
-    pub const fn index(self) -> u32 {
-        self.0
-    }
-}
 
 /// Names a pool of `M`. The generated `Pool` enum implements it.
 pub trait PoolName<M>: Copy {
@@ -54,52 +30,32 @@ type Translate = dyn Fn(FunctionIndex) -> Result<Draft, Error> + Send + Sync;
 
 /// A unit with its machine's type erased.
 pub(crate) struct UnitData {
-    pub spec: &'static MachineSpec,
-    pub signatures: Signatures,
-    pub functions: Vec<Declaration>,
-    pub pool_lens: Vec<u32>,
-    /// The bytes of the memory that each load makes, unless it is given one.
-    pub memory: Option<u64>,
+    declarations: Declarations,
     translate: Option<Box<Translate>>,
     shortcuts: OnceBox<Vec<Shortcut>>,
 }
 
-pub(crate) struct Declaration {
-    pub name: Arc<str>,
-    pub signature: SignatureIndex,
-    pub is_import: bool,
-    code: OnceBox<Code>,
+impl Deref for UnitData {
+    type Target = Declarations;
+
+    fn deref(&self) -> &Declarations {
+        &self.declarations
+    }
+}
+
+impl DerefMut for UnitData {
+    fn deref_mut(&mut self) -> &mut Declarations {
+        &mut self.declarations
+    }
 }
 
 impl UnitData {
     pub fn new(spec: &'static MachineSpec) -> Self {
         Self {
-            spec,
-            signatures: Signatures::default(),
-            functions: Vec::new(),
-            pool_lens: vec![0; spec.pools.len()],
-            memory: None,
+            declarations: Declarations::new(spec),
             translate: None,
             shortcuts: OnceBox::new(),
         }
-    }
-
-    pub fn declare(&mut self, name: &str, signature: &Signature, is_import: bool) -> FunctionIndex {
-        self.functions.push(Declaration {
-            name: name.into(),
-            signature: SignatureIndex(self.signatures.intern(signature)),
-            is_import,
-            code: OnceBox::new(),
-        });
-        FunctionIndex(self.functions.len() as u32 - 1)
-    }
-
-    pub fn declaration(&self, function: FunctionIndex) -> &Declaration {
-        &self.functions[function.0 as usize]
-    }
-
-    pub fn signature_of(&self, function: FunctionIndex) -> &Signature {
-        &self.signatures.as_slice()[self.declaration(function).signature.0 as usize]
     }
 
     /// The verified code of a function, which is translated now if it has not been.
@@ -146,16 +102,9 @@ impl UnitData {
         Ok(())
     }
 
-    /// The functions that are not imports.
-    pub fn own_functions(&self) -> impl Iterator<Item = FunctionIndex> + '_ {
-        (0..self.functions.len() as u32)
-            .map(FunctionIndex)
-            .filter(|&function| !self.declaration(function).is_import)
-    }
-
-    /// For each opcode. They depend on the pools, which are settled before anything is verified.
+    /// For each opcode. They depend on the pools, which are complete before anything is verified.
     #[inline]
-    pub(super) fn shortcuts(&self) -> &[Shortcut] {
+    fn shortcuts(&self) -> &[Shortcut] {
         let all = || {
             self.spec
                 .ops
@@ -189,7 +138,7 @@ impl UnitData {
         let Verified {
             code,
             inferred_results,
-        } = verify(self, &[], None, draft)?;
+        } = verify(self, self.shortcuts(), &[], None, draft)?;
         let function = self.declare(name, &Signature::new([], inferred_results), false);
         self.declaration(function)
             .code
@@ -200,7 +149,14 @@ impl UnitData {
     fn verify(&self, function: FunctionIndex, draft: Draft) -> Result<Box<Code>, Rejection> {
         let signature = self.signature_of(function);
         Ok(Box::new(
-            verify(self, &signature.params, Some(&signature.results), draft)?.code,
+            verify(
+                self,
+                self.shortcuts(),
+                &signature.params,
+                Some(&signature.results),
+                draft,
+            )?
+            .code,
         ))
     }
 

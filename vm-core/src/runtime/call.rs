@@ -1,39 +1,15 @@
 //! Calls from the host into the guest.
 
-use alloc::boxed::Box;
 use alloc::format;
-use core::ptr;
-use core::sync::atomic::Ordering;
 
-use super::stacks::Stacks;
+use super::context::Context;
+use super::entering::Entered;
+use super::function::Function;
+use super::host::HostContext;
+use super::status::Status;
 use super::values::Values;
-use super::{Backtrace, Context, Entry, Error, ErrorKind, Frame, Function, HostContext};
-use super::{Status, Trap, frames};
 use crate::spec::{Effects, MachineSpec, Type};
-use crate::{Machine, Word};
-
-/// The host's calls that are in progress.
-pub(super) struct Calls {
-    /// The record that belongs to no call.
-    pub bottom: *const Frame,
-    /// The first slot of the innermost one.
-    pub base: *mut u64,
-    reentries: usize,
-    pub in_error_hook: bool,
-    pub overflowed: bool,
-    pub interrupted: bool,
-}
-
-impl Calls {
-    pub const NONE: Self = Self {
-        bottom: ptr::null(),
-        base: ptr::null_mut(),
-        reentries: 0,
-        in_error_hook: false,
-        overflowed: false,
-        interrupted: false,
-    };
-}
+use crate::{Entry, Error, ErrorKind, Machine, Word};
 
 impl<M: Machine> HostContext<'_, M> {
     /// Calls a guest function. Its arguments and its results are each `()`, one value or a tuple.
@@ -215,11 +191,9 @@ impl<Write: FnOnce(*mut u64), Read: FnOnce(*const u64)> Call<'_, Write, Read> {
             let mut entered = Entered::begin(context, function.signature().params.len())?;
             let slots = (*context).calls.base;
             write(slots);
-            let status = match &mut entered {
-                Entered::FromOutside(stacks) => {
-                    stacks.native.run(move || run(context, function, env))
-                }
-                Entered::Again { .. } => run(context, function, env),
+            let status = match entered.native_stack() {
+                Some(stack) => stack.run(move || run(context, function, env)),
+                None => run(context, function, env),
             };
             if status == Status::Done {
                 read(slots);
@@ -240,101 +214,9 @@ impl<Write: FnOnce(*mut u64), Read: FnOnce(*const u64)> Call<'_, Write, Read> {
 unsafe fn run(context: *mut Context, function: &Function, env: u64) -> Status {
     // SAFETY: the caller's promise. Whatever records there are have been published.
     unsafe {
-        let engine = || ((*context).run)(context, function, (*context).calls.base, env);
+        let engine = || ((*context).operations.run)(context, function, (*context).calls.base, env);
         Context::catch_above(context, (*context).frame, engine)
     }
-}
-
-/// What must be undone when a call ends.
-enum Entered {
-    FromOutside(Box<Stacks>),
-    Again { base: *mut u64 },
-}
-
-impl Entered {
-    /// Sets `Calls::base` to a free place with room for `arguments`.
-    ///
-    /// # Safety
-    ///
-    /// If `context` is running, it stands at a safepoint.
-    #[inline(always)]
-    unsafe fn begin(context: *mut Context, arguments: usize) -> Result<Self, Error> {
-        // SAFETY: no guest code runs meanwhile, and the caller vouches for the frames.
-        unsafe {
-            if (*context).is_running() {
-                Self::again(context, arguments)
-            } else {
-                Self::from_outside(&mut *context, arguments)
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn from_outside(context: &mut Context, arguments: usize) -> Result<Self, Error> {
-        let (slots, depth) = (context.config.stack_slots, context.config.call_depth);
-        if arguments > slots {
-            return Err(overflow(Backtrace::default()));
-        }
-        let stacks = context.borrow_stacks()?;
-        let (values, records) = (stacks.values(), stacks.records());
-        context.frame = records;
-        context.frame_limit = records.wrapping_add(depth.unwrap_or(usize::MAX).min(slots + 1));
-        context.stack_limit = values.wrapping_add(slots);
-        context.native_stack = stacks.native.bounds();
-        (context.calls.bottom, context.calls.base) = (records, values);
-        Ok(Self::FromOutside(stacks))
-    }
-
-    /// # Safety
-    ///
-    /// `context` is running, and stands at a safepoint.
-    unsafe fn again(context: *mut Context, arguments: usize) -> Result<Self, Error> {
-        // SAFETY: the caller vouches for the frames, and no slot past their end is in use.
-        unsafe {
-            let base = (*context).calls.base;
-            let slots = frames::innermost(context).map_or(base, |frame| frame.end());
-            if (*context).calls.reentries == (*context).config.reentry_depth
-                || slots.wrapping_add(arguments) > (*context).stack_limit
-                || !(*context).has_native_room(slots)
-            {
-                return Err(overflow(Backtrace::capture(context)));
-            }
-            let context = &mut *context;
-            context.calls.reentries += 1;
-            context.calls.base = slots;
-            Ok(Self::Again { base })
-        }
-    }
-
-    #[inline(always)]
-    fn end(self, context: &mut Context) {
-        match self {
-            Self::FromOutside(stacks) => {
-                context.frame = ptr::null_mut();
-                let calls = core::mem::replace(&mut context.calls, Calls::NONE);
-                if calls.interrupted
-                    && let Some(handle) = &context.interrupt_handle
-                {
-                    handle.0.store(false, Ordering::Relaxed);
-                }
-                // Stacks that have been filled go back to the system rather than stay resident.
-                if !calls.overflowed {
-                    context.return_stacks(stacks);
-                }
-            }
-            Self::Again { base } => {
-                context.calls.reentries -= 1;
-                context.calls.base = base;
-            }
-        }
-    }
-}
-
-#[cold]
-fn overflow(backtrace: Backtrace) -> Error {
-    let mut error = Error::from(Trap::StackOverflow);
-    error.locate(|| backtrace);
-    error
 }
 
 /// # Safety

@@ -3,7 +3,14 @@
 use alloc::sync::Arc;
 use core::fmt;
 
-use super::{Engine, Error, Step};
+use super::engine_name::Engine;
+use super::step::Step;
+use crate::error::Error;
+
+/// The default of `Config::jit_threshold`, and how many iterations count as one call.
+const HOT_CALLS: u32 = 500;
+#[cfg(native)]
+const ITERATIONS_PER_CALL: u32 = 10;
 
 /// The engine, limits and tools of a [`Vm`](crate::Vm). What is off costs nothing.
 ///
@@ -27,6 +34,7 @@ pub struct Config {
     pub(crate) code_limit: usize,
     pub(crate) jit_threshold: u32,
     loop_threshold: Option<u32>,
+    pub(crate) loops_alone: bool,
     pub(crate) fold: bool,
     pub(crate) superinstructions: bool,
     pub(crate) perf_map: bool,
@@ -66,8 +74,9 @@ impl Config {
             memory_limit: u64::MAX,
             guard_pages: true,
             code_limit: 1 << 27,
-            jit_threshold: 500,
+            jit_threshold: HOT_CALLS,
             loop_threshold: None,
+            loops_alone: false,
             fold: true,
             superinstructions: true,
             perf_map: false,
@@ -146,6 +155,9 @@ impl Config {
 
     /// Sets how many calls make a function hot for `tiered`, and how many runs a block for
     /// `inline`: 500 by default. With 0, code is hot when it first runs.
+    ///
+    /// By default `tiered` lets hot code wait while compiling it would cost too much. With either
+    /// threshold below its default, it compiles at once.
     pub fn jit_threshold(mut self, count: u32) -> Self {
         self.jit_threshold = count;
         self
@@ -155,6 +167,13 @@ impl Config {
     /// [`jit_threshold`](Self::jit_threshold), or the same if that is 0 or 1.
     pub fn loop_threshold(mut self, count: u32) -> Self {
         self.loop_threshold = Some(count);
+        self
+    }
+
+    /// Makes `tiered` compile every hot loop without the rest of its function. It is for tests.
+    #[doc(hidden)]
+    pub fn compile_loops_alone(mut self, on: bool) -> Self {
+        self.loops_alone = on;
         self
     }
 
@@ -220,20 +239,23 @@ impl Config {
     }
 
     /// The iterations that make a loop hot.
-    #[cfg_attr(
-        not(native),
-        allow(dead_code, reason = "only machine code makes use of it")
-    )]
+    #[cfg(native)]
     pub(crate) fn hot_iterations(&self) -> u32 {
         let calls = self.jit_threshold;
         self.loop_threshold.unwrap_or(if calls <= 1 {
             calls
         } else {
-            calls.saturating_mul(10)
+            calls.saturating_mul(ITERATIONS_PER_CALL)
         })
     }
 
-    pub(super) fn is_stepping(&self) -> bool {
+    /// Whether a threshold is below its default.
+    #[cfg(native)]
+    pub(crate) fn is_eager(&self) -> bool {
+        self.jit_threshold < HOT_CALLS || self.hot_iterations() < HOT_CALLS * ITERATIONS_PER_CALL
+    }
+
+    pub(crate) fn is_stepping(&self) -> bool {
         self.trace || self.on_step.is_some()
     }
 }

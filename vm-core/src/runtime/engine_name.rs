@@ -4,7 +4,7 @@ use alloc::format;
 use core::fmt;
 use core::str::FromStr;
 
-use super::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 
 /// A way to run a machine's programs. All give the same results, traps, backtraces and roots.
 ///
@@ -63,11 +63,6 @@ impl Engine {
             Self::Jit => "jit",
             Self::Tiered => "tiered",
         }
-    }
-
-    /// Whether this build can run it on this system.
-    pub fn is_available(self) -> bool {
-        super::start::check_available(self).is_ok()
     }
 }
 

@@ -1,27 +1,13 @@
 //! How a running guest fails: by a trap, an error or a panic. The context holds the failure while
 //! the engines return `Status::Failed` up to the host's call.
 
-use super::{Backtrace, Context, Error, Fault, Frame, Status, Trap};
-use crate::spec::MachineSpec;
-
-pub(super) enum Failure {
-    Error(Error),
-    #[cfg(feature = "std")]
-    Panic(alloc::boxed::Box<dyn core::any::Any + Send>),
-}
-
-impl Fault {
-    fn trap(self, spec: &MachineSpec) -> Trap {
-        match self {
-            Self::STACK_OVERFLOW => Trap::StackOverflow,
-            Self::OUT_OF_FUEL => Trap::OutOfFuel,
-            Self::INTERRUPTED => Trap::Interrupted,
-            Self::OUT_OF_BOUNDS => Trap::OutOfBounds,
-            Self::SIGNATURE_MISMATCH => Trap::SignatureMismatch,
-            Self(code) => Trap::message(spec.traps[(code - Self::FIRST_OF_TABLE) as usize]),
-        }
-    }
-}
+use super::context::{Context, Failure};
+use super::frame::Frame;
+use super::function::Function;
+use super::status::{Fault, Status};
+use super::walk;
+use crate::error::{Error, ErrorKind};
+use crate::program::Code;
 
 impl Context {
     /// Records a trap with the backtrace of the published frames, and tells the host, while the
@@ -54,9 +40,57 @@ impl Context {
         // SAFETY: the caller vouches for the context and its frames.
         unsafe {
             if (*context).is_running() {
-                error.locate(|| Backtrace::capture(context));
+                error.locate(|| walk::backtrace(context));
             }
             Self::record(context, Failure::Error(error))
+        }
+    }
+
+    /// Fails every call in progress, even if a host function between them would let it go on,
+    /// since the system refuses to make their machine code executable again.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running, and its innermost frame has been published.
+    #[cold]
+    pub unsafe fn strand(context: *mut Context) -> Status {
+        let message = "the system refused to let running machine code go on";
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*context).calls.are_stranded = true;
+            Self::fail(context, Error::new(ErrorKind::Limit, message))
+        }
+    }
+
+    /// The verified code of `function`, which is translated and given its cells on first use.
+    /// With `None` the context holds the error.
+    ///
+    /// # Safety
+    ///
+    /// `context` is the function's, and if it is running, its innermost frame is published.
+    #[inline]
+    pub unsafe fn prepare(context: *mut Context, function: &Function) -> Option<&Code> {
+        // SAFETY: the caller's promise.
+        let is_ready =
+            function.is_prepared() || unsafe { Self::translate(context, function) } == Status::Done;
+        is_ready.then(|| function.code())
+    }
+
+    /// # Safety
+    ///
+    /// As for `prepare`.
+    #[cold]
+    unsafe fn translate(context: *mut Context, function: &Function) -> Status {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self::catch(context, || match function.prepare() {
+                Ok(()) => {
+                    (*context).counters.instructions_prepared +=
+                        function.code().instructions.len() as u64;
+                    Status::Done
+                }
+                Err(error) => Self::fail(context, error),
+            })
         }
     }
 
@@ -115,7 +149,7 @@ impl Context {
 
     /// The error behind a `Status::Failed`. A panic resumes from here.
     #[cold]
-    pub(super) fn take_error(&mut self) -> Error {
+    pub fn take_error(&mut self) -> Error {
         match self.failure.take().expect("whatever fails records why") {
             Failure::Error(error) => error,
             #[cfg(feature = "std")]

@@ -1,43 +1,9 @@
 //! Stopping a guest that runs too long: by fuel, or from another thread.
 
-use alloc::sync::Arc;
-use core::sync::atomic::{AtomicBool, Ordering};
-
-use super::{Error, ErrorKind, HostContext, Trap};
-use crate::Machine;
-
-/// Stops a Vm's guest from any thread.
-///
-/// ```
-/// # vm_macros::machine!("tests/tiny.toml");
-/// # fn main() -> Result<(), vm_core::Error> {
-/// use vm_core::{Config, Trap, Unit, Vm};
-///
-/// let mut vm = Vm::<Tiny>::new((), &Config::new().interruptible(true))?;
-/// let endless = Unit::assemble("again: push 1 \n jump_if again \n push 0 \n halt")?;
-/// let main = vm.load(&endless)?.find("main").unwrap();
-///
-/// let handle = vm.interrupt_handle().unwrap();
-/// std::thread::spawn(move || handle.interrupt());
-/// assert_eq!(vm.call::<(), i32>(main, ()).unwrap_err().trap(), Some(&Trap::Interrupted));
-/// # Ok(())
-/// # }
-/// ```
-#[derive(Clone, Debug)]
-pub struct InterruptHandle(pub(super) Arc<AtomicBool>);
-
-impl InterruptHandle {
-    /// Makes the guest trap with [`Trap::Interrupted`] at its next call or loop iteration. If it
-    /// is not running, its next call traps. Calls after that one run as usual.
-    pub fn interrupt(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-}
-
-/// Engines count in a signed word.
-pub(super) fn clamp(fuel: u64) -> i64 {
-    fuel.try_into().unwrap_or(i64::MAX)
-}
+use super::context::clamp_fuel;
+use super::host::HostContext;
+use super::interrupt::InterruptHandle;
+use crate::{Error, ErrorKind, Machine, Trap};
 
 impl<M: Machine> HostContext<'_, M> {
     /// The fuel that is left, if [`Config::fuel`](crate::Config::fuel) gave the Vm any.
@@ -59,7 +25,7 @@ impl<M: Machine> HostContext<'_, M> {
                 "this Vm was made without `Config::fuel`",
             ));
         }
-        self.state_mut().fuel = clamp(fuel);
+        self.state_mut().fuel = clamp_fuel(fuel);
         Ok(())
     }
 

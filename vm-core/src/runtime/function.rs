@@ -1,41 +1,18 @@
 //! A function as one Vm holds it.
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 use alloc::vec;
+use alloc::vec::Vec;
 use core::any::Any;
 use core::cell::{Cell, OnceCell};
 use core::ptr::NonNull;
 
-use super::load::LoadedUnit;
-use super::{Context, MemoryView, Status};
-use crate::Word;
-use crate::program::{Code, Declaration, FunctionIndex, Instruction, Signature};
-use crate::spec::{ImmediateKind, OpSpec, Operand, Properties, Type};
-
-/// The address of a loaded function: what a host calls, and what `call_dynamic` takes. It means
-/// something only to its own Vm, and its bits are never zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Entry(pub(crate) *const Function);
-
-// SAFETY: it is only an address, which a Vm checks to be its own before it follows it.
-unsafe impl Send for Entry {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Entry {}
-
-impl Word for Entry {
-    const BUILT_IN: Option<Type> = Some(Type::I64);
-
-    #[inline(always)]
-    fn to_bits(self) -> u64 {
-        self.0.to_bits()
-    }
-
-    #[inline(always)]
-    fn from_bits(bits: u64) -> Self {
-        Self(Word::from_bits(bits))
-    }
-}
+use super::memory::{Memory, MemoryView};
+use crate::ids::{Entry, FunctionIndex};
+use crate::program::{Code, Declaration, Instruction, Signature, Signatures, UnitData};
+use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties};
+use crate::{Error, Word};
 
 /// A function linked for the Vm's interpreter.
 pub trait InterpretedCode: Any {
@@ -47,13 +24,13 @@ pub trait InterpretedCode: Any {
     /// # Safety
     ///
     /// `position` and `slots` are those of a published frame of this code.
-    unsafe fn settle(&self, _position: *const u8, _slots: *mut u64) {}
+    unsafe fn materialize(&self, _position: *const u8, _slots: *mut u64) {}
 }
 
 /// It never moves, and lives as long as its Vm.
 #[repr(C)]
 pub struct Function {
-    /// Where compiled code calls it; the JIT's stub until it is compiled.
+    /// Where compiled code calls it; a trampoline until it is compiled.
     pub native_entry: Cell<*const u8>,
     /// Where the Vm's interpreter starts it; null until it is linked.
     pub interpreter_entry: Cell<*const u8>,
@@ -64,8 +41,8 @@ pub struct Function {
     /// Its unit's memory; an empty one if the unit has none.
     pub memory: NonNull<MemoryView>,
     pub interpreted: OnceCell<Box<dyn InterpretedCode>>,
-    #[cfg(native)]
-    pub compiled: crate::jit::CompiledState,
+    /// `native_entry` is its own machine code.
+    pub is_compiled: Cell<bool>,
     pub index: FunctionIndex,
     unit: NonNull<LoadedUnit>,
     signature: NonNull<Signature>,
@@ -79,22 +56,40 @@ struct Prepared {
 
 impl Function {
     /// `unit` must outlive the function.
-    pub(super) fn new(unit: &LoadedUnit, index: FunctionIndex, heat: i32) -> Self {
+    pub(super) fn new(
+        unit: &LoadedUnit,
+        index: FunctionIndex,
+        heat: i32,
+        native_entry: *const u8,
+    ) -> Self {
         let signature = unit.data.declaration(index).signature;
         Self {
-            native_entry: Cell::new(core::ptr::null()),
+            native_entry: Cell::new(native_entry),
             interpreter_entry: Cell::new(core::ptr::null()),
             signature_id: unit.signature_ids[signature.0 as usize],
             heat: Cell::new(heat),
             memory: unit.memory,
             interpreted: OnceCell::new(),
-            #[cfg(native)]
-            compiled: Default::default(),
+            is_compiled: Cell::new(false),
             index,
             unit: unit.into(),
             signature: unit.data.signature_of(index).into(),
             prepared: OnceCell::new(),
         }
+    }
+
+    /// # Safety
+    ///
+    /// `entry` is a function of a Vm that lives for `'a`.
+    #[inline(always)]
+    pub unsafe fn at<'a>(entry: Entry) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*entry.0.cast() }
+    }
+
+    #[inline]
+    pub fn entry(&self) -> Entry {
+        Entry(core::ptr::from_ref(self).cast())
     }
 
     #[inline]
@@ -117,19 +112,6 @@ impl Function {
         unsafe { self.signature.as_ref() }
     }
 
-    /// The verified code, translated and given its cells on first use. With `None` the context
-    /// holds the error.
-    ///
-    /// # Safety
-    ///
-    /// `context` is the function's, and if it is running, its innermost frame is published.
-    #[inline]
-    pub unsafe fn prepare(&self, context: *mut Context) -> Option<&Code> {
-        // SAFETY: the caller vouches for the context.
-        let is_ready = self.is_prepared() || unsafe { self.translate(context) } == Status::Done;
-        is_ready.then(|| self.code())
-    }
-
     /// The verified code, translated if need be, without preparing the function to run.
     pub fn verified_code(&self) -> Option<&Code> {
         self.unit().data.code(self.index).ok()
@@ -139,24 +121,14 @@ impl Function {
         self.prepared.get().is_some()
     }
 
-    /// # Safety
-    ///
-    /// As for `prepare`.
-    #[cold]
-    unsafe fn translate(&self, context: *mut Context) -> Status {
-        let work = || match self.unit().data.code(self.index) {
-            Ok(code) => {
-                self.prepared.get_or_init(|| Prepared {
-                    code: code.into(),
-                    cells: self.cells(code),
-                });
-                Status::Done
-            }
-            // SAFETY: the caller vouches for the context.
-            Err(error) => unsafe { Context::fail(context, error) },
-        };
-        // SAFETY: as above.
-        unsafe { Context::catch(context, work) }
+    /// Translates the function if need be, and gives it its cells.
+    pub(super) fn prepare(&self) -> Result<(), Error> {
+        let code = self.unit().data.code(self.index)?;
+        self.prepared.get_or_init(|| Prepared {
+            code: code.into(),
+            cells: self.cells(code),
+        });
+        Ok(())
     }
 
     fn cells(&self, code: &Code) -> Box<[Cell<u64>]> {
@@ -218,20 +190,18 @@ impl Function {
         op.can(Properties::QUICKENS)
             .then(|| code.immediate(instruction, op.immediates.len()) as usize)
     }
-}
 
-impl Context {
-    /// The id of the signature that the call made by the `index`th instruction of `function`
+    /// The id of the signature that the call made by the `index`th instruction
     /// needs: the types of its window, then of its outputs.
-    pub fn call_signature(&mut self, function: &Function, index: u32) -> u32 {
-        let code = function.code();
+    pub(super) fn call_signature(&self, signatures: &mut Signatures, index: u32) -> u32 {
+        let code = self.code();
         let instruction = &code.instructions[index as usize];
-        let op = function.op(instruction);
+        let op = self.op(instruction);
         if let [Operand::Results(position)] = *op.outputs
             && op.inputs.contains(&Operand::Params(position))
             && op.immediates[position as usize].kind == ImmediateKind::Signature
         {
-            return function.linked_immediate(instruction, position as usize) as u32;
+            return self.linked_immediate(instruction, position as usize) as u32;
         }
         let results = if op.can(Properties::FALLS_THROUGH) {
             let after = code.instructions[index as usize + 1].stack;
@@ -240,9 +210,36 @@ impl Context {
         } else {
             Default::default()
         };
-        self.signatures.intern(&Signature {
+        signatures.intern(&Signature {
             params: code.window_types(op, instruction),
             results,
         })
+    }
+}
+
+/// What the functions of one load share.
+pub(super) struct LoadedUnit {
+    pub spec: &'static MachineSpec,
+    pub data: Arc<UnitData>,
+    /// The Vm's id for each signature of the unit.
+    pub signature_ids: Box<[u32]>,
+    /// `None` for a pool without elements.
+    pub pools: Box<[Option<Vec<u64>>]>,
+    pub memory: NonNull<MemoryView>,
+    pub memory_handle: Option<Memory>,
+    /// These two point back here, so they are filled in last.
+    pub functions: OnceCell<Box<[Function]>>,
+    pub entries: OnceCell<Arc<[Entry]>>,
+}
+
+impl LoadedUnit {
+    pub fn functions(&self) -> &[Function] {
+        self.functions.get().map_or(&[], |functions| functions)
+    }
+
+    /// For each function and import of the unit.
+    #[inline]
+    pub fn entries(&self) -> &[Entry] {
+        self.entries.get().map_or(&[], |entries| entries)
     }
 }

@@ -4,10 +4,11 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::context::MAX_HOST_ARGUMENTS;
-use super::{Backtrace, Context, Error, Status, frames};
+use super::context::{Context, MAX_HOST_ARGUMENTS};
+use super::status::Status;
+use super::{checking, walk};
 use crate::spec::{Effects, HostFunctionSpec, Type};
-use crate::{Machine, Word};
+use crate::{Backtrace, Error, Machine, Word};
 
 /// A Vm as a host function sees it. A [`Vm`](crate::Vm) dereferences to one, so all of this is
 /// there between calls too.
@@ -41,7 +42,7 @@ impl<M: Machine> HostContext<'_, M> {
     }
 
     #[inline(always)]
-    pub(super) fn state(&self) -> &Context {
+    pub(crate) fn state(&self) -> &Context {
         // SAFETY: nothing else uses the context meanwhile.
         unsafe { self.context.as_ref() }
     }
@@ -79,7 +80,7 @@ impl<M: Machine> HostContext<'_, M> {
     /// The guest calls in progress.
     pub fn backtrace(&self) -> Backtrace {
         // SAFETY: the innermost frame is published for every host function.
-        unsafe { Backtrace::capture(self.context.as_ptr()) }
+        unsafe { walk::backtrace(self.context.as_ptr()) }
     }
 
     /// Visits the type and bits of every traced value in the guest's frames: locals, environments
@@ -94,7 +95,7 @@ impl<M: Machine> HostContext<'_, M> {
         let context = self.context.as_ptr();
         let host = self.host_mut();
         // SAFETY: a call to a function with that effect is a safepoint.
-        unsafe { frames::roots(context, &mut |ty, bits| visit(host, ty, bits)) }
+        unsafe { walk::roots(context, &mut |ty, bits| visit(host, ty, bits)) }
     }
 
     /// The lowest slot of the innermost call from the host into the guest, or null between calls.
@@ -142,12 +143,18 @@ pub unsafe fn call_host<M: Machine, R: Word>(
             if is_safepoint
                 && (*context).config.checking
                 && !(*context).calls.in_error_hook
-                && let Err(error) = frames::check_safepoint(context)
+                && let Err(error) = checking::check_safepoint(context)
             {
                 return Context::fail(context, error);
             }
             let mut host_context = HostContext::new(NonNull::new_unchecked(context), Some(spec));
             match function(&mut host_context, (*context).arguments) {
+                Ok(_)
+                    if spec.effects.contains(Effects::REENTERS)
+                        && (*context).calls.are_stranded =>
+                {
+                    Context::strand(context)
+                }
                 Ok(result) => {
                     (*context).arguments[0] = result.to_bits();
                     Status::Done

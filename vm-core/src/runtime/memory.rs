@@ -7,10 +7,8 @@ use core::cell::UnsafeCell;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Error, ErrorKind, HostContext, MemoryView, frames};
-use crate::Machine;
-use crate::os::Pages;
-use crate::spec::Effects;
+use crate::error::{Error, ErrorKind};
+use crate::os::{self, Pages};
 
 /// Names a memory of one Vm, which keeps it until it is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +34,15 @@ const MAX_GUARDED: usize = 8192;
 
 static GUARDED: AtomicUsize = AtomicUsize::new(0);
 static OWNERS: AtomicUsize = AtomicUsize::new(0);
+
+/// Where a memory's bytes are now. The view itself never moves.
+#[repr(C)]
+pub struct MemoryView {
+    pub base: *mut u8,
+    pub len: u64,
+    /// Every 33-bit offset past `len` faults, and `base` never changes.
+    pub guarded: bool,
+}
 
 struct Storage {
     /// Code holds the view's address, and reads it while the Vm is borrowed.
@@ -89,11 +96,12 @@ impl Storage {
 }
 
 fn reserve(len: usize) -> Option<Pages> {
-    if GUARDED.load(Ordering::Relaxed) >= MAX_GUARDED {
+    if GUARDED.load(Ordering::Relaxed) >= MAX_GUARDED || !os::has_room_for_guards() {
         return None;
     }
     let mut pages = Pages::reserve(GUARDED_LEN.try_into().ok()?)?;
     pages.grow(len)?;
+    os::watch_signal_mask();
     Some(pages)
 }
 
@@ -109,7 +117,7 @@ pub(super) struct Memories {
     /// For units that have no memory.
     empty: Option<Storage>,
     owner: u32,
-    wants_guards: bool,
+    pub wants_guards: bool,
     limit: u64,
     pub total_len: u64,
 }
@@ -139,7 +147,7 @@ impl Memories {
         })
     }
 
-    fn grow(&mut self, memory: Memory, more: u64) -> Result<u64, Error> {
+    pub fn grow(&mut self, memory: Memory, more: u64) -> Result<u64, Error> {
         if !more.is_multiple_of(Memory::PAGE) {
             let message = format!("a memory grows by multiples of {} bytes", Memory::PAGE);
             return Err(Error::new(ErrorKind::Usage, message));
@@ -181,6 +189,12 @@ impl Memories {
         self.get(memory).expect("the memory is not of this Vm")
     }
 
+    #[inline]
+    #[track_caller]
+    pub fn bytes(&self, memory: Memory) -> *mut [u8] {
+        self.storage(memory).bytes()
+    }
+
     /// The view that code reads, unless the memory is another Vm's.
     pub fn view(&mut self, memory: Option<Memory>) -> Option<NonNull<MemoryView>> {
         let storage = match memory {
@@ -205,76 +219,4 @@ fn refused(len: u64) -> Error {
         ErrorKind::Limit,
         format!("the system refused a memory of {len} bytes"),
     )
-}
-
-impl<M: Machine> HostContext<'_, M> {
-    /// Makes a memory of `len` zero bytes, which can grow to `max_len` or [`Memory::MAX_LEN`].
-    ///
-    /// # Errors
-    ///
-    /// [`ErrorKind::Limit`] if that passes a limit, or the system refuses.
-    pub fn create_memory(&mut self, len: u64, max_len: u64) -> Result<Memory, Error> {
-        self.state_mut().memories.create(len, max_len)
-    }
-
-    /// Appends `more` zero bytes to a memory, and gives its old length.
-    ///
-    /// # Errors
-    ///
-    /// [`ErrorKind::Limit`] if that passes a limit, or the system refuses. [`ErrorKind::Usage`]
-    /// if `more` is not a multiple of [`Memory::PAGE`].
-    ///
-    /// # Panics
-    ///
-    /// If the memory is another Vm's, or in a host function without the effect `moves-memory`.
-    #[track_caller]
-    pub fn grow_memory(&mut self, memory: Memory, more: u64) -> Result<u64, Error> {
-        self.require(Effects::MOVES_MEMORY, "moves-memory");
-        self.state_mut().memories.grow(memory, more)
-    }
-
-    /// The memory of the guest function that called the host, if it has one.
-    #[inline]
-    pub fn current_memory(&self) -> Option<Memory> {
-        // SAFETY: the innermost frame is published for every host function.
-        unsafe { frames::running_function(self.context.as_ptr()) }?
-            .unit()
-            .memory_handle
-    }
-
-    /// The bytes of a memory.
-    ///
-    /// # Panics
-    ///
-    /// If the memory is another Vm's.
-    #[inline]
-    #[track_caller]
-    pub fn memory(&self, memory: Memory) -> &[u8] {
-        // SAFETY: the bytes are initialised, and can't change or move while `self` is borrowed.
-        unsafe { &*self.state().memories.storage(memory).bytes() }
-    }
-
-    /// The bytes of a memory, to change.
-    ///
-    /// # Panics
-    ///
-    /// If the memory is another Vm's.
-    #[inline]
-    #[track_caller]
-    pub fn memory_mut(&mut self, memory: Memory) -> &mut [u8] {
-        self.host_and_memory(memory).1
-    }
-
-    /// The host's state and the bytes of a memory at once.
-    ///
-    /// # Panics
-    ///
-    /// If the memory is another Vm's.
-    #[inline]
-    #[track_caller]
-    pub fn host_and_memory(&mut self, memory: Memory) -> (&mut M::Host, &mut [u8]) {
-        let bytes = self.state().memories.storage(memory).bytes();
-        // SAFETY: the bytes are initialised and apart from the host, and only reached through `self`.
-        (self.host_mut(), unsafe { &mut *bytes })
-    }
 }

@@ -3,9 +3,10 @@
 
 use alloc::boxed::Box;
 use alloc::format;
+use core::ops::Range;
 
-use super::frames::POISONED_SLOTS;
-use super::{Context, Error, ErrorKind, Frame, SPILL_SLOTS};
+use super::frame::{Frame, POISONED_SLOTS, SPILL_SLOTS};
+use crate::error::{Error, ErrorKind};
 use crate::os::{NativeStack, Pages};
 
 /// The most native stack that compiled code takes for a call, which takes at least one slot.
@@ -31,7 +32,7 @@ pub(super) struct Stacks {
 
 impl Stacks {
     #[cold]
-    fn new(slots: usize) -> Result<Box<Self>, Error> {
+    pub fn new(slots: usize) -> Result<Box<Self>, Error> {
         let allocate = || {
             let bytes = |extra, size: usize| slots.checked_add(extra)?.checked_mul(size);
             let native =
@@ -71,6 +72,11 @@ pub(super) struct Pool(core::cell::Cell<Option<Box<Stacks>>>);
 
 impl Pool {
     #[inline]
+    pub fn take(&self, slots: usize) -> Option<Box<Stacks>> {
+        self.pop().filter(|stacks| stacks.slots >= slots)
+    }
+
+    #[inline]
     fn pop(&self) -> Option<Box<Stacks>> {
         let mut stacks = self.0.take()?;
         self.refill(stacks.next.take());
@@ -78,7 +84,7 @@ impl Pool {
     }
 
     #[inline]
-    fn push(&self, mut stacks: Box<Stacks>) {
+    pub fn push(&self, mut stacks: Box<Stacks>) {
         core::mem::forget(core::mem::replace(&mut stacks.next, self.0.take()));
         self.refill(Some(stacks));
     }
@@ -92,42 +98,20 @@ impl Pool {
 
 #[cfg(feature = "std")]
 std::thread_local! {
-    static POOL: Pool = const { Pool(core::cell::Cell::new(None)) };
+    pub(super) static POOL: Pool = const { Pool(core::cell::Cell::new(None)) };
 }
 
-impl Context {
-    #[inline]
-    pub(super) fn borrow_stacks(&self) -> Result<Box<Stacks>, Error> {
-        let slots = self.config.stack_slots;
-        match self.with_pool(Pool::pop).flatten() {
-            Some(stacks) if stacks.slots >= slots => Ok(stacks),
-            _ => Stacks::new(slots),
-        }
-    }
+/// An address in the native frame of its caller.
+#[inline(always)]
+pub(super) fn native_position() -> usize {
+    let marker = 0u8;
+    (&raw const marker).addr()
+}
 
-    #[inline]
-    pub(super) fn return_stacks(&self, stacks: Box<Stacks>) {
-        self.with_pool(|pool| pool.push(stacks));
-    }
-
-    /// A thread that is ending may have no pool.
-    #[inline]
-    fn with_pool<R>(&self, work: impl FnOnce(&Pool) -> R) -> Option<R> {
-        #[cfg(feature = "std")]
-        return POOL.try_with(work).ok();
-        #[cfg(not(feature = "std"))]
-        return Some(work(&self.pool));
-    }
-
-    /// Whether Rust code may nest a call whose frame starts at `slots`, and still leave enough
-    /// native stack for compiled code to fill the rest of the value stack.
-    #[inline]
-    pub fn has_native_room(&self, slots: *const u64) -> bool {
-        let marker = 0u8;
-        let left = (&raw const marker)
-            .addr()
-            .saturating_sub(self.native_stack.start);
-        let free_slots = self.stack_limit.addr().saturating_sub(slots.addr()) / size_of::<u64>();
-        !cfg!(native) || left >= HOST_BYTES + free_slots * NATIVE_BYTES_PER_SLOT
-    }
+/// Whether Rust code on `stack` may nest a call, and still leave enough of it for compiled code to
+/// fill `free_slots`.
+#[inline]
+pub(super) fn has_native_room(stack: &Range<usize>, free_slots: usize) -> bool {
+    let left = native_position().saturating_sub(stack.start);
+    !cfg!(native) || left >= HOST_BYTES + free_slots * NATIVE_BYTES_PER_SLOT
 }

@@ -1,25 +1,12 @@
 //! What a Vm has done so far.
 
+use alloc::string::String;
 use core::fmt;
 use core::time::Duration;
 
-use super::{Engine, HostContext};
-use crate::{Machine, Profile};
-
-/// What engines count as they go.
-#[derive(Clone, Copy, Default)]
-pub struct Counters {
-    /// Only with `Config::count_dispatches`.
-    pub dispatches: u64,
-    /// Only with `Config::count_dispatches`: successors that ran without a dispatch, and
-    /// instructions that had a prediction to check.
-    pub prediction_hits: u64,
-    pub predictions: u64,
-    /// The size of all the code that interpreters have linked.
-    pub interpreter_bytes: u64,
-    pub sequences_copied: u64,
-    pub sequences_shared: u64,
-}
+use super::engine_name::Engine;
+use super::host::HostContext;
+use crate::Machine;
 
 /// What a Vm has done so far. It displays as a `name: value` line for each figure that applies.
 #[derive(Clone, Debug)]
@@ -35,6 +22,10 @@ pub struct Stats {
     pub functions_interpreted: u64,
     /// The functions that the JIT compiled.
     pub functions_compiled: u64,
+    /// The loops that the JIT compiled without the rest of their function.
+    pub loops_compiled: u64,
+    /// Why some hot code is interpreted, if code memory was full or the system refused it.
+    pub compile_failure: Option<String>,
     /// How often a running loop moved from the interpreter into compiled code.
     pub loops_entered: u64,
     /// The runs of blocks whose templates `inline` copied.
@@ -62,11 +53,6 @@ pub struct Stats {
 }
 
 impl<M: Machine> HostContext<'_, M> {
-    /// The opcodes that have run, if the Vm was made with [`Config::profile`](crate::Config::profile).
-    pub fn profile(&self) -> Option<Profile> {
-        crate::engine::profile(self.state())
-    }
-
     /// What the Vm has done so far.
     pub fn stats(&self) -> Stats {
         let state = self.state();
@@ -75,14 +61,16 @@ impl<M: Machine> HostContext<'_, M> {
             stays_interpreted: state.stays_interpreted,
             functions_loaded: 0,
             functions_interpreted: 0,
-            functions_compiled: 0,
-            loops_entered: 0,
+            functions_compiled: state.counters.functions_compiled,
+            loops_compiled: state.counters.loops_compiled,
+            compile_failure: state.counters.compile_failure.clone(),
+            loops_entered: state.counters.loops_entered,
             sequences_copied: state.counters.sequences_copied,
             sequences_shared: state.counters.sequences_shared,
             instructions_quickened: 0,
             interpreter_bytes: state.counters.interpreter_bytes,
-            machine_code_bytes: 0,
-            compile_time: Duration::ZERO,
+            machine_code_bytes: state.counters.machine_code_bytes,
+            compile_time: state.counters.compile_time,
             dispatches: state
                 .config
                 .count_dispatches
@@ -103,14 +91,6 @@ impl<M: Machine> HostContext<'_, M> {
                 stats.instructions_quickened += quickened.count() as u64;
             }
         }
-        #[cfg(native)]
-        {
-            let totals = state.jit.totals();
-            stats.functions_compiled = totals.functions;
-            stats.loops_entered = totals.loops_entered;
-            stats.machine_code_bytes = totals.code_bytes;
-            stats.compile_time = totals.time;
-        }
         stats
     }
 }
@@ -125,6 +105,7 @@ impl fmt::Display for Stats {
         write!(f, "\nfunctions interpreted: {}", self.functions_interpreted)?;
         write!(f, "\nfunctions compiled: {}", self.functions_compiled)?;
         let unless_zero = [
+            ("loops compiled alone", self.loops_compiled, ""),
             ("loops entered", self.loops_entered, ""),
             ("sequences copied", self.sequences_copied, ""),
             ("sequences shared", self.sequences_shared, ""),
@@ -137,6 +118,9 @@ impl fmt::Display for Stats {
         ];
         for (name, figure, unit) in unless_zero.into_iter().filter(|line| line.1 != 0) {
             write!(f, "\n{name}: {figure}{unit}")?;
+        }
+        if let Some(reason) = &self.compile_failure {
+            write!(f, "\nhot code left interpreted: {reason}")?;
         }
         if self.predictions != 0 {
             let rate = 100.0 * self.prediction_hits as f64 / self.predictions as f64;

@@ -4,8 +4,9 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::frames::{self, ActiveFrame};
-use super::{Backtrace, Context, Entry, Status};
+use super::frame::ActiveFrame;
+use crate::error::Backtrace;
+use crate::ids::Entry;
 use crate::program::text::{InstructionText, ValueText};
 use crate::spec::{OpSpec, Type};
 
@@ -31,8 +32,8 @@ use crate::spec::{OpSpec, Type};
 /// # }
 /// ```
 pub struct Step<'a> {
-    context: &'a Context,
-    frame: ActiveFrame<'a>,
+    pub(super) backtrace: &'a dyn Fn() -> Backtrace,
+    pub(super) frame: ActiveFrame<'a>,
 }
 
 impl Step<'_> {
@@ -43,7 +44,7 @@ impl Step<'_> {
 
     /// The running function.
     pub fn entry(&self) -> Entry {
-        Entry(self.frame.function)
+        self.frame.function.entry()
     }
 
     /// The instruction's position in its function's disassembly, from 0.
@@ -62,7 +63,7 @@ impl Step<'_> {
     }
 
     pub(crate) fn op(&self) -> &'static OpSpec {
-        &self.context.generated.spec.ops[self.opcode() as usize]
+        &self.frame.function.unit().spec.ops[self.opcode() as usize]
     }
 
     fn opcode(&self) -> u16 {
@@ -104,8 +105,7 @@ impl Step<'_> {
 
     /// The guest calls in progress.
     pub fn backtrace(&self) -> Backtrace {
-        // SAFETY: while a step lasts, its frame is published.
-        unsafe { Backtrace::capture(self.context) }
+        (self.backtrace)()
     }
 }
 
@@ -138,36 +138,5 @@ impl fmt::Display for Step<'_> {
 impl fmt::Debug for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-impl Context {
-    /// What an interpreter calls before each instruction when `stepping` is set.
-    ///
-    /// # Safety
-    ///
-    /// The innermost frame is published, with every local and operand in its slot.
-    pub unsafe fn step(context: *mut Context) -> Status {
-        // SAFETY: the caller vouches for the frames, and a step gives no way to change them.
-        unsafe {
-            Self::catch(context, || {
-                let frame = frames::innermost(context).expect("an instruction is about to run");
-                let step = Step {
-                    context: &*context,
-                    frame,
-                };
-                let config = &step.context.config;
-                #[cfg(feature = "std")]
-                if config.trace {
-                    use std::io::Write as _;
-                    // One write for the line. A reader that has gone away is no reason to stop.
-                    _ = std::io::stderr().write_all(alloc::format!("{step}\n").as_bytes());
-                }
-                match config.on_step.as_ref().map_or(Ok(()), |hook| hook.0(&step)) {
-                    Ok(()) => Status::Done,
-                    Err(error) => Self::fail(context, error),
-                }
-            })
-        }
     }
 }

@@ -6,8 +6,10 @@ use core::mem::ManuallyDrop;
 use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 
-use super::{Config, Context, Error, HostContext};
-use crate::Machine;
+use super::config::Config;
+use super::context::Generated;
+use super::host::HostContext;
+use crate::{Error, Machine};
 
 /// A host, the units loaded beside it, and an engine to run them.
 ///
@@ -43,7 +45,8 @@ impl<M: Machine> Vm<M> {
     /// [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) if the engine can't run here, or
     /// can't do what `config` asks.
     pub fn new(host: M::Host, config: &Config) -> Result<Self, Error> {
-        let mut context = Context::new(M::generated(), config)?;
+        let generated = Generated::of::<M>();
+        let mut context = generated.engines.start(generated, config)?;
         context.host = Box::into_raw(Box::new(host)).cast();
         // SAFETY: the context is new, and is `M`'s.
         Ok(Self(unsafe {

@@ -41,6 +41,10 @@ pub fn contestants(spec: &MachineSpec, engines: &[Engine]) -> Vec<Contestant> {
                         .loop_threshold(threshold.pow(2));
                     add(&format!(" (threshold {threshold})"), config);
                 }
+                if engine == Engine::Tiered {
+                    let alone = config.loop_threshold(1).compile_loops_alone(true);
+                    add(" (loops alone)", alone);
+                }
                 continue;
             }
             Engine::Direct => add(" (no fold)", config.clone().fold(false)),

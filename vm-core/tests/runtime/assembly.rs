@@ -161,3 +161,9 @@ fn damaged_text_is_refused_or_still_reads_back() {
     }
     assert!(accepted > 100);
 }
+
+#[test]
+fn a_bare_carriage_return_ends_a_line_and_its_comment() {
+    let error = Unit::<Plain>::assemble("push_i32 1 ; one\r\rnonsense\r").unwrap_err();
+    assert!(error.to_string().starts_with("line 3: "), "{error}");
+}

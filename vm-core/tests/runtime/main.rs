@@ -2,9 +2,14 @@
 
 mod assembly;
 mod calls;
+#[cfg(native)]
+mod compiling;
 mod limits;
 mod loading;
 mod memories;
+#[cfg(native)]
+mod native_stacks;
+mod panics;
 mod plain;
 // AArch64 is tested in an emulator, which has no seccomp, address-space limit or `exec` of itself.
 #[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
@@ -17,6 +22,7 @@ mod testers;
 mod tools;
 mod traced;
 mod verifier;
+mod wide;
 
 use vm_core::{Config, Engine};
 
@@ -28,6 +34,9 @@ fn configs() -> Vec<Config> {
         let config = Config::new().engine(engine);
         if matches!(engine, Engine::Tiered | Engine::Inline) {
             configs.extend([0, 1].map(|threshold| config.clone().jit_threshold(threshold)));
+        }
+        if engine == Engine::Tiered {
+            configs.push(config.clone().loop_threshold(1).compile_loops_alone(true));
         }
         configs.push(config);
     }

@@ -156,3 +156,17 @@ fn input_past_a_limit_is_refused() {
         "line 1: a signature has at most 4096 parameters and 4096 results",
     );
 }
+
+#[test]
+fn text_past_a_limit_is_refused_at_the_line_that_passes_it() {
+    let refusal = |text: String| Unit::<Plain>::assemble(&text).unwrap_err().to_string();
+    assert_eq!(
+        refusal("push_i32 0\n".repeat(limits::OPERANDS + 5) + "return"),
+        "line 262145: `push_i32` pushes too many: the operand stack holds at most 262144 values"
+    );
+    let locals = ".local i32 i32\n".repeat(limits::LOCALS / 2 + 5);
+    assert_eq!(
+        refusal(format!(".function f (i32)\n{locals}return")),
+        "line 131073: a function has at most 262144 locals"
+    );
+}

@@ -56,8 +56,10 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
                 host_thunks: thunks::ALL,
                 on_error: #on_error,
                 sources: spec::SOURCES,
-                interpreters: &INTERPRETERS,
-                #native
+                engines: &::vm_core::__private::EngineTables {
+                    interpreters: &INTERPRETERS,
+                    #native
+                },
             };
         }
     };
@@ -81,7 +83,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
             const SPEC: &'static ::vm_core::spec::MachineSpec = &generated::spec::MACHINE;
 
             #[inline]
-            fn generated() -> &'static ::vm_core::__private::Generated {
+            fn generated() -> &'static dyn ::core::any::Any {
                 &generated::GENERATED
             }
         }

@@ -17,7 +17,7 @@ const X64: Cpu = (
         ("convert", include_str!("x64/convert.rs")),
         ("float", include_str!("x64/float.rs")),
         ("integer", include_str!("x64/integer.rs")),
-        ("routines", include_str!("x64/routines.rs")),
+        ("trampolines", include_str!("x64/trampolines.rs")),
         ("transfer", include_str!("x64/transfer.rs")),
     ],
 );
@@ -31,7 +31,7 @@ const AARCH64: Cpu = (
         ("float", include_str!("aarch64/float.rs")),
         ("integer", include_str!("aarch64/integer.rs")),
         ("memory", include_str!("aarch64/memory.rs")),
-        ("routines", include_str!("aarch64/routines.rs")),
+        ("trampolines", include_str!("aarch64/trampolines.rs")),
         ("transfer", include_str!("aarch64/transfer.rs")),
     ],
 );

@@ -80,6 +80,10 @@ pub fn configs() -> Vec<(String, Config)> {
             };
             configs.extend([0, 1].map(at));
         }
+        if engine == Engine::Tiered {
+            let alone = config.clone().loop_threshold(1).compile_loops_alone(true);
+            configs.push((format!("{engine} with loops alone"), alone));
+        }
         if engine == Engine::Direct {
             configs.push((format!("{engine} unfolded"), config.clone().fold(false)));
         }

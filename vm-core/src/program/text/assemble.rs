@@ -9,9 +9,11 @@ use hashbrown::HashMap;
 
 use super::is_name;
 use super::tokens::{Line, Parsed};
+use crate::ids::FunctionIndex;
 use crate::program::builder::{Draft, LabelShape};
 use crate::program::rejection::Rejection;
-use crate::program::{FunctionIndex, Label, Local, Signature, Unit, UnitData};
+use crate::program::verify::check_local_count;
+use crate::program::{Label, Local, Signature, Unit, UnitData};
 use crate::spec::{Immediate, ImmediateKind, MachineSpec, Number, Type};
 use crate::{Error, Machine};
 
@@ -92,7 +94,9 @@ impl<'a> Assembler<'a> {
             header: 1,
             lines: Vec::new()
         }];
-        for (number, line) in (1..=u32::MAX).zip(text.lines().map(Line::new)) {
+        // A line ends at LF, at CRLF or at a CR by itself.
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        for (number, line) in (1..=u32::MAX).zip(lines.map(Line::new)) {
             if !line.is_empty() {
                 self.sort_line(number, line, &mut sources)
                     .map_err(|problem| (number, problem))?;
@@ -204,10 +208,16 @@ impl<'a> Assembler<'a> {
 
     fn define(&mut self, source: Source<'a>) -> Result<(), Mistake> {
         let mut body = Body::default();
+        let signature = source
+            .function
+            .map(|function| self.unit.signature_of(function));
+        let params = signature.map_or(0, |signature| signature.params.len());
         for (number, line) in source.lines {
             body.draft.source_offset = number;
             self.statement(line, &mut body)
                 .map_err(|problem| (number, problem))?;
+            check_local_count(params + body.draft.locals.len())
+                .map_err(|problem| (number, problem.0))?;
             body.lines.resize(body.draft.instructions.len(), number);
         }
         let unbound = body

@@ -7,7 +7,8 @@ use core::fmt::{self, Display, Write};
 use hashbrown::HashMap;
 
 use super::is_name;
-use crate::program::{Code, Edge, FunctionIndex, Instruction, TypeList, Unit, UnitData};
+use crate::ids::FunctionIndex;
+use crate::program::{Code, Edge, Instruction, TypeList, Unit, UnitData};
 use crate::spec::{ImmediateKind, Number, Type};
 use crate::{Error, Machine};
 

@@ -13,8 +13,9 @@ use core::ops::Range;
 
 pub(crate) use self::shortcut::Shortcut;
 use super::builder::{Draft, LabelInfo};
-use super::rejection::{Place, Problem, Rejection, problem};
-use super::{Code, Label, Local, StackId, TypeList, UnitData, limits};
+use super::declarations::Declarations;
+use super::rejection::{Problem, Rejection, problem};
+use super::{Code, Label, Local, StackId, TypeList, limits};
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Type, TypeRef};
 
 pub(crate) struct Verified {
@@ -25,15 +26,29 @@ pub(crate) struct Verified {
 
 /// With no `results`, the first return that is reached decides them.
 pub(crate) fn verify(
-    unit: &UnitData,
+    unit: &Declarations,
+    shortcuts: &[Shortcut],
     params: &[Type],
     results: Option<&[Type]>,
     draft: Draft,
 ) -> Result<Verified, Rejection> {
     check_sizes(unit.spec, params, &draft)?;
+    if let Some(excess) = draft.instructions.get(limits::INSTRUCTIONS) {
+        let problem = problem!(
+            "is one too many: a function has at most {} instructions",
+            limits::INSTRUCTIONS
+        );
+        return Err(Rejection::at(
+            unit.spec,
+            limits::INSTRUCTIONS as u32,
+            excess,
+            problem,
+        ));
+    }
     let locals = [params, &draft.locals].concat();
     let mut verifier = Verifier {
         unit,
+        shortcuts,
         spec: unit.spec,
         param_count: params.len() as u32,
         declared_results: results,
@@ -53,8 +68,13 @@ pub(crate) fn verify(
         reached: 0,
         variables: [None; TYPE_VARIABLES],
     };
-    verifier.visit_all()?;
-    verifier.finish().map_err(Rejection::from)
+    let visited = verifier.visit_all();
+    // Whatever else is wrong came later, and may only follow from this.
+    let operands = verifier.code.stacks.greatest_height();
+    if operands as usize > limits::OPERANDS {
+        return Err(verifier.too_many_operands());
+    }
+    visited.map(|()| verifier.finish(operands))
 }
 
 fn check_sizes(spec: &MachineSpec, params: &[Type], draft: &Draft) -> Result<(), Problem> {
@@ -64,18 +84,19 @@ fn check_sizes(spec: &MachineSpec, params: &[Type], draft: &Draft) -> Result<(),
     if draft.instructions.is_empty() {
         return Err(problem!("the function has no instructions"));
     }
-    if draft.instructions.len() > limits::INSTRUCTIONS || draft.immediates.len() > i32::MAX as usize
-    {
-        return Err(problem!(
-            "a function has at most {} instructions",
-            limits::INSTRUCTIONS
-        ));
+    if draft.immediates.len() > i32::MAX as usize {
+        return Err(problem!("a function has at most {} immediates", i32::MAX));
     }
-    if params.len() + draft.locals.len() > limits::LOCALS {
-        return Err(problem!("a function has at most {} locals", limits::LOCALS));
-    }
+    check_local_count(params.len() + draft.locals.len())?;
     if !draft.locals.iter().all(|&ty| spec.has_type(ty)) {
         return Err(problem!("a local has a type of another machine"));
+    }
+    Ok(())
+}
+
+pub(super) fn check_local_count(count: usize) -> Result<(), Problem> {
+    if count > limits::LOCALS {
+        return Err(problem!("a function has at most {} locals", limits::LOCALS));
     }
     Ok(())
 }
@@ -84,7 +105,8 @@ fn check_sizes(spec: &MachineSpec, params: &[Type], draft: &Draft) -> Result<(),
 const TYPE_VARIABLES: usize = 16;
 
 struct Verifier<'a> {
-    unit: &'a UnitData,
+    unit: &'a Declarations,
+    shortcuts: &'a [Shortcut],
     spec: &'static MachineSpec,
     param_count: u32,
     declared_results: Option<&'a [Type]>,
@@ -129,12 +151,7 @@ impl Verifier<'_> {
     #[cold]
     fn reject(&self, index: u32, problem: Problem) -> Rejection {
         let instruction = &self.code.instructions[index as usize];
-        let place = Some(Place {
-            instruction: index,
-            mnemonic: self.spec.ops[instruction.opcode as usize].name,
-            source_offset: instruction.source_offset,
-        });
-        Rejection { problem, place }
+        Rejection::at(self.spec, index, instruction, problem)
     }
 
     /// Checks one instruction, and tells whether it is the first to reach the next.
@@ -325,14 +342,33 @@ impl Verifier<'_> {
         Ok(rest)
     }
 
-    fn finish(mut self) -> Result<Verified, Problem> {
-        let operands = self.code.stacks.greatest_height();
-        if operands as usize > limits::OPERANDS {
-            return Err(problem!(
-                "the operand stack holds at most {} values",
-                limits::OPERANDS
-            ));
-        }
+    /// Blames the first instruction that leaves too many operands, or else the one that finds most.
+    #[cold]
+    fn too_many_operands(&self) -> Rejection {
+        let heights = self
+            .code
+            .instructions
+            .iter()
+            .map(|instruction| match instruction.stack {
+                StackId::UNREACHED => 0,
+                stack => self.code.stacks.height(stack) as usize,
+            });
+        let heights: Vec<_> = heights.collect();
+        let is_culprit = |pair: &[usize]| pair[0] != 0 && pair[1] > limits::OPERANDS;
+        let deepest = || (0..heights.len()).max_by_key(|&index| heights[index]);
+        let index = heights
+            .windows(2)
+            .position(is_culprit)
+            .or_else(deepest)
+            .unwrap_or(0);
+        let problem = problem!(
+            "pushes too many: the operand stack holds at most {} values",
+            limits::OPERANDS
+        );
+        self.reject(index as u32, problem)
+    }
+
+    fn finish(mut self, operands: u32) -> Verified {
         let results = self.results().map_or(0, <[Type]>::len) as u32;
         let mut code = self.code;
         code.frame_slots = (code.first_operand_slot() + operands).max(results);
@@ -341,10 +377,10 @@ impl Verifier<'_> {
         }
         code.instructions.shrink_to_fit();
         code.immediates.shrink_to_fit();
-        Ok(Verified {
+        Verified {
             code,
             inferred_results: self.inferred_results.take().unwrap_or_default(),
-        })
+        }
     }
 }
 

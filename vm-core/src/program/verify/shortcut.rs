@@ -92,7 +92,7 @@ impl Verifier<'_> {
     /// if the path has joined one that is known.
     #[inline(never)]
     pub(super) fn take_shortcuts(&mut self, first: u32) -> Option<u32> {
-        let (shortcuts, params) = (self.unit.shortcuts(), self.param_count);
+        let (shortcuts, params) = (self.shortcuts, self.param_count);
         let code = &mut self.code;
         let (stacks, locals, immediates) =
             (&mut code.stacks, &code.locals[..], &mut code.immediates[..]);

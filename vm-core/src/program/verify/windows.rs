@@ -3,8 +3,9 @@
 use alloc::vec::Vec;
 
 use super::{Current, Verifier};
+use crate::ids::FunctionIndex;
 use crate::program::rejection::{Problem, problem};
-use crate::program::{FunctionIndex, Signature, StackId, TypeList, limits};
+use crate::program::{Signature, StackId, TypeList, limits};
 use crate::spec::{ImmediateKind, Operand, Type, TypeRef};
 
 impl<'a> Verifier<'a> {

@@ -50,7 +50,7 @@ pub fn emit(model: &Model, profile: &Profile) -> TokenStream {
     quote! {
         /// Threaded code. A form says where each input is: in a slot, a register or an immediate.
         mod direct {
-            use super::parts::{self, Direct, Group, Step};
+            use super::parts::{self, Direct, Group, MicroOp};
             use super::{Machine, bodies};
 
             #(#forms)*
@@ -91,5 +91,5 @@ fn steps_type(model: &Model, steps: &[Step]) -> Option<TokenStream> {
         None => Some(quote!(parts::Move<Machine>)),
     };
     let (form, rest) = (form_name(form), steps_type(model, rest).into_iter());
-    Some(quote!(Step<#action, #form #(, #rest)*>))
+    Some(quote!(MicroOp<#action, #form #(, #rest)*>))
 }

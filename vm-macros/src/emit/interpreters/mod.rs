@@ -69,6 +69,7 @@ pub fn emit(model: &Model) -> TokenStream {
                 direct: #direct,
                 wide: &[#(#wide),*],
                 predictions: &[#(#predictions),*],
+                longest_run: parts::longest_run::<Machine>,
             };
 
             #switch_module

@@ -76,7 +76,8 @@ pub fn emit(model: &Model, profile: &Profile, predictions: &[Vec<u16>]) -> Token
                 type Machine = Machine;
 
                 #[inline(always)]
-                unsafe fn step(cpu: &mut Cpu, cached: usize) -> Next {
+                unsafe fn step<const CACHED: usize>(cpu: &mut Cpu) -> Next {
+                    let cached = CACHED;
                     unsafe { #step }
                 }
             }
@@ -89,7 +90,7 @@ type Arm = (usize, TokenStream);
 fn arm(model: &Model, opcode: usize, successors: &[u16]) -> TokenStream {
     let run = |opcode: usize| {
         let body = body(&model.ops[opcode]);
-        quote!(cpu.run::<#body>(cached))
+        quote!(parts::arm(|| cpu.run::<#body>(cached)))
     };
     let own = run(opcode);
     if successors.is_empty() {

@@ -24,7 +24,7 @@ pub fn emit(model: &Model) -> TokenStream {
         /// Each handler ends in its own jump through `HANDLERS`.
         mod token {
             use super::bodies;
-            use super::parts::{self, Threaded, TokenHandler};
+            use super::parts::{self, TokenTable, TokenHandler};
 
             pub struct Token;
 
@@ -36,7 +36,7 @@ pub fn emit(model: &Model) -> TokenStream {
 
             static HANDLERS: [[TokenHandler; 256]; #count] = [#(table::<#depths>()),*];
 
-            impl Threaded for Token {
+            impl TokenTable for Token {
                 const CENTRAL: bool = #central;
 
                 #[inline(always)]

@@ -12,12 +12,12 @@
 use ::vm_core::__private::cpu::*;
 
 /// What `dynasm!` makes of an instruction at compile time. Its operands are to be replaced.
-macro_rules! form {
+macro_rules! encoding {
     ($($instruction:tt)*) => {
         const {
-            let mut form = Form(0);
-            dynasm!(form; .arch aarch64; $($instruction)*);
-            form
+            let mut encoding = Encoding(0);
+            dynasm!(encoding; .arch aarch64; $($instruction)*);
+            encoding
         }
     };
 }
@@ -76,8 +76,8 @@ impl Backend for AArch64 {
         0
     }
 
-    fn routines(&self, asm: &mut Assembler, gateway: &Gateway) -> Routines {
-        routines::all(asm, gateway)
+    fn trampolines(&self, asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
+        trampolines::all(asm, config)
     }
 
     fn copy(&self, asm: &mut Assembler, width: Width, dst: Reg, src: Operand) {
@@ -171,7 +171,7 @@ impl Backend for AArch64 {
     }
 
     fn retarget(&self, code: &mut [u8; 4], return_address: usize, target: usize) {
-        *code = form!(bl 0).bytes();
+        *code = encoding!(bl 0).bytes();
         control::relocate(code, control::DIRECT, return_address - 4, target);
     }
 
@@ -188,7 +188,7 @@ impl Backend for AArch64 {
     }
 
     fn pad(&self, code: &mut Vec<u8>, bytes: usize) {
-        (0..bytes / 4).for_each(|_| code.extend(form!(nop).bytes()));
+        (0..bytes / 4).for_each(|_| code.extend(encoding!(nop).bytes()));
     }
 
     fn relocate(&self, code: &mut [u8], kind: u8, address: usize, target: usize) {

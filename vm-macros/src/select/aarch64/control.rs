@@ -28,37 +28,37 @@ pub const DIRECT: u8 = 0;
 const PAGED: u8 = 1;
 
 pub fn is_zero(width: Width, reg: Reg) -> Flags {
-    deferred(form!(cbz w0, 0).sized(width).on(Field::D, reg))
+    deferred(encoding!(cbz w0, 0).sized(width).on(Field::D, reg))
 }
 
 pub fn is_bit_clear(reg: Reg, bit: u32) -> Flags {
-    let test = form!(tbz w0, 0, 0).with(Field::WIDE, bit >> 5);
+    let test = encoding!(tbz w0, 0, 0).with(Field::WIDE, bit >> 5);
     deferred(test.with(Field::BIT, bit).on(Field::D, reg))
 }
 
-fn deferred(branch: Form) -> Flags {
+fn deferred(branch: Encoding) -> Flags {
     Flags(branch.0.rotate_right(NEGATING_BIT))
 }
 
-fn tests_one_bit(branch: Form) -> bool {
-    branch.0 & (form!(tbz w0, 0, 0).0 ^ form!(cbz w0, 0).0) != 0
+fn tests_one_bit(branch: Encoding) -> bool {
+    branch.0 & (encoding!(tbz w0, 0, 0).0 ^ encoding!(cbz w0, 0).0) != 0
 }
 
 /// The instruction that jumps if `flags` hold, and the field for its distance.
-fn branch(flags: Option<Flags>) -> (Form, Field) {
+fn branch(flags: Option<Flags>) -> (Encoding, Field) {
     let Some(Flags(flags)) = flags else {
-        return (form!(b 0), Field::IMM26);
+        return (encoding!(b 0), Field::IMM26);
     };
     if flags <= code::LAST.0 {
         return (
-            form!(b.eq 0).with(Field::BRANCH_CONDITION, flags),
+            encoding!(b.eq 0).with(Field::BRANCH_CONDITION, flags),
             Field::IMM19,
         );
     }
-    let form = Form(flags.rotate_left(NEGATING_BIT));
+    let encoding = Encoding(flags.rotate_left(NEGATING_BIT));
     (
-        form,
-        if tests_one_bit(form) {
+        encoding,
+        if tests_one_bit(encoding) {
             Field::IMM14
         } else {
             Field::IMM19
@@ -71,32 +71,32 @@ fn condition_code(asm: &mut Assembler, flags: Flags) -> u32 {
     if flags.0 <= code::LAST.0 {
         return flags.0;
     }
-    let (form, _) = branch(Some(flags));
-    let (reg, is_wide) = (Reg(form.get(Field::D) as u8), form.get(Field::WIDE));
+    let (encoding, _) = branch(Some(flags));
+    let (reg, is_wide) = (Reg(encoding.get(Field::D) as u8), encoding.get(Field::WIDE));
     let width = if is_wide == 1 { Width::I64 } else { Width::I32 };
-    if tests_one_bit(form) {
-        let bit = is_wide << 5 | form.get(Field::BIT);
+    if tests_one_bit(encoding) {
+        let bit = is_wide << 5 | encoding.get(Field::BIT);
         integer::test_bits(asm, width, reg, Operand::Imm(1 << bit));
     } else {
-        asm.op(form!(cmp w0, 0).sized(width), ZERO, reg);
+        asm.op(encoding!(cmp w0, 0).sized(width), ZERO, reg);
     }
     code::EQUAL.0 | flags.0 & 1
 }
 
 pub fn set(asm: &mut Assembler, flags: Flags, dst: Reg) {
     let otherwise = condition_code(asm, flags.negated());
-    let form = form!(cset w0, eq).with(Field::SELECT_CONDITION, otherwise);
-    asm.put(form.on(Field::D, dst));
+    let encoding = encoding!(cset w0, eq).with(Field::SELECT_CONDITION, otherwise);
+    asm.put(encoding.on(Field::D, dst));
 }
 
 pub fn select(asm: &mut Assembler, flags: Flags, width: Width, dst: Reg, [yes, no]: [Reg; 2]) {
-    let form = if dst.is_float() {
-        form!(fcsel s0, s0, s0, eq).scalar(width)
+    let encoding = if dst.is_float() {
+        encoding!(fcsel s0, s0, s0, eq).scalar(width)
     } else {
-        form!(csel w0, w0, w0, eq).sized(width)
+        encoding!(csel w0, w0, w0, eq).sized(width)
     };
     let holds = condition_code(asm, flags);
-    asm.op3(form.with(Field::SELECT_CONDITION, holds), dst, yes, no);
+    asm.op3(encoding.with(Field::SELECT_CONDITION, holds), dst, yes, no);
 }
 
 pub fn push_link(asm: &mut Assembler) {
@@ -108,14 +108,14 @@ pub fn pop_link(asm: &mut Assembler) {
 }
 
 pub fn call(asm: &mut Assembler, target: Operand) {
-    go(asm, [form!(bl 0), form!(blr x0)], target);
+    go(asm, [encoding!(bl 0), encoding!(blr x0)], target);
 }
 
 pub fn jump_to(asm: &mut Assembler, target: Operand) {
-    go(asm, [form!(b 0), form!(br x0)], target);
+    go(asm, [encoding!(b 0), encoding!(br x0)], target);
 }
 
-fn go(asm: &mut Assembler, [direct, indirect]: [Form; 2], target: Operand) {
+fn go(asm: &mut Assembler, [direct, indirect]: [Encoding; 2], target: Operand) {
     if let Operand::Imm(address) = target {
         asm.refer(DIRECT, Target::Absolute(address as usize));
         return asm.put(direct);
@@ -126,7 +126,7 @@ fn go(asm: &mut Assembler, [direct, indirect]: [Form; 2], target: Operand) {
 
 pub fn jump_table(asm: &mut Assembler, table: u32, index: Reg) {
     page_of(asm, Target::Table(table));
-    asm.op(form!(add x0, x0, 0), X17, X17);
+    asm.op(encoding!(add x0, x0, 0), X17, X17);
     let entry = Address {
         index: Some(index),
         shift: 3,
@@ -144,13 +144,13 @@ pub fn page_of(asm: &mut Assembler, target: Target) {
 
 pub fn relocate(code: &mut [u8], kind: u8, address: usize, target: usize) {
     let (first, rest) = code.split_at_mut(4);
-    let form = Form::first_of(first);
+    let encoding = Encoding::first_of(first);
     if kind == DIRECT {
         let distance = target.wrapping_sub(address) as i64;
-        return first.copy_from_slice(&form.with(Field::IMM26, distance / 4).bytes());
+        return first.copy_from_slice(&encoding.with(Field::IMM26, distance / 4).bytes());
     }
-    first.copy_from_slice(&form.with_page(address, target).bytes());
-    let user = Form::first_of(rest);
+    first.copy_from_slice(&encoding.with_page(address, target).bytes());
+    let user = Encoding::first_of(rest);
     let offset = target % PAGE_BYTES / user.offset_unit();
     rest[..4].copy_from_slice(&user.with(Field::IMM12, offset as u32).bytes());
 }
@@ -173,8 +173,8 @@ pub fn jump(out: &mut Vec<u8>, flags: Option<Flags>, distance: i64, size: u8) {
     out.extend(short_jump(None, distance - 4).bytes());
 }
 
-pub fn short_jump(flags: Option<Flags>, distance: i64) -> Form {
-    let (form, field) = branch(flags);
+pub fn short_jump(flags: Option<Flags>, distance: i64) -> Encoding {
+    let (encoding, field) = branch(flags);
     debug_assert!(field.holds_signed(distance / 4));
-    form.with(field, distance / 4)
+    encoding.with(field, distance / 4)
 }

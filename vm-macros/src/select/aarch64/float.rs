@@ -5,15 +5,15 @@ use super::transfer::{copy, in_register};
 use super::*;
 
 pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b: Operand) {
-    let form = match op {
-        Binary::FloatAdd => form!(fadd s0, s0, s0),
-        Binary::FloatSub => form!(fsub s0, s0, s0),
-        Binary::FloatMul => form!(fmul s0, s0, s0),
-        Binary::FloatDiv => form!(fdiv s0, s0, s0),
+    let encoding = match op {
+        Binary::FloatAdd => encoding!(fadd s0, s0, s0),
+        Binary::FloatSub => encoding!(fsub s0, s0, s0),
+        Binary::FloatMul => encoding!(fmul s0, s0, s0),
+        Binary::FloatDiv => encoding!(fdiv s0, s0, s0),
         _ => return copy_sign(asm, width, dst, a, b),
     };
     let b = in_register(asm, width, b);
-    asm.op3(form.scalar(width), dst, a, b);
+    asm.op3(encoding.scalar(width), dst, a, b);
 }
 
 fn copy_sign(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, b: Operand) {
@@ -28,16 +28,16 @@ fn copy_sign(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, b: Operand) {
 }
 
 pub fn unary(asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg) {
-    let form = match op {
-        Unary::FloatNeg => form!(fneg s0, s0),
-        Unary::FloatAbs => form!(fabs s0, s0),
-        Unary::Sqrt => form!(fsqrt s0, s0),
-        Unary::RoundTiesEven => form!(frintn s0, s0),
-        Unary::Floor => form!(frintm s0, s0),
-        Unary::Ceil => form!(frintp s0, s0),
-        _ => form!(frintz s0, s0),
+    let encoding = match op {
+        Unary::FloatNeg => encoding!(fneg s0, s0),
+        Unary::FloatAbs => encoding!(fabs s0, s0),
+        Unary::Sqrt => encoding!(fsqrt s0, s0),
+        Unary::RoundTiesEven => encoding!(frintn s0, s0),
+        Unary::Floor => encoding!(frintm s0, s0),
+        Unary::Ceil => encoding!(frintp s0, s0),
+        _ => encoding!(frintz s0, s0),
     };
-    asm.op(form.scalar(width), dst, src);
+    asm.op(encoding.scalar(width), dst, src);
 }
 
 /// A NaN sets the carry and overflow flags, and none of these five codes holds then.
@@ -50,10 +50,10 @@ pub fn compare(asm: &mut Assembler, test: Condition, width: Width, a: Reg, b: Op
         Condition::FloatGe => code::LESS.negated(),
         _ => return compare(asm, test.negated(), width, a, b).negated(),
     };
-    let form = match b {
-        Operand::Imm(0) => form!(fcmp s0, 0.0),
-        _ => form!(fcmp s0, s0).on(Field::M, in_register(asm, width, b)),
+    let encoding = match b {
+        Operand::Imm(0) => encoding!(fcmp s0, 0.0),
+        _ => encoding!(fcmp s0, s0).on(Field::M, in_register(asm, width, b)),
     };
-    asm.put(form.scalar(width).on(Field::N, a));
+    asm.put(encoding.scalar(width).on(Field::N, a));
     holds
 }

@@ -4,9 +4,9 @@ use super::control::{code, is_bit_clear, is_zero};
 use super::transfer::{constant, copy, in_register};
 use super::*;
 
-/// The first or the second of `forms` with the magnitude of `value` as its immediate, by the sign.
-fn with_immediate([positive, negative]: [Form; 2], value: i64) -> Option<Form> {
-    let (form, magnitude) = (
+/// The first or the second of `encodings` with the magnitude of `value` as its immediate, by the sign.
+fn with_immediate([positive, negative]: [Encoding; 2], value: i64) -> Option<Encoding> {
+    let (encoding, magnitude) = (
         if value < 0 { negative } else { positive },
         value.unsigned_abs(),
     );
@@ -17,17 +17,18 @@ fn with_immediate([positive, negative]: [Form; 2], value: i64) -> Option<Form> {
         magnitude
     };
     (twelve_bits < 1 << 12).then(|| {
-        form.with(Field::UPPER, is_upper)
+        encoding
+            .with(Field::UPPER, is_upper)
             .with(Field::IMM12, twelve_bits as u32)
     })
 }
 
 /// `dst = a + value`, where `a` is not `x17`.
 pub fn add_constant(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, value: i64) {
-    let add = |value| with_immediate([form!(add w0, w0, 0), form!(sub w0, w0, 0)], value);
+    let add = |value| with_immediate([encoding!(add w0, w0, 0), encoding!(sub w0, w0, 0)], value);
     let low = value % (1 << 12);
     match (add(value), add(value - low).zip(add(low))) {
-        (Some(form), _) => asm.op(form.sized(width), dst, a),
+        (Some(encoding), _) => asm.op(encoding.sized(width), dst, a),
         (None, Some((upper, lower))) => {
             asm.op(upper.sized(width), dst, a);
             asm.op(lower.sized(width), dst, dst);
@@ -41,8 +42,8 @@ pub fn add_constant(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, value: 
 
 /// `dst = a + (b << shift)`.
 pub fn add_shifted(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, b: Reg, shift: u8) {
-    let form = form!(add w0, w0, w0).sized(width);
-    asm.op3(form.with(Field::AMOUNT, shift), dst, a, b);
+    let encoding = encoding!(add w0, w0, w0).sized(width);
+    asm.op3(encoding.with(Field::AMOUNT, shift), dst, a, b);
 }
 
 pub fn sum(asm: &mut Assembler, width: Width, dst: Reg, terms: Address) {
@@ -60,19 +61,19 @@ pub fn sum(asm: &mut Assembler, width: Width, dst: Reg, terms: Address) {
 
 pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b: Operand) {
     use Binary::*;
-    let form = match (op, b) {
+    let encoding = match (op, b) {
         _ if op.is_shift() => return shift(asm, op, width, dst, a, b),
         (Add, Operand::Imm(bits)) => return add_constant(asm, width, dst, a, width.signed(bits)),
         (Sub, Operand::Imm(bits)) => {
             return add_constant(asm, width, dst, a, width.signed(bits).wrapping_neg());
         }
         (Xor, Operand::Imm(bits)) if bits == width.mask() => {
-            return asm.op3(form!(orn w0, w0, w0).sized(width), dst, ZERO, a);
+            return asm.op3(encoding!(orn w0, w0, w0).sized(width), dst, ZERO, a);
         }
         (And, _) => {
             return logical(
                 asm,
-                [form!(and w0, w0, w0), form!(and w0, w0, 1)],
+                [encoding!(and w0, w0, w0), encoding!(and w0, w0, 1)],
                 width,
                 dst,
                 a,
@@ -82,7 +83,7 @@ pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b
         (Or, _) => {
             return logical(
                 asm,
-                [form!(orr w0, w0, w0), form!(orr w0, w0, 1)],
+                [encoding!(orr w0, w0, w0), encoding!(orr w0, w0, 1)],
                 width,
                 dst,
                 a,
@@ -92,38 +93,45 @@ pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b
         (Xor, _) => {
             return logical(
                 asm,
-                [form!(eor w0, w0, w0), form!(eor w0, w0, 1)],
+                [encoding!(eor w0, w0, w0), encoding!(eor w0, w0, 1)],
                 width,
                 dst,
                 a,
                 b,
             );
         }
-        (Add, _) => form!(add w0, w0, w0),
-        (Sub, _) => form!(sub w0, w0, w0),
-        (Mul, _) => form!(mul w0, w0, w0),
-        (MulHighSigned, _) => form!(smulh x0, x0, x0),
-        (MulHighUnsigned, _) => form!(umulh x0, x0, x0),
-        (DivSigned | RemSigned, _) => form!(sdiv w0, w0, w0),
-        _ => form!(udiv w0, w0, w0),
+        (Add, _) => encoding!(add w0, w0, w0),
+        (Sub, _) => encoding!(sub w0, w0, w0),
+        (Mul, _) => encoding!(mul w0, w0, w0),
+        (MulHighSigned, _) => encoding!(smulh x0, x0, x0),
+        (MulHighUnsigned, _) => encoding!(umulh x0, x0, x0),
+        (DivSigned | RemSigned, _) => encoding!(sdiv w0, w0, w0),
+        _ => encoding!(udiv w0, w0, w0),
     };
     let b = in_register(asm, width, b);
     if matches!(op, RemSigned | RemUnsigned) {
-        asm.op3(form.sized(width), X17, a, b);
+        asm.op3(encoding.sized(width), X17, a, b);
         asm.op3(
-            form!(msub w0, w0, w0, w0).sized(width).on(Field::A, a),
+            encoding!(msub w0, w0, w0, w0).sized(width).on(Field::A, a),
             dst,
             X17,
             b,
         );
     } else {
-        asm.op3(form.sized(width), dst, a, b);
+        asm.op3(encoding.sized(width), dst, a, b);
     }
 }
 
-/// `forms` take a register and a bitmask.
-fn logical(asm: &mut Assembler, forms: [Form; 2], width: Width, dst: Reg, a: Reg, b: Operand) {
-    let [general, masked] = forms.map(|form| form.sized(width));
+/// `encodings` take a register and a bitmask.
+fn logical(
+    asm: &mut Assembler,
+    encodings: [Encoding; 2],
+    width: Width,
+    dst: Reg,
+    a: Reg,
+    b: Operand,
+) {
+    let [general, masked] = encodings.map(|encoding| encoding.sized(width));
     if let Operand::Imm(bits) = b
         && let Some(mask) = bitmask(width, bits)
     {
@@ -139,40 +147,45 @@ fn shift(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, count:
     }
     let mut count = in_register(asm, Width::I32, count);
     if op == Binary::RotateLeft {
-        asm.op3(form!(sub w0, w0, w0), X17, ZERO, count);
+        asm.op3(encoding!(sub w0, w0, w0), X17, ZERO, count);
         count = X17;
     }
-    let form = match op {
-        Binary::Shl => form!(lslv w0, w0, w0),
-        Binary::ShrSigned => form!(asrv w0, w0, w0),
-        Binary::ShrUnsigned => form!(lsrv w0, w0, w0),
-        _ => form!(rorv w0, w0, w0),
+    let encoding = match op {
+        Binary::Shl => encoding!(lslv w0, w0, w0),
+        Binary::ShrSigned => encoding!(asrv w0, w0, w0),
+        Binary::ShrUnsigned => encoding!(lsrv w0, w0, w0),
+        _ => encoding!(rorv w0, w0, w0),
     };
-    asm.op3(form.sized(width), dst, a, count);
+    asm.op3(encoding.sized(width), dst, a, count);
 }
 
 fn shift_by_constant(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, count: u32) {
     let (top, leftwards) = (width.bits() - 1, count.wrapping_neg() % width.bits());
-    let bit_field = |form: Form, rotation: u32, highest: u32| {
-        form.with(Field::ROTATION, rotation)
+    let bit_field = |encoding: Encoding, rotation: u32, highest: u32| {
+        encoding
+            .with(Field::ROTATION, rotation)
             .with(Field::AMOUNT, highest)
     };
-    let rotate = |by: u32| form!(ror w0, w0, 1).on(Field::M, a).with(Field::AMOUNT, by);
-    let form = match op {
-        Binary::Shl => bit_field(form!(lsl w0, w0, 1), leftwards, top - count),
-        Binary::ShrSigned => bit_field(form!(asr w0, w0, 1), count, top),
-        Binary::ShrUnsigned => bit_field(form!(lsr w0, w0, 1), count, top),
+    let rotate = |by: u32| {
+        encoding!(ror w0, w0, 1)
+            .on(Field::M, a)
+            .with(Field::AMOUNT, by)
+    };
+    let encoding = match op {
+        Binary::Shl => bit_field(encoding!(lsl w0, w0, 1), leftwards, top - count),
+        Binary::ShrSigned => bit_field(encoding!(asr w0, w0, 1), count, top),
+        Binary::ShrUnsigned => bit_field(encoding!(lsr w0, w0, 1), count, top),
         Binary::RotateLeft => rotate(leftwards),
         _ => rotate(count),
     };
-    asm.op(form.sized_twice(width), dst, a);
+    asm.op(encoding.sized_twice(width), dst, a);
 }
 
 pub fn unary(asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg) {
-    let form = match op {
-        Unary::LeadingZeros => form!(clz w0, w0).sized(width),
+    let encoding = match op {
+        Unary::LeadingZeros => encoding!(clz w0, w0).sized(width),
         Unary::TrailingZeros => {
-            asm.op(form!(rbit w0, w0).sized(width), dst, src);
+            asm.op(encoding!(rbit w0, w0).sized(width), dst, src);
             return unary(asm, Unary::LeadingZeros, width, dst, dst);
         }
         Unary::CountOnes => {
@@ -180,12 +193,12 @@ pub fn unary(asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg) {
             dynasm!(asm; .arch aarch64; cnt v31.b8, v31.b8; addv b31, v31.b8);
             return copy(asm, Width::I32, dst, Operand::Reg(V31));
         }
-        Unary::Extend8 => form!(sxtb w0, w0).sized_twice(width),
-        Unary::Extend16 => form!(sxth w0, w0).sized_twice(width),
-        _ if width.is_wide() => form!(rev x0, x0),
-        _ => form!(rev w0, w0),
+        Unary::Extend8 => encoding!(sxtb w0, w0).sized_twice(width),
+        Unary::Extend16 => encoding!(sxth w0, w0).sized_twice(width),
+        _ if width.is_wide() => encoding!(rev x0, x0),
+        _ => encoding!(rev w0, w0),
     };
-    asm.op(form, dst, src);
+    asm.op(encoding, dst, src);
 }
 
 pub fn compare(
@@ -210,8 +223,16 @@ pub fn compare(
     copy(asm, width, first, a);
     let is_negative = is_bit_clear(first, width.bits() - 1).negated();
     let [sum, difference] = [
-        [form!(cmn w0, w0), form!(cmn w0, 0), form!(cmp w0, 0)],
-        [form!(cmp w0, w0), form!(cmp w0, 0), form!(cmn w0, 0)],
+        [
+            encoding!(cmn w0, w0),
+            encoding!(cmn w0, 0),
+            encoding!(cmp w0, 0),
+        ],
+        [
+            encoding!(cmp w0, w0),
+            encoding!(cmp w0, 0),
+            encoding!(cmn w0, 0),
+        ],
     ];
     match (test, b) {
         (Eq | LeUnsigned, Operand::Imm(0)) | (LtUnsigned, Operand::Imm(1)) => {
@@ -229,13 +250,13 @@ pub fn compare(
     holds
 }
 
-/// `forms` take a register, a positive immediate and the magnitude of a negative one.
-fn set_flags(asm: &mut Assembler, forms: [Form; 3], width: Width, a: Reg, b: Operand) {
-    let [general, immediates @ ..] = forms.map(|form| form.sized(width));
+/// `encodings` take a register, a positive immediate and the magnitude of a negative one.
+fn set_flags(asm: &mut Assembler, encodings: [Encoding; 3], width: Width, a: Reg, b: Operand) {
+    let [general, immediates @ ..] = encodings.map(|encoding| encoding.sized(width));
     if let Operand::Imm(bits) = b
-        && let Some(form) = with_immediate(immediates, width.signed(bits))
+        && let Some(encoding) = with_immediate(immediates, width.signed(bits))
     {
-        return asm.op(form, ZERO, a);
+        return asm.op(encoding, ZERO, a);
     }
     let b = in_register(asm, width, b);
     asm.op3(general, ZERO, a, b);
@@ -244,7 +265,7 @@ fn set_flags(asm: &mut Assembler, forms: [Form; 3], width: Width, a: Reg, b: Ope
 pub fn test_bits(asm: &mut Assembler, width: Width, a: Reg, b: Operand) {
     logical(
         asm,
-        [form!(tst w0, w0), form!(tst w0, 1)],
+        [encoding!(tst w0, w0), encoding!(tst w0, 1)],
         width,
         ZERO,
         a,

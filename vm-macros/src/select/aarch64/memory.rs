@@ -7,7 +7,7 @@ use super::*;
 /// An access with an offset in units of its size, with one in bytes, and with an index.
 macro_rules! with_each_mode {
     ($scaled:ident, $unscaled:ident, $reg:ident) => {
-        [form!($scaled $reg, [x0]), form!($unscaled $reg, [x0]), form!($scaled $reg, [x0, x0])]
+        [encoding!($scaled $reg, [x0]), encoding!($unscaled $reg, [x0]), encoding!($scaled $reg, [x0, x0])]
     };
 }
 
@@ -32,35 +32,40 @@ impl Mode {
 }
 
 pub fn load(asm: &mut Assembler, access: Access, dst: Reg, from: Address) {
-    let forms = match access {
+    let encodings = match access {
         _ if dst.is_float() => with_each_mode!(ldr, ldur, s0),
         Access::I8 | Access::I16 => with_each_mode!(ldrsb, ldursb, w0),
         _ => with_each_mode!(ldr, ldur, w0),
     };
-    transfer(asm, forms, access, dst, from);
+    transfer(asm, encodings, access, dst, from);
 }
 
 pub fn store(asm: &mut Assembler, access: Access, to: Address, src: Operand) {
+    // A store that runs into a guard page may write its first bytes before it faults.
+    let is_aligned = to.index.is_none() && to.offset % i64::from(access.bytes()) == 0;
+    if to.guarded && access.bytes() > 1 && !is_aligned {
+        transfer(asm, with_each_mode!(ldr, ldur, w0), access, ZERO, to);
+    }
     let src = match src {
         Operand::Imm(0) => ZERO,
         _ => in_register(asm, Width::I64, src),
     };
-    let forms = if src.is_float() {
+    let encodings = if src.is_float() {
         with_each_mode!(str, stur, s0)
     } else {
         with_each_mode!(str, stur, w0)
     };
-    transfer(asm, forms, access, src, to);
+    transfer(asm, encodings, access, src, to);
 }
 
-fn transfer(asm: &mut Assembler, forms: [Form; 3], access: Access, reg: Reg, at: Address) {
-    let ([by_units, by_bytes, by_index], size) = (forms, access.bytes().ilog2() as u8);
+fn transfer(asm: &mut Assembler, encodings: [Encoding; 3], access: Access, reg: Reg, at: Address) {
+    let ([by_units, by_bytes, by_index], size) = (encodings, access.bytes().ilog2() as u8);
     let (base, mode) = match (at.base, at.index) {
         (None, _) => absolute(asm, at.offset, size),
         (Some(base), None) => displaced(asm, base, at.offset, size),
         (Some(base), Some(index)) => indexed(asm, base, index, at, size),
     };
-    let form = match mode {
+    let encoding = match mode {
         Mode::Units(units) => by_units.with(Field::IMM12, units),
         Mode::Bytes(bytes) => by_bytes.with(Field::IMM9, bytes),
         Mode::Index { index, scaled } => by_index.on(Field::M, index).with(Field::SCALED, scaled),
@@ -68,7 +73,7 @@ fn transfer(asm: &mut Assembler, forms: [Form; 3], access: Access, reg: Reg, at:
     if at.guarded {
         asm.note_access();
     }
-    asm.op(form.with(Field::SIZE, size), reg, base);
+    asm.op(encoding.with(Field::SIZE, size), reg, base);
 }
 
 fn absolute(asm: &mut Assembler, address: i64, size: u8) -> (Reg, Mode) {

@@ -14,15 +14,15 @@ pub fn copy(asm: &mut Assembler, width: Width, dst: Reg, src: Operand) {
 
 pub fn move_register(asm: &mut Assembler, width: Width, dst: Reg, src: Reg) {
     match (dst.is_float(), src.is_float()) {
-        (false, false) => asm.op3(form!(orr w0, w0, w0).sized(width), dst, ZERO, src),
-        (false, true) => asm.op(form!(fmov w0, s0).sized_twice(width), dst, src),
-        (true, false) => asm.op(form!(fmov s0, w0).sized_twice(width), dst, src),
-        (true, true) => asm.op(form!(fmov d0, d0), dst, src),
+        (false, false) => asm.op3(encoding!(orr w0, w0, w0).sized(width), dst, ZERO, src),
+        (false, true) => asm.op(encoding!(fmov w0, s0).sized_twice(width), dst, src),
+        (true, false) => asm.op(encoding!(fmov s0, w0).sized_twice(width), dst, src),
+        (true, true) => asm.op(encoding!(fmov d0, d0), dst, src),
     }
 }
 
 pub fn stack_pointer(asm: &mut Assembler, dst: Reg) {
-    asm.op(form!(add x0, x0, 0), dst, SP);
+    asm.op(encoding!(add x0, x0, 0), dst, SP);
 }
 
 /// The register that `operand` is in, which is the scratch register if it was in none.
@@ -52,35 +52,35 @@ pub fn constant(asm: &mut Assembler, dst: Reg, bits: u64) {
     if from_zeros.min(from_ones) > 1
         && let Some(mask) = bitmask(width, bits)
     {
-        let form = form!(orr w0, w0, 1).sized(width);
-        return asm.op(form.with(Field::BITMASK, mask), dst, ZERO);
+        let encoding = encoding!(orr w0, w0, 1).sized(width);
+        return asm.op(encoding.with(Field::BITMASK, mask), dst, ZERO);
     }
     let (start, filler) = if from_ones < from_zeros {
-        (form!(movn w0, 0), !0)
+        (encoding!(movn w0, 0), !0)
     } else {
-        (form!(movz w0, 0), 0)
+        (encoding!(movz w0, 0), 0)
     };
-    let mut set = |form: Form, index: u32, quarter: u16| {
-        let form = form.sized(width).with(Field::QUARTER, index);
-        asm.put(form.with(Field::IMM16, quarter).on(Field::D, dst));
+    let mut set = |encoding: Encoding, index: u32, quarter: u16| {
+        let encoding = encoding.sized(width).with(Field::QUARTER, index);
+        asm.put(encoding.with(Field::IMM16, quarter).on(Field::D, dst));
     };
     let mut rest = quarters(width, bits, filler);
     let (index, first) = rest.next().unwrap_or((0, filler));
     set(start, index, first ^ filler);
-    rest.for_each(|(index, quarter)| set(form!(movk w0, 0), index, quarter));
+    rest.for_each(|(index, quarter)| set(encoding!(movk w0, 0), index, quarter));
 }
 
 fn float_constant(asm: &mut Assembler, width: Width, dst: Reg, bits: u64) {
     if bits == 0 {
         move_register(asm, width, dst, ZERO);
     } else if let Some(code) = small_float(width, bits) {
-        let form = form!(fmov s0, 1.0).scalar(width);
-        asm.put(form.with(Field::FLOAT, code).on(Field::D, dst));
+        let encoding = encoding!(fmov s0, 1.0).scalar(width);
+        asm.put(encoding.with(Field::FLOAT, code).on(Field::D, dst));
     } else if quarters(width, bits, 0).count() <= 2 {
         constant(asm, X17, bits);
         move_register(asm, width, dst, X17);
     } else {
         control::page_of(asm, Target::Constant(bits));
-        asm.op(form!(ldr d0, [x0]), dst, X17);
+        asm.op(encoding!(ldr d0, [x0]), dst, X17);
     }
 }

@@ -20,8 +20,8 @@ macro_rules! sample {
 }
 
 /// An instruction whose operands are to be replaced.
-macro_rules! form {
-    ($($instruction:tt)*) => { const { sample!($($instruction)*).form() } };
+macro_rules! encoding {
+    ($($instruction:tt)*) => { const { sample!($($instruction)*).encoding() } };
 }
 
 const RAX: Reg = Reg(0);
@@ -70,8 +70,8 @@ impl Backend for X64 {
         optional_features()
     }
 
-    fn routines(&self, asm: &mut Assembler, gateway: &Gateway) -> Routines {
-        routines::all(asm, gateway)
+    fn trampolines(&self, asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
+        trampolines::all(asm, config)
     }
 
     fn copy(&self, asm: &mut Assembler, width: Width, dst: Reg, src: Operand) {

@@ -41,18 +41,18 @@ pub fn set(asm: &mut Assembler, flags: Flags, dst: Reg) {
         _ => {
             // Writing a byte waits for the rest of its register, and `dst` may have been an operand.
             asm.op_on(
-                form!(seto[rax]).on_condition(flags.0).on_bytes(),
+                encoding!(seto[rax]).on_condition(flags.0).on_bytes(),
                 Operand::Reg(dst),
                 0,
             );
             return asm.op(
-                form!(movzx eax, BYTE [rax]).on_bytes(),
+                encoding!(movzx eax, BYTE [rax]).on_bytes(),
                 dst,
                 Operand::Reg(dst),
             );
         }
     }
-    asm.op(form!(movzx eax, BYTE [rax]), dst, Operand::Reg(RCX));
+    asm.op(encoding!(movzx eax, BYTE [rax]), dst, Operand::Reg(RCX));
 }
 
 pub fn select(asm: &mut Assembler, flags: Flags, width: Width, dst: Reg, [yes, no]: [Reg; 2]) {
@@ -78,7 +78,9 @@ pub fn select(asm: &mut Assembler, flags: Flags, width: Width, dst: Reg, [yes, n
             });
         } else {
             asm.op(
-                form!(cmovo eax, [rax]).on_condition(flags.0).sized(width),
+                encoding!(cmovo eax, [rax])
+                    .on_condition(flags.0)
+                    .sized(width),
                 chosen,
                 Operand::Reg(yes),
             );
@@ -89,7 +91,7 @@ pub fn select(asm: &mut Assembler, flags: Flags, width: Width, dst: Reg, [yes, n
 
 pub fn call(asm: &mut Assembler, target: Operand) {
     let Operand::Imm(address) = target else {
-        return asm.op_on(form!(call QWORD [rax]), target, 0);
+        return asm.op_on(encoding!(call QWORD [rax]), target, 0);
     };
     asm.push(0xE8);
     asm.refer(0, Target::Absolute(address as usize));
@@ -97,11 +99,11 @@ pub fn call(asm: &mut Assembler, target: Operand) {
 }
 
 pub fn jump_to(asm: &mut Assembler, target: Operand) {
-    asm.op_on(form!(jmp QWORD [rax]), target, 0);
+    asm.op_on(encoding!(jmp QWORD [rax]), target, 0);
 }
 
 pub fn jump_table(asm: &mut Assembler, table: u32, index: Reg) {
-    asm.op_relative(form!(lea rax, [rax]), RCX, Target::Table(table));
+    asm.op_relative(encoding!(lea rax, [rax]), RCX, Target::Table(table));
     jump_to(
         asm,
         Operand::Mem(Address {

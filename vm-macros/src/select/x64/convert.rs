@@ -7,12 +7,16 @@ use super::*;
 pub fn convert(asm: &mut Assembler, how: Conversion, [from, to]: [Width; 2], dst: Reg, src: Reg) {
     let source = Operand::Reg(src);
     match how {
-        Conversion::Wrap | Conversion::ZeroExtend => asm.op(form!(mov eax, [rax]), dst, source),
-        Conversion::SignExtend => asm.op(form!(movsxd rax, DWORD [rax]), dst, source),
+        Conversion::Wrap | Conversion::ZeroExtend => asm.op(encoding!(mov eax, [rax]), dst, source),
+        Conversion::SignExtend => asm.op(encoding!(movsxd rax, DWORD [rax]), dst, source),
         Conversion::Bitcast => copy(asm, to, dst, source),
-        Conversion::FloatResize => {
-            float::map(asm, form!(cvtsd2ss xmm0, [rax]).scalar(from), dst, src, 0)
-        }
+        Conversion::FloatResize => float::map(
+            asm,
+            encoding!(cvtsd2ss xmm0, [rax]).scalar(from),
+            dst,
+            src,
+            0,
+        ),
         Conversion::SignedToFloat => to_float(asm, [from, to], dst, src),
         Conversion::UnsignedToFloat if from.is_wide() => wide_unsigned_to_float(asm, to, dst, src),
         Conversion::UnsignedToFloat => to_float(asm, [Width::I64, to], dst, src),
@@ -26,7 +30,7 @@ fn to_float(asm: &mut Assembler, [from, to]: [Width; 2], dst: Reg, src: Reg) {
     // The conversion keeps the rest of `dst`, and would wait for it.
     copy(asm, to, dst, Operand::Imm(0));
     asm.op(
-        form!(cvtsi2sd xmm0, DWORD [rax]).scalar(to).sized(from),
+        encoding!(cvtsi2sd xmm0, DWORD [rax]).scalar(to).sized(from),
         dst,
         Operand::Reg(src),
     );
@@ -58,7 +62,7 @@ fn wide_unsigned_to_float(asm: &mut Assembler, to: Width, dst: Reg, src: Reg) {
 /// Gives the least integer for a value that does not fit.
 fn truncate(asm: &mut Assembler, [from, to]: [Width; 2], dst: Reg, src: Reg) {
     asm.op(
-        form!(cvttsd2si eax, QWORD [rax]).scalar(from).sized(to),
+        encoding!(cvttsd2si eax, QWORD [rax]).scalar(from).sized(to),
         dst,
         Operand::Reg(src),
     );
@@ -76,7 +80,7 @@ fn saturate_signed(asm: &mut Assembler, [from, to]: [Width; 2], dst: Reg, src: R
     unless(asm, is_not_least, |asm| {
         float::order(asm, from, src, Operand::Imm(0));
         unless(asm, code::BELOW_OR_EQUAL, |asm| {
-            asm.op_on(form!(not DWORD [rax]).sized(to), Operand::Reg(dst), 0)
+            asm.op_on(encoding!(not DWORD [rax]).sized(to), Operand::Reg(dst), 0)
         });
         unless(asm, code::PARITY.negated(), |asm| {
             copy(asm, to, dst, Operand::Imm(0))
@@ -96,7 +100,7 @@ fn saturate_unsigned(asm: &mut Assembler, [from, to]: [Width; 2], dst: Reg, src:
     // For a NaN, `max` gives its second operand.
     float::operate(
         asm,
-        form!(maxsd xmm0, [rax]).scalar(from),
+        encoding!(maxsd xmm0, [rax]).scalar(from),
         from,
         XMM15,
         src,
@@ -104,7 +108,7 @@ fn saturate_unsigned(asm: &mut Assembler, [from, to]: [Width; 2], dst: Reg, src:
     );
     if !to.is_wide() {
         asm.op(
-            form!(minsd xmm0, [rax]).scalar(from),
+            encoding!(minsd xmm0, [rax]).scalar(from),
             XMM15,
             power_of_two(32),
         );

@@ -4,41 +4,48 @@ use super::control::code;
 use super::transfer::{copy, two_address};
 use super::*;
 
-/// `dst = form(a, b)`, for a form whose operands are whole registers or single floats.
-pub fn operate(asm: &mut Assembler, form: Form, width: Width, dst: Reg, a: Reg, b: Operand) {
+/// `dst = encoding(a, b)`, for a encoding whose operands are whole registers or single floats.
+pub fn operate(
+    asm: &mut Assembler,
+    encoding: Encoding,
+    width: Width,
+    dst: Reg,
+    a: Reg,
+    b: Operand,
+) {
     if asm.has(AVX) {
-        asm.op3(form, dst, a, b, 0);
+        asm.op3(encoding, dst, a, b, 0);
     } else {
         let b = two_address(asm, width, false, dst, a, b);
-        asm.op(form, dst, b);
+        asm.op(encoding, dst, b);
     }
 }
 
-/// `dst = form(src)`, without waiting for what `dst` held.
-pub fn map(asm: &mut Assembler, form: Form, dst: Reg, src: Reg, immediate: i32) {
+/// `dst = encoding(src)`, without waiting for what `dst` held.
+pub fn map(asm: &mut Assembler, encoding: Encoding, dst: Reg, src: Reg, immediate: i32) {
     if asm.has(AVX) {
-        asm.op3(form, dst, src, Operand::Reg(src), immediate);
+        asm.op3(encoding, dst, src, Operand::Reg(src), immediate);
     } else {
         copy(asm, Width::F64, dst, Operand::Reg(src));
-        asm.op_with(form, dst, Operand::Reg(dst), immediate);
+        asm.op_with(encoding, dst, Operand::Reg(dst), immediate);
     }
 }
 
 pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b: Operand) {
-    let form = match op {
-        Binary::FloatAdd => form!(addsd xmm0, [rax]),
-        Binary::FloatSub => form!(subsd xmm0, [rax]),
-        Binary::FloatMul => form!(mulsd xmm0, [rax]),
-        Binary::FloatDiv => form!(divsd xmm0, [rax]),
+    let encoding = match op {
+        Binary::FloatAdd => encoding!(addsd xmm0, [rax]),
+        Binary::FloatSub => encoding!(subsd xmm0, [rax]),
+        Binary::FloatMul => encoding!(mulsd xmm0, [rax]),
+        Binary::FloatDiv => encoding!(divsd xmm0, [rax]),
         _ => return copy_sign(asm, width, dst, a, b),
     };
-    operate(asm, form.scalar(width), width, dst, a, b);
+    operate(asm, encoding.scalar(width), width, dst, a, b);
 }
 
 /// Flips the sign of `a` if it differs from that of `b`.
 fn copy_sign(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, b: Operand) {
     copy(asm, width, XMM15, b);
-    asm.op(form!(xorps xmm0, [rax]), XMM15, Operand::Reg(a));
+    asm.op(encoding!(xorps xmm0, [rax]), XMM15, Operand::Reg(a));
     if width.is_wide() {
         dynasm!(asm; .arch x64; psrlq xmm15, 63; psllq xmm15, 63);
     } else {
@@ -46,7 +53,7 @@ fn copy_sign(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, b: Operand) {
     }
     operate(
         asm,
-        form!(xorps xmm0, [rax]),
+        encoding!(xorps xmm0, [rax]),
         width,
         dst,
         a,
@@ -56,23 +63,31 @@ fn copy_sign(asm: &mut Assembler, width: Width, dst: Reg, a: Reg, b: Operand) {
 
 pub fn unary(asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg) {
     let sign = 1 << (width.bits() - 1);
-    let mut masked = |form, mask| {
+    let mut masked = |encoding, mask| {
         copy(asm, width, XMM15, Operand::Imm(mask));
-        operate(asm, form, width, dst, src, Operand::Reg(XMM15));
+        operate(asm, encoding, width, dst, src, Operand::Reg(XMM15));
     };
     let rounding = match op {
-        Unary::FloatNeg => return masked(form!(xorps xmm0, [rax]), sign),
-        Unary::FloatAbs => return masked(form!(andps xmm0, [rax]), sign - 1),
-        Unary::Sqrt => return map(asm, form!(sqrtsd xmm0, [rax]).scalar(width), dst, src, 0),
+        Unary::FloatNeg => return masked(encoding!(xorps xmm0, [rax]), sign),
+        Unary::FloatAbs => return masked(encoding!(andps xmm0, [rax]), sign - 1),
+        Unary::Sqrt => {
+            return map(
+                asm,
+                encoding!(sqrtsd xmm0, [rax]).scalar(width),
+                dst,
+                src,
+                0,
+            );
+        }
         Unary::RoundTiesEven => 0,
         Unary::Floor => 1,
         Unary::Ceil => 2,
         _ => 3,
     };
     let round = if width.is_wide() {
-        form!(roundsd xmm0, [rax], 0)
+        encoding!(roundsd xmm0, [rax], 0)
     } else {
-        form!(roundss xmm0, [rax], 0)
+        encoding!(roundss xmm0, [rax], 0)
     };
     map(asm, round, dst, src, rounding);
 }
@@ -80,9 +95,9 @@ pub fn unary(asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg) {
 pub fn order(asm: &mut Assembler, width: Width, a: Reg, b: Operand) {
     asm.op(
         if width.is_wide() {
-            form!(ucomisd xmm0, [rax])
+            encoding!(ucomisd xmm0, [rax])
         } else {
-            form!(ucomiss xmm0, [rax])
+            encoding!(ucomiss xmm0, [rax])
         },
         a,
         b,

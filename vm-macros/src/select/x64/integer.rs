@@ -7,7 +7,7 @@ use super::*;
 /// An operation with a register or memory, and with an immediate.
 macro_rules! with_each_operand {
     ($mnemonic:ident) => {
-        [form!($mnemonic eax, [rax]), form!($mnemonic ecx, 0x1234_5678)]
+        [encoding!($mnemonic eax, [rax]), encoding!($mnemonic ecx, 0x1234_5678)]
     };
 }
 
@@ -22,7 +22,7 @@ fn immediate(width: Width, operand: Operand) -> Option<i32> {
 /// `a` is a register unless `b` is an immediate.
 fn apply(
     asm: &mut Assembler,
-    [general, constant]: [Form; 2],
+    [general, constant]: [Encoding; 2],
     width: Width,
     a: Operand,
     b: Operand,
@@ -35,7 +35,11 @@ fn apply(
 }
 
 pub fn sum(asm: &mut Assembler, width: Width, dst: Reg, terms: Address) {
-    asm.op(form!(lea eax, [rax]).sized(width), dst, Operand::Mem(terms));
+    asm.op(
+        encoding!(lea eax, [rax]).sized(width),
+        dst,
+        Operand::Mem(terms),
+    );
 }
 
 pub fn uses_register_pair(op: Binary) -> bool {
@@ -48,7 +52,7 @@ pub fn uses_register_pair(op: Binary) -> bool {
 
 pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b: Operand) {
     let source = Operand::Reg(a);
-    let forms = match (op, b, immediate(width, b)) {
+    let encodings = match (op, b, immediate(width, b)) {
         _ if op.is_shift() => return shift(asm, op, width, dst, a, b),
         _ if uses_register_pair(op) => return in_register_pair(asm, op, width, dst, a, b),
         (Binary::Add, _, Some(offset)) if dst != a => {
@@ -66,19 +70,19 @@ pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b
             );
         }
         (Binary::And, Operand::Imm(0xFF), _) => {
-            return asm.op(form!(movzx eax, BYTE [rax]).on_bytes(), dst, source);
+            return asm.op(encoding!(movzx eax, BYTE [rax]).on_bytes(), dst, source);
         }
         (Binary::And, Operand::Imm(0xFFFF), _) => {
-            return asm.op(form!(movzx eax, WORD [rax]), dst, source);
+            return asm.op(encoding!(movzx eax, WORD [rax]), dst, source);
         }
         (Binary::And, Operand::Imm(0xFFFF_FFFF), _) => {
-            return asm.op(form!(mov eax, [rax]), dst, source);
+            return asm.op(encoding!(mov eax, [rax]), dst, source);
         }
         (Binary::Mul, _, Some(factor)) => {
-            let form = form!(imul eax, [rax], 0x1234_5678).fitted(factor);
-            return asm.op_with(form.sized(width), dst, source, factor);
+            let encoding = encoding!(imul eax, [rax], 0x1234_5678).fitted(factor);
+            return asm.op_with(encoding.sized(width), dst, source, factor);
         }
-        (Binary::Mul, ..) => [form!(imul eax, [rax]); 2],
+        (Binary::Mul, ..) => [encoding!(imul eax, [rax]); 2],
         (Binary::Add, ..) => with_each_operand!(add),
         (Binary::Sub, ..) => with_each_operand!(sub),
         (Binary::And, ..) => with_each_operand!(and),
@@ -86,29 +90,37 @@ pub fn binary(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, b
         _ => with_each_operand!(xor),
     };
     let b = two_address(asm, width, op.commutes(), dst, a, b);
-    apply(asm, forms, width, Operand::Reg(dst), b);
+    apply(asm, encodings, width, Operand::Reg(dst), b);
     asm.flags_describe = (op != Binary::Mul).then_some((dst, width, asm.position()));
 }
 
 fn shift(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, count: Operand) {
     let (by_constant, by_cl, by_any) = match op {
         Binary::Shl => (
-            form!(shl DWORD [rax], 2),
-            form!(shl DWORD [rax], cl),
-            Some(form!(shlx eax, [rax], eax)),
+            encoding!(shl DWORD [rax], 2),
+            encoding!(shl DWORD [rax], cl),
+            Some(encoding!(shlx eax, [rax], eax)),
         ),
         Binary::ShrSigned => (
-            form!(sar DWORD [rax], 2),
-            form!(sar DWORD [rax], cl),
-            Some(form!(sarx eax, [rax], eax)),
+            encoding!(sar DWORD [rax], 2),
+            encoding!(sar DWORD [rax], cl),
+            Some(encoding!(sarx eax, [rax], eax)),
         ),
         Binary::ShrUnsigned => (
-            form!(shr DWORD [rax], 2),
-            form!(shr DWORD [rax], cl),
-            Some(form!(shrx eax, [rax], eax)),
+            encoding!(shr DWORD [rax], 2),
+            encoding!(shr DWORD [rax], cl),
+            Some(encoding!(shrx eax, [rax], eax)),
         ),
-        Binary::RotateLeft => (form!(rol DWORD [rax], 2), form!(rol DWORD [rax], cl), None),
-        _ => (form!(ror DWORD [rax], 2), form!(ror DWORD [rax], cl), None),
+        Binary::RotateLeft => (
+            encoding!(rol DWORD [rax], 2),
+            encoding!(rol DWORD [rax], cl),
+            None,
+        ),
+        _ => (
+            encoding!(ror DWORD [rax], 2),
+            encoding!(ror DWORD [rax], cl),
+            None,
+        ),
     };
     match (count, by_any.filter(|_| asm.has(BMI))) {
         (Operand::Imm(count), _) => {
@@ -119,8 +131,8 @@ fn shift(asm: &mut Assembler, op: Binary, width: Width, dst: Reg, a: Reg, count:
                 (count as u32 % width.bits()) as i32,
             );
         }
-        (Operand::Reg(count), Some(form)) => {
-            asm.op3(form.sized(width), dst, count, Operand::Reg(a), 0)
+        (Operand::Reg(count), Some(encoding)) => {
+            asm.op3(encoding.sized(width), dst, count, Operand::Reg(a), 0)
         }
         _ => {
             copy(asm, Width::I32, RCX, count);
@@ -144,12 +156,12 @@ fn in_register_pair(
         b = Operand::Reg(RCX);
     }
     copy(asm, width, RAX, Operand::Reg(a));
-    let form = match op {
-        MulHighSigned => form!(imul DWORD [rax]),
-        MulHighUnsigned => form!(mul DWORD [rax]),
+    let encoding = match op {
+        MulHighSigned => encoding!(imul DWORD [rax]),
+        MulHighUnsigned => encoding!(mul DWORD [rax]),
         DivUnsigned | RemUnsigned => {
             dynasm!(asm; .arch x64; xor edx, edx);
-            form!(div DWORD [rax])
+            encoding!(div DWORD [rax])
         }
         _ => {
             if width.is_wide() {
@@ -157,10 +169,10 @@ fn in_register_pair(
             } else {
                 dynasm!(asm; .arch x64; cdq);
             }
-            form!(idiv DWORD [rax])
+            encoding!(idiv DWORD [rax])
         }
     };
-    asm.op_on(form.sized(width), b, 0);
+    asm.op_on(encoding.sized(width), b, 0);
     let result = if matches!(op, DivSigned | DivUnsigned) {
         RAX
     } else {
@@ -171,13 +183,13 @@ fn in_register_pair(
 
 pub fn unary(asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg) {
     let (source, bits) = (Operand::Reg(src), u64::from(width.bits()));
-    let form = match op {
-        Unary::LeadingZeros if asm.has(BMI) => form!(lzcnt eax, [rax]),
-        Unary::TrailingZeros if asm.has(BMI) => form!(tzcnt eax, [rax]),
+    let encoding = match op {
+        Unary::LeadingZeros if asm.has(BMI) => encoding!(lzcnt eax, [rax]),
+        Unary::TrailingZeros if asm.has(BMI) => encoding!(tzcnt eax, [rax]),
         Unary::LeadingZeros => {
             scan(
                 asm,
-                form!(bsr eax, [rax]).sized(width),
+                encoding!(bsr eax, [rax]).sized(width),
                 dst,
                 src,
                 2 * bits - 1,
@@ -192,24 +204,24 @@ pub fn unary(asm: &mut Assembler, op: Unary, width: Width, dst: Reg, src: Reg) {
             );
         }
         Unary::TrailingZeros => {
-            return scan(asm, form!(bsf eax, [rax]).sized(width), dst, src, bits);
+            return scan(asm, encoding!(bsf eax, [rax]).sized(width), dst, src, bits);
         }
-        Unary::CountOnes => form!(popcnt eax, [rax]),
-        Unary::Extend8 => form!(movsx eax, BYTE [rax]).on_bytes(),
-        Unary::Extend16 => form!(movsx eax, WORD [rax]),
+        Unary::CountOnes => encoding!(popcnt eax, [rax]),
+        Unary::Extend8 => encoding!(movsx eax, BYTE [rax]).on_bytes(),
+        Unary::Extend16 => encoding!(movsx eax, WORD [rax]),
         _ => {
             copy(asm, width, dst, source);
             return asm.op_short(&sample!(bswap eax), width.is_wide(), dst, &[]);
         }
     };
-    asm.op(form.sized(width), dst, source);
+    asm.op(encoding.sized(width), dst, source);
 }
 
 /// A bit scan, whose result for zero is `if_zero`.
-fn scan(asm: &mut Assembler, form: Form, dst: Reg, src: Reg, if_zero: u64) {
+fn scan(asm: &mut Assembler, encoding: Encoding, dst: Reg, src: Reg, if_zero: u64) {
     copy(asm, Width::I32, RCX, Operand::Imm(if_zero));
-    asm.op(form, dst, Operand::Reg(src));
-    asm.op(form!(cmovz eax, [rax]), dst, Operand::Reg(RCX));
+    asm.op(encoding, dst, Operand::Reg(src));
+    asm.op(encoding!(cmovz eax, [rax]), dst, Operand::Reg(RCX));
 }
 
 pub fn compare(
@@ -269,10 +281,13 @@ pub fn compare(
 }
 
 fn test_bits(asm: &mut Assembler, width: Width, a: Operand, b: Operand) {
-    let [general, long] = [form!(test[rax], eax), form!(test DWORD [rax], 0x1234_5678)];
+    let [general, long] = [
+        encoding!(test[rax], eax),
+        encoding!(test DWORD [rax], 0x1234_5678),
+    ];
     match (a, b) {
         (Operand::Reg(_), Operand::Imm(mask @ 0..=0xFF)) => {
-            asm.op_on(form!(test BYTE [rax], 0).on_bytes(), a, mask as i32)
+            asm.op_on(encoding!(test BYTE [rax], 0).on_bytes(), a, mask as i32)
         }
         _ => match immediate(width, b) {
             Some(mask) => asm.op_on(long.sized(width), a, mask),

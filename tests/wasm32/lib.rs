@@ -1,0 +1,60 @@
+//! Lox as a WebAssembly module: a host with 32-bit pointers, whose call stack has no addresses.
+//!
+//! `scripts/cross.sh wasm32` builds it, and runs programs on it inside opforge.
+
+#![cfg(target_family = "wasm")]
+
+use std::io::{self, Read, Write};
+
+use lox::{Options, Session};
+use vm_core::{Config, Engine};
+
+#[link(wasm_import_module = "wasi_snapshot_preview1")]
+unsafe extern "C" {
+    fn fd_read(descriptor: u32, buffer: &[usize; 2], count: usize, done: &mut usize) -> i32;
+    fn fd_write(descriptor: u32, buffer: &[usize; 2], count: usize, done: &mut usize) -> i32;
+}
+
+/// The target's `std` has no streams of its own.
+struct Stream(u32);
+
+fn outcome(errno: i32, done: usize) -> io::Result<usize> {
+    match errno {
+        0 => Ok(done),
+        _ => Err(io::Error::from_raw_os_error(errno)),
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let (buffer, mut done) = ([bytes.as_mut_ptr().expose_provenance(), bytes.len()], 0);
+        // SAFETY: the one buffer is writable for its length.
+        outcome(unsafe { fd_read(self.0, &buffer, 1, &mut done) }, done)
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let (buffer, mut done) = ([bytes.as_ptr().expose_provenance(), bytes.len()], 0);
+        // SAFETY: the one buffer is readable for its length.
+        outcome(unsafe { fd_write(self.0, &buffer, 1, &mut done) }, done)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Runs the program on standard input, on the `nth` engine that is available, and gives the status
+/// that `lox` would.
+#[unsafe(no_mangle)]
+pub extern "C" fn run(nth: usize) -> u32 {
+    let mut engines = Engine::ALL.iter().filter(|engine| engine.is_available());
+    let options = Options {
+        config: Config::new().engine(*engines.nth(nth).expect("there are that many")),
+        ..Options::default()
+    };
+    let source = io::read_to_string(Stream(0)).expect("the program is text");
+    let result = Session::new(&options, Stream(1)).and_then(|mut session| session.run(&source));
+    result.map_or_else(|error| error.exit_code().into(), |()| 0)
+}

@@ -1,0 +1,207 @@
+//! What earlier checks have shown, so that a later one can be dropped.
+
+use super::Builder;
+use super::arithmetic::Test;
+use crate::ir::{Inst, Op, Value};
+use crate::primitive::{Binary, Condition};
+
+/// How many facts a lookup or a join reads before it gives up, which keeps building linear.
+const REACH: usize = 40;
+
+/// How deep two expressions are compared.
+const DEPTH: u32 = 4;
+
+/// A set of facts: one past the index of its newest, which links to the rest.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Known(u32);
+
+struct Fact {
+    test: Test,
+    /// If it is present, the fact is instead that this temporary is `test.a & test.b`.
+    masked: Option<Value>,
+    position: u32,
+    rest: Known,
+}
+
+#[derive(Default)]
+pub(super) struct Facts {
+    all: Vec<Fact>,
+    pub current: Known,
+}
+
+impl Facts {
+    pub fn reset(&mut self) {
+        self.all.clear();
+        self.current = Known::default();
+    }
+
+    fn newest(&self, known: Known) -> Option<&Fact> {
+        self.all.get((known.0 as usize).checked_sub(1)?)
+    }
+
+    #[inline]
+    fn recent(&self) -> impl Iterator<Item = &Fact> {
+        core::iter::successors(self.newest(self.current), |fact| self.newest(fact.rest)).take(REACH)
+    }
+
+    /// What holds on both of two paths.
+    pub fn common(&self, mut a: Known, mut b: Known) -> Known {
+        for _ in 0..REACH {
+            if a == b {
+                return a;
+            }
+            let newer = if a > b { &mut a } else { &mut b };
+            *newer = self.all[newer.0 as usize - 1].rest;
+        }
+        Known::default()
+    }
+}
+
+impl Builder {
+    /// What is known now, and that `test` holds.
+    pub(super) fn known_with(&mut self, test: Test) -> Known {
+        let (position, rest) = (self.position(), self.facts.current);
+        self.facts.all.push(Fact {
+            test,
+            masked: None,
+            position,
+            rest,
+        });
+        Known(self.facts.all.len() as u32)
+    }
+
+    /// Drops all that is known, since slots have changed in a way that was not noted.
+    pub fn forget_facts(&mut self) {
+        self.facts.current = Known::default();
+    }
+
+    /// Takes it as a fact that `boolean` is not zero.
+    pub fn assume(&mut self, boolean: Value) {
+        if boolean.is_variable() && self.reachable {
+            let test = self.test(boolean);
+            self.facts.current = self.known_with(test);
+        }
+    }
+
+    /// `value & mask`, which is computed only if no earlier result is at hand.
+    pub(super) fn masked(&mut self, value: Value, mask: Value) -> Value {
+        let now = self.position();
+        let earlier = self
+            .facts
+            .recent()
+            .take_while(|fact| fact.position > self.horizon)
+            .find_map(|fact| {
+                fact.masked.filter(|_| {
+                    self.is_one_value((fact.test.b, now), (mask, now))
+                        && self.same((fact.test.a, fact.position), (value, now), 0)
+                })
+            });
+        earlier.unwrap_or_else(|| {
+            let result = self.compute(Op::Binary(Binary::And), value.width(), &[value, mask], 0);
+            if self.reachable {
+                let test = Test {
+                    condition: Condition::AnyBits,
+                    a: value,
+                    b: mask,
+                };
+                let (position, rest) = (self.position(), self.facts.current);
+                self.facts.all.push(Fact {
+                    test,
+                    masked: Some(result),
+                    position,
+                    rest,
+                });
+                self.facts.current = Known(self.facts.all.len() as u32);
+            }
+            result
+        })
+    }
+
+    /// Whether `test` holds, if that is known.
+    #[inline]
+    pub(super) fn recall(&self, test: Test) -> Option<bool> {
+        let (now, negated) = (self.position(), test.condition.negated());
+
+        let deciding = self.facts.recent().find(|fact| {
+            fact.masked.is_none()
+                && (fact.test.condition == test.condition || fact.test.condition == negated)
+                && self.same((fact.test.b, fact.position), (test.b, now), DEPTH)
+                && self.same((fact.test.a, fact.position), (test.a, now), DEPTH)
+        });
+        deciding.map(|fact| fact.test.condition == test.condition)
+    }
+
+    /// Whether two values, each as an instruction at its position saw it, must be equal.
+    fn same(&self, a: (Value, u32), b: (Value, u32), depth: u32) -> bool {
+        if self.is_one_value(a, b) {
+            return true;
+        }
+        let (a, b) = (self.origin(a.0, a.1), self.origin(b.0, b.1));
+        if self.is_one_value(a, b) {
+            return true;
+        }
+        let (Some(p), Some(q)) = (self.defined_at(a.0, a.1), self.defined_at(b.0, b.1)) else {
+            return false;
+        };
+        let (x, y) = (&self.graph.insts[p as usize], &self.graph.insts[q as usize]);
+        depth > 0
+            && x.op == y.op
+            && a.0.width() == b.0.width()
+            && matches!(x.op, Op::Unary(_) | Op::Binary(_) | Op::Convert(_))
+            && (0..2).all(|arg| self.same((x.args[arg], p), (y.args[arg], q), depth - 1))
+    }
+
+    fn is_one_value(&self, (a, p): (Value, u32), (b, q): (Value, u32)) -> bool {
+        if !a.is_variable() {
+            return a.width() == b.width() && !b.is_variable() && self.bits(a) == self.bits(b);
+        }
+        a == b && self.is_unchanged_since(a, p.min(q)) && (p == q || self.is_single(a))
+    }
+
+    /// The position of the instruction that gave `value` what an instruction at `at` sees.
+    #[inline]
+    fn defined_at(&self, value: Value, at: u32) -> Option<u32> {
+        let position = match self.place_of(value) {
+            None if value.is_variable() => self.graph.vars[value.index()].definition,
+            None => return None,
+            Some(place) => {
+                let write = self.writes[place];
+                let holds = write.certain && write.end > self.block_start && write.end <= at;
+                holds.then(|| write.end - 1)?
+            }
+        };
+        (self.graph.insts.get(position as usize)?.dst == value).then_some(position)
+    }
+
+    pub(super) fn definition(&self, value: Value, at: u32) -> Option<&Inst> {
+        self.defined_at(value, at)
+            .map(|position| &self.graph.insts[position as usize])
+    }
+
+    /// Follows copies back from `value`. What it finds may since have changed or died.
+    #[inline]
+    pub(super) fn origin(&self, mut value: Value, mut at: u32) -> (Value, u32) {
+        for _ in 0..DEPTH {
+            let Some(position) = self.defined_at(value, at) else {
+                break;
+            };
+            let inst = &self.graph.insts[position as usize];
+            if !matches!(inst.op, Op::Move) || !self.is_single(inst.args[0]) {
+                break;
+            }
+            (value, at) = (inst.args[0], position);
+        }
+        (value, at)
+    }
+
+    /// The constant that `variable` is known to hold, or else `variable`.
+    #[inline]
+    pub fn known_value(&self, variable: Value) -> Value {
+        match self.definition(variable, self.position()) {
+            Some(inst) if matches!(inst.op, Op::Move) && !inst.args[0].is_variable() => {
+                inst.args[0]
+            }
+            _ => variable,
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Labels, branches and calls, and which paths are cold.
+
+use super::Builder;
+use super::facts::Known;
+use crate::ir::{Call, InstFlags, Label, Op, Storage, Value};
+use crate::primitive::{Condition, Width};
+use crate::registers::Reg;
+
+/// A value of one opcode that several of its paths assign.
+#[derive(Clone, Copy, Debug)]
+pub struct Variable(u32);
+
+pub(super) struct Merged {
+    temporary: Value,
+    assignments: u32,
+    last: Value,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct LabelState {
+    jumps: u32,
+    /// It belongs to the bytecode, and not to one opcode's semantics.
+    in_source: bool,
+    reached_hot: bool,
+    known: Known,
+}
+
+impl Builder {
+    pub fn label(&mut self) -> Label {
+        self.labels.push(LabelState::default());
+        self.graph.labels += 1;
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    pub fn source_label(&mut self) -> Label {
+        let label = self.label();
+        self.labels[label.index()].in_source = true;
+        label
+    }
+
+    fn note_jump(&mut self, label: Label, known: Known) {
+        let state = &mut self.labels[label.index()];
+        state.known = if state.jumps == 0 {
+            known
+        } else {
+            self.facts.common(state.known, known)
+        };
+        self.open_labels += u32::from(state.jumps == 0 && !state.in_source);
+        self.has_left |= state.in_source;
+        state.jumps += 1;
+        state.reached_hot |= !self.cold;
+    }
+
+    pub fn goto(&mut self, label: Label) {
+        if self.reachable {
+            self.note_jump(label, self.facts.current);
+            self.emit(Op::Jump, Value::NONE, &[], label.0);
+            self.reachable = false;
+        }
+    }
+
+    /// Jumps if `boolean` is `when`.
+    pub fn branch(&mut self, boolean: Value, when: bool, label: Label) {
+        match self.bits(boolean) {
+            Some(bits) if (bits != 0) == when => return self.goto(label),
+            None if self.reachable => {}
+            _ => return,
+        }
+        let test = self.test(boolean).holding(when);
+        let mut taken = self.facts.current;
+        if self.learns {
+            taken = self.known_with(test);
+            self.facts.current = self.known_with(test.holding(false));
+        }
+        // A NaN, the only value that differs from itself, is rare.
+        let rare = |condition| test.a == test.b && test.condition == condition;
+        let was_cold = self.cold;
+        self.emit(
+            Op::Branch(test.condition),
+            Value::NONE,
+            &[test.a, test.b],
+            label.0,
+        );
+        self.cold = was_cold || rare(Condition::FloatNe);
+        self.note_jump(label, taken);
+        self.cold = was_cold || rare(Condition::FloatEq);
+        self.run_start = self.position();
+    }
+
+    /// Jumps to the label at `index`, which is in range.
+    pub fn jump_table(&mut self, index: Value, labels: Vec<Label>) {
+        if !self.reachable {
+            return;
+        }
+        if let Some(bits) = self.bits(index) {
+            return self.goto(labels[bits as usize]);
+        }
+        for &label in &labels {
+            self.note_jump(label, self.facts.current);
+        }
+        self.emit(
+            Op::JumpTable,
+            Value::NONE,
+            &[index],
+            self.graph.tables.len() as u32,
+        );
+        self.graph.tables.push(labels);
+        self.reachable = false;
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        let mut state = self.labels[label.index()];
+        if state.jumps == 0 {
+            return;
+        }
+        self.open_labels -= u32::from(!state.in_source);
+        if self.reachable {
+            state.known = self.facts.common(state.known, self.facts.current);
+            state.reached_hot |= !self.cold;
+        } else if self.absorb_last_jump(label) {
+            state.jumps -= 1;
+        }
+        (self.reachable, self.cold, self.facts.current) = (true, !state.reached_hot, state.known);
+        if state.in_source {
+            self.cold = false;
+            (self.horizon, self.block_start) = (self.position(), self.position());
+        }
+        if state.jumps > 0 {
+            self.emit(Op::Label, Value::NONE, &[], label.0);
+        }
+        self.run_start = self.position();
+    }
+
+    /// Binds a source label that later code may jump back to.
+    pub fn bind_loop_head(&mut self, label: Label) {
+        (self.reachable, self.cold, self.facts.current) = (true, false, Known::default());
+        (self.horizon, self.block_start) = (self.position(), self.position());
+        self.emit(Op::Label, Value::NONE, &[], label.0);
+        self.graph.insts[self.horizon as usize].flags |= InstFlags::LOOP_HEAD;
+        self.graph.has_loops = true;
+        self.run_start = self.position();
+    }
+
+    /// Rewrites the last instructions so that one jump to `label`, which comes next, falls through.
+    fn absorb_last_jump(&mut self, label: Label) -> bool {
+        let insts = &mut self.graph.insts;
+        match insts.as_mut_slice() {
+            [.., last] if matches!(last.op, Op::Jump) && last.label() == label => {}
+            [.., branch, last] if branch.label() == label => {
+                let Op::Branch(condition) = branch.op else {
+                    return false;
+                };
+                branch.op = match last.op {
+                    Op::Jump => Op::Branch(condition.negated()),
+                    Op::Trap => Op::TrapIf(condition.negated()),
+                    _ => return false,
+                };
+                (branch.aux, branch.source) = (last.aux, last.source);
+            }
+            _ => return false,
+        }
+        insts.pop();
+        true
+    }
+
+    /// Marks the path to here as seldom run, if this opcode has another.
+    pub fn mark_cold(&mut self) {
+        if self.reachable && (self.open_labels > 0 || self.has_left) {
+            self.cold = true;
+            for inst in &mut self.graph.insts[self.run_start as usize..] {
+                inst.flags |= InstFlags::COLD;
+            }
+            self.run_start = self.position();
+        }
+    }
+
+    fn emit_call(&mut self, op: Op, call: Call) {
+        if self.reachable {
+            self.emit(op, Value::NONE, &[], self.graph.calls.len() as u32);
+            self.graph.calls.push(call);
+        }
+    }
+
+    /// Makes a call that does not come back.
+    pub fn trap(&mut self, call: Call) {
+        self.mark_cold();
+        self.cold = true;
+        self.emit_call(Op::Trap, call);
+        self.reachable = false;
+    }
+
+    /// Makes a call that leaves the slots past the frame alone.
+    pub fn call(&mut self, call: Call) {
+        self.emit_call(Op::Call, call);
+    }
+
+    /// Makes a call that no temporary survives.
+    pub fn call_guest(&mut self, call: Call) {
+        self.emit_call(Op::Call, call);
+        self.horizon = self.position();
+    }
+
+    pub fn pass(&mut self, reg: Reg, value: Value) {
+        self.emit(Op::Pass(reg), Value::NONE, &[value], 0);
+    }
+
+    pub fn receive(&mut self, reg: Reg, width: Width) -> Value {
+        self.compute(Op::Receive(reg), width, &[], 0)
+    }
+
+    pub fn ret(&mut self) {
+        self.has_left |= self.reachable;
+        self.emit(Op::Return, Value::NONE, &[], 0);
+        self.reachable = false;
+    }
+
+    /// Leaves a template.
+    pub fn exit(&mut self, number: u32) {
+        self.has_left |= self.reachable;
+        self.emit(Op::Exit, Value::NONE, &[], number);
+        self.reachable = false;
+    }
+
+    /// Whether any other path of this opcode may yet join the current one.
+    #[inline]
+    pub fn has_open_paths(&self) -> bool {
+        self.open_labels > 0
+    }
+
+    pub fn variable(&mut self, width: Width) -> Variable {
+        let temporary = self.var(Storage::Temporary, width);
+        self.merged.push(Merged {
+            temporary,
+            assignments: 0,
+            last: temporary,
+        });
+        Variable(self.merged.len() as u32 - 1)
+    }
+
+    pub fn assign(&mut self, variable: Variable, value: Value) {
+        if self.reachable {
+            let merged = &mut self.merged[variable.0 as usize];
+            (merged.assignments, merged.last) = (merged.assignments + 1, value);
+            let temporary = merged.temporary;
+            self.emit(Op::Move, temporary, &[value], 0);
+        }
+    }
+
+    pub fn read(&mut self, variable: Variable) -> Value {
+        let Merged {
+            temporary,
+            assignments,
+            last,
+        } = self.merged[variable.0 as usize];
+        match assignments {
+            // Every path to a read has an assignment, so a lone one is on all of them.
+            1 => last,
+            _ => self.compute(Op::Move, temporary.width(), &[temporary], 0),
+        }
+    }
+}

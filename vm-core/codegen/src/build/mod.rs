@@ -1,0 +1,322 @@
+//! Builds the instruction array, and simplifies as it goes, so that emitters can be naive.
+
+mod arithmetic;
+mod division;
+mod facts;
+mod flow;
+
+use crate::ir::{Graph, Inst, InstFlags, NOWHERE, Op, Storage, Value, Var};
+use crate::primitive::{Access, Binary, Width};
+use crate::registers::Reg;
+use facts::Facts;
+pub use flow::Variable;
+use flow::{LabelState, Merged};
+
+/// The places that pinned registers take in `Builder::writes`, before the slots.
+const REGISTERS: usize = 64;
+
+/// The last assignment to a slot or a pinned register.
+#[derive(Clone, Copy, Default)]
+struct Write {
+    /// One past its position.
+    end: u32,
+    /// Every path from it to the next source label has passed it.
+    certain: bool,
+}
+
+/// `base + (index << shift) + offset`.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub base: Value,
+    pub index: Value,
+    pub shift: u8,
+    pub offset: i32,
+    pub guarded: bool,
+}
+
+impl Place {
+    pub fn at(base: Value, offset: i32) -> Self {
+        Self {
+            base,
+            index: Value::NONE,
+            shift: 0,
+            offset,
+            guarded: false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Builder {
+    pub graph: Graph,
+    labels: Vec<LabelState>,
+    merged: Vec<Merged>,
+    facts: Facts,
+    writes: Vec<Write>,
+    /// The bytecode instruction being built.
+    source: u32,
+    reachable: bool,
+    cold: bool,
+    /// Where the code starts that runs only if the current position is reached.
+    run_start: u32,
+    /// No temporary from before this position may be used again.
+    horizon: u32,
+    /// The position of the last source label.
+    block_start: u32,
+    /// The labels of this opcode that have been jumped to and not yet bound.
+    open_labels: u32,
+    /// A path has left this opcode other than by a trap.
+    has_left: bool,
+    /// This opcode's branches are worth remembering.
+    learns: bool,
+}
+
+impl Builder {
+    /// Forgets everything, and starts code whose frame has `slots` slots.
+    pub fn reset(&mut self, slots: u32) {
+        self.graph.clear();
+        self.labels.clear();
+        self.facts.reset();
+        self.writes.clear();
+        self.writes
+            .resize(REGISTERS + slots as usize, Write::default());
+        (self.reachable, self.horizon, self.block_start) = (true, 0, 0);
+        self.start_opcode(0, false);
+    }
+
+    /// Starts the code of bytecode instruction `source`. If it `learns`, what its branches show
+    /// is remembered.
+    #[inline]
+    pub fn start_opcode(&mut self, source: u32, learns: bool) {
+        self.merged.clear();
+        (self.source, self.learns) = (source, learns);
+        (self.cold, self.has_left, self.open_labels) = (false, false, 0);
+        self.run_start = self.position();
+    }
+
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    #[inline]
+    fn position(&self) -> u32 {
+        self.graph.insts.len() as u32
+    }
+
+    #[inline]
+    pub fn constant(&mut self, width: Width, bits: u64) -> Value {
+        self.graph.constants.push(bits & width.mask());
+        Value::constant(self.graph.constants.len() - 1, width)
+    }
+
+    pub fn address<T>(&mut self, pointer: *const T) -> Value {
+        self.constant(Width::I64, pointer.expose_provenance() as u64)
+    }
+
+    #[inline]
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        self.graph.bits(value)
+    }
+
+    #[inline]
+    pub fn var(&mut self, storage: Storage, width: Width) -> Value {
+        self.graph.vars.push(Var {
+            storage,
+            width,
+            definition: NOWHERE,
+        });
+        Value::variable(self.graph.vars.len() - 1, width)
+    }
+
+    pub fn pinned(&mut self, reg: Reg) -> Value {
+        self.var(
+            Storage::Pinned(reg),
+            if reg.is_float() {
+                Width::F64
+            } else {
+                Width::I64
+            },
+        )
+    }
+
+    #[inline]
+    pub fn storage(&self, value: Value) -> Option<Storage> {
+        value
+            .is_variable()
+            .then(|| self.graph.vars[value.index()].storage)
+    }
+
+    #[inline(always)]
+    pub fn emit(&mut self, op: Op, dst: Value, args: &[Value], aux: u32) {
+        if !self.reachable {
+            return;
+        }
+        let all =
+            core::array::from_fn(|position| args.get(position).copied().unwrap_or(Value::NONE));
+        let flags = if self.cold {
+            InstFlags::COLD
+        } else {
+            InstFlags::empty()
+        };
+        let source = self.source;
+        self.graph.insts.push(Inst {
+            op,
+            flags,
+            dying: 0,
+            reused: 0,
+            dst,
+            args: all,
+            aux,
+            source,
+        });
+    }
+
+    /// Emits an instruction whose result is a new temporary.
+    #[inline(always)]
+    pub fn compute(&mut self, op: Op, width: Width, args: &[Value], aux: u32) -> Value {
+        let definition = if self.reachable {
+            self.position()
+        } else {
+            NOWHERE
+        };
+        self.graph.vars.push(Var {
+            storage: Storage::Temporary,
+            width,
+            definition,
+        });
+        let result = Value::variable(self.graph.vars.len() - 1, width);
+        self.emit(op, result, args, aux);
+        result
+    }
+
+    /// What `value` is now, whatever is assigned to it later.
+    #[inline]
+    pub fn snapshot(&mut self, value: Value) -> Value {
+        match self.storage(value) {
+            None | Some(Storage::Temporary) => value,
+            Some(_) => self.compute(Op::Move, value.width(), &[value], 0),
+        }
+    }
+
+    /// Assigns a variable that is not a temporary.
+    #[inline]
+    pub fn set(&mut self, variable: Value, value: Value) {
+        if variable == value || !self.reachable {
+            return;
+        }
+        self.emit(Op::Move, variable, &[value], 0);
+        if let Some(place) = self.place_of(variable) {
+            self.writes[place] = Write {
+                end: self.position(),
+                certain: self.open_labels == 0,
+            };
+        }
+    }
+
+    /// Notes that `slot` changes other than by `set`.
+    pub fn overwrite(&mut self, slot: u32) {
+        self.writes[REGISTERS + slot as usize] = Write {
+            end: self.position() + 1,
+            certain: false,
+        };
+    }
+
+    /// Whether anything so far has changed `slot`.
+    pub fn is_written(&self, slot: u32) -> bool {
+        self.writes[REGISTERS + slot as usize].end != 0
+    }
+
+    #[inline]
+    fn place_of(&self, value: Value) -> Option<usize> {
+        match self.storage(value)? {
+            Storage::Temporary => None,
+            Storage::Slot(slot) | Storage::Root(slot) => Some(REGISTERS + slot as usize),
+            Storage::Pinned(reg) => Some(reg.index()),
+        }
+    }
+
+    /// Whether `value` still is what an instruction at `position` saw.
+    #[inline]
+    fn is_unchanged_since(&self, value: Value, position: u32) -> bool {
+        self.place_of(value)
+            .is_none_or(|place| self.writes[place].end <= position)
+    }
+
+    /// The instruction that computed a temporary, if its arguments can be used again here.
+    #[inline]
+    fn reusable_definition(&self, value: Value) -> Option<Inst> {
+        let position = self
+            .graph
+            .vars
+            .get(value.index())
+            .filter(|_| value.is_variable())?
+            .definition;
+        let inst = self.graph.insts.get(position as usize)?;
+        let intact = |&arg: &Value| self.is_unchanged_since(arg, position) && self.is_single(arg);
+        (position >= self.horizon && inst.args[..2].iter().all(intact)).then_some(*inst)
+    }
+
+    /// False for a temporary that several paths assign, since one of them may follow.
+    #[inline]
+    fn is_single(&self, value: Value) -> bool {
+        self.storage(value) != Some(Storage::Temporary)
+            || self.graph.vars[value.index()].definition != NOWHERE
+    }
+
+    pub fn load(&mut self, access: Access, from: Place) -> Value {
+        let Place {
+            base,
+            index,
+            shift,
+            offset,
+            guarded,
+        } = self.fold_address(from);
+        let op = Op::Load {
+            access,
+            shift,
+            guarded,
+        };
+        self.compute(op, access.width(), &[base, index], offset as u32)
+    }
+
+    pub fn store(&mut self, access: Access, to: Place, value: Value) {
+        let Place {
+            base,
+            index,
+            shift,
+            offset,
+            guarded,
+        } = self.fold_address(to);
+        let value = self.without_narrowing(access, value);
+        let op = Op::Store {
+            access,
+            shift,
+            guarded,
+        };
+        self.emit(op, Value::NONE, &[base, index, value], offset as u32);
+    }
+
+    /// Moves the arithmetic that computed a base into the address.
+    fn fold_address(&mut self, mut place: Place) -> Place {
+        while place.index == Value::NONE {
+            let Some(inst) = self.reusable_definition(place.base) else {
+                break;
+            };
+            let [a, b, ..] = inst.args;
+            match (inst.op, self.bits(b)) {
+                (Op::Binary(Binary::Add), Some(bits)) => {
+                    let sum = (bits as i64).checked_add(place.offset.into());
+                    let Some(offset) = sum.and_then(|sum| i32::try_from(sum).ok()) else {
+                        break;
+                    };
+                    (place.base, place.offset) = (a, offset);
+                }
+                (Op::Binary(Binary::Add), None) => (place.base, place.index) = (a, b),
+                (Op::Sum { shift }, _) => (place.base, place.index, place.shift) = (a, b, shift),
+                _ => break,
+            }
+        }
+        place
+    }
+}

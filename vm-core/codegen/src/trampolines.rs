@@ -1,0 +1,65 @@
+//! The code between Rust and compiled code, which each backend writes for each Vm.
+
+use crate::registers::Reg;
+
+/// What the trampolines between Rust and compiled code are built around. Each `i32` is an
+/// offset, in the context unless it says otherwise.
+pub struct TrampolineConfig {
+    pub context: usize,
+    /// Holds a pointer to the innermost record.
+    pub record: i32,
+    /// Offsets in that record: where `enter` puts the stack pointer that its call starts from,
+    pub entry_pointer: i32,
+    /// where those that call Rust put the address of their own return address,
+    pub exit_pointer: i32,
+    /// and where they put the address of the frame's first slot.
+    pub slots: i32,
+    /// Holds the fuel whenever Rust runs, if the Vm is metered.
+    pub fuel: Option<i32>,
+    /// 64 words, indexed by `Reg`, that carry registers to and from Rust.
+    pub registers: i32,
+    /// Holds the code that `enter` calls, and that `uncompiled` goes on to.
+    pub target: i32,
+    /// The address of a word to which `enter` adds its stack pointer.
+    pub depth_limit: Option<usize>,
+    /// The Rust functions behind `Trampolines::trap` and `Trampolines::uncompiled`.
+    pub on_trap: usize,
+    pub on_uncompiled: usize,
+}
+
+impl TrampolineConfig {
+    /// The offset in the context at which `reg` is carried.
+    pub fn carrier(&self, reg: Reg) -> i32 {
+        self.registers + 8 * i32::from(reg.0)
+    }
+}
+
+/// Where each trampoline starts. A Rust function is an `extern "C" fn(*mut Context) -> Status`, and
+/// when it fails, the trampoline returns from the innermost `enter` with that status.
+#[derive(Clone, Copy, Default)]
+pub struct Trampolines {
+    /// An `extern "C" fn(slots) -> Status`. Loads the argument, `env` and `base` registers, calls
+    /// the target, and saves the result registers.
+    pub enter: usize,
+    /// Calls the Rust function in the callee register.
+    pub leave: usize,
+    pub trap: usize,
+    /// Saves the argument, `env` and callee registers, calls Rust, loads those, the `base` and the
+    /// result registers, and jumps to the target.
+    pub uncompiled: usize,
+    /// Returns at once.
+    pub done: usize,
+}
+
+impl Trampolines {
+    /// Turns offsets into addresses, for code that is at `start`.
+    pub fn at(self, start: usize) -> Self {
+        Self {
+            enter: start + self.enter,
+            leave: start + self.leave,
+            trap: start + self.trap,
+            uncompiled: start + self.uncompiled,
+            done: start + self.done,
+        }
+    }
+}

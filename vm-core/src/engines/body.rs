@@ -1,0 +1,105 @@
+//! How an opcode's one Rust body reaches its operands, wherever an engine keeps them.
+
+use crate::Entry;
+use crate::runtime::{Context, Fault};
+use crate::spec::OpSpec;
+use crate::{Machine, Word};
+
+/// An opcode's semantics as rustc compiles them.
+///
+/// # Safety
+///
+/// `run` does only what `SPEC` says.
+pub unsafe trait Body: 'static {
+    type Machine: Machine;
+    const OPCODE: u16;
+    const SPEC: &'static OpSpec;
+
+    /// Reads every immediate and input that it needs before it writes anything.
+    ///
+    /// # Safety
+    ///
+    /// `site` stands at a verified instruction with this opcode.
+    unsafe fn run<S: Site>(site: &mut S) -> Flow;
+}
+
+/// Runs a body. A stub can panic anywhere, so its frame is published first.
+///
+/// # Safety
+///
+/// As for `Body::run`.
+#[inline(always)]
+pub unsafe fn run_body<B: Body>(site: &mut impl Site) -> Flow {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { B::SPEC.stub.is_some() } {
+            site.publish(false);
+        }
+        B::run(site)
+    }
+}
+
+/// Where control goes after a body.
+#[derive(Clone, Copy)]
+pub enum Flow {
+    /// To the next instruction. Every output has been set, or written into the window.
+    Next,
+    /// To the label in this immediate.
+    Jump(usize),
+    /// To an entry of the label table in this immediate; to the last if `index` is past it.
+    JumpTable {
+        immediate: usize,
+        index: u32,
+    },
+    /// Into a function that takes the window and gives the outputs. The body has already
+    /// checked the signature.
+    Call {
+        callee: Entry,
+        env: u64,
+    },
+    /// Back to the caller, with the window if the opcode has one and `SPEC.returns` is empty,
+    /// and otherwise with what `Site::result` was given.
+    Return,
+    Trap(Fault),
+    /// A host function failed, and the context holds the error.
+    Failed,
+}
+
+/// One instruction in a running frame. Positions index the lists of the opcode's `OpSpec`, and
+/// are literals, so that they fold away.
+///
+/// # Safety
+///
+/// Each method needs a position and a type that match the `OpSpec`.
+#[expect(clippy::missing_safety_doc, reason = "the trait states it once")]
+pub trait Site {
+    /// As `Function::linked_immediate` gives it.
+    unsafe fn immediate<T: Word>(&self, position: usize) -> T;
+    unsafe fn input<T: Word>(&self, position: usize) -> T;
+    unsafe fn output<T: Word>(&mut self, position: usize, value: T);
+    /// Sets one of the values that `Flow::Return` returns.
+    unsafe fn result<T: Word>(&mut self, position: usize, value: T);
+    /// The input window, in the frame, and its length. An output window is written over it.
+    unsafe fn window(&self) -> (*mut u64, usize);
+    /// The length of the output window, for an opcode that has one.
+    unsafe fn output_window_len(&self) -> usize;
+
+    /// The local that this immediate names.
+    unsafe fn local<T: Word>(&self, position: usize) -> T;
+    unsafe fn set_local<T: Word>(&mut self, position: usize, value: T);
+    unsafe fn local_address(&self, position: usize) -> *mut u64;
+    unsafe fn env(&self) -> u64;
+
+    /// The base and length of the function's memory.
+    unsafe fn memory(&self) -> (*mut u8, u64);
+    /// `Context::call_signature` for this instruction, if the opcode calls a dynamic target.
+    unsafe fn call_signature(&self) -> u32;
+    unsafe fn quicken(&mut self, opcode: u16);
+
+    fn context(&self) -> *mut Context;
+    /// Publishes the frame before a host call. At a `safepoint` every traced operand, the
+    /// inputs too, is then in its slot.
+    unsafe fn publish(&mut self, safepoint: bool);
+    /// Follows every host call, whether it failed or not, before any other use of the site.
+    unsafe fn resume(&mut self, moved_memory: bool);
+}

@@ -1,0 +1,100 @@
+//! What a micro-op does.
+
+use core::marker::PhantomData;
+
+use super::format::MOVE;
+use crate::engines::body::{Body, Flow, Site, run_body};
+use crate::machine::Machine;
+use crate::spec::{OpSpec, Operand, Properties, Role, Tos, TypeRef};
+
+/// A site whose instruction may have quickened.
+pub trait Quickening: Site {
+    /// # Safety
+    ///
+    /// The instruction can quicken.
+    unsafe fn current_opcode(&self) -> u64;
+}
+
+/// An opcode's body, or one of those that the opcode can become.
+pub trait Action: 'static {
+    type Machine: Machine;
+    const OPCODE: u16;
+    const SPEC: &'static OpSpec;
+    /// What any of the bodies can do.
+    const PROPERTIES: Properties;
+
+    /// # Safety
+    ///
+    /// As for `Body::run`.
+    unsafe fn perform(site: &mut impl Quickening) -> Flow;
+}
+
+impl<B: Body> Action for B {
+    type Machine = B::Machine;
+    const OPCODE: u16 = B::OPCODE;
+    const SPEC: &'static OpSpec = B::SPEC;
+    const PROPERTIES: Properties = B::SPEC.properties;
+
+    #[inline(always)]
+    unsafe fn perform(site: &mut impl Quickening) -> Flow {
+        // SAFETY: the caller's promise.
+        unsafe { run_body::<B>(site) }
+    }
+}
+
+/// `First`, until it has quickened to `Later`. The test costs less than a dispatch, and unlike a
+/// rewritten handler it works in the middle of a superinstruction.
+pub struct Becomes<First, Later>(PhantomData<(First, Later)>);
+
+impl<First: Action, Later: Body> Action for Becomes<First, Later> {
+    type Machine = First::Machine;
+    const OPCODE: u16 = First::OPCODE;
+    const SPEC: &'static OpSpec = First::SPEC;
+    const PROPERTIES: Properties = First::PROPERTIES.union(Later::SPEC.properties);
+
+    #[inline(always)]
+    unsafe fn perform(site: &mut impl Quickening) -> Flow {
+        // SAFETY: an opcode and what it becomes have the same immediates and stack effect.
+        unsafe {
+            if site.current_opcode() == Later::OPCODE.into() {
+                run_body::<Later>(site)
+            } else {
+                First::perform(site)
+            }
+        }
+    }
+}
+
+/// Copies its input to its output.
+pub struct Move<M>(PhantomData<M>);
+
+pub const MOVE_SPEC: &OpSpec = &OpSpec {
+    name: "@move",
+    doc: "",
+    immediates: &[],
+    inputs: &[Operand::One(TypeRef::Variable(0))],
+    outputs: &[Operand::One(TypeRef::Variable(0))],
+    kept_on_jump: 0,
+    tos_in: Tos::Atos,
+    tos_out: Tos::Atos,
+    properties: Properties::FALLS_THROUGH,
+    role: Role::Computes,
+    returns: &[],
+    quickens_to: &[],
+    predict: &[],
+    stub: None,
+};
+
+// SAFETY: it reads its one input and writes its one output.
+unsafe impl<M: Machine> Body for Move<M> {
+    type Machine = M;
+    const OPCODE: u16 = MOVE;
+    const SPEC: &'static OpSpec = MOVE_SPEC;
+
+    #[inline(always)]
+    unsafe fn run<S: Site>(site: &mut S) -> Flow {
+        // SAFETY: the positions are those of `MOVE_SPEC`.
+        unsafe { site.output(0, site.input::<u64>(0)) };
+        Flow::Next
+    }
+}

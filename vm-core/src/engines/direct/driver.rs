@@ -1,0 +1,101 @@
+//! Starts calls, links what control reaches, and takes handlers back when the native stack has grown.
+
+use alloc::boxed::Box;
+use core::any::Any;
+
+use super::catalogue::Direct;
+use super::link::ThreadedCode;
+use super::linker::Linker;
+use super::registers::{Exit, Registers};
+use crate::engines::interpreter::frames::{self, Linked};
+use crate::runtime::{Context, Function, SaveArea, Status};
+
+/// `Context::interpreter`.
+#[repr(C)]
+pub struct State {
+    linker: Linker,
+    handlers: &'static Direct,
+    /// The most handlers between two looks at the native stack.
+    longest_run: u32,
+}
+
+impl State {
+    pub fn new(handlers: &'static Direct, longest_run: u32) -> Self {
+        Self {
+            linker: Linker {
+                function: link,
+                landing,
+            },
+            handlers,
+            longest_run,
+        }
+    }
+}
+
+fn link_region(
+    context: &mut Context,
+    code: &ThreadedCode,
+    function: &Function,
+    instruction: u32,
+) -> Option<(*const u8, usize)> {
+    // SAFETY: only this engine links with this, and its state never changes.
+    let state = unsafe { &*context.interpreter.get::<State>() };
+    let catalogue = state.handlers.catalogue(context.generated.spec);
+    code.link(context, catalogue, state.longest_run, function, instruction)
+}
+
+fn link(context: &mut Context, function: &Function) -> Option<Linked> {
+    let code = Box::new(ThreadedCode::default());
+    let (entry, size) = link_region(context, &code, function, 0)?;
+    Some(Linked { code, entry, size })
+}
+
+/// `Linker::landing`.
+#[cold]
+#[inline(never)]
+unsafe fn landing(context: *mut Context, instruction: u32) -> Option<*const u8> {
+    // SAFETY: the innermost frame is this engine's, and nothing else refers to the context.
+    unsafe {
+        let function = &*(*(*context).frame).function;
+        let code: &dyn Any = &**function
+            .interpreted
+            .get()
+            .expect("a running function is linked");
+        let code: &ThreadedCode = code.downcast_ref().expect("this engine linked it");
+        if code.landing(instruction).is_none() {
+            let Some((_, size)) = link_region(&mut *context, code, function, instruction) else {
+                // A jump does not publish its frame. At the entry it shows no operands.
+                (*(*context).frame).position = function.interpreter_entry.get();
+                return frames::too_large(context);
+            };
+            (*context).counters.interpreter_bytes += size as u64;
+        }
+        code.landing(instruction)
+    }
+}
+
+/// The `Run` of `direct`.
+pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: u64) -> Status {
+    // SAFETY: the promises of `Run`.
+    unsafe {
+        frames::run(context, (function, slots, env), link, |entry| {
+            interpret(entry, Registers::entering(context, function, slots))
+        })
+    }
+}
+
+#[inline(always)]
+unsafe fn interpret(mut ip: *const u8, mut registers: Registers) -> Status {
+    loop {
+        // SAFETY: `ip` is a function's entry, or where a handler parked the registers.
+        unsafe {
+            match registers.dispatch(ip) {
+                Exit::Done => return Status::Done,
+                Exit::Failed => return Status::Failed,
+                Exit::Parked => {
+                    (ip, registers) = *SaveArea::parked(&raw mut (*registers.context).save_area)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The handlers that every machine shares. Each is linked in only where something needs it.
+
+use super::linker::Linker;
+use super::registers::{Exit, handler};
+use crate::engines::interpreter::frames;
+use crate::engines::interpreter::read;
+use crate::runtime::{Context, Fault, Status};
+use crate::word::Word;
+
+/// # Safety
+///
+/// `field` is a label in linked code.
+#[inline(always)]
+pub unsafe fn label(field: *const u8) -> *const u8 {
+    // SAFETY: the caller's promise.
+    Word::from_bits(unsafe { read(field) })
+}
+
+/// # Safety
+///
+/// As for `label`.
+pub unsafe fn set_label(field: *const u8, target: *const u8) {
+    // SAFETY: linked code can be rewritten.
+    unsafe {
+        field
+            .cast::<u64>()
+            .cast_mut()
+            .write_unaligned(target.to_bits())
+    };
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Fill {
+    pub slot: u32,
+    pub count: u32,
+    pub bits: u64,
+}
+
+handler! {
+    /// Gives one or more locals their default, four at a time. What it writes past them is dead,
+    /// or is filled next.
+    pub fn fill(fields, registers) {
+        let Fill { slot, count, bits } = read(fields);
+        let mut slot = registers.slots.add(slot as usize);
+        let end = slot.add(count as usize);
+        while slot < end {
+            // Volatile, because there are too few to be worth vectorising.
+            (0..4).for_each(|index| slot.add(index).write_volatile(bits));
+            slot = slot.add(4);
+        }
+        registers.dispatch(fields.add(size_of::<Fill>()))
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct KeptValues {
+    pub from: u32,
+    pub to: u32,
+    pub keep: u32,
+}
+
+handler! {
+    /// Moves the values that a label keeps, and jumps to it. The label follows the `KeptValues`.
+    pub fn edge(fields, registers) {
+        let KeptValues { from, to, keep } = read(fields);
+        frames::move_down(registers.slots.add(from as usize), registers.slots.add(to as usize), keep as usize);
+        registers.jump(label(fields.add(size_of::<KeptValues>())))
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Unlinked {
+    pub target: u32,
+    /// How far before these fields the label is that leads here.
+    pub label_before: u32,
+}
+
+handler! {
+    /// Stands in for a jump's target, until it has linked that and pointed the jump at it.
+    pub fn link_target(fields, registers) {
+        let Unlinked { target, label_before } = read(fields);
+        let Some(landing) = (Linker::of(registers.context).landing)(registers.context, target) else {
+            return Exit::Failed;
+        };
+        set_label(fields.sub(label_before as usize), landing);
+        registers.jump(landing)
+    }
+}
+
+handler! {
+    /// Charges for a block.
+    pub fn fuel(fields, registers) {
+        let end = fields.add(size_of::<u32>());
+        if !frames::charge(&mut (*registers.context).fuel, read(fields)) {
+            return registers.trap(end, Fault::OUT_OF_FUEL);
+        }
+        registers.dispatch(end)
+    }
+}
+
+handler! {
+    pub fn poll(end, registers) {
+        if frames::is_interrupted(registers.context) {
+            return registers.trap(end, Fault::INTERRUPTED);
+        }
+        registers.dispatch(end)
+    }
+}
+
+handler! {
+    /// Looks at the native stack, in a long run of handlers that don't.
+    pub fn pause(end, registers) {
+        registers.jump(end)
+    }
+}
+
+handler! {
+    /// Counts the dispatch that follows.
+    pub fn count(end, registers) {
+        (*registers.context).counters.dispatches += 1;
+        registers.dispatch(end)
+    }
+}
+
+handler! {
+    /// Shows the next instruction to whatever profiles or traces. Nothing is folded around it.
+    pub fn probe(fields, registers) {
+        let context = registers.context;
+        let end = fields.add(size_of::<u32>());
+        (*(*context).frame).position = end;
+        if Context::probe(context, read(fields)) == Status::Failed {
+            return Exit::Failed;
+        }
+        registers.jump(end)
+    }
+}

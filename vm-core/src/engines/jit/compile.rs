@@ -1,0 +1,269 @@
+//! Takes a function, or one of its loops, through the pipeline and into code memory.
+
+use core::mem::offset_of;
+use core::ops::Range;
+use std::io;
+use std::time::Instant;
+
+use vm_codegen::allocate::Plan;
+use vm_codegen::listing;
+use vm_codegen::pipeline::Pipeline;
+use vm_codegen::trampolines::TrampolineConfig;
+
+use super::callbacks::{on_trap, on_uncompiled, trap_trampoline_for};
+use super::site::{self, CodeOptions, TooLarge};
+use super::state::{Compiled, Jit, JitCode, Limits, awaited};
+use crate::engines::native::{CodeCache, trampoline_config};
+use crate::os::{self, CodeMemory};
+use crate::runtime::{Context, Function, Listing, SPILL_SLOTS};
+
+/// One instruction can make many, so the verifier's limits don't bound them.
+const MOST_PRIMITIVES: usize = 1 << 23;
+
+/// What to compile of a function.
+#[derive(Clone)]
+pub struct Request {
+    /// The instructions of one loop, from its head, in place of the whole function. Whatever leaves
+    /// them hands the frame back to the interpreter.
+    pub only_loop: Option<Range<u32>>,
+    /// The work is given up past this many.
+    pub most_primitives: usize,
+}
+
+impl Request {
+    pub const WHOLE: Self = Self {
+        only_loop: None,
+        most_primitives: MOST_PRIMITIVES,
+    };
+}
+
+/// Why there is no machine code.
+pub enum CompileError {
+    /// The context holds the error, which ends the call.
+    Failed,
+    /// It would take about this many primitives, which is more than the request allows.
+    OverBudget(usize),
+    /// It is past the compiler's limits, or code memory is full or refused.
+    Refused(io::Error),
+}
+
+impl From<io::Error> for CompileError {
+    fn from(error: io::Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+/// Compiles what `request` says, and gives how many primitives that took. If compiled code is
+/// running it is sealed. Otherwise that waits for `seal`, so that many functions can share it.
+///
+/// # Safety
+///
+/// `context` is the function's, nothing refers into it, and if it is running, its innermost frame
+/// is published.
+pub unsafe fn compile(
+    context: *mut Context,
+    function: &Function,
+    request: Request,
+) -> Result<usize, CompileError> {
+    // SAFETY: the caller vouches for the context.
+    unsafe {
+        Context::prepare(context, function).ok_or(CompileError::Failed)?;
+        let (jit, started) = (Jit::of(context), Instant::now());
+        if (*jit).running > 0 {
+            CodeMemory::check_sealable()?;
+        }
+        if (*jit).code.is_none() {
+            (*jit).code = Some(start(context)?);
+        }
+        let compiled = Pipeline::with(|pipeline| {
+            translate(context, pipeline, function, &request, false)?;
+            let code = (*jit).code.as_mut().expect("it has just been made");
+            let start = install(code, pipeline, function)?;
+            let counters = &mut (*context).counters;
+            counters.machine_code_bytes += pipeline.layout.total_bytes as u64;
+            if request.only_loop.is_some() {
+                counters.loops_compiled += 1;
+            } else {
+                counters.functions_compiled += 1;
+                redirect_calls(code, function, start);
+            }
+            Ok(pipeline.builder.graph.insts.len())
+        });
+        if (*jit).running > 0 {
+            seal(context)?;
+        }
+        (*context).counters.compile_time += started.elapsed();
+        compiled
+    }
+}
+
+/// Makes all code ready to run. If the system refuses, all code is thrown away; or if some of it is
+/// running, the calls in progress fail.
+///
+/// # Safety
+///
+/// As for `compile`.
+pub unsafe fn seal(context: *mut Context) -> Result<(), CompileError> {
+    // SAFETY: the caller vouches for the context. Code is dropped only if none of it is running.
+    unsafe {
+        let jit = Jit::of(context);
+        let Some(Err(error)) = (*jit).code.as_mut().map(|code| code.cache.memory.seal()) else {
+            return Ok(());
+        };
+        if (*jit).running > 0 {
+            let _failed = Context::strand(context);
+            return Err(CompileError::Failed);
+        }
+        (*jit).code = None;
+        (*context).reset_native_entries(core::ptr::null());
+        let counters = &mut (*context).counters;
+        (
+            counters.functions_compiled,
+            counters.loops_compiled,
+            counters.machine_code_bytes,
+        ) = (0, 0, 0);
+        Err(error.into())
+    }
+}
+
+/// # Safety
+///
+/// `context` is live, and nothing refers into it.
+#[cold]
+unsafe fn start(context: *mut Context) -> io::Result<JitCode> {
+    // SAFETY: the caller's promise.
+    let (state, backend) = unsafe { (&mut *context, (*Jit::of(context)).native.backend) };
+    let memory = CodeMemory::new(context.cast())?;
+    let depth_limit = memory.nearby_data().addr() + offset_of!(Limits, native);
+    let config = TrampolineConfig {
+        fuel: state.metered.then_some(offset_of!(Context, fuel) as i32),
+        depth_limit: state.depth_limited.then_some(depth_limit),
+        ..trampoline_config(context, on_trap, on_uncompiled)
+    };
+    if state.generated.spec.uses_memory && state.config.guard_pages {
+        os::catch_faults(trap_trampoline_for);
+    }
+    Ok(JitCode::new(CodeCache::new(
+        state, backend, memory, &config,
+    )?))
+}
+
+/// Leaves in `pipeline` code that lacks only an address.
+///
+/// # Safety
+///
+/// `context` has code, nothing refers into it, and `function` is its own and prepared.
+unsafe fn translate(
+    context: *mut Context,
+    pipeline: &mut Pipeline,
+    function: &Function,
+    request: &Request,
+    marks_sources: bool,
+) -> Result<(), CompileError> {
+    // SAFETY: the caller vouches for the context.
+    let (options, code, enters_loops) = unsafe {
+        (
+            CodeOptions::of(context),
+            JitCode::of(context),
+            (*context).is_tiering(),
+        )
+    };
+    code.cache.aim(&mut pipeline.asm);
+    let most = request.most_primitives.min(MOST_PRIMITIVES);
+    let built = site::build(
+        &mut pipeline.builder,
+        &options,
+        function,
+        request.only_loop.clone(),
+        most,
+    );
+    built.map_err(|TooLarge { estimate }| match most {
+        MOST_PRIMITIVES => io::Error::other(format!("it needs more than {most} operations")).into(),
+        _ => CompileError::OverBudget(estimate),
+    })?;
+    let convention = options.convention;
+    let reserved = if options.metered {
+        convention.fuel.bit()
+    } else {
+        0
+    };
+    let plan = Plan {
+        registers: convention.allocatable & !reserved,
+        first_spill_slot: function.code().frame_slots,
+        spill_slots: SPILL_SLOTS,
+        marks_sources,
+        enters_loops,
+    };
+    Ok(pipeline.lower(plan, code.cache.backend)?)
+}
+
+/// Writes the code, notes what it calls and where its loops start, and gives its address.
+fn install(code: &mut JitCode, pipeline: &mut Pipeline, function: &Function) -> io::Result<usize> {
+    let start = code.cache.install(pipeline, function.name())?;
+    let compiled = Compiled {
+        start,
+        function,
+        stop_points: pipeline.layout.stop_points.as_slice().into(),
+        calls: pipeline.builder.graph.calls.as_slice().into(),
+    };
+    for point in &compiled.stop_points {
+        if let Some(callee) = compiled.calls.get(point.call as usize).and_then(awaited) {
+            code.callers
+                .entry(callee)
+                .or_default()
+                .push(start + point.offset as usize);
+        }
+    }
+    for &(head, block) in &pipeline.allocation.loop_entries {
+        code.loop_entries.insert(
+            (compiled.function, head),
+            start + pipeline.layout.offset(block),
+        );
+    }
+    code.add(compiled);
+    Ok(start)
+}
+
+/// Sends the calls to `function` to its code at `start`.
+fn redirect_calls(code: &mut JitCode, function: &Function, start: usize) {
+    function
+        .native_entry
+        .set(core::ptr::with_exposed_provenance(start));
+    function.is_compiled.set(true);
+    let callers = code.callers.remove(&core::ptr::from_ref(function));
+    for return_address in callers.into_iter().flatten() {
+        let mut call = [0; 4];
+        code.cache
+            .backend
+            .retarget(&mut call, return_address, start);
+        // A call that can't be rewritten still gets there, through the trampoline.
+        _ = code.cache.memory.write(return_address - call.len(), &call);
+    }
+}
+
+/// `Compiler::disassemble`. The function is compiled again for this, and so reflects any
+/// quickening since.
+///
+/// # Safety
+///
+/// As for `compile`, and the function is compiled.
+pub unsafe fn disassemble(context: *mut Context, function: &Function) -> Listing {
+    Pipeline::with(|pipeline| {
+        // SAFETY: the caller vouches for the context, and a compiled function is prepared.
+        let code = unsafe {
+            translate(context, pipeline, function, &Request::WHOLE, true).ok()?;
+            JitCode::of(context)
+        };
+        let address = function.native_entry.get().addr();
+        pipeline
+            .layout
+            .write(&pipeline.asm, code.cache.backend, address);
+        let mut names = code.symbols();
+        for call in &pipeline.builder.graph.calls {
+            let callee = code.function_at(call.address);
+            names.extend(callee.map(|callee| (call.address, callee.name().to_owned())));
+        }
+        Some(listing::interleaved(&pipeline.layout, address, &names))
+    })
+    .unwrap_or_default()
+}

@@ -1,0 +1,12 @@
+//! `jit`: functions, or single loops, compiled to machine code. When that happens is for `tiers`.
+
+mod arguments;
+mod callbacks;
+mod compile;
+mod run;
+mod site;
+mod state;
+
+pub use compile::{CompileError, Request, compile, disassemble, seal};
+pub use run::{can_run, enter_loop, has_loop_entry, run};
+pub use state::{Jit, unfold};

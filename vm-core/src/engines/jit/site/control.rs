@@ -1,0 +1,143 @@
+//! Labels and jumps of the bytecode, traps, and the checks at the start of a block.
+
+use core::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::state::JitSite;
+use super::wide;
+use crate::program::Edge;
+use crate::runtime::Fault;
+use vm_codegen::build::Place;
+use vm_codegen::ir::{Call, Label, Value};
+use vm_codegen::primitive::{Access, Binary, Condition};
+
+impl JitSite<'_> {
+    pub(super) fn label_at(&mut self, index: u32) -> Label {
+        let label = || self.b.source_label();
+        match self
+            .work
+            .labels
+            .get_mut(index.wrapping_sub(self.range.start) as usize)
+        {
+            Some(inside) => *inside.get_or_insert_with(label),
+            None => *self.work.exits.entry(index).or_insert_with(label),
+        }
+    }
+
+    /// Binds the label of the current instruction.
+    pub(super) fn arrive(&mut self) {
+        let height = self.code.stacks.height(self.instruction.stack);
+        if self.b.is_reachable() {
+            self.materialize_beneath(height, self.instruction.stack);
+        }
+        self.work.pending.clear();
+        self.materialized = height;
+        self.b.start_opcode(self.index, false);
+        let label = self.label_at(self.index);
+        if self.instruction.is_loop_head() {
+            self.b.bind_loop_head(label);
+        } else {
+            self.b.bind(label);
+        }
+    }
+
+    pub(super) fn start_block(&mut self) {
+        self.floor = self.height();
+        self.work.window.clear();
+        if self.options.interruptible && self.code.polls_at(self.index) {
+            // SAFETY: the context is live, and its flag never moves.
+            let flag = self.b.address(unsafe { (*self.options.context).interrupt });
+            let flag = self.b.load(Access::U8, Place::at(flag, 0));
+            self.trap_if(flag, Fault::INTERRUPTED);
+        }
+        if self.options.metered {
+            let cost = self.code.block_fuel(self.index);
+            let left = self.b.binary_with(Binary::Sub, self.fuel, cost.into());
+            self.b.set(self.fuel, left);
+            let overdrawn = self.b.compare_with(Condition::LtSigned, self.fuel, 0);
+            self.trap_if(overdrawn, Fault::OUT_OF_FUEL);
+        }
+    }
+
+    pub(super) fn trap_call(&self, fault: Fault) -> Call {
+        Call {
+            fault: Some(fault.0),
+            ..Call::to(self.options.trampolines.trap)
+        }
+    }
+
+    pub(super) fn raise(&mut self, fault: Fault) {
+        if self.options.traces_failures {
+            self.publish_from(0);
+        }
+        self.b.trap(self.trap_call(fault));
+    }
+
+    pub(super) fn trap_if(&mut self, boolean: Value, fault: Fault) {
+        let otherwise = self.b.label();
+        self.b.branch(boolean, false, otherwise);
+        self.raise(fault);
+        self.b.bind(otherwise);
+    }
+
+    /// The depths of the operands that `edge` moves or that are not yet in their variables.
+    fn carried(&self, edge: &Edge) -> Range<u32> {
+        let top = self.floor + u32::from(self.op.kept_on_jump);
+        if edge.drop == 0 {
+            self.floor..top
+        } else {
+            top - edge.keep..top
+        }
+    }
+
+    pub(super) fn follow(&mut self, edge: &Edge) {
+        if wide::is_wide_edge(edge) {
+            return self.follow_wide(edge);
+        }
+        let carried = self.carried(edge);
+        // Inputs that stay beneath the dropped ones have not been materialized either.
+        let unmoved = (self.floor..carried.start - edge.drop).map(|depth| (depth, depth));
+        for (from, to) in unmoved.chain(carried.map(|depth| (depth, depth - edge.drop))) {
+            let (value, variable) = (
+                self.operand(from),
+                self.operand_variable(to, self.type_at(from)),
+            );
+            self.b.set(variable, value);
+        }
+        let label = self.label_at(edge.target);
+        self.b.goto(label);
+    }
+
+    pub(super) fn follow_table(&mut self, table: u64, index: Value) {
+        let (mut ways, mut detours) = (HashMap::new(), Vec::new());
+        let edges = self.code.table_edges(table);
+        let labels = edges.iter().map(|edge| {
+            if self.carried(edge).is_empty() && self.op.kept_on_jump == 0 {
+                return self.label_at(edge.target);
+            }
+            *ways
+                .entry((edge.target, edge.keep, edge.drop))
+                .or_insert_with(|| {
+                    let detour = self.b.label();
+                    detours.push((detour, edge));
+                    detour
+                })
+        });
+        let mut labels: Vec<Label> = labels.collect();
+        let default = labels.pop().expect("the verifier refuses an empty table");
+        if labels.is_empty() {
+            self.b.goto(default);
+        } else {
+            let is_listed = self
+                .b
+                .compare_with(Condition::LtUnsigned, index, labels.len() as u64);
+            self.b.branch(is_listed, false, default);
+            self.b.jump_table(index, labels);
+        }
+        for (label, edge) in detours {
+            self.b.bind(label);
+            self.follow(edge);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The JIT's site: it walks a function's bytecode, and each opcode's emitter finds its immediates
+//! as constants and its operands as whatever was pushed.
+
+mod calls;
+mod control;
+mod exits;
+mod instructions;
+mod native_site;
+mod operands;
+mod state;
+mod stubs;
+mod wide;
+mod window;
+
+pub use instructions::build;
+pub use state::{CodeOptions, TooLarge};

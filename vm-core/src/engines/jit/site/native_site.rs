@@ -1,0 +1,202 @@
+//! What each request of an emitter comes to in a compiled function.
+
+use smallvec::SmallVec;
+
+use super::state::JitSite;
+use crate::engines::native::{NativeSite, immediate_width};
+use crate::runtime::Fault;
+use crate::spec::{Effects, Properties};
+use vm_codegen::build::{Builder, Place};
+use vm_codegen::ir::Value;
+use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};
+
+impl NativeSite for JitSite<'_> {
+    fn builder(&mut self) -> &mut Builder {
+        self.b
+    }
+
+    fn immediate(&mut self, position: usize) -> Value {
+        let width = immediate_width(self.spec, self.op.immediates[position].kind);
+        self.b.constant(
+            width,
+            self.function.linked_immediate(self.instruction, position),
+        )
+    }
+
+    fn input(&mut self, position: usize) -> Value {
+        self.operand(self.input_depth(position))
+    }
+
+    fn output(&mut self, position: usize, value: Value) {
+        self.set_output(position, value);
+    }
+
+    fn local(&mut self, position: usize) -> Value {
+        let value = self.read_local(position);
+        if self.op.can(Properties::WRITES_LOCAL) {
+            self.b.snapshot(value)
+        } else {
+            value
+        }
+    }
+
+    fn set_local(&mut self, position: usize, value: Value) {
+        self.write_local(self.local_index(position), value);
+    }
+
+    fn local_address(&mut self, position: usize) -> Value {
+        self.slot_address(self.local_index(position) as u32)
+    }
+
+    fn env(&mut self) -> Value {
+        self.work.locals[self.code.env_slot() as usize]
+    }
+
+    fn host_address(&mut self) -> Value {
+        // SAFETY: the context is live, and its host is boxed for as long as it is.
+        self.b.address(unsafe { (*self.options.context).host })
+    }
+
+    fn window_len(&mut self) -> Value {
+        self.b
+            .constant(Width::I64, self.instruction.window().into())
+    }
+
+    fn output_window_len(&mut self) -> Value {
+        let len = self.output_types().len();
+        self.b.constant(Width::I64, len as u64)
+    }
+
+    fn window_address(&mut self) -> Value {
+        self.expose_window()
+    }
+
+    fn window_get(&mut self, index: Value, width: Width) -> Value {
+        self.read_entry(index, width)
+    }
+
+    fn window_set(&mut self, index: Value, value: Value) {
+        self.write_entry(index, value);
+    }
+
+    fn memory_place(&mut self, access: Access, address: Value, offset: Value) -> Place {
+        let guarded = self.memory().guarded;
+        if !guarded {
+            let start = self.sum_of_unsigned(address, offset);
+            let end = self
+                .b
+                .binary_with(Binary::Add, start, access.bytes().into());
+            let len = self.memory_size();
+            let is_outside = self.b.compare(Condition::GtUnsigned, end, len);
+            self.trap_if(is_outside, Fault::OUT_OF_BOUNDS);
+        }
+        let is_short = |bits: u64| i32::try_from(bits).is_ok();
+        let (index, offset) = match (self.b.bits(address), self.b.bits(offset)) {
+            (Some(address), Some(offset)) if is_short(address + offset) => {
+                (Value::NONE, address + offset)
+            }
+            (None, Some(offset)) if is_short(offset) => (address, offset),
+            _ => (self.sum_of_unsigned(address, offset), 0),
+        };
+        Place {
+            base: self.base,
+            index,
+            shift: 0,
+            offset: offset as i32,
+            guarded,
+        }
+    }
+
+    fn memory_size(&mut self) -> Value {
+        self.load_absolute(Width::I64, &raw const self.memory().len)
+    }
+
+    fn host_call(
+        &mut self,
+        index: usize,
+        arguments: &[Value],
+        result: Option<Width>,
+    ) -> Option<Value> {
+        let effects = self.spec.host_functions[index].effects;
+        self.b.mark_cold();
+        if effects.intersects(Effects::COLLECTS | Effects::REENTERS) || self.options.traces_failures
+        {
+            self.publish_from(0);
+        }
+        let moves_memory = effects.intersects(Effects::MOVES_MEMORY | Effects::REENTERS);
+        self.call_rust(
+            self.options.generated.host_thunks[index] as usize,
+            arguments,
+            moves_memory,
+        );
+        self.reclaim_window();
+        result.map(|width| self.rust_result(0, width))
+    }
+
+    fn accepts(&mut self, callee: Value) -> Value {
+        self.has_signature(callee)
+    }
+
+    fn quicken(&mut self, opcode: u16) {
+        if let Some(word) = self.function.current_opcode(self.instruction) {
+            let (word, opcode) = (
+                self.b.address(word),
+                self.b.constant(Width::I64, opcode.into()),
+            );
+            self.b.store(Access::I64, Place::at(word, 0), opcode);
+        }
+    }
+
+    fn jump(&mut self, position: usize) {
+        self.follow(&self.code.edges[self.code.immediate(self.instruction, position) as usize]);
+    }
+
+    fn jump_table(&mut self, position: usize, index: Value) {
+        self.follow_table(self.code.immediate(self.instruction, position), index);
+    }
+
+    fn call(&mut self, callee: Value, env: Option<Value>) {
+        self.call_guest(callee, env);
+    }
+
+    fn call_dynamic(&mut self, callee: Value, env: Option<Value>) {
+        let accepted = self.has_signature(callee);
+        let refused = self.b.compare_with(Condition::Eq, accepted, 0);
+        self.trap_if(refused, Fault::SIGNATURE_MISMATCH);
+        self.call_guest(callee, env);
+    }
+
+    fn ret(&mut self, results: &[Value]) {
+        let mut results = SmallVec::<[Value; 4]>::from_slice(results);
+        if results.len() > 1 {
+            results
+                .iter_mut()
+                .for_each(|result| *result = self.b.snapshot(*result));
+        }
+        self.return_each(results.len(), |_, index| results[index]);
+    }
+
+    fn ret_window(&mut self) {
+        match self.work.window.len() {
+            1 => self.return_each(1, |site, _| site.work.window.value(0)),
+            _ if self.has_wide_window() => self.return_wide(),
+            count => self.return_each(count, |site, index| site.work.window.variable(index)),
+        }
+    }
+
+    fn trap(&mut self, index: u32) {
+        self.raise(Fault::of_table(index));
+    }
+
+    /// No path gets here, but the code must end somehow.
+    fn unreachable(&mut self) {
+        self.raise(Fault::OUT_OF_BOUNDS);
+    }
+}
+
+impl JitSite<'_> {
+    fn sum_of_unsigned(&mut self, a: Value, b: Value) -> Value {
+        let [a, b] = [a, b].map(|term| self.b.convert(Conversion::ZeroExtend, Width::I64, term));
+        self.b.binary(Binary::Add, a, b)
+    }
+}

@@ -1,0 +1,320 @@
+//! The simulated operand stack and the locals. Pushing emits nothing: a value goes to its slot's
+//! variable only when paths meet, a call comes, or too many values wait.
+
+use smallvec::SmallVec;
+
+use super::state::{JitSite, Output};
+use super::wide::WIDE;
+use crate::engines::native::width_of;
+use crate::program::StackId;
+use crate::spec::{ImmediateKind, Operand, Properties, Type};
+use vm_codegen::build::Place;
+use vm_codegen::ir::{Storage, Value};
+use vm_codegen::primitive::Width;
+
+/// The most operands that wait, which bounds both the temporaries and the searches here.
+const MAX_PENDING: usize = 48;
+
+/// More outputs than this go straight to their slots' variables.
+const MAX_LOOSE_OUTPUTS: usize = 8;
+
+impl JitSite<'_> {
+    #[inline]
+    pub(super) fn height(&self) -> u32 {
+        self.materialized + self.work.pending.len() as u32
+    }
+
+    #[inline]
+    pub(super) fn slot_at(&self, depth: u32) -> u32 {
+        self.code.first_operand_slot() + depth
+    }
+
+    pub(super) fn place(&self, slot: u32) -> Place {
+        Place::at(
+            self.frame,
+            slot as i32 * 8 - self.options.convention.frame_bias,
+        )
+    }
+
+    pub(super) fn slot_address(&mut self, slot: u32) -> Value {
+        let offset = i64::from(self.place(slot).offset);
+        self.b.binary_with(
+            vm_codegen::primitive::Binary::Add,
+            self.frame,
+            offset as u64,
+        )
+    }
+
+    pub(super) fn load_slot(&mut self, slot: u32, width: Width) -> Value {
+        self.b.load(width.access(), self.place(slot))
+    }
+
+    pub(super) fn store_slot(&mut self, slot: u32, value: Value) {
+        match self.b.storage(value) {
+            Some(Storage::Root(home)) if home == slot => return,
+            Some(Storage::Slot(home)) if home == slot => {}
+            _ => self.b.overwrite(slot),
+        }
+        self.b
+            .store(value.width().access(), self.place(slot), value);
+    }
+
+    pub(super) fn load_absolute<T>(&mut self, width: Width, pointer: *const T) -> Value {
+        let address = self.b.address(pointer);
+        self.b.load(width.access(), Place::at(address, 0))
+    }
+
+    /// The variable for a value of `ty` at `depth`.
+    #[inline]
+    pub(super) fn operand_variable(&mut self, depth: u32, ty: Type) -> Value {
+        let kind = if self.spec.is_traced(ty) {
+            4
+        } else {
+            width_of(ty) as usize
+        };
+        if self.work.operands.len() <= depth as usize {
+            self.work
+                .operands
+                .resize(depth as usize + 1, [Value::NONE; 5]);
+        }
+        if self.work.operands[depth as usize][kind] == Value::NONE {
+            self.work.operands[depth as usize][kind] = self.slot_variable(self.slot_at(depth), ty);
+        }
+        self.work.operands[depth as usize][kind]
+    }
+
+    #[inline]
+    pub(super) fn type_at(&self, depth: u32) -> Type {
+        self.code.stacks.type_at(self.instruction.stack, depth)
+    }
+
+    #[inline]
+    pub(super) fn operand(&mut self, depth: u32) -> Value {
+        match depth.checked_sub(self.materialized) {
+            Some(index) => self.work.pending[index as usize],
+            None => self.operand_variable(depth, self.type_at(depth)),
+        }
+    }
+
+    /// The depth of the input at `position`, which is not a window.
+    #[inline]
+    pub(super) fn input_depth(&self, position: usize) -> u32 {
+        let inputs = self.op.inputs;
+        if inputs[..position]
+            .iter()
+            .all(|input| matches!(input, Operand::One(_)))
+        {
+            self.floor + position as u32
+        } else {
+            self.height() - (inputs.len() - position) as u32
+        }
+    }
+
+    fn materialize(&mut self, depth: u32, ty: Type) {
+        let (variable, index) = (
+            self.operand_variable(depth, ty),
+            (depth - self.materialized) as usize,
+        );
+        let value = core::mem::replace(&mut self.work.pending[index], variable);
+        self.b.set(variable, value);
+    }
+
+    /// Puts the operands beneath `height` in their variables. `stack` gives their types.
+    pub(super) fn materialize_beneath(&mut self, height: u32, stack: StackId) {
+        if height > self.materialized {
+            for depth in self.materialized..height {
+                self.materialize(depth, self.code.stacks.type_at(stack, depth));
+            }
+            self.work
+                .pending
+                .drain(..(height - self.materialized) as usize);
+            self.materialized = height;
+        }
+    }
+
+    #[inline]
+    pub(super) fn bound_pending(&mut self) {
+        if self.work.pending.len() > MAX_PENDING && self.b.is_reachable() {
+            let after = self.code.instructions[self.index as usize + 1].stack;
+            self.materialize_beneath(self.height() - MAX_PENDING as u32 / 2, after);
+        }
+    }
+
+    /// Does what an opcode with `properties` needs done on all of its paths.
+    #[inline]
+    pub(super) fn prepare_operands(&mut self, properties: Properties) {
+        self.floor = self.code.height_beneath_inputs(self.op, self.instruction);
+        self.work.outputs.clear();
+        if properties.contains(Properties::WRITES_LOCAL) {
+            self.detach_locals();
+        }
+        let calls = properties.contains(Properties::CALLS);
+        if properties.contains(Properties::JUMPS) || calls && self.options.traces {
+            self.materialize_beneath(self.floor, self.instruction.stack);
+        } else if calls {
+            for depth in self.materialized..self.floor {
+                let value = self.operand(depth);
+                if self.b.storage(value) == Some(Storage::Temporary) {
+                    self.materialize(depth, self.type_at(depth));
+                }
+            }
+        }
+        self.stage_window();
+    }
+
+    /// Copies the waiting operands that are locals which this instruction may assign.
+    #[inline]
+    fn detach_locals(&mut self) {
+        for (position, immediate) in self.op.immediates.iter().enumerate() {
+            if matches!(immediate.kind, ImmediateKind::Local(_)) {
+                let local = self.work.locals[self.local_index(position)];
+                for value in self
+                    .work
+                    .pending
+                    .iter_mut()
+                    .filter(|value| **value == local)
+                {
+                    *value = self.b.snapshot(local);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn local_index(&self, position: usize) -> usize {
+        self.code.immediate(self.instruction, position) as usize
+    }
+
+    #[inline]
+    pub(super) fn read_local(&mut self, position: usize) -> Value {
+        let index = self.local_index(position);
+        match self.work.locals[index] {
+            Value::NONE => self.load_slot(index as u32, width_of(self.code.locals[index])),
+            variable => self.b.known_value(variable),
+        }
+    }
+
+    /// What an opcode that only moves the top value to a local would emit, without asking it.
+    pub(super) fn assign_top(&mut self, keeps: bool) {
+        self.floor = self.height() - 1;
+        self.detach_locals();
+        let value = self.operand(self.floor);
+        self.write_local(self.local_index(0), value);
+        self.work.outputs.clear();
+        if keeps {
+            self.work.outputs.push(Output::Is(value));
+        }
+        self.push_outputs();
+    }
+
+    #[inline]
+    pub(super) fn write_local(&mut self, index: usize, value: Value) {
+        match self.work.locals[index] {
+            Value::NONE => self.store_slot(index as u32, value),
+            variable => {
+                self.b.set(variable, value);
+                let is_alias =
+                    !self.b.has_open_paths() && self.b.storage(value) == Some(Storage::Temporary);
+                self.alias = is_alias.then_some((value, variable));
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_output(&mut self, position: usize, value: Value) {
+        if !self.b.is_reachable() {
+            return;
+        }
+        if self.work.outputs.len() <= position {
+            self.work.outputs.resize(position + 1, Output::Unset);
+        }
+        let variable = match self.work.outputs[position] {
+            Output::Merged(variable) => variable,
+            _ if self.b.has_open_paths() => self.b.variable(value.width()),
+            _ => return self.work.outputs[position] = Output::Is(value),
+        };
+        self.b.assign(variable, value);
+        self.work.outputs[position] = Output::Merged(variable);
+    }
+
+    /// The types that the instruction leaves, which falls through.
+    pub(super) fn output_types(&self) -> SmallVec<[Type; MAX_LOOSE_OUTPUTS]> {
+        let (stacks, after) = (
+            &self.code.stacks,
+            self.code.instructions[self.index as usize + 1].stack,
+        );
+        (self.floor..stacks.height(after))
+            .map(|depth| stacks.type_at(after, depth))
+            .collect()
+    }
+
+    /// Takes the outputs from the frame, where something else has written them. After a call no
+    /// register is stale, so wide ones can stay there.
+    pub(super) fn outputs_from_slots(&mut self, follows_call: bool) {
+        let types = self.output_types();
+        for (position, &ty) in types.iter().enumerate() {
+            let depth = self.floor + position as u32;
+            self.b.overwrite(self.slot_at(depth));
+            if types.len() > MAX_LOOSE_OUTPUTS {
+                let variable = self.operand_variable(depth, ty);
+                if !(follows_call && types.len() > WIDE as usize) {
+                    let value = self.load_slot(self.slot_at(depth), width_of(ty));
+                    self.b.set(variable, value);
+                }
+                self.work.outputs.truncate(position);
+                self.work.outputs.push(Output::Is(variable));
+            } else {
+                let value = self.load_slot(self.slot_at(depth), width_of(ty));
+                self.set_output(position, value);
+            }
+        }
+    }
+
+    /// Replaces the inputs with the outputs.
+    #[inline]
+    pub(super) fn push_outputs(&mut self) {
+        self.materialized = self.materialized.min(self.floor);
+        self.work
+            .pending
+            .truncate((self.floor - self.materialized) as usize);
+        for position in 0..self.work.outputs.len() {
+            let mut value = match self.work.outputs[position] {
+                Output::Is(value) => value,
+                Output::Merged(variable) => self.b.read(variable),
+                Output::Unset => continue,
+            };
+            if let Some(Storage::Slot(slot) | Storage::Root(slot)) = self.b.storage(value)
+                && slot >= self.slot_at(0)
+                && slot != self.slot_at(self.height())
+            {
+                value = self.b.snapshot(value);
+            }
+            self.work.pending.push(value);
+        }
+        // With its copies gone, the temporary can be computed straight into the local.
+        if let Some((temporary, local)) = self.alias.take() {
+            self.work
+                .pending
+                .iter_mut()
+                .filter(|value| **value == temporary)
+                .for_each(|value| *value = local);
+        }
+    }
+
+    /// Shows a collector the traced operands from `depth` up, on this path only.
+    pub(super) fn publish_from(&mut self, depth: u32) {
+        if !self.options.traces {
+            return;
+        }
+        for depth in depth.max(self.materialized.min(self.floor))..self.height() {
+            if self.spec.is_traced(self.type_at(depth)) {
+                let value = self
+                    .work
+                    .window
+                    .at(depth)
+                    .unwrap_or_else(|| self.operand(depth));
+                self.store_slot(self.slot_at(depth), value);
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What the site knows as it walks a function.
+
+use core::ops::Range;
+use std::collections::BTreeMap;
+
+use vm_codegen::build::{Builder, Variable};
+use vm_codegen::ir::{Label, Value};
+use vm_codegen::registers::Convention;
+use vm_codegen::trampolines::Trampolines;
+
+use crate::engines::jit::state::{Jit, JitCode, Limits};
+use crate::engines::native::NativeOp;
+use crate::program::{Code, Instruction};
+use crate::runtime::{Context, Function, Generated};
+use crate::spec::{MachineSpec, OpSpec};
+
+/// What a Vm's code depends on besides its bytecode.
+#[derive(Clone, Copy)]
+pub struct CodeOptions {
+    pub context: *mut Context,
+    pub generated: &'static Generated,
+    pub ops: &'static [NativeOp],
+    pub convention: &'static Convention,
+    pub trampolines: Trampolines,
+    pub limits: *mut Limits,
+    pub metered: bool,
+    pub interruptible: bool,
+    pub depth_limited: bool,
+    /// Some value type is traced.
+    pub traces: bool,
+    /// The host may walk the roots after any trap or failure.
+    pub traces_failures: bool,
+}
+
+impl CodeOptions {
+    /// # Safety
+    ///
+    /// `context` is live, and has code.
+    pub unsafe fn of(context: *mut Context) -> Self {
+        // SAFETY: the caller's promise.
+        let (state, code, native) =
+            unsafe { (&*context, JitCode::of(context), (*Jit::of(context)).native) };
+        let generated = state.generated;
+        let traces = generated.spec.value_types.iter().any(|ty| ty.traced);
+        Self {
+            context,
+            generated,
+            ops: native.ops,
+            convention: native.backend.convention(),
+            trampolines: code.cache.trampolines,
+            limits: code.limits(),
+            metered: state.metered,
+            interruptible: state.interruptible,
+            depth_limited: state.depth_limited,
+            traces,
+            traces_failures: traces && (generated.on_error.is_some() || state.config.checking),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    /// The variable of each local, then of the environment. An addressed local has none.
+    pub locals: Vec<Value>,
+    /// For each operand slot, its variable of each width, then the one for a traced type.
+    pub operands: Vec<[Value; 5]>,
+    /// For each instruction that is being compiled.
+    pub labels: Vec<Option<Label>>,
+    /// For each other instruction that they lead to.
+    pub exits: BTreeMap<u32, Label>,
+    /// The top of the operand stack. Each is a constant, a temporary, a local or its own slot.
+    pub pending: Vec<Value>,
+    pub outputs: Vec<Output>,
+    pub window: Window,
+}
+
+#[derive(Clone, Copy)]
+pub enum Output {
+    Unset,
+    Is(Value),
+    Merged(Variable),
+}
+
+pub struct JitSite<'a> {
+    pub b: &'a mut Builder,
+    pub work: Workspace,
+    pub options: &'a CodeOptions,
+    pub spec: &'static MachineSpec,
+    pub function: &'a Function,
+    pub code: &'a Code,
+    pub frame: Value,
+    pub base: Value,
+    pub fuel: Value,
+    /// The instructions that are being compiled.
+    pub range: Range<u32>,
+    /// Operand slots from this one up always hold their values: see `wide`.
+    pub first_memory_slot: u32,
+    /// The operands beneath `pending`, each of which is in its own slot's variable.
+    pub materialized: u32,
+
+    pub index: u32,
+    pub instruction: &'a Instruction,
+    pub op: &'static OpSpec,
+    /// The operands beneath the inputs.
+    pub floor: u32,
+    /// Where the paths meet that go on to the next instruction.
+    pub end: Option<Label>,
+    /// A temporary that this opcode has assigned to a local.
+    pub alias: Option<(Value, Value)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Staged {
+    /// Holds the entry on every path. If nothing assigns it again, it is dead code.
+    pub variable: Value,
+    /// What was pushed, until some path assigns `variable`.
+    pub value: Value,
+}
+
+#[derive(Default)]
+pub struct Window {
+    pub start: u32,
+    pub entries: Vec<Staged>,
+    /// A host function has been promised its address.
+    pub exposed: bool,
+}
+
+impl Window {
+    /// The entry that stands for the operand at `depth`.
+    pub fn at(&self, depth: u32) -> Option<Value> {
+        Some(
+            self.entries
+                .get(depth.checked_sub(self.start)? as usize)?
+                .value,
+        )
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn value(&self, index: usize) -> Value {
+        self.entries[index].value
+    }
+
+    /// An entry that is certain not to be a local.
+    pub fn variable(&self, index: usize) -> Value {
+        self.entries[index].variable
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.exposed = false;
+    }
+}
+
+/// Building was given up.
+pub struct TooLarge {
+    /// The primitives that all of it would take, if the rest is like the start.
+    pub estimate: usize,
+}

@@ -1,0 +1,107 @@
+//! The code around an opcode that has no emitter: its operands go to the frame, its Rust body
+//! runs there, and the code goes where the body said.
+
+use super::state::JitSite;
+use crate::engines::native::stub::{Stub, StubExit};
+use crate::engines::native::{NativeSite, width_of};
+use crate::spec::{ImmediateKind, Properties};
+use vm_codegen::ir::Value;
+use vm_codegen::primitive::{Condition, Width};
+
+impl JitSite<'_> {
+    pub(super) fn call_stub(&mut self, stub: Stub) {
+        self.publish_from(0);
+        for depth in self.floor..self.height() {
+            let value = self
+                .work
+                .window
+                .at(depth)
+                .unwrap_or_else(|| self.operand(depth));
+            self.store_slot(self.slot_at(depth), value);
+        }
+        let env = self.spec.env.map(|_| self.code.env_slot() as usize);
+        let locals = self.positions(|kind| matches!(kind, ImmediateKind::Local(_)));
+        let mut locals: Vec<usize> = locals.map(|position| self.local_index(position)).collect();
+        locals.retain(|index| self.work.locals[*index] != Value::NONE);
+        for &index in locals.iter().chain(&env) {
+            self.store_slot(index as u32, self.work.locals[index]);
+        }
+        let arguments = [
+            self.b.address(self.function),
+            self.b.constant(Width::I64, self.index.into()),
+        ];
+        self.call_rust(stub as usize, &arguments, true);
+        for &index in locals
+            .iter()
+            .filter(|_| self.op.can(Properties::WRITES_LOCAL))
+        {
+            let value = self.load_slot(index as u32, self.work.locals[index].width());
+            self.write_local(index, value);
+        }
+        self.follow_stub();
+    }
+
+    fn positions(
+        &self,
+        has_kind: fn(ImmediateKind) -> bool,
+    ) -> impl Iterator<Item = usize> + use<> {
+        let immediates = self.op.immediates;
+        (0..immediates.len()).filter(move |position| has_kind(immediates[*position].kind))
+    }
+
+    fn follow_stub(&mut self) {
+        let exit = self.rust_result(0, Width::I32);
+        for position in self.positions(|kind| kind == ImmediateKind::Label) {
+            self.on_exit(exit, StubExit::JUMP + position as u64, |site| {
+                site.jump(position)
+            });
+        }
+        for position in self.positions(|kind| kind == ImmediateKind::LabelTable) {
+            self.on_exit(exit, StubExit::JUMP + position as u64, |site| {
+                let index = site.rust_result(1, Width::I32);
+                site.jump_table(position, index);
+            });
+        }
+        if self.op.can(Properties::RETURNS) {
+            self.on_exit(exit, StubExit::RETURN, Self::return_for_stub);
+        }
+        if self.op.can(Properties::CALLS) {
+            self.on_exit(exit, StubExit::CALL, |site| {
+                site.reload_window();
+                let (callee, env) = (
+                    site.rust_result(1, Width::I64),
+                    site.rust_result(2, Width::I64),
+                );
+                site.call_guest(callee, Some(env));
+            });
+        }
+        if !self.op.can(Properties::FALLS_THROUGH) {
+            self.unreachable();
+        } else if self.has_output_window() {
+            self.reload_window();
+        } else {
+            self.outputs_from_slots(true);
+        }
+    }
+
+    fn on_exit(&mut self, exit: Value, code: u64, leave: impl FnOnce(&mut Self)) {
+        let (otherwise, matches) = (
+            self.b.label(),
+            self.b.compare_with(Condition::Eq, exit, code),
+        );
+        self.b.branch(matches, false, otherwise);
+        leave(self);
+        self.b.bind(otherwise);
+    }
+
+    /// The stub has put the results in the frame's first slots.
+    fn return_for_stub(&mut self) {
+        match *self.function.signature().results() {
+            [ty] => {
+                let result = self.load_slot(0, width_of(ty));
+                self.ret(&[result]);
+            }
+            _ => self.b.ret(),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A Vm's compiled code, and finding it again by address.
+
+use core::mem::offset_of;
+
+use hashbrown::HashMap;
+use vm_codegen::assembler::StopPoint;
+use vm_codegen::ir::Call;
+
+use crate::engines::native::{CodeCache, NativeCode};
+use crate::runtime::{Context, Fault, Frame, Function, VisitCompiled};
+
+/// What each prologue checks. It lies near the code, so that one instruction reaches it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// `Context::stack_limit`.
+    pub values: *mut u64,
+    /// With a call-depth limit, the lowest that the native stack pointer may be.
+    pub native: usize,
+}
+
+/// `Context::compiler`.
+pub struct Jit {
+    pub(super) native: &'static NativeCode,
+    /// Made when it is first needed, so that a Vm which compiles nothing maps nothing.
+    pub(super) code: Option<JitCode>,
+    /// How many runs of compiled calls are in progress.
+    pub(super) running: u32,
+}
+
+impl Jit {
+    pub fn new(native: &'static NativeCode) -> Self {
+        Self {
+            native,
+            code: None,
+            running: 0,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `context` has a compiler.
+    #[inline(always)]
+    pub(super) unsafe fn of(context: *const Context) -> *mut Self {
+        // SAFETY: the caller's promise.
+        unsafe { (*context).compiler.get() }
+    }
+}
+
+pub struct JitCode {
+    pub cache: CodeCache,
+    /// In order of address.
+    compiled: Vec<Compiled>,
+    /// For each function that is not compiled, the return addresses of the direct calls to it.
+    pub callers: HashMap<*const Function, Vec<usize>>,
+    /// Where the loop whose head is an instruction of a function can be entered.
+    pub loop_entries: HashMap<(*const Function, u32), usize>,
+}
+
+/// The machine code of a function, or of one of its loops.
+pub struct Compiled {
+    pub start: usize,
+    pub function: *const Function,
+    /// In order of offset.
+    pub stop_points: Box<[StopPoint]>,
+    pub calls: Box<[Call]>,
+}
+
+/// A place where compiled code has stopped.
+pub struct Stop<'a> {
+    pub function: &'a Function,
+    pub instruction: u32,
+    /// Absent at a memory access.
+    pub call: Option<&'a Call>,
+}
+
+/// The function that a call names, if that had no code when the call was compiled.
+pub fn awaited(call: &Call) -> Option<*const Function> {
+    call.awaited
+        .map(|address| core::ptr::with_exposed_provenance(address.get()))
+}
+
+impl JitCode {
+    pub fn new(cache: CodeCache) -> Self {
+        Self {
+            cache,
+            compiled: Vec::new(),
+            callers: HashMap::new(),
+            loop_entries: HashMap::new(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `context` has compiled something, and compiles nothing for `'a`.
+    #[inline(always)]
+    pub unsafe fn of<'a>(context: *const Context) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { (*Jit::of(context)).code.as_ref().unwrap_unchecked() }
+    }
+
+    #[inline]
+    pub fn limits(&self) -> *mut Limits {
+        self.cache.memory.nearby_data().cast()
+    }
+
+    pub fn add(&mut self, compiled: Compiled) {
+        let position = self
+            .compiled
+            .partition_point(|other| other.start < compiled.start);
+        self.compiled.insert(position, compiled);
+    }
+
+    #[inline]
+    fn compiled_before(&self, address: usize) -> Option<(&Compiled, &Function)> {
+        let after = self
+            .compiled
+            .partition_point(|compiled| compiled.start <= address);
+        let compiled = &self.compiled[after.checked_sub(1)?];
+        // SAFETY: a function lives as long as its Vm, and so as long as its code.
+        Some((compiled, unsafe { &*compiled.function }))
+    }
+
+    /// The function that starts at `address`.
+    pub fn function_at(&self, address: usize) -> Option<&Function> {
+        let (compiled, function) = self.compiled_before(address)?;
+        (compiled.start == address).then_some(function)
+    }
+
+    /// The stop at a return address, or at one past the start of a memory access.
+    #[inline]
+    pub fn stop_at(&self, address: usize) -> Option<Stop<'_>> {
+        // A call can be a function's last instruction, so its return address is the next one's start.
+        let (compiled, function) = self.compiled_before(address - 1)?;
+        let offset = u32::try_from(address - compiled.start).ok()?;
+        let found = compiled
+            .stop_points
+            .binary_search_by_key(&offset, |point| point.offset);
+        let point = compiled.stop_points[found.ok()?];
+        Some(Stop {
+            function,
+            instruction: point.source,
+            call: compiled.calls.get(point.call as usize),
+        })
+    }
+
+    /// Names for the addresses that any code may refer to.
+    pub fn symbols(&self) -> Vec<(usize, String)> {
+        let (trampolines, limits) = (self.cache.trampolines, self.limits().addr());
+        let symbols = [
+            (trampolines.leave, "<host>"),
+            (trampolines.trap, "<trap>"),
+            (trampolines.uncompiled, "<not compiled yet>"),
+            (limits + offset_of!(Limits, values), "<stack limit>"),
+            (limits + offset_of!(Limits, native), "<depth limit>"),
+        ];
+        symbols
+            .map(|(address, name)| (address, name.to_owned()))
+            .into()
+    }
+
+    /// How many compiled calls a published record stands for.
+    pub fn depth(&self, record: &Frame) -> usize {
+        let stride = self.cache.backend.convention().native_frame_bytes;
+        (record.env as usize - record.position.addr()) / stride - 1
+    }
+}
+
+/// `Compiler::unfold`. A traced environment is in its slot.
+///
+/// # Safety
+///
+/// `context` is running, and `record` is one of its own that compiled code has published.
+pub unsafe fn unfold(context: *const Context, record: &Frame, visit: VisitCompiled<'_>) {
+    // SAFETY: the caller vouches for the context.
+    let code = unsafe { JitCode::of(context) };
+    let (mut slots, stride) = (
+        record.slots,
+        code.cache.backend.convention().native_frame_bytes,
+    );
+    for depth in 0..code.depth(record) {
+        // SAFETY: between the record's two stack pointers lie only native frames of compiled code.
+        let address = unsafe { record.position.add(depth * stride).cast::<usize>().read() };
+        let stop = code
+            .stop_at(address)
+            .expect("compiled code stops only at its stop points");
+        slots = slots.wrapping_sub(stop.call.map_or(0, |call| call.shift as usize));
+        // A call whose frame does not fit has not begun.
+        let has_begun = stop
+            .call
+            .is_none_or(|call| call.fault != Some(Fault::STACK_OVERFLOW.0));
+        if has_begun && visit(stop.function, stop.instruction, slots).is_break() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! How much `tiered` may compile, so that it never costs much more than interpreting would.
+//!
+//! Being hot is not enough: compiling an instruction takes as long as interpreting it thousands of
+//! times. So the compiler gets a share of the time that the Vm has lived, and its buffers are held
+//! to the size of the program. Work is measured in primitives.
+
+use core::time::Duration;
+use std::time::Instant;
+
+use crate::runtime::Counters;
+
+/// These are allowed at once, so that a small program is compiled exactly when it gets hot.
+const FREE: usize = 8 << 10;
+
+/// Compiling gets one part in this many of the time spent on all else.
+const TIME_PARTS: u32 = 4;
+
+/// The same, once machine code has outgrown the memory that interpreting takes.
+const TIME_PARTS_WHEN_LARGE: u32 = 100;
+
+/// About what a process, and each instruction of a program, takes without any machine code.
+const BASE_BYTES: u64 = 5 << 20;
+const BYTES_PER_INSTRUCTION: u64 = 48;
+
+/// About what a primitive takes while it is being compiled, and afterwards.
+const BUFFER_BYTES: u64 = 100;
+const KEPT_BYTES: u64 = 12;
+
+/// What a primitive is taken to cost until the Vm has compiled enough to know.
+const FIRST_GUESS: Duration = Duration::from_nanos(300);
+
+pub struct Budget {
+    born: Instant,
+    spent: usize,
+}
+
+impl Budget {
+    pub fn new() -> Self {
+        Self {
+            born: Instant::now(),
+            spent: 0,
+        }
+    }
+
+    /// The most primitives that one compilation may take now.
+    pub fn available(&self, counters: &Counters) -> usize {
+        self.available_at(self.born.elapsed(), counters)
+    }
+
+    fn available_at(&self, age: Duration, counters: &Counters) -> usize {
+        let interpreting = BASE_BYTES + counters.instructions_prepared * BYTES_PER_INSTRUCTION;
+        let is_large = self.spent as u64 * KEPT_BYTES > interpreting;
+        let parts = if is_large {
+            TIME_PARTS_WHEN_LARGE
+        } else {
+            TIME_PARTS
+        };
+        let share = age.saturating_sub(counters.compile_time) / parts;
+        let each = match self.spent {
+            ..FREE => FIRST_GUESS,
+            spent => counters.compile_time.div_f64(spent as f64),
+        };
+        let in_time = share
+            .saturating_sub(counters.compile_time)
+            .div_duration_f64(each) as usize;
+        let in_memory = (interpreting / BUFFER_BYTES) as usize;
+        in_time.max(FREE.saturating_sub(self.spent)).min(in_memory)
+    }
+
+    pub fn spend(&mut self, primitives: usize) {
+        self.spent += primitives;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn available(age_ms: u64, compiling_ms: u64, spent: usize, instructions: u64) -> usize {
+        let counters = Counters {
+            compile_time: Duration::from_millis(compiling_ms),
+            instructions_prepared: instructions,
+            ..Counters::default()
+        };
+        let budget = Budget {
+            spent,
+            ..Budget::new()
+        };
+        budget.available_at(Duration::from_millis(age_ms), &counters)
+    }
+
+    #[test]
+    fn a_new_vm_may_compile_a_little() {
+        assert_eq!(available(0, 0, 0, 100), FREE);
+        assert_eq!(available(0, 1, FREE - 10, 100), 10);
+    }
+
+    #[test]
+    fn compiling_takes_a_quarter_of_the_other_time() {
+        assert_eq!(available(50, 10, 20_000, 100), 0);
+        assert_eq!(available(90, 10, 20_000, 100), 20_000);
+    }
+
+    #[test]
+    fn no_age_allows_buffers_larger_than_the_program() {
+        assert_eq!(available(1_000_000, 0, 0, 0), 52_428);
+        assert_eq!(available(1_000_000, 0, 0, 1_000_000), 532_428);
+    }
+
+    #[test]
+    fn much_code_slows_the_compiler_down() {
+        assert_eq!(available(5_000, 200, 500_000, 100), 0);
+        assert!(available(5_000, 200, 500_000, 1_000_000) > 0);
+    }
+}

@@ -1,0 +1,15 @@
+//! Chooses the engine of a Vm, and joins `direct` and `jit` into `tiered`.
+
+#[cfg(native)]
+mod budget;
+#[cfg(native)]
+mod compiled;
+#[cfg(native)]
+mod loops;
+mod start;
+#[cfg(native)]
+mod tiered;
+
+#[cfg(native)]
+pub use start::explain;
+pub use start::{EngineTables, Interpreters};

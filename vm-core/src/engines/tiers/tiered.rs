@@ -1,0 +1,312 @@
+//! `tiered`: `direct` counts calls and iterations, and `jit` takes what is hot and affordable.
+
+use core::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::budget::Budget;
+use super::compiled::compile_ahead;
+use super::loops::Loops;
+use crate::engines::direct;
+use crate::engines::jit::{self, CompileError, Request};
+use crate::runtime::{
+    Compiler, Config, Context, Fault, Frame, Function, Operations, Status, TierUp,
+};
+use crate::spec::Properties;
+
+pub const OPERATIONS: Operations = Operations {
+    run,
+    compiler: Some(&Compiler {
+        compile: compile_ahead,
+        disassemble: jit::disassemble,
+        call_uncompiled,
+        unfold: jit::unfold,
+    }),
+    tier_up: Some(tier_up),
+};
+
+/// In a function with more instructions, a loop that is under a quarter of it is compiled alone.
+const LARGE_FUNCTION: usize = 2048;
+
+/// Changing tier costs more than compiled code saves in a leaf with this few instructions.
+const TINY_FUNCTION: usize = 24;
+
+/// For the same reason, a loop that is compiled alone is entered only after this many iterations.
+const SHORT_LOOP: u32 = 64;
+
+/// `Context::tiers`.
+pub struct State {
+    /// Absent if the embedder has lowered a threshold, and so asks for code at exactly that count.
+    budget: Option<Budget>,
+    /// The primitives that a function, or its loop at a head, was found to need.
+    needs: HashMap<(*const Function, Option<u32>), usize>,
+    loops: HashMap<*const Function, Loops>,
+}
+
+impl State {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            budget: (!config.is_eager()).then(Budget::new),
+            needs: HashMap::new(),
+            loops: HashMap::new(),
+        }
+    }
+}
+
+/// Why hot code goes on in the interpreter.
+enum Declined {
+    /// It doesn't: the context holds an error.
+    Failed,
+    ForNow,
+    ForGood,
+}
+
+/// # Safety
+///
+/// `context` runs this engine, and nothing else borrows its state for `'a`.
+unsafe fn state<'a>(context: *const Context) -> &'a mut State {
+    // SAFETY: the caller's promise.
+    unsafe { &mut *(*context).tiers.get() }
+}
+
+unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: u64) -> Status {
+    // SAFETY: the promises of `Run`.
+    unsafe {
+        if function.heat.get() == 0 && jit::can_run(context, function) {
+            jit::run(context, function, slots, env)
+        } else {
+            interpret(context, function, slots, env)
+        }
+    }
+}
+
+#[inline]
+unsafe fn interpret(
+    context: *mut Context,
+    function: &Function,
+    slots: *mut u64,
+    env: u64,
+) -> Status {
+    // SAFETY: the promises of `Run`.
+    unsafe {
+        if !(*context).has_native_room(slots) {
+            return Context::raise(context, Fault::STACK_OVERFLOW);
+        }
+        direct::run(context, function, slots, env)
+    }
+}
+
+unsafe fn call_uncompiled(
+    context: *mut Context,
+    function: &Function,
+    slots: *mut u64,
+    env: u64,
+) -> Option<Status> {
+    // SAFETY: the promises of `Compiler`.
+    unsafe {
+        if function.heat.get() == 0 || function.is_compiled.get() {
+            match promote_function(context, function) {
+                Ok(()) => return None,
+                Err(Declined::Failed) => return Some(Status::Failed),
+                Err(_) => {}
+            }
+        }
+        Some(interpret(context, function, slots, env))
+    }
+}
+
+/// `Operations::tier_up`.
+unsafe fn tier_up(context: *mut Context, loop_head: Option<u32>) -> TierUp {
+    // SAFETY: the innermost record is the interpreter's, and its frame is complete. Compiled code
+    // pushes a record of its own in that place, so it is put back afterwards.
+    unsafe {
+        let record = (*context).frame;
+        let frame @ Frame { slots, env, .. } = *record;
+        let function = &*frame.function;
+        let promoted = match loop_head {
+            Some(head) => promote_loop(context, function, head),
+            None => promote_function(context, function),
+        };
+        match promoted {
+            Ok(()) => {}
+            Err(Declined::Failed) => return TierUp::Ran(Status::Failed),
+            Err(Declined::ForNow) => {
+                return TierUp::Declined {
+                    wait: (*context).config.hot_iterations(),
+                };
+            }
+            Err(Declined::ForGood) => return TierUp::Declined { wait: u32::MAX },
+        }
+        (*context).frame = record.sub(1);
+        let (status, resume) = match loop_head {
+            Some(head) => jit::enter_loop(context, function, head, slots, env),
+            None => (jit::run(context, function, slots, env), None),
+        };
+        record.write(frame);
+        (*context).frame = record;
+        let wait = (*context).config.hot_iterations().min(SHORT_LOOP);
+        resume.map_or(TierUp::Ran(status), |instruction| TierUp::Exited {
+            instruction,
+            wait,
+        })
+    }
+}
+
+/// Makes the machine code of `function` ready to run, or else sets when it is next tried.
+///
+/// # Safety
+///
+/// The promises of `Compiler`.
+#[inline]
+unsafe fn promote_function(context: *mut Context, function: &Function) -> Result<(), Declined> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if jit::can_run(context, function) {
+            return Ok(());
+        }
+        let promoted = match function.is_compiled.get() {
+            true => seal(context),
+            false => compile(context, function, None),
+        };
+        function.heat.set(match promoted {
+            Ok(()) if state(context).budget.is_some() && is_tiny_leaf(&*context, function) => {
+                i32::MAX
+            }
+            Ok(()) | Err(Declined::Failed) => 0,
+            Err(Declined::ForNow) => (*context)
+                .config
+                .jit_threshold
+                .try_into()
+                .unwrap_or(i32::MAX),
+            Err(Declined::ForGood) => i32::MAX,
+        });
+        promoted
+    }
+}
+
+fn is_tiny_leaf(context: &Context, function: &Function) -> bool {
+    let (instructions, ops) = (&function.code().instructions, context.generated.spec.ops);
+    instructions.len() <= TINY_FUNCTION
+        && instructions.iter().all(|instruction| {
+            !instruction.is_loop_head()
+                && !ops[usize::from(instruction.opcode)].can(Properties::CALLS)
+        })
+}
+
+/// Makes machine code for the loop at `head` ready to run.
+///
+/// # Safety
+///
+/// The promises of `Compiler`.
+unsafe fn promote_loop(
+    context: *mut Context,
+    function: &Function,
+    head: u32,
+) -> Result<(), Declined> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if jit::has_loop_entry(context, function, head) {
+            return seal(context);
+        }
+        let (spec, len) = (
+            (*context).generated.spec,
+            function.code().instructions.len(),
+        );
+        let extent = || {
+            let loops = state(context).loops.entry(function);
+            loops
+                .or_insert_with(|| Loops::of(spec, function.code()))
+                .extent(head)
+        };
+        let is_apart =
+            (*context).config.loops_alone || len > LARGE_FUNCTION && 4 * extent().len() < len;
+        if !is_apart {
+            match compile(context, function, None) {
+                Ok(()) => function.heat.set(0),
+                Err(Declined::ForNow) if 2 * extent().len() < len => {}
+                Err(declined) => return Err(declined),
+            }
+        }
+        if function.is_compiled.get() {
+            return Ok(());
+        }
+        compile(context, function, Some(extent()))
+    }
+}
+
+/// Compiles a function or one of its loops, if the budget allows, and seals it.
+///
+/// # Safety
+///
+/// The promises of `Compiler`.
+#[cold]
+unsafe fn compile(
+    context: *mut Context,
+    function: &Function,
+    only_loop: Option<Range<u32>>,
+) -> Result<(), Declined> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let code = Context::prepare(context, function).ok_or(Declined::Failed)?;
+        let key = (
+            core::ptr::from_ref(function),
+            only_loop.as_ref().map(|range| range.start),
+        );
+        let mut request = Request {
+            only_loop,
+            ..Request::WHOLE
+        };
+        let State { budget, needs, .. } = state(context);
+        if let Some(budget) = budget {
+            // Pushing a local or a constant makes no primitive, but most else does.
+            let at_least = request
+                .only_loop
+                .as_ref()
+                .map_or(code.instructions.len(), Range::len)
+                / 2;
+            request.most_primitives = budget.available(&(*context).counters);
+            if needs.get(&key).map_or(at_least, |needed| *needed) >= request.most_primitives {
+                return Err(Declined::ForNow);
+            }
+        }
+        let allowed = request.most_primitives;
+        let compiled = jit::compile(context, function, request);
+        let State { budget, needs, .. } = state(context);
+        match (&compiled, budget) {
+            (Ok(primitives), Some(budget)) => budget.spend(*primitives),
+            (Err(CompileError::OverBudget(estimate)), Some(budget)) => {
+                // Building is about half of the work. Asking for more each time bounds the waste.
+                budget.spend(allowed / 2);
+                needs.insert(key, (estimate + estimate / 8).max(allowed + allowed / 2));
+            }
+            _ => {}
+        }
+        compiled.map_err(|error| decline(context, error))?;
+        seal(context)
+    }
+}
+
+/// # Safety
+///
+/// The promises of `Compiler`.
+#[inline]
+unsafe fn seal(context: *mut Context) -> Result<(), Declined> {
+    // SAFETY: the caller's promise.
+    unsafe { jit::seal(context).map_err(|error| decline(context, error)) }
+}
+
+/// # Safety
+///
+/// `context` is live, and nothing refers into it.
+#[cold]
+unsafe fn decline(context: *mut Context, error: CompileError) -> Declined {
+    match error {
+        CompileError::Failed => Declined::Failed,
+        CompileError::OverBudget(_) => Declined::ForNow,
+        CompileError::Refused(reason) => {
+            // SAFETY: the caller's promise.
+            unsafe { (*context).counters.compile_failure = Some(reason.to_string()) };
+            Declined::ForGood
+        }
+    }
+}

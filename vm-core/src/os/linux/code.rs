@@ -1,0 +1,209 @@
+//! One Vm's machine code, which never moves and is never writable and executable at once.
+
+use core::ops::Range;
+use std::io;
+use std::sync::LazyLock;
+
+use super::pages::{Pages, page_size};
+use super::regions::{Region, protect};
+
+/// A Vm's share of the region doubles until it grows by this much at a time.
+const LARGEST_STEP: usize = 1 << 20;
+
+/// Pages this near to writable ones are opened with them, to save system calls.
+const NEARBY_BYTES: usize = 128 << 10;
+
+pub struct CodeMemory {
+    region: &'static Region,
+    owner: *const (),
+    data: *mut u8,
+    blocks: Vec<Range<usize>>,
+    unused: Range<usize>,
+    used: usize,
+    limit: usize,
+    writable: Vec<Range<usize>>,
+}
+
+impl CodeMemory {
+    /// Why there can be no machine code, if the system gives no reason to hope for any.
+    pub fn obstacle() -> Option<&'static str> {
+        static OBSTACLE: LazyLock<Option<&str>> = LazyLock::new(|| {
+            Region::roomy().err().map(|error| match error.kind() {
+                io::ErrorKind::OutOfMemory => "there is no address space left for machine code",
+                _ => "the system refuses executable memory",
+            })
+        });
+        *OBSTACLE
+    }
+
+    /// Checks, on a page that nothing needs, that the system still lets written pages become
+    /// executable. A process can give that right up at any time.
+    pub fn check_sealable() -> io::Result<()> {
+        // The pages around it keep the system from joining it to a neighbour each time.
+        static PAGE: LazyLock<Option<usize>> = LazyLock::new(|| {
+            let pages = core::mem::ManuallyDrop::new(Pages::reserve(3 * page_size())?);
+            Some(pages.base().expose_provenance() + page_size())
+        });
+        let start = PAGE.ok_or(io::ErrorKind::OutOfMemory)?;
+        let page = start..start + page_size();
+        // SAFETY: nothing reads, writes or runs the page.
+        unsafe { protect(&page, libc::PROT_WRITE).and_then(|()| protect(&page, libc::PROT_EXEC)) }
+            .map_err(refusal)
+    }
+
+    /// Memory without a limit, for which `owner_of_code` gives `owner`.
+    pub fn new(owner: *const ()) -> io::Result<Self> {
+        let mut memory = Self {
+            region: Region::roomy().map_err(refusal)?,
+            owner,
+            data: core::ptr::null_mut(),
+            blocks: Vec::new(),
+            unused: 0..0,
+            used: 0,
+            limit: usize::MAX,
+            writable: Vec::new(),
+        };
+        memory.grow(1)?;
+        memory.data = memory.region.data_of(memory.unused.start);
+        Ok(memory)
+    }
+
+    /// Seals what has been written for good: its pages are never opened again. From here on at
+    /// most `limit` bytes can be reserved.
+    pub fn finish_fixed_part(&mut self, limit: usize) -> io::Result<()> {
+        self.unused.start = self.unused.start.next_multiple_of(page_size());
+        (self.used, self.limit) = (0, limit);
+        self.seal()
+    }
+
+    /// All code of this Vm, and its nearby data, lie within this.
+    pub fn region(&self) -> Range<usize> {
+        self.region.bounds()
+    }
+
+    /// 56 bytes of this Vm's own that are always writable.
+    #[inline]
+    pub fn nearby_data(&self) -> *mut u8 {
+        self.data
+    }
+
+    fn grow(&mut self, bytes: usize) -> io::Result<()> {
+        let added = self
+            .region
+            .take(bytes.max(self.used.min(LARGEST_STEP)), self.owner);
+        let added = added.ok_or_else(|| io::Error::other("code memory is full"))?;
+        match self
+            .blocks
+            .last_mut()
+            .filter(|last| last.end == added.start)
+        {
+            Some(last) => (last.end, self.unused.end) = (added.end, added.end),
+            None => {
+                self.blocks.push(added.clone());
+                self.unused = added;
+            }
+        }
+        Ok(())
+    }
+
+    /// The address of `bytes` bytes that are not yet written. `alignment` is at most a page.
+    pub fn reserve(&mut self, bytes: usize, alignment: usize) -> io::Result<usize> {
+        if bytes > self.limit - self.used {
+            return Err(io::Error::other(format!(
+                "code memory is limited to {} bytes",
+                self.limit
+            )));
+        }
+        if self.unused.start.next_multiple_of(alignment) + bytes > self.unused.end {
+            self.grow(bytes)?;
+        }
+        let start = self.unused.start.next_multiple_of(alignment);
+        (self.unused.start, self.used) = (start + bytes, self.used + bytes);
+        Ok(start)
+    }
+
+    /// Writes over reserved bytes. No code may run until `seal`.
+    pub fn write(&mut self, address: usize, bytes: &[u8]) -> io::Result<()> {
+        self.open(address..address + bytes.len())?;
+        // SAFETY: the bytes are this Vm's and now writable, and nothing else refers to them.
+        let code = unsafe {
+            core::slice::from_raw_parts_mut(
+                core::ptr::with_exposed_provenance_mut(address),
+                bytes.len(),
+            )
+        };
+        code.copy_from_slice(bytes);
+        dynasmrt::cache_control::synchronize_icache(code);
+        Ok(())
+    }
+
+    fn open(&mut self, bytes: Range<usize>) -> io::Result<()> {
+        if self
+            .writable
+            .iter()
+            .any(|open| open.start <= bytes.start && bytes.end <= open.end)
+        {
+            return Ok(());
+        }
+        let mut pages =
+            bytes.start / page_size() * page_size()..bytes.end.next_multiple_of(page_size());
+        let owned = self
+            .blocks
+            .iter()
+            .find(|owned| owned.contains(&bytes.start));
+        let owned = owned
+            .filter(|owned| bytes.end <= owned.end)
+            .expect("the bytes were reserved");
+        self.writable.retain(|open| {
+            let is_near =
+                open.start <= pages.end + NEARBY_BYTES && pages.start <= open.end + NEARBY_BYTES;
+            let merges = is_near && owned.contains(&open.start);
+            if merges {
+                pages = pages.start.min(open.start)..pages.end.max(open.end);
+            }
+            !merges
+        });
+        self.writable.push(pages.clone());
+        // SAFETY: the pages are this Vm's, which runs on one thread.
+        unsafe { protect(&pages, libc::PROT_WRITE) }.map_err(refusal)
+    }
+
+    /// Whether all of the code can run.
+    #[inline]
+    pub fn is_sealed(&self) -> bool {
+        self.writable.is_empty()
+    }
+
+    /// Makes all that has been written executable. After a failure, so is none of the code that
+    /// shares a page with it.
+    pub fn seal(&mut self) -> io::Result<()> {
+        while let Some(pages) = self.writable.last() {
+            // SAFETY: as in `open`.
+            unsafe { protect(pages, libc::PROT_EXEC) }.map_err(refusal)?;
+            self.writable.pop();
+        }
+        Self::prepare_thread();
+        Ok(())
+    }
+
+    /// Drops what this thread's CPU may have fetched before code was written, by whichever thread.
+    #[inline]
+    pub fn prepare_thread() {
+        dynasmrt::cache_control::prepare_for_execution(&[]);
+    }
+}
+
+fn refusal(error: io::Error) -> io::Error {
+    io::Error::other(format!("the system refuses executable memory: {error}"))
+}
+
+impl Drop for CodeMemory {
+    fn drop(&mut self) {
+        // Pages that stay writable do no harm: their next owner seals them before they run.
+        _ = self.seal();
+        for blocks in &self.blocks {
+            // SAFETY: the blocks are this Vm's, and none of its code will run again.
+            unsafe { self.region.give_back(blocks) };
+        }
+    }
+}

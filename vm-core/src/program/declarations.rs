@@ -1,0 +1,69 @@
+//! What a unit declares, which is all that its functions are verified against.
+
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+
+#[cfg(not(feature = "std"))]
+pub(super) use once_cell::race::OnceBox;
+
+use super::code::Code;
+use super::signature::{Signature, Signatures};
+use crate::ids::{FunctionIndex, SignatureIndex};
+use crate::spec::MachineSpec;
+
+#[cfg(feature = "std")]
+pub(super) type OnceBox<T> = once_cell::sync::OnceCell<alloc::boxed::Box<T>>;
+
+pub(crate) struct Declarations {
+    pub spec: &'static MachineSpec,
+    pub signatures: Signatures,
+    pub functions: Vec<Declaration>,
+    pub pool_lens: Vec<u32>,
+    /// The bytes of the memory that each load makes, unless it is given one.
+    pub memory: Option<u64>,
+}
+
+pub(crate) struct Declaration {
+    pub name: Arc<str>,
+    pub signature: SignatureIndex,
+    pub is_import: bool,
+    pub(super) code: OnceBox<Code>,
+}
+
+impl Declarations {
+    pub fn new(spec: &'static MachineSpec) -> Self {
+        Self {
+            spec,
+            signatures: Signatures::default(),
+            functions: Vec::new(),
+            pool_lens: vec![0; spec.pools.len()],
+            memory: None,
+        }
+    }
+
+    pub fn declare(&mut self, name: &str, signature: &Signature, is_import: bool) -> FunctionIndex {
+        self.functions.push(Declaration {
+            name: name.into(),
+            signature: SignatureIndex(self.signatures.intern(signature)),
+            is_import,
+            code: OnceBox::new(),
+        });
+        FunctionIndex(self.functions.len() as u32 - 1)
+    }
+
+    pub fn declaration(&self, function: FunctionIndex) -> &Declaration {
+        &self.functions[function.0 as usize]
+    }
+
+    pub fn signature_of(&self, function: FunctionIndex) -> &Signature {
+        &self.signatures.as_slice()[self.declaration(function).signature.0 as usize]
+    }
+
+    /// The functions that are not imports.
+    pub fn own_functions(&self) -> impl Iterator<Item = FunctionIndex> + '_ {
+        (0..self.functions.len() as u32)
+            .map(FunctionIndex)
+            .filter(|&function| !self.declaration(function).is_import)
+    }
+}

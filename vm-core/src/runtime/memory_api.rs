@@ -1,0 +1,79 @@
+//! How the host makes, grows and reads memories.
+
+use super::host::HostContext;
+use super::memory::Memory;
+use super::walk;
+use crate::spec::Effects;
+use crate::{Error, Machine};
+
+impl<M: Machine> HostContext<'_, M> {
+    /// Makes a memory of `len` zero bytes, which can grow to `max_len` or [`Memory::MAX_LEN`].
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Limit`](crate::ErrorKind::Limit) if that passes a limit, or the system refuses.
+    pub fn create_memory(&mut self, len: u64, max_len: u64) -> Result<Memory, Error> {
+        self.state_mut().memories.create(len, max_len)
+    }
+
+    /// Appends `more` zero bytes to a memory, and gives its old length.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Limit`](crate::ErrorKind::Limit) if that passes a limit, or the system refuses.
+    /// [`ErrorKind::Usage`](crate::ErrorKind::Usage) if `more` is not a multiple of [`Memory::PAGE`].
+    ///
+    /// # Panics
+    ///
+    /// If the memory is another Vm's, or in a host function without the effect `moves-memory`.
+    #[track_caller]
+    pub fn grow_memory(&mut self, memory: Memory, more: u64) -> Result<u64, Error> {
+        self.require(Effects::MOVES_MEMORY, "moves-memory");
+        self.state_mut().memories.grow(memory, more)
+    }
+
+    /// The memory of the guest function that called the host, if it has one.
+    #[inline]
+    pub fn current_memory(&self) -> Option<Memory> {
+        // SAFETY: the innermost frame is published for every host function.
+        unsafe { walk::running_function(self.context.as_ptr()) }?
+            .unit()
+            .memory_handle
+    }
+
+    /// The bytes of a memory.
+    ///
+    /// # Panics
+    ///
+    /// If the memory is another Vm's.
+    #[inline]
+    #[track_caller]
+    pub fn memory(&self, memory: Memory) -> &[u8] {
+        // SAFETY: the bytes are initialised, and can't change or move while `self` is borrowed.
+        unsafe { &*self.state().memories.bytes(memory) }
+    }
+
+    /// The bytes of a memory, to change.
+    ///
+    /// # Panics
+    ///
+    /// If the memory is another Vm's.
+    #[inline]
+    #[track_caller]
+    pub fn memory_mut(&mut self, memory: Memory) -> &mut [u8] {
+        self.host_and_memory(memory).1
+    }
+
+    /// The host's state and the bytes of a memory at once.
+    ///
+    /// # Panics
+    ///
+    /// If the memory is another Vm's.
+    #[inline]
+    #[track_caller]
+    pub fn host_and_memory(&mut self, memory: Memory) -> (&mut M::Host, &mut [u8]) {
+        let bytes = self.state().memories.bytes(memory);
+        // SAFETY: the bytes are initialised and apart from the host, and only reached through `self`.
+        (self.host_mut(), unsafe { &mut *bytes })
+    }
+}

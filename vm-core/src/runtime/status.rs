@@ -1,0 +1,43 @@
+//! How running code reports, in one register.
+
+use crate::error::Trap;
+use crate::spec::MachineSpec;
+
+/// How a call ended. After `Failed` the context holds the error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+#[must_use]
+pub enum Status {
+    Done = 0,
+    Failed = 1,
+}
+
+/// Why an engine stops the guest, small enough for a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Fault(pub u32);
+
+impl Fault {
+    pub const STACK_OVERFLOW: Self = Self(0);
+    pub const OUT_OF_FUEL: Self = Self(1);
+    pub const INTERRUPTED: Self = Self(2);
+    pub const OUT_OF_BOUNDS: Self = Self(3);
+    pub const SIGNATURE_MISMATCH: Self = Self(4);
+    pub const FIRST_OF_TABLE: u32 = 5;
+
+    /// The trap whose message is `MachineSpec::traps[index]`.
+    pub const fn of_table(index: u32) -> Self {
+        Self(Self::FIRST_OF_TABLE + index)
+    }
+
+    pub(super) fn trap(self, spec: &MachineSpec) -> Trap {
+        match self {
+            Self::STACK_OVERFLOW => Trap::StackOverflow,
+            Self::OUT_OF_FUEL => Trap::OutOfFuel,
+            Self::INTERRUPTED => Trap::Interrupted,
+            Self::OUT_OF_BOUNDS => Trap::OutOfBounds,
+            Self::SIGNATURE_MISMATCH => Trap::SignatureMismatch,
+            Self(code) => Trap::message(spec.traps[(code - Self::FIRST_OF_TABLE) as usize]),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The trampolines between Rust and compiled code. While they run, `r12` holds the context.
+
+use super::control::{code, jump_to, unless};
+use super::transfer::{copy, store};
+use super::*;
+
+const CONTEXT: Reg = Reg(12);
+
+pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
+    let enter = asm.position();
+    dynasm!(asm; .arch x64; push rbp; push rbx; push r12; push r13; push r14; push r15);
+    find_context(asm, config);
+    integer::sum(
+        asm,
+        Width::I64,
+        RBP,
+        Address::at(RDI, CONVENTION.frame_bias),
+    );
+    read(asm, RAX, config.record);
+    store(
+        asm,
+        Access::I64,
+        Address::at(RAX, config.entry_pointer),
+        Operand::Reg(RSP),
+    );
+    if let Some(limit) = config.depth_limit {
+        copy(asm, Width::I64, RAX, Operand::Imm(limit as u64));
+        dynasm!(asm; .arch x64; add [rax], rsp);
+    }
+    config
+        .fuel
+        .into_iter()
+        .for_each(|fuel| read(asm, CONVENTION.fuel, fuel));
+    CONVENTION
+        .passed()
+        .chain([RBX])
+        .for_each(|reg| read(asm, reg, config.carrier(reg)));
+    control::call(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
+    find_context(asm, config);
+    CONVENTION
+        .results
+        .into_iter()
+        .for_each(|reg| write(asm, config.carrier(reg), reg));
+    config
+        .fuel
+        .into_iter()
+        .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
+    dynasm!(asm; .arch x64; xor eax, eax);
+    return_to_rust(asm);
+
+    let trap = asm.position();
+    copy(asm, Width::I64, RAX, Operand::Imm(config.on_trap as u64));
+    let leave = asm.position();
+    find_context(asm, config);
+    call_rust(asm, config);
+    let done = asm.position();
+    dynasm!(asm; .arch x64; ret);
+
+    let uncompiled = asm.position();
+    find_context(asm, config);
+    CONVENTION
+        .passed()
+        .chain([RAX])
+        .for_each(|reg| write(asm, config.carrier(reg), reg));
+    copy(
+        asm,
+        Width::I64,
+        RAX,
+        Operand::Imm(config.on_uncompiled as u64),
+    );
+    call_rust(asm, config);
+    CONVENTION
+        .passed()
+        .chain([RAX, RBX])
+        .for_each(|reg| read(asm, reg, config.carrier(reg)));
+    jump_to(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
+
+    Trampolines {
+        enter,
+        leave,
+        trap,
+        uncompiled,
+        done,
+    }
+}
+
+fn find_context(asm: &mut Assembler, config: &TrampolineConfig) {
+    copy(
+        asm,
+        Width::I64,
+        CONTEXT,
+        Operand::Imm(config.context as u64),
+    );
+}
+
+fn read(asm: &mut Assembler, reg: Reg, offset: i32) {
+    copy(
+        asm,
+        Width::I64,
+        reg,
+        Operand::Mem(Address::at(CONTEXT, offset)),
+    );
+}
+
+fn write(asm: &mut Assembler, offset: i32, reg: Reg) {
+    store(
+        asm,
+        Access::I64,
+        Address::at(CONTEXT, offset),
+        Operand::Reg(reg),
+    );
+}
+
+fn return_to_rust(asm: &mut Assembler) {
+    dynasm!(asm; .arch x64; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret);
+}
+
+/// Publishes the frame and calls `rax`. Compiled code does not keep the stack aligned.
+fn call_rust(asm: &mut Assembler, config: &TrampolineConfig) {
+    const RECORD: Reg = Reg(13);
+    read(asm, RECORD, config.record);
+    store(
+        asm,
+        Access::I64,
+        Address::at(RECORD, config.exit_pointer),
+        Operand::Reg(RSP),
+    );
+    integer::sum(
+        asm,
+        Width::I64,
+        RCX,
+        Address::at(RBP, -CONVENTION.frame_bias),
+    );
+    store(
+        asm,
+        Access::I64,
+        Address::at(RECORD, config.slots),
+        Operand::Reg(RCX),
+    );
+    config
+        .fuel
+        .into_iter()
+        .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
+    dynasm!(asm; .arch x64; mov rdi, r12; mov r14, rsp; and rsp, -16; call rax; mov rsp, r14; test eax, eax);
+    unless(asm, code::EQUAL, |asm| {
+        copy(
+            asm,
+            Width::I64,
+            RSP,
+            Operand::Mem(Address::at(RECORD, config.entry_pointer)),
+        );
+        return_to_rust(asm);
+    });
+    config
+        .fuel
+        .into_iter()
+        .for_each(|fuel| read(asm, CONVENTION.fuel, fuel));
+}
