@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tries the other targets from x86-64 Linux, all with the oldest Rust that we support.
 #
-#   usage: cross.sh [check] [no-std] [aarch64] [aarch64-workloads]      (default: these four)
+#   usage: cross.sh [check] [no-std] [wasm32] [aarch64] [aarch64-workloads]      (default: these five)
 #          cross.sh aarch64-brief
 #          cross.sh cargo ARGUMENT...       such as: cargo test --target aarch64-unknown-linux-gnu
 # shellcheck source=scripts/common.sh
@@ -38,6 +38,23 @@ no_std() {
     done
 }
 
+# Each program must print and end as it does here. `--invoke` prints the status last.
+wasm32() {
+    local program engine expected status
+    cross_cargo rustc --package lox-on-wasm32 --target wasm32-unknown-unknown --crate-type cdylib
+    cargo build --quiet --workspace --bin lox
+    find_opforge
+    for program in tests/wasm32/endless.lox benches/lox/held-out/{parser,scheduler,trees}.lox; do
+        status=0
+        expected=$(target/debug/lox "$program" 2>/dev/null) || status=$?
+        for engine in 0 1 2 3; do
+            "${opforge[@]}" run --invoke run "$built/wasm32-unknown-unknown/debug/lox_on_wasm32.wasm" "$engine" \
+                <"$program" | diff <(printf '%s\n' "$expected" "$status") -
+        done
+        echo "$program: the same on all four engines"
+    done
+}
+
 aarch64() {
     # The tests that run cargo would only build for the host again.
     cross_cargo test --target "$arm" --workspace --tests -- \
@@ -63,11 +80,12 @@ if [ "${1:-}" = cargo ]; then
     cross_cargo "$@"
     exit
 fi
-[ $# -gt 0 ] || set -- check no-std aarch64 aarch64-workloads
+[ $# -gt 0 ] || set -- check no-std wasm32 aarch64 aarch64-workloads
 for part; do
     case $part in
     check) step "check for Linux, macOS and Windows" check ;;
     no-std) step "no_std, as wasm32 inside opforge" no_std ;;
+    wasm32) step "Lox, as wasm32 inside opforge" wasm32 ;;
     aarch64) step "tests on AArch64" aarch64 ;;
     aarch64-brief) step "the main suites on AArch64" aarch64_brief ;;
     aarch64-workloads) step "workloads on AArch64" aarch64_workloads ;;
