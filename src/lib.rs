@@ -23,6 +23,8 @@
 
 #![warn(missing_docs)]
 
+mod decode;
+mod handles;
 mod machine;
 mod module;
 pub mod script;
@@ -32,11 +34,11 @@ mod types;
 mod value;
 pub mod wasi;
 
-pub use machine::ExternRef;
+pub use handles::{Extern, Func, Global, Memory, Table};
 pub use module::Module;
-pub use store::{Caller, Context, Extern, Func, Global, Instance, Linker, Memory, Store, Table};
+pub use store::{Caller, Context, Instance, Linker, Store};
 pub use types::{FuncType, ValueType};
-pub use value::{HostValues, Value};
+pub use value::{ExternRef, HostValues, Value};
 pub use vm_core::{
     Backtrace, Config, Engine, Error, ErrorKind, InterruptHandle, Profile, Stats, Trap, Values,
 };

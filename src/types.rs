@@ -2,10 +2,6 @@
 
 use std::fmt;
 
-use vm_core::{Signature, Type};
-
-use crate::machine::Wasm;
-
 /// The bytes in a page of memory.
 pub(crate) const PAGE_BYTES: u64 = 1 << 16;
 
@@ -28,30 +24,6 @@ pub enum ValueType {
     FuncRef,
     /// `externref`
     ExternRef,
-}
-
-impl ValueType {
-    pub(crate) fn to_machine(self) -> Type {
-        match self {
-            Self::I32 => Type::I32,
-            Self::I64 => Type::I64,
-            Self::F32 => Type::F32,
-            Self::F64 => Type::F64,
-            Self::FuncRef => Wasm::FUNC_REF,
-            Self::ExternRef => Wasm::EXTERN_REF,
-        }
-    }
-
-    pub(crate) fn from_machine(ty: Type) -> Self {
-        match ty {
-            Type::I32 => Self::I32,
-            Type::I64 => Self::I64,
-            Type::F32 => Self::F32,
-            Type::F64 => Self::F64,
-            Wasm::FUNC_REF => Self::FuncRef,
-            Type::Value(_) => Self::ExternRef,
-        }
-    }
 }
 
 impl fmt::Display for ValueType {
@@ -95,28 +67,6 @@ impl FuncType {
     pub fn results(&self) -> &[ValueType] {
         &self.results
     }
-
-    pub(crate) fn to_machine(&self) -> Signature {
-        Signature::new(
-            self.params.iter().map(|ty| ty.to_machine()),
-            self.results.iter().map(|ty| ty.to_machine()),
-        )
-    }
-
-    pub(crate) fn from_machine(signature: &Signature) -> Self {
-        Self::new(
-            signature
-                .params()
-                .iter()
-                .copied()
-                .map(ValueType::from_machine),
-            signature
-                .results()
-                .iter()
-                .copied()
-                .map(ValueType::from_machine),
-        )
-    }
 }
 
 impl fmt::Display for FuncType {
@@ -133,19 +83,19 @@ pub(crate) fn list(items: impl IntoIterator<Item: fmt::Display>) -> String {
 
 /// The size of a memory in pages, or of a table in elements.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Size {
+pub(crate) struct Limits {
     pub min: u32,
     pub max: Option<u32>,
 }
 
-impl Size {
+impl Limits {
     fn satisfies(self, wanted: Self) -> bool {
         let stays_below = |limit| self.max.is_some_and(|max| max <= limit);
         self.min >= wanted.min && wanted.max.is_none_or(stays_below)
     }
 }
 
-impl fmt::Display for Size {
+impl fmt::Display for Limits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.max {
             Some(max) => write!(f, "{} to {max}", self.min),
@@ -163,7 +113,7 @@ pub(crate) struct GlobalType {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TableType {
     pub element: ValueType,
-    pub size: Size,
+    pub size: Limits,
 }
 
 /// The type of something that can be imported.
@@ -172,7 +122,7 @@ pub(crate) enum ExternType {
     Func(FuncType),
     Global(GlobalType),
     Table(TableType),
-    Memory(Size),
+    Memory(Limits),
 }
 
 impl ExternType {

@@ -1,19 +1,19 @@
-//! The subcommands, and how each way of failing is reported.
+//! The subcommands.
 
 mod options;
 mod profile;
+mod report;
 mod run;
 
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use opforge::wasi::Exit;
-use opforge::{Config, Engine, Error, ErrorKind, Module, script};
+use opforge::{Config, Engine, Module, script};
 
 use options::EngineOptions;
+pub use report::Failure;
+use report::{eprint, print};
 
 /// A WebAssembly runtime whose interpreters and JIT are generated from one opcode table
 #[derive(clap::Parser)]
@@ -98,7 +98,7 @@ fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> 
             }
         };
         for failure in &report.failures {
-            note(format_args!("{}:{failure}\n", file.display()));
+            eprint(format_args!("{}:{failure}\n", file.display()));
             status = ExitCode::FAILURE;
         }
         print(format_args!(
@@ -109,68 +109,4 @@ fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> 
         ))?;
     }
     Ok(status)
-}
-
-/// Writes to standard output. Unlike `print!`, it doesn't panic on a full disk.
-fn print(text: impl Display) -> Result<(), Failure> {
-    let mut out = io::stdout().lock();
-    write!(out, "{text}")
-        .and_then(|()| out.flush())
-        .map_err(|error| Failure::io(Path::new("standard output"), &error))
-}
-
-/// Writes to standard error. If that fails, there is nowhere left to say so.
-fn note(text: impl Display) {
-    let _ = io::stderr().write_all(text.to_string().as_bytes());
-}
-
-pub enum Failure {
-    Usage(String),
-    Error(Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
-}
-
-impl Failure {
-    const USAGE: u8 = 2;
-    /// What a shell reports for a process that aborts.
-    const TRAP: u8 = 134;
-
-    fn io(path: &Path, error: &io::Error) -> Self {
-        Error::invalid(format!("{}: {error}", path.display())).into()
-    }
-
-    /// Whether the guest ran, and then exited or trapped.
-    fn ends_a_run(&self) -> bool {
-        matches!(self, Self::Error(error)
-            if error.kind() == ErrorKind::Trap || error.downcast_ref::<Exit>().is_some())
-    }
-
-    /// Tells the user, and gives the exit status.
-    pub fn report(self) -> ExitCode {
-        let error = match self {
-            Self::Usage(message) => {
-                note(format_args!("error: {message}\n"));
-                return Self::USAGE.into();
-            }
-            Self::Error(error) => error,
-        };
-        if let Some(&Exit(status)) = error.downcast_ref() {
-            // A status such as 256 must not read as success.
-            return (status as u8).max(u8::from(status != 0)).into();
-        }
-        if error.kind() != ErrorKind::Trap {
-            note(format_args!("error: {error}\n"));
-            return ExitCode::FAILURE;
-        }
-        note(format_args!("trap: {error}\n"));
-        if let Some(backtrace) = error.backtrace() {
-            note(format_args!("{backtrace}\n"));
-        }
-        Self::TRAP.into()
-    }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use opforge::{Config, Engine, Error, Store};
 
+use super::report::{Failure, eprint};
 use super::run::Program;
-use super::{Failure, note};
 
 #[derive(clap::Args)]
 pub struct Profile {
@@ -35,7 +35,7 @@ impl Profile {
         };
         let mut profile = store.profile().expect("profiling is on");
         profile.merge(&earlier)?;
-        note(profile.summary(self.top));
+        eprint(profile.summary(self.top));
         if let Some(path) = &self.output {
             fs::write(path, profile.to_string()).map_err(|error| Failure::io(path, &error))?;
         }

@@ -8,7 +8,7 @@ use opforge::wasi::Wasi;
 use opforge::{Error, Extern, ExternRef, Func, Instance, Linker, Module, Store, Value, ValueType};
 
 use super::options::{EngineOptions, LimitOptions};
-use super::{Failure, note, print};
+use super::report::{Failure, eprint, print};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -45,7 +45,7 @@ impl Run {
             .store(config.count_dispatches(self.count_dispatches))?;
         let outcome = self.program.run(&mut store, &module);
         if self.stats || self.count_dispatches {
-            note(format_args!("{}\n", store.stats()));
+            eprint(format_args!("{}\n", store.stats()));
         }
         outcome
     }

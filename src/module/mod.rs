@@ -1,24 +1,20 @@
 //! The front end: from a file to a unit of the machine.
 
-mod decode;
 mod operators;
 mod translate;
-mod validate;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use vm_core::{Config, Error, ErrorKind, Stats, Unit, UnitBuilder};
+use vm_core::{Error, ErrorKind, Unit, UnitBuilder};
 use wasmparser::ExternalKind;
 
-use decode::MAX_LOCALS;
-pub(crate) use decode::{Constant, Import, Sections};
-
+use crate::decode::{MAX_LOCALS, Sections, features};
 use crate::machine::{Builder, Pool, Wasm};
+use crate::text;
 use crate::types::PAGE_BYTES;
-use crate::{Store, text};
 
 const MAGIC: &[u8] = b"\0asm";
 
@@ -102,7 +98,7 @@ impl Module {
             return Err(Error::new(ErrorKind::Limit, "a module has at most 1 GiB"));
         }
         let mut sections =
-            Sections::decode(&bytes).map_err(|error| validate::refusal(&bytes, &error))?;
+            Sections::decode(&bytes).map_err(|error| features::refusal(&bytes, &error))?;
         if sections.locals > MAX_LOCALS {
             let message = format!("a module's functions have at most {MAX_LOCALS} locals in all");
             return Err(Error::new(ErrorKind::Limit, message));
@@ -139,33 +135,6 @@ impl Module {
     /// If a function passes one of the verifier's limits.
     pub fn disassemble(&self) -> Result<String, Error> {
         self.unit_for_host()?.disassemble()
-    }
-
-    /// Every function's instructions, each with the machine code that the JIT makes of it.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Module::compile`].
-    pub fn disassemble_native(&self, config: &Config) -> Result<String, Error> {
-        let mut store = Store::new(config)?;
-        let functions = store.load_with_placeholders(self)?;
-        functions
-            .into_iter()
-            .map(|entry| store.vm.disassemble_native(entry))
-            .collect()
-    }
-
-    /// Compiles every function and runs none, to measure the JIT. The code is not kept.
-    ///
-    /// # Errors
-    ///
-    /// If the engine in `config` has no JIT here, or a limit is passed.
-    pub fn compile(&self, config: &Config) -> Result<Stats, Error> {
-        let mut store = Store::new(config)?;
-        for entry in store.load_with_placeholders(self)? {
-            store.vm.compile(entry)?;
-        }
-        Ok(store.stats())
     }
 
     /// The unit in which the embedder supplies every imported function.

@@ -19,7 +19,7 @@ macro_rules! operator {
     ($t:ident mvp Br $depth:ident) => { $t.branch($depth) };
     ($t:ident mvp BrIf $depth:ident) => { $t.branch_if($depth) };
     ($t:ident mvp BrTable $table:ident) => { $t.branch_table(&$table)? };
-    ($t:ident mvp Return) => { $t.leave() };
+    ($t:ident mvp Return) => { $t.emit_return() };
     ($t:ident mvp Call $function:ident) => { $t.call($function) };
     ($t:ident mvp CallIndirect $ty:ident $table:ident) => { $t.call_indirect($ty, $table) };
     ($t:ident mvp GlobalGet $global:ident) => { $t.on_global($global, GLOBAL_GET) };

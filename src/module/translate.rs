@@ -8,8 +8,8 @@ use vm_core::{FunctionIndex, Label, Local, Machine, SignatureIndex};
 use wasmparser::{BlockType, BrTable, FrameKind, FrameStack, FuncToValidate, Operator, Result};
 use wasmparser::{OperatorsReader, ValType};
 
-use super::decode::{Sections, value_type};
-use super::validate::FEATURES;
+use crate::decode::features::FEATURES;
+use crate::decode::{Sections, value_type};
 use crate::machine::{Builder, Op, Wasm};
 use crate::types::{FuncType, ValueType};
 
@@ -76,7 +76,7 @@ impl Translator<'_> {
             self.out.local_get(Local::new(index as u32));
         }
         self.call(self.function);
-        self.leave();
+        self.emit_return();
     }
 
     fn body(&mut self) -> Result<()> {
@@ -97,7 +97,7 @@ impl Translator<'_> {
             self.out.at(reader.original_position() as u32);
             reader.visit_operator(self)??;
         }
-        self.leave();
+        self.emit_return();
         Ok(())
     }
 
@@ -180,7 +180,7 @@ impl Translator<'_> {
 
     pub fn branch(&mut self, depth: u32) {
         if depth as usize == self.blocks.len() - 1 {
-            self.leave();
+            self.emit_return();
         } else {
             let label = self.label(depth);
             self.out.br(label);
@@ -202,7 +202,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub fn leave(&mut self) {
+    pub fn emit_return(&mut self) {
         self.out.r#return();
     }
 

@@ -55,7 +55,7 @@ pub fn run(script: &[u8], config: &Config) -> Result<Report, Error> {
     let mut cursor = text::Cursor::new(source);
     for directive in script.directives {
         let span = directive.span();
-        match runner.obey(directive) {
+        match runner.run_directive(directive) {
             Ok(()) => report.passed += 1,
             Err(error) => report
                 .failures
@@ -82,7 +82,7 @@ struct Runner {
 }
 
 impl Runner {
-    fn obey(&mut self, directive: WastDirective<'_>) -> Result<(), Error> {
+    fn run_directive(&mut self, directive: WastDirective<'_>) -> Result<(), Error> {
         match directive {
             WastDirective::Module(module) => {
                 // After a failure, what follows must not run on the module before.

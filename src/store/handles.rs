@@ -1,32 +1,23 @@
-//! What instances import and export. A handle is valid in the store that it came from, and
-//! using it with another is an error.
+//! What a handle can do in its store.
 
-use vm_core::{Entry, Error, ErrorKind};
+use vm_core::{Error, ErrorKind};
 
-use super::host::in_table;
-use super::{Context, usage};
-use crate::types::{ExternType, GlobalType, MAX_PAGES, PAGE_BYTES, Size, TableType};
+use super::context::{Context, usage};
+use crate::handles::{Extern, Func, Global, Memory, Stored, Table};
+use crate::machine::bounds::in_table;
+use crate::machine::objects::GlobalData;
+use crate::machine::table::TableData;
+use crate::types::{ExternType, GlobalType, Limits, MAX_PAGES, PAGE_BYTES, TableType};
 use crate::{FuncType, Value, ValueType};
-
-/// A function. [`Context::call`] calls it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Func(pub(crate) Entry);
 
 impl Func {
     /// Its parameters and results.
     pub fn ty(self, store: &Context<'_>) -> Result<FuncType, Error> {
-        Ok(FuncType::from_machine(store.0.signature(self.0)?))
+        store.type_of(self)
     }
 }
 
-/// A position in one of a store's lists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Owned<T> {
-    store: usize,
-    item: T,
-}
-
-impl<T> Owned<T> {
+impl<T> Stored<T> {
     fn new(store: &Context<'_>, item: T) -> Self {
         Self {
             store: store.0.host().id,
@@ -34,17 +25,13 @@ impl<T> Owned<T> {
         }
     }
 
-    pub fn get(self, store: &Context<'_>) -> Result<T, Error> {
+    pub(super) fn get(self, store: &Context<'_>) -> Result<T, Error> {
         if self.store != store.0.host().id {
             return Err(usage("the handle belongs to another store"));
         }
         Ok(self.item)
     }
 }
-
-/// A global variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Global(pub(super) Owned<u32>);
 
 impl Global {
     /// A global that holds `value`.
@@ -55,7 +42,7 @@ impl Global {
             .0
             .host_mut()
             .add_global(GlobalType { content, mutable }, bits);
-        Ok(Self(Owned::new(store, index)))
+        Ok(Self(Stored::new(store, index)))
     }
 
     /// Its value.
@@ -74,17 +61,10 @@ impl Global {
         Ok(())
     }
 
-    pub(super) fn data<'s>(
-        self,
-        store: &'s Context<'_>,
-    ) -> Result<&'s super::objects::GlobalData, Error> {
+    pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s GlobalData, Error> {
         Ok(&store.0.host().globals[self.0.get(store)? as usize])
     }
 }
-
-/// A table of references.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Table(pub(super) Owned<u32>);
 
 impl Table {
     /// A table of `len` null references, which can grow to `max`.
@@ -102,9 +82,9 @@ impl Table {
         }
         let index = store.0.host_mut().add_table(TableType {
             element,
-            size: Size { min: len, max },
+            size: Limits { min: len, max },
         })?;
-        Ok(Self(Owned::new(store, index)))
+        Ok(Self(Stored::new(store, index)))
     }
 
     /// The number of elements.
@@ -144,19 +124,9 @@ impl Table {
         })
     }
 
-    pub(super) fn data<'s>(
-        self,
-        store: &'s Context<'_>,
-    ) -> Result<&'s super::table::TableData, Error> {
+    pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s TableData, Error> {
         Ok(&store.0.host().tables[self.0.get(store)? as usize])
     }
-}
-
-/// A linear memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Memory {
-    pub(super) memory: Owned<vm_core::Memory>,
-    max_pages: Option<u32>,
 }
 
 impl Memory {
@@ -172,7 +142,7 @@ impl Memory {
             .0
             .create_memory(u64::from(pages) * PAGE_BYTES, u64::from(max) * PAGE_BYTES)?;
         Ok(Self {
-            memory: Owned::new(store, memory),
+            memory: Stored::new(store, memory),
             max_pages,
         })
     }
@@ -195,20 +165,6 @@ impl Memory {
     }
 }
 
-/// Anything that can be imported or exported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Extern {
-    /// A function.
-    Func(Func),
-    /// A global.
-    Global(Global),
-    /// A table.
-    Table(Table),
-    /// A memory.
-    Memory(Memory),
-}
-
 impl Extern {
     /// Its type, with the size that it has now.
     pub(super) fn ty(self, store: &Context<'_>) -> Result<ExternType, Error> {
@@ -218,7 +174,7 @@ impl Extern {
             Self::Table(table) => ExternType::Table(table.data(store)?.ty()),
             Self::Memory(memory) => {
                 let pages = memory.bytes(store)?.len() as u64 / PAGE_BYTES;
-                ExternType::Memory(Size {
+                ExternType::Memory(Limits {
                     min: pages as u32,
                     max: memory.max_pages,
                 })
@@ -226,15 +182,3 @@ impl Extern {
         })
     }
 }
-
-macro_rules! into_extern {
-    ($($kind:ident)*) => {$(
-        impl From<$kind> for Extern {
-            fn from(handle: $kind) -> Self {
-                Self::$kind(handle)
-            }
-        }
-    )*};
-}
-
-into_extern!(Func Global Table Memory);

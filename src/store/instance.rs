@@ -4,37 +4,27 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use vm_core::{Entry, Error, ErrorKind, FunctionIndex, Linkage, Trap, Word};
+use vm_core::{Entry, Error, ErrorKind, FunctionIndex, Linkage, Word};
 use wasmparser::ExternalKind;
 
-use super::host::{in_memory, in_table};
-use super::linker::{Definition, HostCall, HostFunction};
-use super::objects::DataSegment;
-use super::{Context, Extern, Func, Global, Memory, Table};
-use crate::machine::{Pool, Wasm};
-use crate::module::{Constant, Sections};
-use crate::types::ExternType;
+use super::context::Context;
+use crate::decode::{Constant, Sections};
+use crate::handles::{Extern, Func, Global, Memory, Table};
+use crate::machine::bounds::{in_memory, in_table};
+use crate::machine::objects::{DataSegment, IndexSpaces, InstanceData};
+use crate::machine::{HostCall, HostFunction, Pool, Wasm};
+use crate::types::FuncType;
 use crate::{Module, Value};
 
 /// A module that has been linked into a store. It is cheap to clone.
 #[derive(Clone)]
-pub struct Instance(Rc<Linked>);
+pub struct Instance(pub(super) Rc<InstanceData>);
 
-struct Linked {
-    module: Arc<Sections>,
-    functions: vm_core::Instance,
-    spaces: Spaces,
-    /// Where its segments start in the store's lists.
-    first_data: usize,
-    first_element: usize,
-}
-
-/// The module's index spaces, other than that of functions.
-#[derive(Default)]
-struct Spaces {
-    globals: Vec<Global>,
-    tables: Vec<Table>,
-    memory: Option<Memory>,
+/// What is given for an import.
+#[derive(Clone)]
+pub(super) enum Definition {
+    Host(FuncType, HostCall),
+    Extern(Extern),
 }
 
 impl Instance {
@@ -86,7 +76,7 @@ impl Instance {
     }
 
     fn item(&self, kind: ExternalKind, index: u32) -> Option<Extern> {
-        let Spaces {
+        let IndexSpaces {
             globals,
             tables,
             memory,
@@ -100,7 +90,7 @@ impl Instance {
         }
     }
 
-    fn entry(&self, function: u32) -> Entry {
+    pub(super) fn entry(&self, function: u32) -> Entry {
         self.0.functions.entry(FunctionIndex::new(function))
     }
 
@@ -112,7 +102,7 @@ impl Instance {
     ) -> Result<Self, Error> {
         let sections = &module.sections;
         let mut linkage = Linkage::new();
-        let mut spaces = Spaces::default();
+        let mut spaces = IndexSpaces::default();
         let mut host_calls = Vec::new();
         for import in imports {
             match import {
@@ -143,7 +133,7 @@ impl Instance {
         let functions = store.0.load_with(&unit, linkage)?;
 
         let module = Arc::clone(sections);
-        let instance = Self(Rc::new(Linked {
+        let instance = Self(Rc::new(InstanceData {
             module,
             functions,
             spaces,
@@ -151,13 +141,13 @@ impl Instance {
             first_element,
         }));
         instance.evaluate_constants(store)?;
-        store.0.host_mut().instances.push(instance.clone());
+        store.0.host_mut().instances.push(Rc::clone(&instance.0));
         Ok(instance)
     }
 
     /// Gives the module's own globals their values, and adds its segments to the store.
     fn evaluate_constants(&self, store: &mut Context<'_>) -> Result<(), Error> {
-        let Linked { module, spaces, .. } = &*self.0;
+        let InstanceData { module, spaces, .. } = &*self.0;
         let own_globals = &spaces.globals[spaces.globals.len() - module.global_values.len()..];
         for (global, &value) in own_globals.iter().zip(&module.global_values) {
             global.data(store)?.bits.set(self.evaluate(store, value)?);
@@ -192,7 +182,7 @@ impl Instance {
     /// Copies and drops the active segments, then runs the start function. As the standard
     /// says, what was written before a trap stays.
     pub(super) fn initialize(&self, store: &mut Context<'_>) -> Result<(), Error> {
-        let Linked {
+        let InstanceData {
             module,
             spaces,
             first_data,
@@ -226,7 +216,7 @@ impl Instance {
     }
 }
 
-impl Spaces {
+impl IndexSpaces {
     /// Makes what the module defines rather than imports. Its globals are zero for now.
     fn add_own(&mut self, store: &mut Context<'_>, module: &Sections) -> Result<(), Error> {
         if let (None, Some(size)) = (self.memory, module.memory) {
@@ -282,32 +272,6 @@ fn bind_host_functions(
         .into_iter()
         .map(|call| call.map_or(std::ptr::null(), &mut bind))
         .collect()
-}
-
-impl Context<'_> {
-    /// Loads `module` to be looked at, with something of the right type for each import, and
-    /// gives its own functions.
-    pub(crate) fn load_with_placeholders(&mut self, module: &Module) -> Result<Vec<Entry>, Error> {
-        // `Instance::link` makes the globals, tables and memory that it is not given.
-        let functions = module
-            .sections
-            .imports
-            .iter()
-            .filter_map(|import| match &import.ty {
-                ExternType::Func(ty) => {
-                    let call: HostCall =
-                        Rc::new(|_, _| Err(Trap::message("placeholder import").into()));
-                    Some(Definition::Host(ty.clone(), call))
-                }
-                _ => None,
-            });
-        let instance = Instance::link(self, module, functions.collect())?;
-        let unit = module.unit_for_host()?;
-        let own = unit.functions().skip(module.sections.imported_functions());
-        Ok(own
-            .map(|function| instance.entry(function.index()))
-            .collect())
-    }
 }
 
 fn not_exported(kind: &str, name: &str) -> Error {

@@ -4,28 +4,16 @@ use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
 
-use vm_core::{Error, ErrorKind};
+use vm_core::{Error, ErrorKind, HostContext};
 
-use super::{Caller, Context, Extern, Instance, usage};
-use crate::module::Import;
+use super::caller::Caller;
+use super::context::{Context, usage, values_of};
+use super::instance::{Definition, Instance};
+use crate::decode::Import;
+use crate::handles::Extern;
+use crate::machine::Wasm;
 use crate::types::ExternType;
 use crate::{FuncType, HostValues, Module, Value};
-
-/// Takes its arguments from the words, and leaves its results in them.
-pub(super) type HostCall = Rc<dyn Fn(&mut Caller<'_, '_>, &mut [u64]) -> Result<(), Error>>;
-
-/// A function of the embedder's, as one instance imports it.
-pub struct HostFunction {
-    pub(super) call: HostCall,
-    /// The importer's position in `Objects::instances`.
-    pub(super) instance: usize,
-}
-
-#[derive(Clone)]
-pub(super) enum Definition {
-    Host(FuncType, HostCall),
-    Extern(Extern),
-}
 
 /// The definitions that modules can import. A later one replaces an earlier one of the same name.
 ///
@@ -50,7 +38,8 @@ impl Linker {
         function: impl Fn(&mut Caller<'_, '_>, P) -> Result<R, Error> + 'static,
     ) -> &mut Self {
         let ty = FuncType::new(P::TYPES.iter().copied(), R::TYPES.iter().copied());
-        let call = move |caller: &mut Caller<'_, '_>, words: &mut [u64]| {
+        let call = move |cx: &mut HostContext<'_, Wasm>, instance, words: &mut [u64]| {
+            let caller = &mut Caller::new(cx, instance);
             function(caller, P::read(words))?.write(words);
             Ok(())
         };
@@ -66,8 +55,9 @@ impl Linker {
         function: impl Fn(&mut Caller<'_, '_>, &[Value]) -> Result<Vec<Value>, Error> + 'static,
     ) -> &mut Self {
         let declared = ty.clone();
-        let call = move |caller: &mut Caller<'_, '_>, words: &mut [u64]| {
-            let results = function(caller, &super::values_of(ty.params(), words))?;
+        let call = move |cx: &mut HostContext<'_, Wasm>, instance, words: &mut [u64]| {
+            let caller = &mut Caller::new(cx, instance);
+            let results = function(caller, &values_of(ty.params(), words))?;
             let results = caller.words_of(&results, ty.results())?;
             words[..results.len()].copy_from_slice(&results);
             Ok(())

@@ -112,7 +112,7 @@ fn branches_cross_more_than_a_mebibyte_of_machine_code() {
     });
 }
 
-/// The opcodes that `src/store/tests.rs` can't put in its long loop.
+/// The opcodes that `src/machine/tests.rs` can't put in its long loop.
 #[test]
 fn a_long_loop_of_every_kind_of_call_and_jump_keeps_the_stack_flat() {
     let module = module(

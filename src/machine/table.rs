@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::types::{Size, TableType, ValueType};
+use crate::types::{Limits, TableType, ValueType};
 
 /// The table's `[layout.TableView]`. It never moves, and follows the elements when they do.
 #[repr(C)]
@@ -15,7 +15,7 @@ pub struct TableView {
     pub(crate) id: u32,
 }
 
-pub struct TableData {
+pub(crate) struct TableData {
     elements: Vec<u64>,
     view: Rc<Cell<TableView>>,
     element: ValueType,
@@ -41,7 +41,7 @@ impl TableData {
     pub fn ty(&self) -> TableType {
         TableType {
             element: self.element,
-            size: Size {
+            size: Limits {
                 min: self.len(),
                 max: self.max,
             },

@@ -1,5 +1,7 @@
 //! Validates a binary module, and keeps what instantiating and translating it need.
 
+pub mod features;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -10,8 +12,9 @@ use wasmparser::{
     ValType, ValidPayload, Validator, ValidatorResources,
 };
 
-use super::validate::FEATURES;
-use crate::types::{ExternType, FuncType, GlobalType, Size, TableType, ValueType};
+use features::FEATURES;
+
+use crate::types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType};
 
 /// A few bytes can declare 50,000 locals, and each costs memory once its function has run.
 pub const MAX_LOCALS: u64 = 1 << 24;
@@ -25,7 +28,7 @@ pub struct Sections {
     /// The index of each function's type.
     pub functions: Vec<u32>,
     pub tables: Vec<TableType>,
-    pub memory: Option<Size>,
+    pub memory: Option<Limits>,
     pub globals: Vec<GlobalType>,
     /// One for each global that is not imported.
     pub global_values: Vec<Constant>,
@@ -316,13 +319,13 @@ fn table_type(ty: wasmparser::TableType) -> TableType {
     }
 }
 
-fn memory_size(ty: wasmparser::MemoryType) -> Size {
+fn memory_size(ty: wasmparser::MemoryType) -> Limits {
     size(ty.initial, ty.maximum)
 }
 
 /// Without memory64, valid sizes have 32 bits.
-fn size(min: u64, max: Option<u64>) -> Size {
-    Size {
+fn size(min: u64, max: Option<u64>) -> Limits {
+    Limits {
         min: min as u32,
         max: max.map(|max| max as u32),
     }

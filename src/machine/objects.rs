@@ -2,6 +2,7 @@
 //!
 //! Nothing is removed before the store is dropped, which is what lets pools hold addresses.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,10 +11,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use vm_core::{Error, ErrorKind};
 
-use super::Instance;
-use super::linker::HostFunction;
 use super::table::TableData;
-use crate::module::Sections;
+use crate::decode::Sections;
+use crate::handles::{Global, Memory, Table};
 use crate::types::{GlobalType, TableType};
 
 /// The default for all of a store's tables together: 512 MiB of elements.
@@ -21,29 +21,47 @@ const TABLE_ELEMENTS: u64 = 1 << 26;
 
 pub struct Objects {
     /// No other store of this process has the same.
-    pub(super) id: usize,
-    pub(super) globals: Vec<GlobalData>,
-    pub(super) tables: Vec<TableData>,
-    pub(super) data: Vec<DataSegment>,
-    pub(super) elements: Vec<Box<[u64]>>,
-    pub(super) host_functions: Vec<Rc<HostFunction>>,
-    pub(super) instances: Vec<Instance>,
-    pub(super) table_limit: u64,
+    pub(crate) id: usize,
+    pub(crate) globals: Vec<GlobalData>,
+    pub(crate) tables: Vec<TableData>,
+    pub(crate) data: Vec<DataSegment>,
+    pub(crate) elements: Vec<Box<[u64]>>,
+    /// Only kept alive here: calls reach them through a pool.
+    pub(crate) host_functions: Vec<Rc<dyn Any>>,
+    pub(crate) instances: Vec<Rc<InstanceData>>,
+    pub(crate) table_limit: u64,
     table_elements: u64,
 }
 
-pub(super) struct GlobalData {
+pub(crate) struct InstanceData {
+    pub module: Arc<Sections>,
+    pub functions: vm_core::Instance,
+    pub spaces: IndexSpaces,
+    /// Where its segments start in the store's lists.
+    pub first_data: usize,
+    pub first_element: usize,
+}
+
+/// A module's index spaces, other than that of functions.
+#[derive(Default)]
+pub(crate) struct IndexSpaces {
+    pub globals: Vec<Global>,
+    pub tables: Vec<Table>,
+    pub memory: Option<Memory>,
+}
+
+pub(crate) struct GlobalData {
     pub bits: Rc<Cell<u64>>,
     pub ty: GlobalType,
 }
 
-pub(super) struct DataSegment {
+pub(crate) struct DataSegment {
     pub module: Arc<Sections>,
     pub range: Range<usize>,
 }
 
 impl DataSegment {
-    pub fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         &self.module.bytes[self.range.clone()]
     }
 }
@@ -64,7 +82,7 @@ impl Objects {
         }
     }
 
-    pub(super) fn add_global(&mut self, ty: GlobalType, bits: u64) -> u32 {
+    pub(crate) fn add_global(&mut self, ty: GlobalType, bits: u64) -> u32 {
         self.globals.push(GlobalData {
             bits: Rc::new(Cell::new(bits)),
             ty,
@@ -72,7 +90,7 @@ impl Objects {
         self.globals.len() as u32 - 1
     }
 
-    pub(super) fn add_table(&mut self, ty: TableType) -> Result<u32, Error> {
+    pub(crate) fn add_table(&mut self, ty: TableType) -> Result<u32, Error> {
         let table = self.tables.len() as u32;
         self.tables
             .push(TableData::empty(table, ty.element, ty.size.max));
@@ -87,13 +105,13 @@ impl Objects {
         Ok(table)
     }
 
-    pub(super) fn table_can_grow(&self, table: u32, count: u32) -> bool {
+    pub(crate) fn table_can_grow(&self, table: u32, count: u32) -> bool {
         u64::from(count) <= self.table_limit.saturating_sub(self.table_elements)
             && self.tables[table as usize].has_room(count)
     }
 
     /// Gives the old length.
-    pub(super) fn grow_table(&mut self, table: u32, count: u32, value: u64) -> Option<u32> {
+    pub(crate) fn grow_table(&mut self, table: u32, count: u32, value: u64) -> Option<u32> {
         if !self.table_can_grow(table, count) {
             return None;
         }

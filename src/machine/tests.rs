@@ -7,12 +7,11 @@ use vm_core::spec::{ImmediateKind, OpSpec, Operand, Properties, TypeRef};
 use vm_core::testing::Tester;
 use vm_core::{Config, Engine, Linkage, Machine, Type, Unit, Vm, Word};
 
-use super::Objects;
-use super::objects::DataSegment;
+use super::objects::{DataSegment, Objects};
+use super::{Op, Pool, Wasm};
 use crate::ValueType;
-use crate::machine::{Op, Pool, Wasm};
-use crate::module::Sections;
-use crate::types::{GlobalType, Size, TableType};
+use crate::decode::Sections;
+use crate::types::{GlobalType, Limits, TableType};
 
 /// Adds something to the host, and gives the word that stands for it in a pool.
 type AddEntry = fn(&mut Objects) -> u64;
@@ -29,7 +28,7 @@ const POOLS: [(Pool, AddEntry); 4] = [
     (Pool::Table, |objects| {
         let ty = TableType {
             element: ValueType::ExternRef,
-            size: Size {
+            size: Limits {
                 min: 40,
                 max: Some(200),
             },

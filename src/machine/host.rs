@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use vm_core::{Error, HostContext, Trap};
 
-use super::linker::HostFunction;
-use super::{Caller, Context, Objects};
-use crate::machine::{Host, Wasm};
+use super::bounds::{in_memory, in_table};
+use super::objects::Objects;
+use super::{Host, HostFunction, Wasm};
 use crate::types::PAGE_BYTES;
 
 const BYTES_PER_FUEL: u32 = 64;
@@ -29,10 +29,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         // SAFETY: the pool holds addresses of `Objects::host_functions`, which outlive every call.
         let function = unsafe { &*function };
-        (function.call)(
-            &mut Caller::new(Context::wrap_mut(cx), function.instance),
-            words,
-        )
+        (function.call)(cx, function.instance, words)
     }
 
     fn memory_grow(cx: &mut Cx<'_>, pages: u32) -> i32 {
@@ -156,17 +153,4 @@ fn checked_elements(cx: &Cx<'_>, table: u32, start: u32, len: u32) -> Result<Ran
         len,
         cx.host().tables[table as usize].elements().len(),
     )
-}
-
-pub(super) fn in_memory(start: u32, len: u32, size: usize) -> Result<Range<usize>, Error> {
-    within(start, len, size).ok_or_else(|| Trap::OutOfBounds.into())
-}
-
-pub(super) fn in_table(start: u32, len: u32, size: usize) -> Result<Range<usize>, Error> {
-    within(start, len, size).ok_or_else(|| Trap::message("out of bounds table access").into())
-}
-
-fn within(start: u32, len: u32, size: usize) -> Option<Range<usize>> {
-    let end = (start as usize).checked_add(len as usize)?;
-    (end <= size).then_some(start as usize..end)
 }
