@@ -12,6 +12,7 @@ impl Errno {
     pub const AGAIN: Self = Self(6);
     pub const BADF: Self = Self(8);
     pub const BUSY: Self = Self(10);
+    pub const CONNRESET: Self = Self(15);
     pub const DQUOT: Self = Self(19);
     pub const EXIST: Self = Self(20);
     pub const FAULT: Self = Self(21);
@@ -35,6 +36,8 @@ impl Errno {
     pub const PIPE: Self = Self(64);
     pub const ROFS: Self = Self(69);
     pub const SPIPE: Self = Self(70);
+    pub const STALE: Self = Self(72);
+    pub const TIMEDOUT: Self = Self(73);
     pub const TXTBSY: Self = Self(74);
     pub const XDEV: Self = Self(75);
     pub const NOTCAPABLE: Self = Self(76);
@@ -44,9 +47,11 @@ impl Errno {
 #[cfg(unix)]
 const UNIX_ERRORS: &[(rustix::io::Errno, Errno)] = &[
     (rustix::io::Errno::BADF, Errno::BADF),
+    (rustix::io::Errno::ILSEQ, Errno::ILSEQ),
     (rustix::io::Errno::LOOP, Errno(32)),
     (rustix::io::Errno::MFILE, Errno(33)),
     (rustix::io::Errno::NFILE, Errno(41)),
+    (rustix::io::Errno::NODEV, Errno(43)),
     (rustix::io::Errno::NXIO, Errno(60)),
     (rustix::io::Errno::OVERFLOW, Errno::OVERFLOW),
     (rustix::io::Errno::PERM, Errno(63)),
@@ -66,6 +71,7 @@ impl From<io::Error> for Errno {
             ErrorKind::PermissionDenied => Self::ACCES,
             ErrorKind::AlreadyExists => Self::EXIST,
             ErrorKind::BrokenPipe => Self::PIPE,
+            ErrorKind::ConnectionReset => Self::CONNRESET,
             ErrorKind::CrossesDevices => Self::XDEV,
             ErrorKind::DirectoryNotEmpty => Self::NOTEMPTY,
             ErrorKind::ExecutableFileBusy => Self::TXTBSY,
@@ -81,7 +87,9 @@ impl From<io::Error> for Errno {
             ErrorKind::QuotaExceeded => Self::DQUOT,
             ErrorKind::ReadOnlyFilesystem => Self::ROFS,
             ErrorKind::ResourceBusy => Self::BUSY,
+            ErrorKind::StaleNetworkFileHandle => Self::STALE,
             ErrorKind::StorageFull => Self::NOSPC,
+            ErrorKind::TimedOut => Self::TIMEDOUT,
             ErrorKind::TooManyLinks => Self::MLINK,
             ErrorKind::Unsupported => Self::NOTSUP,
             ErrorKind::WouldBlock => Self::AGAIN,

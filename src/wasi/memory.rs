@@ -91,7 +91,7 @@ impl<'a> Memory<'a> {
     }
 
     /// An array of `count` structures of `N` bytes each.
-    pub fn records<const N: usize>(&self, at: u32, count: u32) -> Result<&[[u8; N]]> {
+    fn records<const N: usize>(&self, at: u32, count: u32) -> Result<&[[u8; N]]> {
         let len = count.checked_mul(N as u32).ok_or(Errno::FAULT)?;
         Ok(self.get(Span { at, len })?.as_chunks().0)
     }

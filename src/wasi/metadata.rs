@@ -7,19 +7,9 @@ use cap_fs_ext::{FileTypeExt, MetadataExt, SystemTimeSpec};
 use cap_std::fs::Metadata;
 use cap_std::time::SystemTime;
 
-use super::clocks::nanoseconds;
+use super::abi::{FileType, Snapshot, nanoseconds};
 use super::errno::{Errno, Result};
 use super::memory::record;
-
-#[derive(Clone, Copy)]
-pub(super) enum FileType {
-    Unknown = 0,
-    BlockDevice = 1,
-    CharacterDevice = 2,
-    Directory = 3,
-    RegularFile = 4,
-    SymbolicLink = 7,
-}
 
 impl FileType {
     pub fn of(metadata: &Metadata) -> Self {
@@ -29,43 +19,76 @@ impl FileType {
             it if it.is_symlink() => Self::SymbolicLink,
             it if it.is_char_device() => Self::CharacterDevice,
             it if it.is_block_device() => Self::BlockDevice,
+            it if it.is_socket() => Self::Socket,
             _ => Self::Unknown,
         }
     }
+}
 
-    /// The C library's `isatty` looks for a character device.
-    pub fn of_stream(terminal: bool) -> Self {
-        if terminal {
-            Self::CharacterDevice
-        } else {
-            Self::Unknown
+pub(super) struct Filestat {
+    device: u64,
+    inode: u64,
+    file_type: FileType,
+    links: u64,
+    size: u64,
+    /// Of the last access, modification and change of status.
+    times: [u64; 3],
+}
+
+impl Filestat {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+            file_type: FileType::of(metadata),
+            links: metadata.nlink(),
+            size: metadata.len(),
+            times: [
+                timestamp(metadata.accessed()),
+                timestamp(metadata.modified()),
+                status_changed(metadata),
+            ],
         }
     }
-}
 
-pub(super) fn filestat(metadata: &Metadata) -> Vec<u8> {
-    record([
-        metadata.dev(),
-        metadata.ino(),
-        FileType::of(metadata) as u64,
-        metadata.nlink(),
-        metadata.len(),
-        timestamp(metadata.accessed()),
-        timestamp(metadata.modified()),
-        status_changed(metadata),
-    ])
-}
+    pub fn of_stream(file_type: FileType) -> Self {
+        Self {
+            device: 0,
+            inode: 0,
+            file_type,
+            links: 0,
+            size: 0,
+            times: [0; 3],
+        }
+    }
 
-pub(super) fn stream_filestat(terminal: bool) -> Vec<u8> {
-    record([0, 0, FileType::of_stream(terminal) as u64, 0, 0, 0, 0, 0])
-}
-
-/// One entry of a directory listing; `next` is the cookie of the entry after it.
-pub(super) fn dirent(next: u64, name: &[u8], metadata: &Metadata) -> Vec<u8> {
-    let length_and_type = name.len() as u64 | (FileType::of(metadata) as u64) << 32;
-    let mut entry = record([next, metadata.ino(), length_and_type]);
-    entry.extend(name);
-    entry
+    pub fn encode(&self, snapshot: Snapshot) -> Vec<u8> {
+        let (file_type, [accessed, modified, changed]) = (self.file_type as u64, self.times);
+        let Self {
+            device,
+            inode,
+            links,
+            size,
+            ..
+        } = *self;
+        match snapshot {
+            Snapshot::Preview0 => {
+                let type_and_links = file_type | links.min(u32::MAX.into()) << 32;
+                record([
+                    device,
+                    inode,
+                    type_and_links,
+                    size,
+                    accessed,
+                    modified,
+                    changed,
+                ])
+            }
+            Snapshot::Preview1 => record([
+                device, inode, file_type, links, size, accessed, modified, changed,
+            ]),
+        }
+    }
 }
 
 /// Zero stands for a time that the file system doesn't keep, or that WASI can't express.

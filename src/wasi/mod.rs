@@ -3,26 +3,32 @@
 //! A guest sees only the arguments, variables and directories that it is given. Every path is
 //! resolved by cap-std beneath one of those directories, so neither `..` nor a link leads out.
 
+mod abi;
 mod clocks;
 mod descriptors;
+mod directories;
 mod errno;
 mod files;
 mod imports;
 mod memory;
 mod metadata;
+mod open;
 mod paths;
+mod poll;
 mod process;
+mod rights;
+mod streams;
 mod system;
 mod transfer;
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::Instant;
 
 use cap_std::{ambient_authority, fs::Dir};
 
-use descriptors::{Descriptor, Descriptors, Directory, Stream};
-use system::unbuffered;
+use descriptors::{Descriptor, Descriptors, Directory, Resource};
+use streams::{Input, Output};
 
 /// What one guest may see of the system. It starts with the process's standard streams and nothing else.
 pub struct Wasi {
@@ -42,18 +48,13 @@ impl Wasi {
     /// A system with no arguments, variables or directories.
     pub fn new() -> Self {
         let mut descriptors = Descriptors::default();
-        descriptors.insert(Descriptor::Input(Stream {
-            terminal: io::stdin().is_terminal(),
-            io: Box::new(unbuffered(io::stdin())),
-        }));
-        descriptors.insert(Descriptor::Output(Stream {
-            terminal: io::stdout().is_terminal(),
-            io: Box::new(unbuffered(io::stdout())),
-        }));
-        descriptors.insert(Descriptor::Output(Stream {
-            terminal: io::stderr().is_terminal(),
-            io: Box::new(io::stderr()),
-        }));
+        for stream in [
+            Resource::Input(Input::Stdin(io::stdin())),
+            Resource::Output(Output::Stdout(io::stdout())),
+            Resource::Output(Output::Stderr(io::stderr())),
+        ] {
+            descriptors.insert(Descriptor::given(stream));
+        }
         Self {
             arguments: Vec::new(),
             environment: Vec::new(),
@@ -79,41 +80,30 @@ impl Wasi {
     /// Lets the guest read and change everything beneath `host`, under the name `guest`.
     pub fn dir(&mut self, host: &Path, guest: &str) -> io::Result<()> {
         let dir = Dir::open_ambient_dir(host, ambient_authority())?;
-        let directory = Directory::new(dir, Some(guest.to_owned()));
-        self.descriptors.insert(Descriptor::Directory(directory));
+        let mut directory = Directory::new(dir, false);
+        directory.preopened_as = Some(guest.to_owned());
+        self.descriptors
+            .insert(Descriptor::given(Resource::Directory(directory)));
         Ok(())
     }
 
-    /// Replaces the guest's standard input.
+    /// Replaces the guest's standard input. `poll_oneoff` always finds `reader` ready.
     pub fn stdin(&mut self, reader: impl Read + 'static) -> &mut Self {
-        self.descriptors.set(
-            0,
-            Descriptor::Input(Stream {
-                io: Box::new(reader),
-                terminal: false,
-            }),
-        );
-        self
+        self.replace(0, Resource::Input(Input::Reader(Box::new(reader))))
     }
 
     /// Replaces the guest's standard output.
     pub fn stdout(&mut self, writer: impl Write + 'static) -> &mut Self {
-        self.output(1, Box::new(writer))
+        self.replace(1, Resource::Output(Output::Writer(Box::new(writer))))
     }
 
     /// Replaces the guest's standard error.
     pub fn stderr(&mut self, writer: impl Write + 'static) -> &mut Self {
-        self.output(2, Box::new(writer))
+        self.replace(2, Resource::Output(Output::Writer(Box::new(writer))))
     }
 
-    fn output(&mut self, fd: u32, io: Box<dyn Write>) -> &mut Self {
-        self.descriptors.set(
-            fd,
-            Descriptor::Output(Stream {
-                io,
-                terminal: false,
-            }),
-        );
+    fn replace(&mut self, fd: u32, stream: Resource) -> &mut Self {
+        self.descriptors.set(fd, Descriptor::given(stream));
         self
     }
 }

@@ -1,8 +1,8 @@
 //! Arguments, environment and randomness, and the calls that have nothing behind them.
 
-use super::Wasi;
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Span};
+use super::{Wasi, rights};
 
 impl Wasi {
     pub(super) fn args_sizes_get(&self, memory: &mut Memory, count: u32, bytes: u32) -> Result {
@@ -23,7 +23,9 @@ impl Wasi {
 
     /// What every socket call answers: a guest is never given a socket.
     pub(super) fn not_a_socket(&self, fd: u32) -> Result {
-        self.descriptors.get(fd).and(Err(Errno::NOTSOCK))
+        self.descriptors
+            .get(fd, rights::NONE)
+            .and(Err(Errno::NOTSOCK))
     }
 }
 

@@ -174,6 +174,26 @@ fn a_link_in_the_last_place_is_not_followed_out() {
 }
 
 #[test]
+fn a_trailing_slash_does_not_lead_out() {
+    const SET_MODIFIED: u64 = 4;
+    let fixture = Fixture::new();
+    let mut guest = fixture.guest();
+    for path in ["relative/", "relative/.", "absolute/", "../", "/"] {
+        let errnos = [
+            guest.with_path("path_filestat_get", &[ROOT, 0], path, &[OUT]),
+            guest.with_path(
+                "path_filestat_set_times",
+                &[ROOT, 0],
+                path,
+                &[0, 0, SET_MODIFIED],
+            ),
+            guest.with_path("path_open", &[ROOT, 0], path, &[DIRECTORY, READ, 0, 0, OUT]),
+        ];
+        assert_eq!(errnos, [errno::NOTCAPABLE; 3], "{path}");
+    }
+}
+
+#[test]
 fn an_opened_directory_is_a_root_of_its_own() {
     let fixture = Fixture::new();
     let mut guest = fixture.guest();

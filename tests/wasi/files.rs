@@ -6,10 +6,9 @@ use std::time::{Duration, UNIX_EPOCH};
 use tempfile::TempDir;
 
 use crate::guest::{
-    CREATE, DIRECTORY, EXCLUSIVE, FOLLOW, Guest, OUT, READ, ROOT, TRUNCATE, WRITE, errno,
+    APPEND, CREATE, DIRECTORY, EXCLUSIVE, FOLLOW, Guest, OUT, READ, ROOT, TRUNCATE, WRITE, errno,
 };
 
-const APPEND: u64 = 1;
 const REGULAR_FILE: u64 = 4;
 
 /// A guest in a folder that holds the file `digits`, which it has open for reading and writing.
@@ -187,4 +186,61 @@ fn descriptors_are_renumbered_closed_and_reused() {
     assert_eq!(guest.call("fd_renumber", &[0, 99]), errno::BADF);
     guest.succeed("fd_close", &[0]);
     assert_eq!(guest.open("digits", 0, READ), Ok(0));
+}
+
+/// That is past the largest file of ext4, which refuses to seek there.
+#[test]
+fn a_read_far_past_the_end_gives_nothing() {
+    let (_folder, mut guest, fd) = with_digits();
+    let buffer = guest.put("..");
+    let [at, count] = guest.vectors(&[buffer]);
+    guest.succeed("fd_pread", &[fd, at, count, 1 << 45, OUT]);
+    assert_eq!(guest.number(OUT, 4), 0);
+    for name in ["fd_pread", "fd_pwrite"] {
+        assert_eq!(
+            guest.call(name, &[fd, at, count, 1 << 63, OUT]),
+            errno::INVAL
+        );
+    }
+}
+
+#[test]
+fn a_wrong_range_or_kind_of_descriptor_gets_the_errno_of_posix() {
+    const NEGATIVE: u64 = 1 << 63;
+    let (folder, mut guest, fd) = with_digits();
+    let buffer = guest.put("..");
+    let [at, count] = guest.vectors(&[buffer]);
+    let calls: [(&str, &[u64], u32); 8] = [
+        ("fd_allocate", &[fd, 20, 0], errno::INVAL),
+        ("fd_allocate", &[fd, NEGATIVE, NEGATIVE], errno::INVAL),
+        ("fd_allocate", &[fd, NEGATIVE - 1, 1], errno::FBIG),
+        ("fd_advise", &[fd, 0, NEGATIVE, 0], errno::INVAL),
+        ("fd_pread", &[ROOT, at, count, 0, OUT], errno::ISDIR),
+        ("fd_pread", &[0, at, count, 0, OUT], errno::SPIPE),
+        ("fd_filestat_set_size", &[1, 0], errno::INVAL),
+        ("fd_seek", &[99, 0, 3, OUT], errno::BADF),
+    ];
+    let found = calls.map(|(name, arguments, _)| (name, arguments, guest.call(name, arguments)));
+    assert_eq!(found, calls);
+    assert_eq!(contents(&folder, "digits"), "0123456789");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn allocating_reserves_blocks() {
+    use std::os::unix::fs::MetadataExt;
+
+    let (folder, mut guest, fd) = with_digits();
+    guest.succeed("fd_allocate", &[fd, 0, 1 << 20]);
+    let metadata = fs::metadata(folder.path().join("digits")).unwrap();
+    assert_eq!(metadata.len(), 1 << 20);
+    assert!(metadata.blocks() * 512 >= 1 << 20);
+}
+
+#[test]
+fn polling_a_file_tells_how_much_is_left() {
+    let (_folder, mut guest, fd) = with_digits();
+    guest.read(fd, 3).unwrap();
+    let events = guest.poll(&[[7, 1, fd, 0, 0, 0], [8, 1, 99, 0, 0, 0]]);
+    assert_eq!(events, [[7, 0, 7, 0], [8, errno::BADF.into(), 0, 0]]);
 }

@@ -11,6 +11,7 @@ pub mod errno {
     pub const BADF: u32 = 8;
     pub const EXIST: u32 = 20;
     pub const FAULT: u32 = 21;
+    pub const FBIG: u32 = 22;
     pub const ILSEQ: u32 = 25;
     pub const INVAL: u32 = 28;
     pub const ISDIR: u32 = 31;
@@ -21,10 +22,12 @@ pub mod errno {
     pub const NOTDIR: u32 = 54;
     pub const NOTEMPTY: u32 = 55;
     pub const NOTSOCK: u32 = 57;
-    pub const NOTSUP: u32 = 58;
     pub const SPIPE: u32 = 70;
     pub const NOTCAPABLE: u32 = 76;
 }
+
+pub const PREVIEW_1: &str = "wasi_snapshot_preview1";
+pub const UNSTABLE: &str = "wasi_unstable";
 
 pub const MEMORY_BYTES: u64 = 65_536;
 /// Where calls put their results.
@@ -39,6 +42,8 @@ pub const EXCLUSIVE: u64 = 4;
 pub const TRUNCATE: u64 = 8;
 pub const READ: u64 = 1 << 1;
 pub const WRITE: u64 = 1 << 6;
+pub const APPEND: u64 = 1;
+pub const NONBLOCK: u64 = 4;
 
 /// Every function of the specification, with `i` for an `i32` parameter and `l` for an `i64`.
 const FUNCTIONS: &str = "
@@ -60,9 +65,12 @@ pub fn functions() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 /// Exports each import behind a function of nine `i64`s, so that one typed call serves for all.
-fn module_text() -> String {
+fn module_text(module: &str) -> String {
     let (mut imports, mut exports) = (String::new(), String::new());
     for (name, parameters) in functions() {
+        if (module, name) == (UNSTABLE, "sock_accept") {
+            continue;
+        }
         let (mut types, mut arguments) = (String::new(), String::new());
         for (index, letter) in parameters.chars().enumerate() {
             let (ty, narrow) = if letter == 'i' {
@@ -79,7 +87,7 @@ fn module_text() -> String {
             ("i32", "")
         };
         imports += &format!(
-            r#"(import "wasi_snapshot_preview1" "{name}" (func ${name} (param{types}) (result {result})))"#
+            r#"(import "{module}" "{name}" (func ${name} (param{types}) (result {result})))"#
         );
         exports +=
             &format!(r#"(func (export "{name}") (type $forward) {arguments} call ${name} {rest})"#);
@@ -105,7 +113,11 @@ impl Guest {
     }
 
     pub fn with_config(wasi: Wasi, config: &Config) -> Self {
-        let module = Module::new(module_text()).unwrap();
+        Self::importing(PREVIEW_1, wasi, config)
+    }
+
+    pub fn importing(module: &str, wasi: Wasi, config: &Config) -> Self {
+        let module = Module::new(module_text(module)).unwrap();
         let mut store = Store::new(config).unwrap();
         let mut linker = Linker::new();
         wasi.define(&mut linker);
@@ -192,6 +204,31 @@ impl Guest {
 
     pub fn open(&mut self, path: &str, how: u64, rights: u64) -> Result<u64, u32> {
         self.open_at(ROOT, path, how, rights)
+    }
+
+    /// A descriptor's flags, its own rights, and those that it passes on.
+    pub fn fdstat(&mut self, fd: u64) -> [u64; 3] {
+        self.succeed("fd_fdstat_get", &[fd, OUT]);
+        [(2, 2), (8, 8), (16, 8)].map(|(offset, len)| self.number(OUT + offset, len))
+    }
+
+    /// Polls subscriptions of `N` words. An event is its user data, errno, bytes and flags.
+    pub fn poll<const N: usize>(&mut self, subscriptions: &[[u64; N]]) -> Vec<[u64; 4]> {
+        let words = subscriptions.as_flattened().iter();
+        let [at, _] = self.put(
+            words
+                .flat_map(|word| word.to_le_bytes())
+                .collect::<Vec<_>>(),
+        );
+        let [events, _] = self.put(vec![0xff; 32 * subscriptions.len()]);
+        self.succeed(
+            "poll_oneoff",
+            &[at, events, subscriptions.len() as u64, OUT],
+        );
+        let fields = [(0, 8), (8, 2), (16, 8), (24, 2)];
+        (0..self.number(OUT, 4))
+            .map(|index| fields.map(|(offset, len)| self.number(events + 32 * index + offset, len)))
+            .collect()
     }
 
     pub fn read(&mut self, fd: u64, most: usize) -> Result<String, u32> {

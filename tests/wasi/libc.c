@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -39,6 +40,14 @@ static void files(void) {
     FAILS(open("notes", O_WRONLY | O_CREAT | O_EXCL, 0600), EEXIST);
     FAILS(open("notes/below", O_RDONLY), ENOTDIR);
     FAILS(close(99), EBADF);
+    int writer = open("notes", O_WRONLY);
+    SHOW((fcntl(writer, F_GETFL) & O_ACCMODE) == O_WRONLY);
+    SHOW(posix_fallocate(writer, 0, 0) == EINVAL);
+    SHOW(close(writer));
+    int reader = open("notes", O_RDONLY);
+    SHOW(pread(reader, text, 1, 1LL << 45));
+    SHOW(poll(&(struct pollfd){reader, POLLIN}, 1, 0));
+    SHOW(close(reader));
 }
 
 static void directories(void) {
@@ -66,6 +75,12 @@ static void directories(void) {
     SHOW(sum);
     FAILS(rmdir("folder"), ENOTEMPTY);
     FAILS(open("folder", O_WRONLY), EISDIR);
+    FAILS(open("folder", O_RDWR | O_DIRECTORY), EISDIR);
+    FAILS(open("folder", O_RDONLY | O_CREAT, 0600), EISDIR);
+    FAILS(lstat("folder/soft/", &status), ENOTDIR);
+    FAILS(rename("notes", "folder/hard/"), ENOTDIR);
+    SHOW(mkdir("empty/", 0700));
+    SHOW(rmdir("empty/"));
 }
 
 static long long nanoseconds(void) {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use opforge::wasi::{Exit, Wasi};
 use opforge::{Config, Trap};
 
-use crate::guest::{Guest, MEMORY_BYTES, OUT, ROOT, errno, functions};
+use crate::guest::{Guest, MEMORY_BYTES, NONBLOCK, OUT, ROOT, errno, functions};
 
 const REALTIME: u64 = 0;
 const MONOTONIC: u64 = 1;
@@ -67,6 +67,34 @@ fn standard_streams_go_where_the_embedder_says() {
     assert_eq!(guest.write(0, "x"), errno::BADF);
     assert_eq!(guest.read(1, 1), Err(errno::BADF));
     assert_eq!(guest.call("fd_seek", &[1, 0, 0, OUT]), errno::SPIPE);
+}
+
+#[test]
+fn a_read_from_a_stream_reaches_every_buffer() {
+    let mut wasi = Wasi::new();
+    wasi.stdin(&b"typed in"[..]);
+    let mut guest = Guest::new(wasi);
+    let buffers = [guest.put(".."), guest.put("....")];
+    let [at, count] = guest.vectors(&buffers);
+    guest.succeed("fd_read", &[0, at, count, OUT]);
+    assert_eq!(guest.number(OUT, 4), 6);
+    assert_eq!(
+        buffers.map(|[at, len]| guest.bytes(at, len)),
+        [&b"ty"[..], b"ped "]
+    );
+    assert_eq!(guest.read(0, 50).unwrap(), "in");
+}
+
+#[test]
+fn streams_and_directories_keep_the_flags_that_they_are_given() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut guest = Guest::inside(folder.path());
+    for fd in [0, 1, 2, ROOT] {
+        for flags in [NONBLOCK, 0] {
+            guest.succeed("fd_fdstat_set_flags", &[fd, flags]);
+            assert_eq!(guest.fdstat(fd)[0], flags);
+        }
+    }
 }
 
 #[test]
@@ -153,7 +181,6 @@ fn a_call_pays_fuel_for_the_bytes_that_it_moves() {
 fn what_has_nothing_behind_it_says_so() {
     let mut guest = Guest::new(Wasi::new());
     assert_eq!(guest.call("proc_raise", &[9]), errno::NOSYS);
-    assert_eq!(guest.call("fd_fdstat_set_rights", &[1]), errno::NOTSUP);
     for name in ["sock_accept", "sock_recv", "sock_send", "sock_shutdown"] {
         assert_eq!(guest.call(name, &[1]), errno::NOTSOCK, "{name}");
         assert_eq!(guest.call(name, &[9]), errno::BADF, "{name}");
