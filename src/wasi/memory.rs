@@ -44,9 +44,18 @@ impl<'a> Memory<'a> {
         }
     }
 
+    pub fn pay_for(&self, bytes: usize) {
+        self.touched.set(self.touched() + bytes as u64);
+    }
+
+    /// Like `get`, for a call that pays afterwards for the part that it used.
+    pub fn peek(&self, span: Span) -> Result<&[u8]> {
+        Ok(&self.bytes[self.check(span.at, span.len)?])
+    }
+
     fn touch(&self, span: Span) -> Result<Range<usize>> {
         let range = self.check(span.at, span.len)?;
-        self.touched.set(self.touched() + u64::from(span.len));
+        self.pay_for(span.len as usize);
         Ok(range)
     }
 
@@ -67,7 +76,7 @@ impl<'a> Memory<'a> {
     ) -> Result<usize> {
         let range = self.check(span.at, span.len)?;
         let count = read(&mut self.bytes[range])?;
-        self.touched.set(self.touched() + count as u64);
+        self.pay_for(count);
         Ok(count)
     }
 

@@ -211,7 +211,7 @@ fn gather(
 ) -> Result<usize> {
     let mut slices = buffers
         .iter()
-        .map(|&buffer| memory.get(buffer).map(IoSlice::new))
+        .map(|&buffer| memory.peek(buffer).map(IoSlice::new))
         .collect::<Result<Vec<_>>>()?;
     let mut rest = slices.as_mut_slice();
     let mut total = 0;
@@ -220,6 +220,7 @@ fn gather(
             Ok(0) => break,
             Ok(count) => {
                 total += count;
+                memory.pay_for(count);
                 IoSlice::advance_slices(&mut rest, count);
             }
             Err(_) if total > 0 => break,

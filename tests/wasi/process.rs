@@ -168,11 +168,29 @@ fn a_short_read_pays_only_for_what_it_read() {
 }
 
 #[test]
+fn a_short_write_pays_only_for_what_it_wrote() {
+    let mut wasi = Wasi::new();
+    wasi.stdout(std::io::Cursor::new([0; 3]));
+    let mut guest = Guest::with_config(wasi, &Config::new().fuel(500));
+    assert_eq!(guest.write(1, &"x".repeat(50_000)), errno::SUCCESS);
+    assert_eq!(guest.number(OUT, 4), 3);
+}
+
+#[test]
 fn a_call_pays_fuel_for_the_bytes_that_it_moves() {
     let mut guest = Guest::with_config(Wasi::new(), &Config::new().fuel(500));
     guest.succeed("random_get", &[0, 64]);
     let error = guest
         .try_call("random_get", &[0, MEMORY_BYTES])
+        .unwrap_err();
+    assert_eq!(error.trap(), Some(&Trap::OutOfFuel));
+
+    let mut wasi = Wasi::new();
+    wasi.stdout(std::io::sink());
+    let mut guest = Guest::with_config(wasi, &Config::new().fuel(500));
+    let [at, count] = guest.vectors(&[[0, MEMORY_BYTES]]);
+    let error = guest
+        .try_call("fd_write", &[1, at, count, OUT])
         .unwrap_err();
     assert_eq!(error.trap(), Some(&Trap::OutOfFuel));
 }
