@@ -69,8 +69,10 @@ impl<'a> Cursor<'a> {
             .text
             .floor_char_boundary(span.offset())
             .max(self.offset);
-        for character in self.text[self.offset..end].chars() {
+        for (at, character) in self.text[self.offset..end].char_indices() {
+            let starts_crlf = || self.text[self.offset + at..].starts_with("\r\n");
             (self.line, self.column) = match character {
+                '\r' if !starts_crlf() => (self.line + 1, 1),
                 '\n' => (self.line + 1, 1),
                 _ => (self.line, self.column + 1),
             };

@@ -58,7 +58,12 @@ impl Folder {
     }
 
     fn run(&self, line: &str) -> Outcome {
-        let output = self.command(line).output().unwrap();
+        self.run_with_input(line, b"")
+    }
+
+    fn run_with_input(&self, line: &str, input: &[u8]) -> Outcome {
+        let mut command = assert_cmd::Command::from_std(self.command(line));
+        let output = command.write_stdin(input).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let status = output
@@ -151,6 +156,121 @@ fn each_kind_of_file_runs_on_each_engine() {
                 "-25\n"
             );
         }
+    }
+}
+
+#[test]
+fn an_extension_counts_in_any_case() {
+    let folder = Folder::with(&[
+        ("SUM.OPASM", TWELVE),
+        ("b.Opasm", TWELVE),
+        ("PAGE.WASM", "<html>"),
+    ]);
+    assert_eq!(folder.output("run SUM.OPASM"), "12\n");
+    assert_eq!(folder.run("profile SUM.OPASM").stdout, "12\n");
+    assert!(folder.output("disasm b.Opasm").contains("i32_mul"));
+    folder.refuses("compile PAGE.WASM", 1, "not a WebAssembly binary");
+}
+
+#[test]
+fn a_dash_is_standard_input() {
+    const TEXT: &str = r#"(func (export "main") (result i32) i32.const 12)"#;
+    let folder = Folder::with(&[("-", "not a program")]);
+    let programs = [
+        binary(TEXT),
+        TEXT.into(),
+        format!("\u{feff};; text\r\n\r\n\t(; more ;) {TEXT}").into(),
+        TWELVE.into(),
+        format!("\u{feff};; (assembly)\r\n\r\n{TWELVE}").into(),
+    ];
+    for program in &programs {
+        for (line, expected) in [
+            ("run -", "12\n"),
+            ("run --engine direct - more", "12\n"),
+            ("profile -", "12\n"),
+            ("disasm -", "i32_const"),
+            ("compile -", "functions: 1"),
+        ] {
+            if line == "compile -" && !Engine::Jit.is_available() {
+                continue;
+            }
+            let outcome = folder.run_with_input(line, program);
+            assert!(
+                outcome.stdout.contains(expected),
+                "{line}: {}",
+                outcome.stderr
+            );
+        }
+    }
+    let script = format!("(module {TEXT})\n(assert_return (invoke \"main\") (i32.const 1))");
+    let outcome = folder.run_with_input("wast -", script.as_bytes());
+    assert_eq!(outcome.stdout, "<stdin>: 1 passed, 1 failed\n");
+    assert!(outcome.stderr.starts_with("<stdin>:2:2: expected"));
+
+    for (line, input, message) in [
+        ("run -", &b"(func i32.ad)"[..], "error: <stdin>:1:7: "),
+        ("run -", b"i32_ad", "error: <stdin>: line 1: "),
+        ("run -", b"", "error: <stdin>:1:1: "),
+        ("run -", b"\xe9", "error: <stdin>: not UTF-8"),
+        ("wast -", b"(", "error: <stdin>:1:2: "),
+        ("run ./-", b"", "error: ./-:1:1: "),
+    ] {
+        let Outcome { status, stderr, .. } = folder.run_with_input(line, input);
+        assert!(status == 1 && stderr.starts_with(message), "{stderr}");
+    }
+}
+
+#[test]
+fn each_kind_of_line_end_counts_once() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = ["(module ;; first", "(func", "  i32.ad))"].join(end);
+        Folder::with(&[("t.wat", &text)]).refuses("run t.wat", 1, "t.wat:3:3: ");
+    }
+}
+
+/// Those of the manual's figures that take little time to reach. A new wasmparser may move them.
+#[test]
+fn the_limits_of_the_parser_are_as_the_manual_says() {
+    type Text = fn(usize) -> String;
+    let limits: [(usize, Text, &str); 8] = [
+        (
+            50_000,
+            |n| format!("(func (param i32) (local{}))", " i32".repeat(n - 1)),
+            "too many locals",
+        ),
+        (
+            1_000,
+            |n| format!("(func (param{}))", " i32".repeat(n)),
+            "params",
+        ),
+        (
+            1_000,
+            |n| format!("(type (func (result{})))", " i32".repeat(n)),
+            "returns",
+        ),
+        (
+            100_000,
+            |n| format!(r#"(func (export "{}"))"#, "x".repeat(n)),
+            "string size",
+        ),
+        (100_000, |n| "(data)".repeat(n), "data"),
+        (100_000, |n| "(elem func)".repeat(n), "element segments"),
+        (100_000, |n| "(table 0 funcref)".repeat(n), "tables"),
+        // 999 functions count 1,000 each, and the globals 1.
+        (
+            999_998,
+            |n| {
+                let ty = format!("(type (func (param{})))", " i32".repeat(998));
+                let functions = r#"(import "" "" (func (type 0)))"#.repeat(999);
+                ty + &functions + &r#"(import "" "" (global i32))"#.repeat(n - 999_000)
+            },
+            "type size",
+        ),
+    ];
+    for (limit, text, message) in limits {
+        opforge::Module::new(text(limit)).unwrap();
+        let error = opforge::Module::new(text(limit + 1)).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
     }
 }
 

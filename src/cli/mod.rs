@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod input;
 mod options;
 mod profile;
 mod report;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use opforge::{Config, Engine, Module, script};
+use opforge::{Config, Engine};
 
 use options::EngineOptions;
 pub use report::Failure;
@@ -25,16 +26,21 @@ pub enum Command {
     Wast {
         #[command(flatten)]
         engine: EngineOptions,
+        /// The scripts; `-` is standard input
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
     /// JIT-compile every function on one thread, and print sizes and time
-    Compile { file: PathBuf },
+    Compile {
+        /// The program; `-` is standard input
+        file: PathBuf,
+    },
     /// Print a program as the machine's instructions
     Disasm {
         /// Show the JIT's machine code under each instruction
         #[arg(long)]
         native: bool,
+        /// The program; `-` is standard input
         file: PathBuf,
     },
     /// Describe an opcode: its stack effect, properties and generated code
@@ -55,9 +61,9 @@ impl Command {
             Self::Disasm {
                 native: false,
                 file,
-            } => print(Module::from_file(file)?.disassemble()?)?,
+            } => print(input::load_module(&file)?.disassemble()?)?,
             Self::Disasm { native: true, file } => {
-                print(Module::from_file(file)?.disassemble_native(&jit())?)?
+                print(input::load_module(&file)?.disassemble_native(&jit())?)?
             }
             Self::Explain { opcode } => {
                 print(
@@ -77,7 +83,7 @@ fn jit() -> Config {
 
 fn compile(file: &Path) -> Result<(), Failure> {
     let started = Instant::now();
-    let module = Module::from_file(file)?;
+    let module = input::load_module(file)?;
     let validating = started.elapsed();
     let stats = module.compile(&jit())?;
     let [validating, total] = [validating, started.elapsed()].map(|time| time.as_secs_f64() * 1e3);
@@ -90,7 +96,7 @@ fn compile(file: &Path) -> Result<(), Failure> {
 fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> {
     let mut status = ExitCode::SUCCESS;
     for file in files {
-        let report = match script::run_file(file, config) {
+        let report = match input::run_script(file, config) {
             Ok(report) => report,
             Err(error) => {
                 status = Failure::from(error).report();
@@ -98,12 +104,12 @@ fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> 
             }
         };
         for failure in &report.failures {
-            eprint(format_args!("{}:{failure}\n", file.display()));
+            eprint(format_args!("{}:{failure}\n", input::name(file).display()));
             status = ExitCode::FAILURE;
         }
         print(format_args!(
             "{}: {} passed, {} failed\n",
-            file.display(),
+            input::name(file).display(),
             report.passed,
             report.failures.len()
         ))?;

@@ -7,6 +7,7 @@ use std::path::Path;
 use opforge::wasi::Wasi;
 use opforge::{Error, Extern, ExternRef, Func, Instance, Linker, Module, Store, Value, ValueType};
 
+use super::input;
 use super::options::{EngineOptions, LimitOptions};
 use super::report::{Failure, eprint, print};
 
@@ -63,7 +64,7 @@ pub struct Program {
     /// Give the guest an environment variable: this value, or else ours
     #[arg(long, value_name = "NAME[=VALUE]")]
     env: Vec<String>,
-    /// The program, and its arguments. Every word after FILE goes to the guest
+    /// The program, or `-` for standard input, and its arguments. Every word after FILE goes to the guest
     #[arg(required = true, trailing_var_arg = true, num_args = 1.., value_names = ["FILE", "ARG"])]
     command: Vec<OsString>,
 }
@@ -74,7 +75,7 @@ impl Program {
     }
 
     pub fn load(&self) -> Result<Module, Error> {
-        Module::from_file(self.file())
+        input::load_module(self.file())
     }
 
     pub fn run(&self, store: &mut Store, module: &Module) -> Result<(), Failure> {

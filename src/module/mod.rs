@@ -4,6 +4,7 @@ mod operators;
 mod translate;
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -72,15 +73,17 @@ impl Module {
         })
     }
 
-    /// Reads a `.wasm`, `.wat` or `.opasm` file. Any other is read as by [`Module::new`].
+    /// Reads a `.wasm`, `.wat` or `.opasm` file, in capitals or not. Any other is read as by
+    /// [`Module::new`].
     ///
     /// # Errors
     ///
     /// [`ErrorKind::Invalid`], with a message that starts with the path.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
+        let extension = path.extension().map(OsStr::to_ascii_lowercase);
         text::with_file(path, |bytes| {
-            match path.extension().and_then(|extension| extension.to_str()) {
+            match extension.as_deref().and_then(OsStr::to_str) {
                 Some("opasm") => Self::assemble(text::decode(&bytes)?),
                 Some("wasm") => Self::from_binary(bytes),
                 _ => Self::new(bytes),
