@@ -45,6 +45,17 @@ fn options() -> Result<Options, Box<dyn Error>> {
     Ok(options)
 }
 
+/// A line ends in LF, CRLF or CR.
+fn lines(input: impl BufRead) -> impl Iterator<Item = io::Result<String>> {
+    input.split(b'\n').flat_map(|bytes| match bytes {
+        Ok(bytes) => {
+            let text = String::from_utf8_lossy(bytes.strip_suffix(b"\r").unwrap_or(&bytes));
+            text.split('\r').map(|line| Ok(line.to_owned())).collect()
+        }
+        Err(error) => vec![Err(error)],
+    })
+}
+
 /// Gives whether the program had no error. A file stops at its first; standard input goes on.
 fn run(options: Options) -> Result<bool, Box<dyn Error>> {
     let (name, input): (_, Box<dyn BufRead>) = match &options.file {
@@ -68,14 +79,10 @@ fn run(options: Options) -> Result<bool, Box<dyn Error>> {
         }
     };
     let mut line = 0;
-    for text in input.split(b'\n') {
+    for text in lines(input) {
         line += 1;
         let text = text.map_err(|error| format!("{name}:{line}: {error}"))?;
-        let text = String::from_utf8_lossy(&text);
-        let outcome = forth.interpret(
-            line,
-            text.trim_start_matches('\u{feff}').trim_end_matches('\r'),
-        );
+        let outcome = forth.interpret(line, text.trim_start_matches('\u{feff}'));
         if is_interactive {
             println!("{}", if outcome.is_ok() { " ok" } else { "" });
         }

@@ -159,6 +159,16 @@ fn text_as_editors_save_it() {
 }
 
 #[test]
+fn every_line_end_closes_a_comment_and_counts_once() {
+    let program = "\\ a comment\n1 .\n\n: f\n0 / ;\n2 f\n3 .\n";
+    let errors = "stdin:6: division by zero\n  in f, line 5\n  in top level, line 6\n";
+    for end in ["\n", "\r\n", "\r"] {
+        let outcome = forth(&[], program.replace('\n', end));
+        assert_eq!(outcome, (1, "1 3 ".into(), errors.into()), "{end:?}");
+    }
+}
+
+#[test]
 fn the_command_line() {
     for engine in engines() {
         let (status, output, stats) = forth(&["--engine", engine, "--stats", "primes.fs"], "");

@@ -12,10 +12,10 @@ pub fn mistake(line: u32, message: &str) -> Error {
 }
 
 pub fn parse(source: &str) -> Result<Vec<Tree>, Error> {
-    let source = source.trim_start_matches('\u{feff}');
+    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let source = source.replace('(', " ( ").replace(')', " ) ");
     let (mut items, mut open) = (Vec::new(), Vec::new());
-    for (line, text) in (1..).zip(source.lines()) {
+    for (line, text) in (1..).zip(source.split(['\n', '\r'])) {
         for token in text.split_whitespace() {
             match token {
                 "(" if open.len() == MAX_DEPTH => return Err(mistake(line, "nested too deeply")),

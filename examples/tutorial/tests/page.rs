@@ -49,3 +49,21 @@ fn every_engine_prints_what_the_page_says() {
         }
     }
 }
+
+#[test]
+fn a_file_means_the_same_however_it_was_saved() {
+    let run = |path: &str| {
+        Command::cargo_bin("tutorial")
+            .unwrap()
+            .arg(path)
+            .output()
+            .unwrap()
+    };
+    let (clean, expected) = (fs::read_to_string("fault.mini").unwrap(), run("fault.mini"));
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/saved.mini");
+    for end in ["\r\n", "\r"] {
+        let saved = format!("\u{feff}{}", clean.trim_end().replace('\n', end));
+        fs::write(path, saved).unwrap();
+        assert_eq!(run(path), expected, "{end:?}");
+    }
+}
