@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Records the profiles that the two tables name. The workloads that are not listed here are held out, so that the
-# benchmark shows how a profile serves programs that it has not seen.
+# Records the profiles that the two tables name. The benchmark's headlines are of programs that no profile has seen,
+# so never add one that is in HELD_OUT of benches/harness/programs.py, or in benches/lox/held-out.
 #
 # OPFORGE and LOX are the commands to record with (default: release builds).
 # shellcheck source=scripts/common.sh

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from .process import Command, build, note, run
+from .process import Command, Failure, build, note, run
 from .settings import CACHE, ROOT, Settings
+from .timing import OLD
 
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 
@@ -28,14 +29,29 @@ def _release(package: str) -> Path:
 
 
 def contenders(
-    settings: Settings, binary: Path, verb: list[str], usual: Mapping[str, list[str]]
+    settings: Settings, package: str, verb: list[str], usual: Mapping[str, list[str]]
 ) -> dict[str, Command]:
     """Our columns of a table. `usual` has their flags, unless `--engine` was given."""
     flags = {engine: ["--engine", engine] for engine in settings.engines} or usual
-    columns: dict[str, Command] = {name: [binary, *verb, *flags[name]] for name in flags}
-    if settings.against:
-        columns |= {f"old {name}": [settings.against, *verb, *flags[name]] for name in flags}
+    new = {"opforge": opforge, "lox": lox}[package](settings)
+    old = _older(settings, package)
+    columns: dict[str, Command] = {}
+    for name in flags:
+        columns[name] = [new, *verb, *flags[name]]
+        if old:
+            columns[OLD + name] = [old, *verb, *flags[name]]
     return columns
+
+
+def _older(settings: Settings, package: str) -> Path | None:
+    """The binary among those of `--against` that calls itself `package`."""
+    for given in settings.against:
+        binary = given / package if given.is_dir() else given
+        if run([binary, "--version"]).stdout.startswith(f"{package} "):
+            return binary
+    if settings.against:
+        raise Failure(f"this part needs an older {package}; give it with another --against")
+    return None
 
 
 def variant(options: str) -> Path:

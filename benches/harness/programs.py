@@ -8,10 +8,10 @@ from .settings import BENCHES, CACHE, Settings
 
 SOURCES = BENCHES / "workloads"
 
-STANDARD = ["fib", "nbody", "zlib", "bzip2", "zstd", "lua", "sqlite"]
-# No opcode profile is trained on these.
-HELD_OUT = ["matrix", "stencil", "sorting", "bytecode"]
-GROUPS = {"first seven": STANDARD, "held out": HELD_OUT}
+# The profile is trained on the first seven of these, and the engines were tuned with all in view.
+TUNING = ["fib", "nbody", "zlib", "bzip2", "zstd", "lua", "sqlite", "matrix", "stencil", "sorting"]
+# Nothing is trained or tuned on these. One that guides a change moves to the list above.
+HELD_OUT = ["xz", "brotli", "webp", "pcre2", "secp256k1", "samplerate", "treesitter"]
 
 
 @dataclass(frozen=True)
@@ -41,5 +41,13 @@ def workloads(settings: Settings, names: list[str]) -> list[Workload]:
 
 
 def lox_scripts() -> dict[str, Path]:
-    """Each has a twin that ends in .lua and prints the same."""
-    return {path.stem: path for path in sorted((BENCHES / "lox").glob("*.lox"))}
+    """The tuning set, then the held-out one. Each has a twin in Lua that prints the same."""
+    return _scripts_in(BENCHES / "lox") | held_out_lox_scripts()
+
+
+def held_out_lox_scripts() -> dict[str, Path]:
+    return _scripts_in(BENCHES / "lox" / "held-out")
+
+
+def _scripts_in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.lox"))}

@@ -3,12 +3,12 @@
 import os
 import platform
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from .process import Failure, run
 from .settings import ROOT
-from .timing import Times
+from .timing import OLD, Times
 
 PAGE = ROOT / "docs" / "performance.md"
 
@@ -28,10 +28,16 @@ def table(caption: str, header: list[str], rows: list[list[str]]) -> str:
     return "\n".join([caption, "", *map(line, [header, rule, *rows])])
 
 
-def ratios(
-    caption: str, times: Times, baseline: str, groups: Mapping[str, list[str]] | None = None
-) -> str:
-    """Each program's times relative to `baseline`, then each group's mean and the whole's."""
+def comparisons(caption: str, times: Times, baseline: str, held_out: Collection[str]) -> list[str]:
+    """A table against the peer `baseline`, and one against an older binary, of those that ran."""
+    tables = []
+    if baseline in times.contenders():
+        tables.append(ratios(caption, times, baseline, held_out))
+    return tables + new_over_old(times, held_out)
+
+
+def ratios(caption: str, times: Times, baseline: str, held_out: Collection[str] = ()) -> str:
+    """Each program's times relative to `baseline`, then their means. The headline is in bold."""
     others = [name for name in times.contenders() if name != baseline]
 
     def cells(programs: list[str]) -> list[str]:
@@ -41,11 +47,33 @@ def ratios(
         [program, f"{seconds[baseline] * 1000:.0f}", *cells([program])]
         for program, seconds in times.seconds.items()
     ]
-    for group, members in (groups or {}).items():
-        if all(member in times.seconds for member in members):
-            rows.append([f"geometric mean, {group}", "", *cells(members)])
-    rows.append(["**geometric mean**", "", *cells(list(times.seconds))])
+    means = _sets(times, held_out) or {"**geometric mean**": list(times.seconds)}
+    rows += [[label, "", *cells(programs)] for label, programs in means.items()]
     return table(caption, ["program", f"{baseline}, ms", *others], rows)
+
+
+def new_over_old(times: Times, held_out: Collection[str] = ()) -> list[str]:
+    """A table if an older binary ran, and otherwise none."""
+    names = times.with_older()
+    if not names:
+        return []
+    groups = {program: [program] for program in times.seconds}
+    groups |= {label.strip("*"): members for label, members in _sets(times, held_out).items()}
+    groups["**geometric mean, new/old**"] = list(times.seconds)
+    rows = [
+        [label, *(f"{times.mean_ratio(name, OLD + name, programs):.3f}" for name in names)]
+        for label, programs in groups.items()
+    ]
+    return [table("CPU time of the new binary over the old one's.", ["program", *names], rows)]
+
+
+def _sets(times: Times, held_out: Collection[str]) -> dict[str, list[str]]:
+    """The programs of each mean. There is no headline unless every held-out program ran."""
+    if not held_out or any(program not in times.seconds for program in held_out):
+        return {}
+    tuning = [program for program in times.seconds if program not in held_out]
+    sets = {"geometric mean, tuning set": tuning, "**geometric mean, held out**": list(held_out)}
+    return {label: programs for label, programs in sets.items() if programs}
 
 
 def machine() -> str:

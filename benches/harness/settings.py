@@ -23,7 +23,8 @@ class Settings:
     only: list[str]
     opforge: Path | None
     lox: Path | None
-    against: Path | None
+    against: list[Path]
+    no_peers: bool
     peers: Path | None
     workloads: Path | None
     prepare: bool
@@ -58,7 +59,15 @@ def parse(parts: list[str]) -> Settings:
     add("--only", type=_names, default=[], metavar="A,B", help="measure only these programs")
     add("--opforge", type=_path, metavar="FILE", help="use this binary instead of building one")
     add("--lox", type=_path, metavar="FILE", help="likewise")
-    add("--against", type=_path, metavar="FILE", help="an older opforge or lox, for more columns")
+    add(
+        "--against",
+        type=_path,
+        action="append",
+        default=[],
+        metavar="OLD",
+        help="an older opforge or lox, or a folder with both, to compare with; may be repeated",
+    )
+    add("--no-peers", action="store_true", help="with --against, time only the old and the new")
     add(
         "--peers",
         type=_path,
@@ -84,6 +93,8 @@ def parse(parts: list[str]) -> Settings:
         parser.error("--rounds must be at least 1")
     if given.write and (given.quick or given.engines or given.only or given.against):
         parser.error("--write takes whole tables: drop --quick, --engine, --only and --against")
+    if given.no_peers and not given.against:
+        parser.error("--no-peers needs --against")
     given.parts = given.parts or parts
     given.rounds = given.rounds or (1 if given.quick else 3)
     return Settings(**vars(given))

@@ -8,6 +8,9 @@ from statistics import geometric_mean
 
 from .process import Command, note, run
 
+# What stands before a contender's name when an older binary runs it.
+OLD = "old "
+
 
 @dataclass(frozen=True)
 class Race:
@@ -54,6 +57,10 @@ class Times:
 
     def contenders(self) -> list[str]:
         return list(next(iter(self.seconds.values())))
+
+    def with_older(self) -> list[str]:
+        """The contenders that an older binary ran too."""
+        return [name for name in self.contenders() if OLD + name in self.contenders()]
 
     def mean_ratio(self, contender: str, baseline: str, among: list[str] | None = None) -> float:
         rows = (self.seconds[program] for program in among or self.seconds)

@@ -11,7 +11,7 @@
 # -mbulk-memory or --sysroot=DIR), TARGETS (default: "wasm native").
 set -euo pipefail
 
-all=(fib nbody zlib bzip2 zstd lua sqlite matrix stencil sorting bytecode)
+all=(fib nbody zlib bzip2 zstd lua sqlite matrix stencil sorting xz brotli webp pcre2 secp256k1 samplerate treesitter)
 [ $# -ge 1 ] || { echo "usage: $0 OUT_DIR [WORKLOAD...]; workloads: ${all[*]}" >&2; exit 2; }
 drivers=$(cd "$(dirname "${BASH_SOURCE[0]}")/drivers" && pwd)
 mkdir -p "$1"/{wasm,native,expected,build}
@@ -50,7 +50,7 @@ recipe() {
     sources=() flags=() src=$drivers
     case $1 in
     fib) flags=(-fno-optimize-sibling-calls) ;;
-    nbody | matrix | stencil | sorting | bytecode) ;;
+    nbody | matrix | stencil | sorting) ;;
     zlib)
         crate libz-sys 1.1.33
         sources=("$src"/src/zlib/{adler32,compress,crc32,deflate,inffast,inflate,inftrees,trees,uncompr,zutil}.c)
@@ -74,6 +74,45 @@ recipe() {
         crate libsqlite3-sys 0.41.0
         sources=("$src/sqlite3/sqlite3.c")
         flags=(-I"$src/sqlite3" -DSQLITE_{OS_OTHER=1,THREADSAFE=0,TEMP_STORE=3,OMIT_LOAD_EXTENSION,OMIT_WAL,OMIT_LOCALTIME}) ;;
+    xz)
+        crate lzma-sys 0.1.20
+        local lzma=$src/xz-5.2/src/liblzma
+        sources=("$lzma"/common/{block,filter,index,stream_buffer,stream_flags,vli}*.c
+            "$lzma"/common/{common,stream_decoder}.c "$lzma"/check/{check,crc{32,64}_{fast,table}}.c "$lzma"/lz/*.c
+            "$lzma"/lzma/{fastpos_table,lzma*}.c "$lzma/rangecoder/price_table.c")
+        # MYTHREAD_H leaves out the header for threads, which needs signals.
+        flags=(-I"$lzma"/{api,check,common,delta,lz,lzma,rangecoder,simple,../common} -DMYTHREAD_H
+            -DHAVE_{STDBOOL_H,STDINT_H,STRING_H,CHECK_CRC{32,64},{EN,DE}CODER_LZMA{1,2},MF_{HC,BT}4}) ;;
+    brotli)
+        crate brotli-sys 0.3.2
+        sources=("$src"/brotli/{common,dec,enc}/*.c)
+        flags=(-I"$src/brotli/include") ;;
+    webp)
+        crate libwebp-sys 0.14.5
+        sources=("$src"/vendor/{sharpyuv,src/{dec,dsp,enc,utils}}/*.c)
+        # The native build runs the same C, and not the library's vector code.
+        flags=(-I"$src/vendor" -U__SSE2__ -U__ARM_NEON -U__ARM_NEON__) ;;
+    pcre2)
+        crate pcre2-sys 0.2.10
+        sources=("$src"/upstream/src/pcre2_{auto_possess,chartables,chkdint,compile,compile_class,context,extuni}.c
+            "$src"/upstream/src/pcre2_{find_bracket,match,match_data,newline,ord2utf,script_run,string_utils}.c
+            "$src"/upstream/src/pcre2_{study,tables,ucd,valid_utf,xclass}.c)
+        flags=(-I"$src/upstream/include" -DHAVE_{CONFIG_H,MEMMOVE} -DPCRE2_CODE_UNIT_WIDTH=8 -DSUPPORT_UNICODE) ;;
+    secp256k1)
+        crate secp256k1-sys 0.14.1
+        sources=("$src"/depend/secp256k1/src/{secp256k1,precomputed_ecmult,precomputed_ecmult_gen}.c)
+        # WebAssembly has no 128-bit product, so both builds take the library's code for 32-bit limbs.
+        flags=(-I"$src/depend/secp256k1/include" -DUSE_FORCE_WIDEMUL_INT64 -DECMULT_WINDOW_SIZE=8) ;;
+    samplerate)
+        crate libsamplerate-sys 0.1.12
+        sources=("$src"/libsamplerate/src/*.c)
+        flags=(-I"$src/libsamplerate/src" -DCPU_CLIPS_{POSITIVE=0,NEGATIVE=0} '-DPACKAGE=""' '-DVERSION=""') ;;
+    treesitter)
+        crate tree-sitter-c 0.24.2
+        sources=("$src/src/parser.c")
+        crate tree-sitter 0.27.3
+        sources+=("$src/src/lib.c")
+        flags=(-I"$src/include" -I"$src/src") ;;
     *) echo "unknown workload '$1'; workloads: ${all[*]}" >&2; exit 2 ;;
     esac
     sources+=("$drivers/$1.c")

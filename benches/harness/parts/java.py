@@ -15,7 +15,7 @@ def against_hotspot(settings: Settings) -> Measurement:
     classes = CACHE / "java"
     build([javac, "-d", classes, *(BENCHES / "java").glob("*.java")])
     usual = {"template": ["--engine", "template"]}
-    engines = ours.contenders(settings, ours.opforge(settings), ["run"], usual)
+    engines = ours.contenders(settings, "opforge", ["run"], usual)
     workloads = programs.workloads(settings, settings.programs(list(CLASSES)))
 
     def times(workload: Workload, scale: str) -> dict[str, float]:

@@ -30,7 +30,7 @@ CHANGES = [
     Rung("switch", "grouped match", options="dispatch=grouped"),
     Rung("switch", "function table", options="dispatch=function-table"),
     Rung("switch", "no prediction", options="predict=false"),
-    Rung("switch", "arms in table order", options="order-arms=false"),
+    Rung("switch", "arms in profile order", options="order-arms=true"),
     Rung("token", "one central jump", options="dispatch=central"),
     *(
         Rung(engine, f"tos depth {depth}", options=f"tos-depth={depth}")
@@ -41,8 +41,9 @@ CHANGES = [
     Rung("direct", "no superinstructions", flags=("--no-superinstructions",)),
 ]
 
-# Dispatches and code are counted on the first program of each.
-WORKLOADS = ["sqlite", "nbody", "bytecode"]
+# The defaults are chosen by this table, so none of its programs is held out. Dispatches and code
+# are counted on the first of each.
+WORKLOADS = ["sqlite", "nbody", "lua"]
 SCRIPTS = ["calls", "methods", "floats"]
 
 

@@ -2,7 +2,7 @@
 
 from .. import ours, peers, programs
 from ..process import Command, run
-from ..report import Measurement, ratios
+from ..report import Measurement, comparisons
 from ..settings import Settings
 from ..timing import Race, Times
 
@@ -10,7 +10,7 @@ from ..timing import Race, Times
 def against_lua(settings: Settings) -> Measurement:
     lua, luajit = peers.system("lua5.4", "lua5.4"), peers.system("luajit", "luajit")
     usual = {engine: ["--engine", engine] for engine in ("direct", "jit", "tiered")}
-    engines = ours.contenders(settings, ours.lox(settings), [], usual)
+    engines = ours.contenders(settings, "lox", [], usual)
     scripts = programs.lox_scripts()
 
     def race(name: str) -> Race:
@@ -20,9 +20,12 @@ def against_lua(settings: Settings) -> Measurement:
             "luajit -joff": [luajit, "-joff", twin],
             "luajit": [luajit, twin],
         }
+        if settings.no_peers:
+            commands.clear()
         commands |= {engine: [*command, scripts[name]] for engine, command in engines.items()}
         return Race(commands, run([luajit, twin]).stdout)
 
     races = {name: race(name) for name in settings.programs(list(scripts))}
     caption = "CPU time relative to Lua 5.4."
-    return lambda: [ratios(caption, Times.of(races, settings.rounds), "Lua 5.4")]
+    held_out = programs.held_out_lox_scripts()
+    return lambda: comparisons(caption, Times.of(races, settings.rounds), "Lua 5.4", held_out)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from .. import ours, peers, programs
 from ..process import Command, Failure, run
-from ..report import Measurement, table
+from ..report import Measurement, new_over_old, table
 from ..settings import CACHE, Settings
-from ..timing import Race, best_times
+from ..timing import Race, Times, best_times
 
 
 def compile_time(settings: Settings) -> Measurement:
@@ -45,8 +45,8 @@ def _text_bytes(elf: Path) -> float:
 def startup(settings: Settings) -> Measurement:
     [sqlite] = programs.workloads(settings, ["sqlite"])
     usual = {"opforge": [], "opforge, jit": ["--engine", "jit"]}
-    engines: dict[str, Command] = {"wasmi 2": [peers.wasmi(settings)]}
-    engines |= ours.contenders(settings, ours.opforge(settings), ["run"], usual)
+    engines: dict[str, Command] = {} if settings.no_peers else {"wasmi 2": [peers.wasmi(settings)]}
+    engines |= ours.contenders(settings, "opforge", ["run"], usual)
     commands = {name: [*command, sqlite.module, "0"] for name, command in engines.items()}
     race = Race(commands, sqlite.expected("0"))
     # A child of this process would inherit its peak, so a small program goes between.
@@ -54,12 +54,14 @@ def startup(settings: Settings) -> Measurement:
 
     def measure() -> list[str]:
         seconds = best_times(race, 10 * settings.rounds)
+        baseline = next(iter(seconds))
         rows = []
         for name, time in seconds.items():
             mebibytes = run([*gnu_time, *commands[name]], race.expected).figure("peak") / 1024
-            relative = time / seconds["wasmi 2"]
+            relative = time / seconds[baseline]
             rows.append([name, f"{time * 1e3:.1f}", f"{relative:.2f}", f"{mebibytes:.1f}"])
         caption = "SQLite at scale 0, which opens and closes a database, as a whole process."
-        return [table(caption, ["engine", "ms", "relative to wasmi 2", "peak memory, MiB"], rows)]
+        header = ["engine", "ms", f"relative to {baseline}", "peak memory, MiB"]
+        return [table(caption, header, rows), *new_over_old(Times({sqlite.name: seconds}))]
 
     return measure

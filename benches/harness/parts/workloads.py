@@ -5,7 +5,7 @@ from collections.abc import Callable
 from .. import ours, peers, programs
 from ..process import Command
 from ..programs import Workload
-from ..report import Measurement, ratios
+from ..report import Measurement, comparisons
 from ..settings import Settings
 from ..timing import Race, Times
 
@@ -30,7 +30,7 @@ def compilers(settings: Settings) -> Measurement:
     caption = "CPU time relative to precompiled Cranelift. Only opforge's times include compiling."
     # These contenders are close, so they need more rounds to stand out from the noise.
     rounds = 3 * settings.rounds
-    return lambda: [ratios(caption, Times.of(races, rounds), "Cranelift", programs.GROUPS)]
+    return lambda: comparisons(caption, Times.of(races, rounds), "Cranelift", programs.HELD_OUT)
 
 
 def interpreters(settings: Settings) -> Measurement:
@@ -40,7 +40,8 @@ def interpreters(settings: Settings) -> Measurement:
     divisor = 8 if settings.quick else 3
     races = _races(settings, rivals, {"direct": ["--engine", "direct"]}, divisor)
     caption = f"CPU time relative to wasmi 2, at 1/{divisor} of the full scale."
-    return lambda: [ratios(caption, Times.of(races, settings.rounds), "wasmi 2", programs.GROUPS)]
+    rounds = settings.rounds
+    return lambda: comparisons(caption, Times.of(races, rounds), "wasmi 2", programs.HELD_OUT)
 
 
 def _races(
@@ -49,12 +50,13 @@ def _races(
     usual: dict[str, list[str]],
     divisor: int,
 ) -> dict[str, Race]:
-    engines = ours.contenders(settings, ours.opforge(settings), ["run"], usual)
+    engines = ours.contenders(settings, "opforge", ["run"], usual)
     races = {}
-    names = settings.programs(programs.STANDARD + programs.HELD_OUT)
+    names = settings.programs(programs.TUNING + programs.HELD_OUT)
     for workload in programs.workloads(settings, names):
         scale = workload.scale(divisor)
-        commands = rivals(workload) | {n: [*c, workload.module] for n, c in engines.items()}
+        commands = {} if settings.no_peers else rivals(workload)
+        commands |= {n: [*c, workload.module] for n, c in engines.items()}
         scaled = {name: [*command, scale] for name, command in commands.items()}
         races[workload.name] = Race(scaled, workload.expected(scale))
     return races
