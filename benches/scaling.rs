@@ -14,6 +14,37 @@ use shapes::{SHAPES, Shape};
 
 const RUNS: usize = 3;
 
+const UNEVEN_TARGETS: Shape = Shape {
+    name: "br_table heights and values",
+    full_size: 3_000,
+    generate: uneven_targets,
+};
+
+/// Each target has one more operand beneath it than the next, and the jump carries a third as many
+/// values as there are targets. The middle one adds them to the operand beneath.
+fn uneven_targets(targets: u32) -> (String, u32) {
+    let (values, taken) = (targets / 3, targets / 2);
+    let each =
+        |count, text: &dyn Fn(u32) -> String| (0..count).map(text).collect::<Vec<_>>().join("\n");
+    let results = " i32".repeat(values as usize);
+    let opens = each(targets, &|n| format!("i32.const {n} block (type $values)"));
+    let pushes = each(values, &|n| format!("local.get 0 i32.const {n} i32.mul"));
+    let depths = each(targets, &|depth| depth.to_string());
+    let closes = each(targets, &|depth| {
+        if depth == taken {
+            format!("end {} return", "i32.add ".repeat(values as usize))
+        } else {
+            format!("end i32.const {depth} return")
+        }
+    });
+    let text = format!(
+        "(type $values (func (result{results})))
+         (func (export \"run\") (param i32) (result i32)
+           {opens} {pushes} local.get 0 i32.const {taken} i32.mul br_table {depths} {closes})"
+    );
+    (text, (0..values).sum::<u32>() + targets - 1 - taken)
+}
+
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 
@@ -106,7 +137,7 @@ fn main() {
     let names: Vec<_> = engines.iter().map(|engine| engine.name()).collect();
     println!("| shape | size | {} |", names.join(" | "));
     println!("|---|--:|{}", "--:|".repeat(engines.len()));
-    for shape in &SHAPES {
+    for shape in SHAPES.iter().chain([&UNEVEN_TARGETS]) {
         let (small, large) = (
             Program::new(shape, shape.full_size / 10),
             Program::new(shape, shape.full_size),
