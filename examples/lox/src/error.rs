@@ -83,6 +83,10 @@ pub enum RuntimeError {
     NotAddable,
     #[error("String too long.")]
     StringTooLong,
+    #[error("Out of memory: the heap is limited to {0} bytes.")]
+    HeapLimit(usize),
+    #[error("Out of memory: the system has no more.")]
+    OutOfMemory,
     #[error("Undefined variable '{0}'.")]
     UndefinedVariable(String),
     #[error("Undefined property '{0}'.")]

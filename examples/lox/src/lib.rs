@@ -28,6 +28,7 @@ use error::RuntimeError;
 pub use error::{Error, SyntaxError};
 pub use machine::Lox;
 use runtime::Runtime;
+pub use runtime::quota::DEFAULT_HEAP_LIMIT;
 use runtime::value::Value;
 pub use syntax::MAX_NESTING;
 
@@ -64,6 +65,12 @@ impl Session {
         let runtime = Runtime::new(options.gc_stress, Box::new(output));
         let vm = Vm::new(runtime, &options.config)?;
         Ok(Self { vm })
+    }
+
+    /// Limits the memory for objects, strings and shapes, in place of [`DEFAULT_HEAP_LIMIT`]. A
+    /// program that needs more fails with a runtime error, and the session stays usable.
+    pub fn set_heap_limit(&mut self, bytes: usize) {
+        self.vm.host_mut().set_heap_limit(bytes);
     }
 
     /// Runs an entry of a REPL. Its globals stay for later entries, also if it fails.
@@ -112,7 +119,8 @@ impl Session {
     }
 
     fn load(&mut self, source: &str, world: World) -> Result<Script, Error> {
-        let program = syntax::parse(source).map_err(Error::Syntax)?;
+        let source = syntax::with_line_feeds(source);
+        let program = syntax::parse(&source).map_err(Error::Syntax)?;
         let (unit, linkage) = compiler::compile(&program, world, self.vm.host_mut())?;
         let instance = self.vm.load_with(&unit, linkage)?;
         Ok(Script { unit, instance })

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use std::{fmt, fs};
 
 use clap::Parser;
-use lox::{Lox, Options, Session};
-use vm_core::{Config, Engine, Profile};
+use lox::{DEFAULT_HEAP_LIMIT, Lox, Options, Session};
+use vm_core::{Config, Engine, ErrorKind, Profile};
 
 /// Runs a Lox program or, with no file, each line of standard input.
 #[derive(Parser)]
@@ -26,6 +26,9 @@ struct Arguments {
     /// Stop with an error after about this many instructions
     #[arg(long, value_name = "N")]
     fuel: Option<u64>,
+    /// Stop with an error when objects, strings and shapes need more than this, such as 64M
+    #[arg(long, value_name = "BYTES", value_parser = bytes, default_value_t = DEFAULT_HEAP_LIMIT)]
+    max_heap: usize,
     /// Calls before `tiered` compiles a function; a loop takes ten times as many turns
     #[arg(long, value_name = "N")]
     jit_threshold: Option<u32>,
@@ -88,12 +91,41 @@ impl Arguments {
     }
 }
 
+/// A number, which K, M or G multiplies by a power of 1024.
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    let units = [
+        ("", 0),
+        ("K", 10),
+        ("KiB", 10),
+        ("M", 20),
+        ("MiB", 20),
+        ("G", 30),
+        ("GiB", 30),
+    ];
+    let in_unit = |(unit, shift): (&str, u32)| {
+        text.strip_suffix(unit)?
+            .parse::<usize>()
+            .ok()?
+            .checked_mul(1 << shift)
+    };
+    let size = units.into_iter().find_map(in_unit);
+    size.ok_or("expected a number of bytes, such as 65536, 64K, 16M or 1G")
+}
+
 /// What to say on standard error, and the status to exit with.
 struct Failure(String, u8);
 
 impl Failure {
     fn usage(error: impl fmt::Display) -> Self {
         Self(error.to_string(), 2)
+    }
+
+    /// Only a lack of memory is not the fault of the flags.
+    fn starting(error: lox::Error) -> Self {
+        match &error {
+            lox::Error::Machine(cause) if cause.kind() == ErrorKind::Limit => error.into(),
+            _ => Self::usage(error),
+        }
     }
 
     fn file(verb: &str, path: &Path, error: io::Error) -> Self {
@@ -134,7 +166,8 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
         stdout if stdout.is_terminal() || arguments.trace => Box::new(stdout),
         stdout => Box::new(BufWriter::new(stdout)),
     };
-    let mut session = Session::new(&arguments.options(), output).map_err(Failure::usage)?;
+    let mut session = Session::new(&arguments.options(), output).map_err(Failure::starting)?;
+    session.set_heap_limit(arguments.max_heap);
     let outcome = match &arguments.file {
         Some(path) => run_file(&mut session, path, arguments),
         None => repl(&mut session),
@@ -175,16 +208,19 @@ fn run_file(session: &mut Session, path: &Path, arguments: &Arguments) -> Result
 }
 
 fn repl(session: &mut Session) -> Result<(), Failure> {
-    let mut lines = io::stdin().lock().split(b'\n');
-    loop {
-        show("> ")?;
-        let Some(line) = lines.next() else {
-            return show("\n");
-        };
-        if let Err(error) = session.run(&String::from_utf8_lossy(&line?)) {
-            report(error);
+    show("> ")?;
+    for text in io::stdin().lock().split(b'\n') {
+        let text = text?;
+        let text = String::from_utf8_lossy(&text);
+        // A carriage return ends a line too.
+        for line in text.strip_suffix('\r').unwrap_or(&text).split('\r') {
+            if let Err(error) = session.run(line) {
+                report(error);
+            }
+            show("> ")?;
         }
     }
+    show("\n")
 }
 
 fn show(text: &str) -> Result<(), Failure> {

@@ -94,9 +94,7 @@ impl<'s> Compiler<'_, 's> {
             Expression::Bool(false) => _ = self.code.r#false(),
             Expression::Number(number) => _ = self.code.number(*number),
             Expression::String(text) => {
-                // A file means the same whichever line ending it was saved with.
-                let text = text.replace("\r\n", "\n");
-                let (index, _) = self.pools.strings.insert_full(self.runtime.literal(&text));
+                let (index, _) = self.pools.strings.insert_full(self.runtime.literal(text));
                 self.code.string(index as u32);
             }
             Expression::Variable(name) => self.load(name),

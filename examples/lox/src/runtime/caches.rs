@@ -15,7 +15,7 @@ pub const SPILL_MASK: u32 = SPILL_LEN as u32 - 1;
 pub const SPILL_STRIDE: u32 = 61;
 
 /// What a property means for one shape. The collector does not trace it: it can only hit while
-/// the shape's class is live, and that holds the method.
+/// the shape's class is live, and that holds the method. Whenever shapes are freed, it is emptied.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Cache {

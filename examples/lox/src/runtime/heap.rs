@@ -7,6 +7,8 @@
 use std::alloc::{self, Layout};
 use std::ptr;
 
+use super::quota::{Quota, Refusal, try_push};
+
 const WORD: usize = 8;
 const PAGE_BYTES: usize = 32 << 10;
 const MIN_CELL: usize = 2 * WORD;
@@ -32,7 +34,8 @@ struct Page {
     marks: [u64; MARK_WORDS],
 }
 
-const PAGE: Layout = match Layout::from_size_align(PAGE_BYTES, PAGE_BYTES) {
+/// It stops short of the next page, or else the allocator's header would leave a gap of a whole one.
+const PAGE: Layout = match Layout::from_size_align(PAGE_BYTES - 64, PAGE_BYTES) {
     Ok(layout) => layout,
     Err(_) => panic!("the page size is a power of two"),
 };
@@ -62,6 +65,7 @@ struct SizeClass {
 }
 
 pub struct Heap {
+    pub quota: Quota,
     /// One for each size class. They never move, and the table holds their address.
     runs: *mut [Run; SIZE_CLASSES],
     classes: Vec<SizeClass>,
@@ -78,6 +82,7 @@ impl Heap {
     pub fn new(stress: bool) -> Self {
         let runs = [const { Run { next: 0, end: 0 } }; SIZE_CLASSES];
         Self {
+            quota: Quota::new(),
             runs: Box::into_raw(Box::new(runs)),
             classes: vec![SizeClass::default(); SIZE_CLASSES],
             empty_pages: Vec::new(),
@@ -116,16 +121,26 @@ impl Heap {
 
     /// Uninitialised memory, which lasts until a collection leaves it unmarked.
     #[inline]
-    pub fn allocate(&mut self, bytes: usize) -> *mut u8 {
+    pub fn allocate(&mut self, bytes: usize) -> Result<*mut u8, Refusal> {
         if bytes > MAX_CELL {
             return self.allocate_large(bytes);
         }
         loop {
             match self.bump(bytes) {
-                Some(cell) => return cell,
-                None => self.find_run(cell_size(bytes)),
+                Some(cell) => return Ok(cell),
+                None => self.find_run(cell_size(bytes))?,
             }
         }
+    }
+
+    /// Moves an object into the heap, with `extra` uninitialised bytes after it.
+    #[inline]
+    pub fn place<T>(&mut self, object: T, extra: usize) -> Result<*mut T, Refusal> {
+        const { assert!(align_of::<T>() <= WORD) };
+        let place = self.allocate(size_of::<T>() + extra)?.cast::<T>();
+        // SAFETY: the memory is fresh, large enough and aligned to a word.
+        unsafe { place.write(object) };
+        Ok(place)
     }
 
     /// Counts memory that an object holds outside the heap towards the next collection.
@@ -137,28 +152,41 @@ impl Heap {
         self.stress || self.allocated >= self.budget
     }
 
+    pub fn is_stressed(&self) -> bool {
+        self.stress
+    }
+
+    /// The bytes handed out since the last collection.
+    pub fn allocated(&self) -> usize {
+        self.allocated
+    }
+
     #[inline(never)]
-    fn allocate_large(&mut self, bytes: usize) -> *mut u8 {
-        let layout = Layout::array::<u64>(1 + bytes.div_ceil(WORD)).expect("objects are bounded");
-        let block = allocate_block(layout).cast::<u64>();
+    fn allocate_large(&mut self, bytes: usize) -> Result<*mut u8, Refusal> {
+        let layout = Layout::array::<u64>(1 + bytes.div_ceil(WORD)).map_err(|_| Refusal::System)?;
+        self.large.try_reserve(1)?;
+        let block = allocate_block(&mut self.quota, layout)?.cast::<u64>();
         self.large.push((block, layout));
         self.allocated += layout.size();
         // SAFETY: the block has room for the mark word and the object.
         unsafe {
             block.write(0);
-            block.add(1).cast()
+            Ok(block.add(1).cast())
         }
     }
 
     /// Moves the run for cells of `size` on to the next free ones.
     #[inline(never)]
-    fn find_run(&mut self, size: usize) {
-        let cells = (PAGE_BYTES - size_of::<Page>()) / size;
+    fn find_run(&mut self, size: usize) -> Result<(), Refusal> {
+        let cells = (PAGE.size() - size_of::<Page>()) / size;
         let class = &mut self.classes[size / WORD];
         let (page, first, end) = loop {
             if class.page == class.pages.len() {
-                let page = self.empty_pages.pop();
-                let page = page.unwrap_or_else(|| allocate_block(PAGE).cast());
+                class.pages.try_reserve(1)?;
+                let page = match self.empty_pages.pop() {
+                    Some(page) => page,
+                    None => allocate_block(&mut self.quota, PAGE)?.cast(),
+                };
                 let header = Page {
                     reciprocal: (1_u64 << 32).div_ceil(size as u64),
                     marks: [0; MARK_WORDS],
@@ -184,19 +212,34 @@ impl Heap {
         self.allocated += (end - next) as usize;
         // SAFETY: the run is this heap's.
         unsafe { self.run(size).write(Run { next, end }) };
+        Ok(())
     }
 
-    /// Starts a collection. Nothing may be allocated until [`Heap::sweep`].
+    /// Starts a collection. Nothing may be allocated until it is swept or abandoned.
     pub fn clear_marks(&mut self) {
-        for &page in self.classes.iter().flat_map(|class| &class.pages) {
-            // SAFETY: a size class's pages have headers.
-            unsafe { (*page).marks = [0; MARK_WORDS] };
+        self.fill_marks(0);
+    }
+
+    /// Ends a collection whose marks are incomplete. Every cell counts as taken until the next.
+    pub fn abandon_collection(&mut self) {
+        self.fill_marks(u64::MAX);
+        for &(block, _) in &self.large {
+            // SAFETY: the block starts with its mark.
+            unsafe { block.write(0) };
         }
     }
 
-    /// Frees what is not marked. `other_work` is what the collection read outside the heap, in
-    /// bytes: with the survivors it sets the next budget, which keeps the total cost linear.
-    pub fn sweep(&mut self, other_work: usize) {
+    fn fill_marks(&mut self, word: u64) {
+        for &page in self.classes.iter().flat_map(|class| &class.pages) {
+            // SAFETY: a size class's pages have headers.
+            unsafe { (*page).marks = [word; MARK_WORDS] };
+        }
+    }
+
+    /// Frees what is not marked, and gives the bytes that are left. `other_work` is what the
+    /// collection read outside the heap, in bytes: with the survivors it sets the next budget, which
+    /// keeps the total cost linear.
+    pub fn sweep(&mut self, other_work: usize) -> usize {
         let mut live = 0;
         for (words, class) in self.classes.iter_mut().enumerate() {
             class.pages.retain(|&page| {
@@ -204,8 +247,9 @@ impl Heap {
                 let marks = unsafe { &(*page).marks };
                 let cells: u32 = marks.iter().map(|word| word.count_ones()).sum();
                 live += cells as usize * words * WORD;
-                if cells == 0 {
-                    self.empty_pages.push(page);
+                if cells == 0 && try_push(&mut self.empty_pages, page).is_err() {
+                    // SAFETY: the page holds no object, and leaves its size class.
+                    unsafe { free_block(&mut self.quota, page.cast(), PAGE) };
                 }
                 cells != 0
             });
@@ -222,7 +266,7 @@ impl Heap {
                 if marked {
                     live += layout.size();
                 } else {
-                    alloc::dealloc(block.cast(), layout);
+                    free_block(&mut self.quota, block.cast(), layout);
                 }
                 marked
             }
@@ -230,12 +274,13 @@ impl Heap {
         self.allocated = 0;
         self.budget = MIN_BUDGET.max(2 * (live + other_work));
         self.release_empty_pages(self.budget / PAGE_BYTES + SIZE_CLASSES);
+        live
     }
 
-    fn release_empty_pages(&mut self, keep: usize) {
+    pub fn release_empty_pages(&mut self, keep: usize) {
         for page in self.empty_pages.drain(keep.min(self.empty_pages.len())..) {
             // SAFETY: the page was allocated with this layout, and holds no object.
-            unsafe { alloc::dealloc(page.cast(), PAGE) };
+            unsafe { free_block(&mut self.quota, page.cast(), PAGE) };
         }
     }
 }
@@ -279,17 +324,13 @@ impl Mark {
         }
     }
 
-    pub fn is_set(&self) -> bool {
-        // SAFETY: the object, and so its mark, has not been freed.
-        unsafe { *self.word & self.bit != 0 }
-    }
-
     /// Sets it, and says whether it was clear.
     #[inline]
     pub fn set(self) -> bool {
-        let was_clear = !self.is_set();
         // SAFETY: the object, and so its mark, has not been freed.
-        unsafe { *self.word |= self.bit };
+        let word = unsafe { &mut *self.word };
+        let was_clear = *word & self.bit == 0;
+        *word |= self.bit;
         was_clear
     }
 }
@@ -298,11 +339,22 @@ fn cell_size(bytes: usize) -> usize {
     bytes.next_multiple_of(WORD).max(MIN_CELL)
 }
 
-fn allocate_block(layout: Layout) -> *mut u8 {
+fn allocate_block(quota: &mut Quota, layout: Layout) -> Result<*mut u8, Refusal> {
+    quota.admit(layout.size())?;
     // SAFETY: neither a page nor a large object is empty.
     let block = unsafe { alloc::alloc(layout) };
     if block.is_null() {
-        alloc::handle_alloc_error(layout);
+        return Err(Refusal::System);
     }
-    block
+    quota.held += layout.size();
+    Ok(block)
+}
+
+/// # Safety
+///
+/// [`allocate_block`] gave `block` for this layout, and nothing uses it any more.
+unsafe fn free_block(quota: &mut Quota, block: *mut u8, layout: Layout) {
+    quota.held -= layout.size();
+    // SAFETY: the caller vouches for it.
+    unsafe { alloc::dealloc(block, layout) };
 }

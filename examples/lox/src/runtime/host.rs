@@ -7,10 +7,13 @@ use std::ptr;
 use vm_core::HostContext;
 
 use super::caches::Cache;
-use super::classes::{Classes, Property};
-use super::collector::safepoint;
-use super::object::{BoundMethod, Class, Closure, Instance, Object, after};
+use super::collector::allocating;
+use super::heap::Heap;
+use super::object::{BoundMethod, Class, Closure, Instance, after};
+use super::quota::Refusal;
+use super::shapes::{Property, Shape};
 use super::text::{self, Text};
+use super::trie::Trie;
 use super::value::Value;
 use super::{Global, NATIVES, Name, Runtime};
 use crate::error::RuntimeError;
@@ -18,6 +21,7 @@ use crate::machine::{Host, Lox};
 
 type Context<'a> = HostContext<'a, Lox>;
 type Result<T> = std::result::Result<T, RuntimeError>;
+type Allocated<T> = std::result::Result<T, Refusal>;
 
 /// The most fields that an instance is made with room for. It keeps every instance a small object.
 const MAX_INLINE_FIELDS: u32 = 32;
@@ -27,18 +31,22 @@ const MAX_INLINE_FIELDS: u32 = 32;
 const MIN_MOVED_FIELDS: u32 = 4;
 
 impl Host for Runtime {
-    fn allocate(cx: &mut Context<'_>, words: usize) -> u64 {
-        safepoint(cx);
-        let cell = cx.host_mut().heap.allocate(words * size_of::<Value>());
-        cell.expose_provenance() as u64
+    fn allocate(cx: &mut Context<'_>, words: usize) -> Result<u64> {
+        let cell = allocating(cx, |runtime| {
+            runtime.heap.allocate(words * size_of::<Value>())
+        })?;
+        Ok(cell.expose_provenance() as u64)
     }
 
     fn concatenate(cx: &mut Context<'_>, a: Value, b: Value) -> Result<Value> {
-        if let (Some(a), Some(b)) = (a.as_object(), b.as_object()) {
-            safepoint(cx);
-            // SAFETY: both are live strings.
-            let joined = unsafe { text::join(&mut cx.host_mut().heap, a, b) };
-            return joined.ok_or_else(|| RuntimeError::StringTooLong);
+        if let (Some(a), Some(b)) = (a.as_object::<Text>(), b.as_object::<Text>()) {
+            // SAFETY: both are live strings, and inputs.
+            unsafe {
+                if ((*a).len + (*b).len) as usize > text::MAX_LEN {
+                    return Err(RuntimeError::StringTooLong);
+                }
+                return allocating(cx, |runtime| text::join(&mut runtime.heap, a, b));
+            }
         }
         match (a.as_number(), b.as_number()) {
             (Some(_), Some(_)) => Ok(Value::number(f64::NAN)),
@@ -53,15 +61,23 @@ impl Host for Runtime {
         }
         charge_for_text(cx, a)?;
         charge_for_text(cx, b)?;
-        let heap = &mut cx.host_mut().heap;
-        // SAFETY: both are live strings, and nothing collects here.
-        Ok(unsafe { text::bytes(heap, a.address()) == text::bytes(heap, b.address()) })
+        // SAFETY: both are live strings of one length, and inputs.
+        allocating(cx, |runtime| unsafe {
+            text::equal(&mut runtime.heap, a.address(), b.address())
+        })
     }
 
     fn print(cx: &mut Context<'_>, value: Value) -> Result<()> {
+        let Some(text) = value.as_object() else {
+            // SAFETY: it is live.
+            return Ok(unsafe { cx.host_mut().print_line(value) }?);
+        };
         charge_for_text(cx, value)?;
-        // SAFETY: it is live.
-        Ok(unsafe { cx.host_mut().print_line(value) }?)
+        // SAFETY: it is live and an input, and nothing collects once the bytes are found.
+        let bytes = allocating(cx, |runtime| unsafe {
+            text::bytes(&mut runtime.heap, text)
+        })?;
+        Ok(cx.host_mut().print_bytes(bytes)?)
     }
 
     fn undefined(cx: &mut Context<'_>, global: *mut Global) -> Result<Infallible> {
@@ -70,24 +86,24 @@ impl Host for Runtime {
         Err(RuntimeError::UndefinedVariable(name.to_owned()))
     }
 
-    fn new_class(cx: &mut Context<'_>, name: Name) -> Value {
-        safepoint(cx);
-        let Runtime { heap, classes, .. } = cx.host_mut();
-        heap.charge(Classes::FOOTPRINT);
-        let class = Class {
-            shape: 0,
-            capacity: 0,
-            arity: 0,
-            initializer: Value::ABSENT,
-        }
-        .place(heap, 0);
-        // SAFETY: it was just made.
-        unsafe { (*class).shape = classes.add(Value::object(class), name) };
-        Value::object(class)
+    fn new_class(cx: &mut Context<'_>, name: Name) -> Result<Value> {
+        allocating(cx, |Runtime { heap, shapes, .. }| {
+            let class = Class {
+                shape: 0,
+                capacity: 0,
+                arity: 0,
+                name,
+                initializer: Value::ABSENT,
+                methods: Trie::EMPTY,
+            };
+            let class = heap.place(class, 0)?;
+            // SAFETY: it was just made.
+            unsafe { (*class).shape = shapes.add_root(heap, class)? };
+            Ok(Value::object(class))
+        })
     }
 
-    fn inherit(cx: &mut Context<'_>, class: Value, superclass: Value) {
-        let Runtime { heap, classes, .. } = cx.host_mut();
+    fn inherit(_: &mut Context<'_>, class: Value, superclass: Value) {
         // SAFETY: both are live classes, and one is new, so they are not the same.
         let (class, superclass) = unsafe {
             (
@@ -95,24 +111,23 @@ impl Host for Runtime {
                 &*superclass.address::<Class>(),
             )
         };
-        let methods = classes.definition(superclass.shape).methods.clone();
-        heap.charge(methods.allocation_size());
-        *classes.methods_mut(class.shape) = methods;
+        class.methods = superclass.methods;
         (class.arity, class.initializer) = (superclass.arity, superclass.initializer);
     }
 
-    fn add_method(cx: &mut Context<'_>, class: Value, method: Value) {
-        let runtime = cx.host_mut();
-        // SAFETY: they are a live class and a live closure.
-        let (class, &Closure { name, arity, .. }) =
-            unsafe { (&mut *class.address::<Class>(), &*method.address()) };
-        runtime
-            .classes
-            .methods_mut(class.shape)
-            .insert(name, method);
-        if runtime.spelling(name) == "init" {
-            (class.arity, class.initializer) = (arity, method);
+    fn add_method(cx: &mut Context<'_>, class: Value, method: Value) -> Result<()> {
+        // SAFETY: they are a live class and a live closure, and inputs.
+        unsafe {
+            let (class, &Closure { name, arity, .. }) =
+                (class.address::<Class>(), &*method.address());
+            (*class).methods = allocating(cx, |runtime| {
+                (*class).methods.with(&mut runtime.heap, name, method)
+            })?;
+            if cx.host().spelling(name) == "init" {
+                ((*class).arity, (*class).initializer) = (arity, method);
+            }
         }
+        Ok(())
     }
 
     fn get_property(
@@ -132,7 +147,7 @@ impl Host for Runtime {
                         .fill(cache, Cache::field(site, shape, slot, shape));
                     Ok(*fields.add(slot as usize))
                 }
-                Property::Method(method) => Ok(bind(cx, owner, method)),
+                Property::Method(method) => bind(cx, owner, method),
             }
         }
     }
@@ -143,23 +158,23 @@ impl Host for Runtime {
         value: Value,
         site: u32,
         cache: *mut Cache,
-    ) {
-        // SAFETY: `owner` is a live instance, and has room for the slot by the time it is written.
+    ) -> Result<()> {
+        // SAFETY: `owner` is a live instance and an input, and has room for the slot by the time
+        // it is written.
         unsafe {
             let instance = owner.address::<Instance>();
-            let (runtime, shape) = (cx.host_mut(), (*instance).shape);
-            let (slot, next_shape) = runtime.classes.store(shape, runtime.caches.name(site));
-            runtime
+            let (shape, name) = ((*instance).shape, cx.host().caches.name(site));
+            let (slot, next_shape) = match cx.host().shapes.slot(shape, name) {
+                Some(slot) => (slot, shape),
+                None => allocating(cx, |runtime| runtime.prepare_field(instance, name))?,
+            };
+            cx.host_mut()
                 .caches
                 .fill(cache, Cache::field(site, shape, slot, next_shape));
-            let class = &mut *runtime.classes.shape(shape).class.address::<Class>();
-            class.capacity = (slot + 1).clamp(class.capacity, MAX_INLINE_FIELDS);
-            if slot == (*instance).capacity {
-                move_fields(cx, instance);
-            }
             *(*instance).fields.add(slot as usize) = value;
             (*instance).shape = next_shape;
         }
+        Ok(())
     }
 
     fn bind_super(
@@ -169,9 +184,8 @@ impl Host for Runtime {
         name: Name,
     ) -> Result<Value> {
         // SAFETY: it is a live class.
-        let shape = unsafe { (*class.address::<Class>()).shape };
-        match cx.host().property(shape, name)? {
-            Property::Method(method) => Ok(bind(cx, receiver, method)),
+        match unsafe { cx.host().property((*class.address::<Class>()).shape, name) }? {
+            Property::Method(method) => bind(cx, receiver, method),
             Property::Field { .. } => unreachable!("a class's own shape has no fields"),
         }
     }
@@ -186,7 +200,7 @@ impl Host for Runtime {
                 args[0] = (*bound).receiver;
                 check_arity((*bound).method, args)
             } else if let Some(class) = callee.as_object::<Class>() {
-                args[0] = instantiate(cx, class);
+                args[0] = allocating(cx, |runtime| instantiate(&mut runtime.heap, class))?;
                 check_arity((*class).initializer, args)
             } else if let Some(index) = callee.as_native() {
                 args[0] = NATIVES[usize::from(index)].1(cx.host(), &args[1..]);
@@ -232,9 +246,43 @@ impl Host for Runtime {
 }
 
 impl Runtime {
-    fn property(&self, shape: u32, name: Name) -> Result<Property> {
+    /// # Safety
+    ///
+    /// A live instance or class has the shape.
+    unsafe fn property(&self, shape: u32, name: Name) -> Result<Property> {
         let undefined = || RuntimeError::UndefinedProperty(self.spelling(name).to_owned());
-        self.classes.property(shape, name).ok_or_else(undefined)
+        // SAFETY: the caller vouches for the shape.
+        unsafe { self.shapes.property(shape, name) }.ok_or_else(undefined)
+    }
+
+    /// Makes room for a field that an instance lacks. Gives its slot and the next shape, which a
+    /// collection would free until the instance has it.
+    ///
+    /// # Safety
+    ///
+    /// `instance` is live.
+    unsafe fn prepare_field(
+        &mut self,
+        instance: *mut Instance,
+        name: Name,
+    ) -> Allocated<(u32, u32)> {
+        // SAFETY: so is its class.
+        unsafe {
+            let &Shape {
+                class,
+                field_count: slot,
+                ..
+            } = self.shapes.get((*instance).shape);
+            (*class).capacity = (slot + 1).clamp((*class).capacity, MAX_INLINE_FIELDS);
+            if slot == (*instance).capacity {
+                move_fields(&mut self.heap, &mut *instance)?;
+            }
+            Ok((
+                slot,
+                self.shapes
+                    .extend(&mut self.heap, (*instance).shape, name)?,
+            ))
+        }
     }
 }
 
@@ -248,9 +296,11 @@ fn charge_for_text(cx: &mut Context<'_>, value: Value) -> Result<()> {
         .map_err(RuntimeError::OutOfFuel)
 }
 
-fn bind(cx: &mut Context<'_>, receiver: Value, method: Value) -> Value {
-    safepoint(cx);
-    Value::object(BoundMethod { receiver, method }.place(&mut cx.host_mut().heap, 0))
+fn bind(cx: &mut Context<'_>, receiver: Value, method: Value) -> Result<Value> {
+    allocating(cx, |runtime| {
+        runtime.heap.place(BoundMethod { receiver, method }, 0)
+    })
+    .map(Value::object)
 }
 
 /// Gives `closure` back if it takes the arguments in a call's window.
@@ -271,10 +321,9 @@ unsafe fn check_arity(closure: Value, window: &[Value]) -> Result<Value> {
 
 /// # Safety
 ///
-/// `class` is reachable from a frame.
-unsafe fn instantiate(cx: &mut Context<'_>, class: *mut Class) -> Value {
-    safepoint(cx);
-    // SAFETY: the class survived, and the instance was just made.
+/// `class` is live.
+unsafe fn instantiate(heap: &mut Heap, class: *mut Class) -> Allocated<Value> {
+    // SAFETY: the class is live, and the instance was just made.
     unsafe {
         let Class {
             shape, capacity, ..
@@ -284,12 +333,9 @@ unsafe fn instantiate(cx: &mut Context<'_>, class: *mut Class) -> Value {
             capacity,
             fields: ptr::null_mut(),
         };
-        let instance = instance.place(
-            &mut cx.host_mut().heap,
-            capacity as usize * size_of::<Value>(),
-        );
+        let instance = heap.place(instance, capacity as usize * size_of::<Value>())?;
         (*instance).fields = after(instance);
-        Value::object(instance)
+        Ok(Value::object(instance))
     }
 }
 
@@ -297,21 +343,15 @@ unsafe fn instantiate(cx: &mut Context<'_>, class: *mut Class) -> Value {
 ///
 /// # Safety
 ///
-/// `instance` is reachable from a frame.
-unsafe fn move_fields(cx: &mut Context<'_>, instance: *mut Instance) {
-    safepoint(cx);
-    // SAFETY: the instance survived, and the new block is fresh and the larger.
-    unsafe {
-        let Instance {
-            capacity, fields, ..
-        } = &mut *instance;
-        let doubled = MIN_MOVED_FIELDS.max(2 * *capacity);
-        let block = cx
-            .host_mut()
-            .heap
-            .allocate(doubled as usize * size_of::<Value>())
-            .cast();
-        ptr::copy_nonoverlapping(*fields, block, *capacity as usize);
-        (*capacity, *fields) = (doubled, block);
-    }
+/// `instance` is live.
+unsafe fn move_fields(heap: &mut Heap, instance: &mut Instance) -> Allocated<()> {
+    let Instance {
+        capacity, fields, ..
+    } = instance;
+    let doubled = MIN_MOVED_FIELDS.max(2 * *capacity);
+    let block = heap.allocate(doubled as usize * size_of::<Value>())?.cast();
+    // SAFETY: its fields are live, and the new block is fresh and the larger.
+    unsafe { ptr::copy_nonoverlapping(*fields, block, *capacity as usize) };
+    (*capacity, *fields) = (doubled, block);
+    Ok(())
 }

@@ -1,15 +1,18 @@
 //! The host: the heap, the globals, and all that the table does not do inline.
 
 pub mod caches;
-mod classes;
 mod collector;
 pub mod heap;
 mod host;
 pub mod object;
 mod print;
+pub mod quota;
+mod shapes;
 pub mod text;
+mod trie;
 pub mod value;
 
+use std::alloc::{self, Layout};
 use std::io::{self, Write};
 use std::time::Instant;
 
@@ -17,8 +20,8 @@ use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexSet;
 
 use caches::{Cache, Caches};
-use classes::Classes;
 use heap::{Heap, Run};
+use shapes::Shapes;
 use value::Value;
 
 /// An identifier, as an index into the runtime's names.
@@ -45,7 +48,9 @@ pub struct Runtime {
     pub collections: u64,
     heap: Heap,
     caches: Caches,
-    classes: Classes,
+    shapes: Shapes,
+    /// The last collection was for an allocation that had been refused.
+    was_refused: bool,
     names: IndexSet<Box<str>, DefaultHashBuilder>,
     globals: HashMap<Name, *mut Global>,
     /// Code holds these, and code is never freed.
@@ -56,14 +61,15 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(gc_stress: bool, output: Box<dyn Write>) -> Self {
-        let (heap, caches) = (Heap::new(gc_stress), Caches::new());
+        let (mut heap, caches) = (Heap::new(gc_stress), Caches::new());
         let mut runtime = Self {
             runs: heap.runs(),
             spilled: caches.spilled(),
             collections: 0,
+            shapes: Shapes::new(&mut heap.quota),
             heap,
             caches,
-            classes: Classes::new(),
+            was_refused: false,
             names: IndexSet::default(),
             globals: HashMap::new(),
             literals: HashMap::new(),
@@ -97,7 +103,12 @@ impl Runtime {
         if let Some(&value) = self.literals.get(text) {
             return value;
         }
+        // Like the rest of the code it is never refused, so that an entry which frees a full heap
+        // can be compiled.
+        self.heap.quota.is_waived = true;
         let value = text::new(&mut self.heap, text.as_bytes());
+        self.heap.quota.is_waived = false;
+        let value = value.unwrap_or_else(|_| alloc::handle_alloc_error(Layout::for_value(text)));
         self.literals.insert(text.into(), value);
         value
     }
@@ -106,6 +117,10 @@ impl Runtime {
     pub fn site(&mut self, text: &str) -> u32 {
         let name = self.name(text);
         self.caches.add_site(name)
+    }
+
+    pub fn set_heap_limit(&mut self, bytes: usize) {
+        self.heap.quota.limit = bytes;
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

@@ -4,22 +4,12 @@
 use vm_core::Entry;
 
 use super::Name;
-use super::heap::Heap;
+use super::trie::Trie;
 use super::value::{self, Value};
 
-pub trait Object: Sized {
+pub trait Object {
     /// The top 16 bits of its values.
     const TAG: u64;
-
-    /// Moves it into the heap, with `extra` uninitialised bytes after it.
-    #[inline]
-    fn place(self, heap: &mut Heap, extra: usize) -> *mut Self {
-        let object = heap.allocate(size_of::<Self>() + extra).cast::<Self>();
-        // SAFETY: the memory is fresh and large enough, and no object needs more than a word's
-        // alignment.
-        unsafe { object.write(self) };
-        object
-    }
 }
 
 /// The address just past an object, where its fields, captures or bytes start.
@@ -48,7 +38,6 @@ pub struct BoundMethod {
     pub method: Value,
 }
 
-/// What it takes to make an instance. The rest of a class is in `Classes`.
 #[repr(C)]
 pub struct Class {
     /// The shape of its instances that have no field yet.
@@ -57,8 +46,11 @@ pub struct Class {
     pub capacity: u32,
     /// The arguments that `init` takes; 0 without one.
     pub arity: u32,
+    pub name: Name,
     /// The method `init`, or `ABSENT`.
     pub initializer: Value,
+    /// Its own, and those that it inherits.
+    pub methods: Trie,
 }
 
 #[repr(C)]

@@ -2,35 +2,34 @@
 
 use std::io::{self, Write};
 
+use super::Runtime;
 use super::object::{BoundMethod, Class, Closure, Instance};
 use super::value::{self, Value};
-use super::{Runtime, text};
 
 impl Runtime {
+    pub(super) fn print_bytes(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.output.write_all(bytes)?;
+        self.output.write_all(b"\n")
+    }
+
     /// # Safety
     ///
-    /// `value` is live.
+    /// `value` is live, and not a string.
     pub(super) unsafe fn print_line(&mut self, value: Value) -> io::Result<()> {
         if let Some(number) = value.as_number() {
             return print_number(&mut self.output, number);
         }
-        let class_name = |shape| self.classes.definition(shape).name;
         // SAFETY: a live value's tag gives the type of its object.
         let (before, name, after) = unsafe {
             match value.tag() {
-                value::STRING => {
-                    self.output
-                        .write_all(text::bytes(&mut self.heap, value.address()))?;
-                    return self.output.write_all(b"\n");
-                }
                 value::BOUND_METHOD => {
                     return self.print_line((*value.address::<BoundMethod>()).method);
                 }
                 value::CLOSURE => ("<fn ", (*value.address::<Closure>()).name, ">"),
-                value::CLASS => ("", class_name((*value.address::<Class>()).shape), ""),
+                value::CLASS => ("", (*value.address::<Class>()).name, ""),
                 value::INSTANCE => (
                     "",
-                    class_name((*value.address::<Instance>()).shape),
+                    (*self.shapes.get((*value.address::<Instance>()).shape).class).name,
                     " instance",
                 ),
                 _ => {

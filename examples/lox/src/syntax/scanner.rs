@@ -146,7 +146,7 @@ impl<'s> Scanner<'s> {
             if !self.rest.starts_with("//") {
                 return;
             }
-            self.skip_while(|byte| byte != b'\n');
+            self.skip_while(|byte| !matches!(byte, b'\r' | b'\n'));
         }
     }
 
@@ -156,12 +156,14 @@ impl<'s> Scanner<'s> {
         rest.is_some()
     }
 
-    /// `accept` treats all bytes outside ASCII alike, so it never stops inside a character.
+    /// `accept` treats all bytes outside ASCII alike, and CR like LF, so it never stops inside a
+    /// character or a line's end.
     fn skip_while(&mut self, accept: impl Fn(u8) -> bool) {
-        let mut len = 0;
+        let (mut len, mut previous) = (0, 0);
         for byte in self.rest.bytes().take_while(|&byte| accept(byte)) {
-            self.line = self.line.saturating_add(u32::from(byte == b'\n'));
-            len += 1;
+            let ends_line = byte == b'\r' || byte == b'\n' && previous != b'\r';
+            self.line = self.line.saturating_add(u32::from(ends_line));
+            (len, previous) = (len + 1, byte);
         }
         self.rest = &self.rest[len..];
     }

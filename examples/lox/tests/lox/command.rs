@@ -58,10 +58,57 @@ fn exit_codes() {
     );
 }
 
+const ENDLESS_LIST: &str = "class N{init(n){this.n=n;}} var l; while(true) l=N(l);";
+
+#[test]
+fn the_heap_limit_is_a_flag_and_on_by_default() {
+    let message = "Out of memory: the heap is limited to 2097152 bytes.\n[line 1] in script\n";
+    for size in ["2097152", "2048K", "2MiB"] {
+        let outcome = run(&["--max-heap", size], ENDLESS_LIST);
+        assert_eq!(outcome, (70, String::new(), message.to_owned()));
+    }
+    let (code, _, error) = run(&["--max-heap", "plenty"], "");
+    assert!(code == 2 && error.contains("such as 65536, 64K"), "{error}");
+
+    let message = "Out of memory: the heap is limited to 1073741824 bytes.\n[line 1] in script\n";
+    let huge = "var s = \"x\"; for (var i = 0; i < 30; i = i + 1) s = s + s; print s;";
+    assert_eq!(run(&[], huge), (70, String::new(), message.to_owned()));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_that_the_system_refuses_is_a_runtime_error() {
+    let lox = Command::cargo_bin("lox").unwrap();
+    if lox.get_args().len() > 0 {
+        // The limit would hit the emulator that runs it.
+        return;
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let doubling = "var s = \"x\"; for (var i = 0; i < 28; i = i + 1) s = s + s; print s;";
+    let wide = "class N { init(n) { this.a = N; this.b = this.init; this.n = n; } } var l; while (true) l = N(l);";
+    for source in [ENDLESS_LIST, doubling, wide] {
+        fs::write(&file, source).unwrap();
+        let output = Command::new("sh")
+            .args([
+                "-c",
+                "ulimit -v 100000 && exec \"$0\" --engine direct \"$1\"",
+            ])
+            .args([lox.get_program(), file.path().as_os_str()])
+            .output()
+            .unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(70), "{error}");
+        assert!(
+            error.starts_with("Out of memory: the system has no more.\n[line 1]"),
+            "{error}"
+        );
+    }
+}
+
 #[test]
 fn the_repl_goes_on_after_errors() {
     let mut child = spawn(&[]);
-    let input = b"var a = 1;\na = 2; -nil;\r\nprint\nprint a;";
+    let input = b"var a = 1; // one\ra = 2; -nil;\r\nprint\nprint a;";
     child.stdin.take().unwrap().write_all(input).unwrap();
     let errors = "Operand must be a number.\n[line 1] in script\n[line 1] Error at end: Expect expression.\n";
     assert_eq!(

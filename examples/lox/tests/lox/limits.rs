@@ -167,6 +167,14 @@ fn files_as_editors_save_them() {
     expected.output = "true\nx\ny\n".to_owned();
     assert_eq!(run(clean), expected);
     assert_eq!(run(&saved), expected);
+    assert_eq!(run(&clean.replace('\n', "\r")), expected);
+}
+
+#[test]
+fn a_lone_carriage_return_among_line_feeds_ends_a_comment_and_stays_in_a_string() {
+    let mut expected = Outcome::failing(70, "Operand must be a number.\n[line 4] in script");
+    expected.output = "a\rb\n".to_owned();
+    assert_eq!(run("// one\rprint \"a\rb\";\n-nil;"), expected);
 }
 
 #[test]

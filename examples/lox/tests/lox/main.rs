@@ -4,5 +4,6 @@ mod command;
 mod language;
 mod limits;
 mod machine_code;
+mod memory;
 mod sessions;
 mod support;
