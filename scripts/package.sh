@@ -13,8 +13,8 @@ cd "$scratch"
 # Unoptimised, with one target folder, so that other people's crates are built once and quickly.
 export CARGO_TARGET_DIR=$cache/package CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
 
-# outside_crate NAME SOURCE: builds and runs calc with just our two crates, each from SOURCE, in
-# which CRATE stands for its name.
+# outside_crate NAME SOURCE [MORE]: builds and runs calc with just our two crates, each from SOURCE, in
+# which CRATE stands for its name. MORE ends the manifest.
 outside_crate() {
     local crate
     mkdir "$1"
@@ -22,6 +22,7 @@ outside_crate() {
     {
         printf '[package]\nname = "%s"\nedition = "2024"\n\n[dependencies]\n' "$1"
         for crate in vm-core vm-macros; do echo "$crate = { ${2//CRATE/$crate} }"; done
+        echo "${3:-}"
     } >"$1/Cargo.toml"
     (cd "$1" && cargo run --quiet | tee output && grep -qw 12 output)
 }
@@ -30,12 +31,13 @@ packages() {
     local crate version
     version=$(sed -n 's/^version = "\(.*\)"/\1/p' clone/Cargo.toml)
     # This also builds each crate from nothing but the packages.
-    (cd clone && cargo package --quiet --package vm-core --package vm-macros --package opforge)
-    for crate in vm-core vm-macros opforge; do
+    (cd clone && cargo package --quiet --package vm-spec --package vm-core --package vm-macros --package opforge)
+    for crate in vm-spec vm-core vm-macros opforge; do
         tar -xzf "$CARGO_TARGET_DIR/package/$crate-$version.crate"
         ls "$crate-$version"/LICENSE-{APACHE,MIT} >/dev/null
     done
-    outside_crate from-packages "path = \"../CRATE-$version\""
+    outside_crate from-packages "path = \"../CRATE-$version\"" \
+        "[patch.crates-io.vm-spec]"$'\n'"path = \"../vm-spec-$version\""
 }
 
 installed() {

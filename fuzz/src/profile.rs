@@ -1,4 +1,4 @@
-//! A profile has two readers. vm-core refuses any text or reads what it would write, and the macro
+//! A profile has two users. vm-core refuses any text or reads what it would write, and the macro
 //! is steered by any bytes without ever failing.
 
 use std::fs;

@@ -2,6 +2,8 @@
 //!
 //! Only the macro builds these values, and a later release may add fields and variants.
 
+pub use vm_spec::{Effects, Properties, Tos};
+
 /// The type of a slot, as the verifier sees it. Signedness and narrower widths are an opcode's
 /// view of an `I32` or `I64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -75,19 +77,6 @@ pub struct HostFunctionSpec {
     pub effects: Effects,
     /// Whether it returns a `Result`.
     pub fallible: bool,
-}
-
-bitflags::bitflags! {
-    /// What a host function may do to the running guest.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Effects: u8 {
-        /// Walks the roots.
-        const COLLECTS = 1;
-        /// Calls back into the guest, which may do anything.
-        const REENTERS = 2;
-        /// Grows a memory.
-        const MOVES_MEMORY = 4;
-    }
 }
 
 /// One opcode.
@@ -201,62 +190,6 @@ pub enum Number {
     U64,
     F32,
     F64,
-}
-
-/// Where the top of the operand stack is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tos {
-    /// In memory.
-    Vtos,
-    /// Cached: 32 bits or narrower.
-    Itos,
-    /// Cached: a 64-bit integer.
-    Ltos,
-    /// Cached: an `f32`.
-    Ftos,
-    /// Cached: an `f64`.
-    Dtos,
-    /// Cached: any other word.
-    Atos,
-}
-
-bitflags::bitflags! {
-    /// What an opcode can do, derived from its semantics.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Properties: u32 {
-        /// The next instruction can run after it, be it after a call.
-        const FALLS_THROUGH = 1;
-        /// It can jump.
-        const JUMPS = 1 << 1;
-        /// It can return.
-        const RETURNS = 1 << 2;
-        /// It can call a guest function.
-        const CALLS = 1 << 3;
-        /// It can trap or fail.
-        const TRAPS = 1 << 4;
-        /// It can call the host, or touches a host field.
-        const USES_HOST = 1 << 5;
-        /// It can call a host function that collects or re-enters.
-        const SAFEPOINT = 1 << 6;
-        /// It reads a local.
-        const READS_LOCAL = 1 << 7;
-        /// It writes a local.
-        const WRITES_LOCAL = 1 << 8;
-        /// It takes the address of a local.
-        const ADDRESSES_LOCAL = 1 << 9;
-        /// It reaches the bounds-checked memory.
-        const USES_MEMORY = 1 << 10;
-        /// It reads the environment word.
-        const READS_ENV = 1 << 11;
-        /// It can rewrite itself.
-        const QUICKENS = 1 << 12;
-        /// Its two inputs can be swapped.
-        const COMMUTES = 1 << 13;
-        /// Its one output is a comparison's result, as it is or boxed.
-        const COMPARES = 1 << 14;
-        /// Its semantics hold `unsafe`, so they may rest on more than the verifier checks.
-        const UNSAFE = 1 << 15;
-    }
 }
 
 /// Semantics that only move values, so that a link pass needs no code for them.

@@ -1,6 +1,7 @@
 //! A checked table: the only thing that emitters see. Much of it mirrors `vm_core::spec`.
 
 use proc_macro2::{Ident, TokenStream};
+pub use vm_spec::{Effects, Properties, Tos};
 
 use crate::emit::interpreters::Options;
 use crate::ir::{self, Ty};
@@ -80,15 +81,6 @@ pub struct HostFunction {
     pub result: Ty,
     pub fallible: bool,
     pub effects: Effects,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Effects: u8 {
-        const COLLECTS = 1;
-        const REENTERS = 2;
-        const MOVES_MEMORY = 4;
-    }
 }
 
 /// A function of `[helpers]`.
@@ -189,38 +181,6 @@ pub enum SlotType {
     F64,
     Value(u8),
     Variable(u8),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tos {
-    Vtos,
-    Itos,
-    Ltos,
-    Ftos,
-    Dtos,
-    Atos,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Properties: u32 {
-        const FALLS_THROUGH = 1;
-        const JUMPS = 1 << 1;
-        const RETURNS = 1 << 2;
-        const CALLS = 1 << 3;
-        const TRAPS = 1 << 4;
-        const USES_HOST = 1 << 5;
-        const SAFEPOINT = 1 << 6;
-        const READS_LOCAL = 1 << 7;
-        const WRITES_LOCAL = 1 << 8;
-        const ADDRESSES_LOCAL = 1 << 9;
-        const USES_MEMORY = 1 << 10;
-        const READS_ENV = 1 << 11;
-        const QUICKENS = 1 << 12;
-        const COMMUTES = 1 << 13;
-        const COMPARES = 1 << 14;
-        const UNSAFE = 1 << 15;
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,16 +11,11 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt::Write;
 
+use vm_spec::profile::Counts;
+
 use crate::Error;
 
 pub use collect::profile;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Counts {
-    executed: u64,
-    /// Occurrences in the code.
-    present: u64,
-}
 
 /// How often opcodes, and sequences of them, occur in programs and run.
 ///

@@ -1,4 +1,4 @@
-//! Reads the profile that a table names. `vm_core::Profile` writes it, and describes the format.
+//! The profile that a table names, with its mnemonics resolved.
 //!
 //! A profile only steers, so whatever is wrong with it is left out and becomes a warning.
 
@@ -6,14 +6,15 @@ use std::collections::HashMap;
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use vm_spec::profile::{self, Counts, HEADER, Record};
 
 use super::forms::{self, Step};
 use crate::model::Model;
 
 #[derive(Default)]
 pub struct Profile {
-    /// For each opcode, how often it ran and how often it occurs.
-    pub counts: Vec<(u64, u64)>,
+    /// For each opcode.
+    pub counts: Vec<Counts>,
     /// How often the second opcode ran after the first.
     pub pairs: Vec<(u16, u16, u64)>,
     /// The most useful first.
@@ -25,7 +26,7 @@ pub struct Profile {
 impl Profile {
     pub fn read(model: &Model) -> Self {
         let mut profile = Self {
-            counts: vec![(0, 0); model.ops.len()],
+            counts: vec![Counts::default(); model.ops.len()],
             ..Self::default()
         };
         let Some(path) = &model.options.profile else {
@@ -43,63 +44,46 @@ impl Profile {
 
     /// Takes all that it can, and gives the first problem.
     fn parse(&mut self, model: &Model, text: &str) -> Option<String> {
-        let lines = text.trim_start_matches('\u{feff}').lines();
-        let words = lines.map(|line| {
-            line.split('#')
-                .next()
-                .unwrap_or_default()
-                .split_whitespace()
-        });
-        let mut lines = (1..)
-            .zip(words.map(Vec::from_iter))
-            .filter(|(_, words)| !words.is_empty());
-        if lines
-            .next()
-            .is_none_or(|(_, words)| words != ["opforge", "profile", "1"])
-        {
-            return Some("does not start with `opforge profile 1`".to_owned());
-        }
+        let Ok(records) = profile::read(text) else {
+            return Some(format!("does not start with `{HEADER}`"));
+        };
         let opcodes = (0..)
             .zip(&model.ops)
             .map(|(opcode, op)| (op.name.as_str(), opcode))
             .collect();
         let mut first_problem = None;
-        for (number, words) in lines {
-            if let Err(problem) = self.line(model, &opcodes, &words) {
+        for (number, record) in records {
+            let record = record.map_err(|malformed| malformed.to_string());
+            if let Err(problem) = record.and_then(|record| self.add(model, &opcodes, record)) {
                 first_problem.get_or_insert(format!("is stale at line {number}: {problem}"));
             }
         }
         first_problem
     }
 
-    fn line(
+    fn add(
         &mut self,
         model: &Model,
         opcodes: &HashMap<&str, u16>,
-        words: &[&str],
+        record: Record,
     ) -> Result<(), String> {
-        let count = |word: &str| {
-            word.parse::<u64>()
-                .map_err(|_| format!("{word:?} is not a count"))
-        };
         let opcode = |name: &str| {
             opcodes
                 .get(name)
                 .copied()
                 .ok_or_else(|| format!("there is no opcode {name:?}"))
         };
-        match *words {
-            ["machine", name] if model.name != name => {
+        match record {
+            Record::Machine(name) if model.name != name => {
                 return Err(format!("it is of the machine {name:?}"));
             }
-            ["op", executed, present, name] => {
-                self.counts[opcode(name)? as usize] = (count(executed)?, count(present)?)
-            }
-            ["pair", executed, _, first, second] => {
+            Record::Machine(_) => {}
+            Record::Op(counts, name) => self.counts[opcode(name)? as usize] = counts,
+            Record::Pair(counts, first, second) => {
                 self.pairs
-                    .push((opcode(first)?, opcode(second)?, count(executed)?))
+                    .push((opcode(first)?, opcode(second)?, counts.executed))
             }
-            ["steps", _, ref spellings @ ..] => {
+            Record::Steps(_, spellings) => {
                 let step = |spelling: &&str| {
                     let (name, form) = spelling.split_once(':').unwrap_or((spelling, ""));
                     let opcode = if name == forms::MOVE {
@@ -121,7 +105,6 @@ impl Profile {
                 }
                 self.superinstructions.push(steps);
             }
-            _ => {}
         }
         Ok(())
     }

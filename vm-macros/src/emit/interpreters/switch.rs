@@ -20,14 +20,13 @@ const GROUP: usize = 16;
 /// For each opcode, the successors to test for: the row's own, or else the profile's.
 pub fn predictions(model: &Model, profile: &Profile) -> Vec<Vec<u16>> {
     let options = &model.options;
-    let total = profile
-        .counts
-        .iter()
-        .fold(0, |total: u64, counts| total.saturating_add(counts.0));
+    let total = profile.counts.iter().fold(0, |total: u64, counts| {
+        total.saturating_add(counts.executed)
+    });
     let successors = |opcode: u16| {
         let (op, executed) = (
             &model.ops[opcode as usize],
-            profile.counts[opcode as usize].0,
+            profile.counts[opcode as usize].executed,
         );
         if !options.predict || options.dispatch == Dispatch::FunctionTable {
             return Vec::new();
