@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::table::Text;
+use crate::text::Text;
 
 /// More mistakes than this are counted and not shown.
 const MOST_SHOWN: usize = 100;

@@ -5,8 +5,8 @@ use std::{env, fs};
 
 use quote::quote;
 
+use crate::options::OPTIONS_VARIABLE;
 use crate::pipeline::{self, Input};
-use crate::table::OPTIONS_VARIABLE;
 
 /// The environment variable that names a directory for listings of the generated code.
 const DUMP_VARIABLE: &str = "OPFORGE_DUMP";

@@ -2,30 +2,30 @@
 //!
 //! ```text
 //! table/   TOML -> strings that know their places
-//! check/   strings -> a model, or every mistake
-//! lower/   semantics -> typed IR (ir/), and the Rust that rustc compiles
-//! select/  each CPU's instructions for the IR's primitives
-//! emit/    the model -> Rust
+//! check/   strings -> names, declarations, stack effects and parsed Rust
+//! lower/   semantics -> typed IR, properties, and the Rust that rustc compiles: the model
+//! emit/    the model -> Rust, with each CPU's instructions from select/
 //! ```
+//!
+//! A stage imports only earlier ones, and the modules beside them that they share.
 
 mod check;
 mod diagnostic;
 mod emit;
-#[cfg(proc_macro)]
 mod invocation;
 mod ir;
 mod lower;
 mod model;
+mod options;
 mod pipeline;
+mod pretty;
 mod select;
 mod snippet;
 mod table;
 #[cfg(test)]
 mod tests;
-
-// The fuzz targets build this crate as an ordinary library.
-#[cfg(not(proc_macro))]
-pub use pipeline::{Expansion, Input, expand};
+mod text;
+mod tokens;
 
 /// Generates a machine from the table at a path, which is relative to the crate's `Cargo.toml`,
 /// or else to the calling file.
@@ -41,7 +41,6 @@ pub use pipeline::{Expansion, Input, expand};
 /// | `Host` | the trait that the host's type implements, if the table names one |
 ///
 /// The table's Rust sees every name that the calling module sees.
-#[cfg(proc_macro)]
 #[proc_macro]
 pub fn machine(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let code = invocation::expand(

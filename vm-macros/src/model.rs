@@ -3,8 +3,8 @@
 use proc_macro2::{Ident, TokenStream};
 pub use vm_spec::{Effects, Properties, Tos};
 
-use crate::emit::interpreters::Options;
-use crate::ir::{self, Ty};
+use crate::ir::{self, Helper, Ty};
+use crate::options::Options;
 
 /// A whole instruction set.
 pub struct Model {
@@ -81,16 +81,6 @@ pub struct HostFunction {
     pub result: Ty,
     pub fallible: bool,
     pub effects: Effects,
-}
-
-/// A function of `[helpers]`.
-pub struct Helper {
-    pub name: Ident,
-    pub line: usize,
-    /// The function as rustc compiles it.
-    pub rust: syn::ItemFn,
-    /// Absent if it is outside the lowered subset.
-    pub lowered: Option<ir::Function>,
 }
 
 /// One opcode.
@@ -170,17 +160,6 @@ pub enum Operand {
     Params(u8),
     Results(u8),
     OwnResults,
-}
-
-/// A type as the verifier sees it: `vm_core::spec::TypeRef`, flattened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SlotType {
-    I32,
-    I64,
-    F32,
-    F64,
-    Value(u8),
-    Variable(u8),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

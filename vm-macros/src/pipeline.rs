@@ -1,4 +1,4 @@
-//! From a table's text to Rust's: read, check, emit.
+//! From a table's text to Rust's: read, check, lower, emit.
 
 use std::path::Path;
 use std::thread;
@@ -8,7 +8,7 @@ use quote::quote;
 use crate::diagnostic::Diagnostics;
 use crate::emit::{self, Reader};
 use crate::model::Model;
-use crate::{check, table};
+use crate::{check, lower, pretty, table};
 
 /// Parsers and visitors recurse, to a depth that the limits of `snippet` bound.
 const STACK_BYTES: usize = 256 << 20;
@@ -48,7 +48,7 @@ pub fn expand(input: Input) -> Result<Expansion, Vec<String>> {
             code: quote!(#machine #(const _: &[u8] = ::core::include_bytes!(#files);)*).to_string(),
             listing: input
                 .wants_listing
-                .then(|| emit::format(emit::machine(&model, Reader::Person))),
+                .then(|| pretty::items(emit::machine(&model, Reader::Person))),
         })
     })
 }
@@ -82,6 +82,9 @@ pub fn analyse(input: Input) -> Result<Model, Vec<String>> {
         .replace("\r\n", "\n");
     let mut diagnostics = Diagnostics::new(input.file, &text);
     table::read(&text, input.overrides, &mut diagnostics)
-        .and_then(|table| check::check(&table, input.file, input.directory, &mut diagnostics))
+        .and_then(|table| {
+            let checked = check::check(&table, input.directory, &mut diagnostics);
+            lower::lower(checked, input.file, &mut diagnostics)
+        })
         .ok_or_else(|| diagnostics.render())
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 
 use crate::diagnostic::{Diagnostics, pasted_character};
-use crate::table::Text;
+use crate::text::Text;
 
 /// The most tokens in one string, or in one helper. With the next, it bounds recursion.
 pub const MOST_TOKENS: usize = 4096;
@@ -200,9 +200,4 @@ pub fn identifier(name: &str) -> Option<Ident> {
         return Some(Ident::new_raw(name, Span::call_site()));
     }
     parse(name).or_else(|| parse(&format!("r#{name}")))
-}
-
-/// A number without a suffix.
-pub fn number(value: impl TryInto<u64>) -> Literal {
-    Literal::u64_unsuffixed(value.try_into().unwrap_or(u64::MAX))
 }

@@ -4,13 +4,14 @@ use proc_macro2::Ident;
 use syn::parse::{Parse, ParseStream};
 use syn::{Token, Type};
 
+use super::names::{Variants, identifier, type_name};
 use super::types::{Types, generic};
-use super::{Variants, identifier, type_name, within};
 use crate::diagnostic::Diagnostics;
 use crate::ir::Ty;
 use crate::model::{Constant, Declarations, Effects, Field, HostFunction, Layout, Pool, ValueType};
 use crate::snippet;
-use crate::table::{self, Table, Text};
+use crate::table::{self, Table};
+use crate::text::Text;
 
 /// The most value types, pools and layouts, each.
 const MOST_KINDS: usize = 255;
@@ -362,4 +363,17 @@ fn signature(input: ParseStream) -> syn::Result<(Vec<(Ident, Type)>, Type)> {
         syn::ReturnType::Type(_, result) => Ok((params, *result)),
         syn::ReturnType::Default => Ok((params, syn::parse_quote!(()))),
     }
+}
+
+/// Reports the first of `names` that is beyond `most`, and tells whether there is none.
+fn within<'a>(
+    mut names: impl Iterator<Item = &'a Text>,
+    most: usize,
+    what: &str,
+    diagnostics: &mut Diagnostics,
+) -> bool {
+    names
+        .nth(most)
+        .map(|name| diagnostics.error(name.span(), format!("a table has at most {most} {what}")))
+        .is_none()
 }

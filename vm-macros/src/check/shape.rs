@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostics;
 use crate::ir::{Int, Ty};
 use crate::model::{Declarations, Immediate, ImmediateKind, Input, Operand, Shape};
 use crate::snippet::{self, refusal};
-use crate::table::Text;
+use crate::text::Text;
 
 /// The most immediates, inputs and outputs of one opcode, each; and its most type variables.
 pub const MOST_OPERANDS: usize = 16;

@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostics;
 use crate::ir::{Int, Ty};
 use crate::model::ValueType;
 use crate::snippet;
-use crate::table::Text;
+use crate::text::Text;
 
 /// The types that a table's text can name.
 #[derive(Clone, Copy)]

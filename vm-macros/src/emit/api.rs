@@ -7,9 +7,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 
-use super::{number, reference};
+use super::reference;
 use crate::model::{ImmediateKind, Model, Op, ValueType};
 use crate::snippet;
+use crate::tokens::number;
 
 pub fn emit(model: &Model) -> TokenStream {
     let name = &model.name;

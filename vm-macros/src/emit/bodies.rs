@@ -3,9 +3,11 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
-use super::{Origins, number, reference, spec};
+use super::origins::Origins;
+use super::{reference, spec};
 use crate::ir::Ty;
 use crate::model::{Constant, Field, Model, Op, Properties};
+use crate::tokens::number;
 
 pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let declarations = &model.declarations;

@@ -3,9 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::{number, reference};
+use super::reference;
 use crate::ir::Ty;
 use crate::model::{HostFunction, Model};
+use crate::tokens::number;
 
 pub fn emit_trait(model: &Model) -> TokenStream {
     let (machine, declarations) = (&model.name, &model.declarations);

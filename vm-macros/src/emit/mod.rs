@@ -5,26 +5,19 @@
 mod api;
 mod bodies;
 mod host;
-pub mod interpreters;
+mod interpreters;
 mod native;
+mod origins;
 mod reference;
 mod self_test;
 mod spec;
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 
 use crate::model::Model;
-use crate::snippet::number;
-pub use spec::effects;
-
-/// Who the code is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reader {
-    Rustc,
-    /// It is not wrapped in macros, so that it can be formatted.
-    Person,
-}
+use origins::Origins;
+pub use origins::Reader;
 
 pub fn machine(model: &Model, reader: Reader) -> TokenStream {
     let origins = Origins { model, reader };
@@ -99,54 +92,4 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         }
 
     }
-}
-
-/// Lets rustc's errors say which line of the table they are about.
-#[derive(Clone, Copy)]
-struct Origins<'a> {
-    model: &'a Model,
-    reader: Reader,
-}
-
-impl Origins<'_> {
-    /// rustc can't point into the table, but it names the macro that an error comes from.
-    fn mark(self, name: &impl ToString, line: usize, items: TokenStream) -> TokenStream {
-        if self.reader == Reader::Person {
-            return items;
-        }
-        let file = self
-            .model
-            .file
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default();
-        let file = file.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-        let file = file.trim_start_matches(|character: char| character.is_ascii_digit());
-        let origin = format_ident!(
-            "{file}_line_{line}_{}",
-            name.to_string().trim_start_matches("r#")
-        );
-        quote!(::vm_core::__origin! { #origin { #items } })
-    }
-}
-
-/// Items, laid out as a person would.
-pub fn format(items: TokenStream) -> String {
-    match syn::parse2(items.clone()) {
-        Ok(file) => prettyplease::unparse(&file),
-        Err(_) => items.to_string(),
-    }
-}
-
-pub fn format_statements(statements: TokenStream) -> String {
-    let function = format(quote!(fn f() { #statements }));
-    let body = function
-        .trim_end()
-        .trim_start_matches("fn f() {")
-        .strip_suffix('}')
-        .unwrap_or_default();
-    body.lines()
-        .map(|line| line.strip_prefix("    ").unwrap_or(line))
-        .collect::<Vec<_>>()
-        .join("\n")
 }

@@ -3,11 +3,10 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{Origins, number};
-use crate::ir::Ty;
-use crate::model::{
-    Effects, ImmediateKind, Model, Op, Operand, Properties, Role, SlotType, ValueType,
-};
+use super::origins::Origins;
+use crate::ir::{SlotType, Ty};
+use crate::model::{ImmediateKind, Model, Op, Operand, Properties, Role, ValueType};
+use crate::tokens::{effects, flags, number};
 
 /// The constant that holds an opcode's `OpSpec`.
 pub fn constant(opcode: usize) -> Ident {
@@ -93,22 +92,6 @@ fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
 /// The variant that has the same name in `vm_core::spec`.
 fn variant(value: impl std::fmt::Debug) -> Ident {
     format_ident!("{}", format!("{value:?}"))
-}
-
-/// A constant expression for a set of flags.
-fn flags(ty: TokenStream, names: impl Iterator<Item = &'static str>) -> TokenStream {
-    let mut names = names.map(|name| format_ident!("{name}"));
-    match names.next() {
-        Some(first) => quote!(#ty::#first #(.union(#ty::#names))*),
-        None => quote!(#ty::empty()),
-    }
-}
-
-pub fn effects(effects: Effects) -> TokenStream {
-    flags(
-        quote!(::vm_core::spec::Effects),
-        effects.iter_names().map(|(name, _)| name),
-    )
 }
 
 fn value_type(

@@ -6,8 +6,6 @@ use std::ops::RangeInclusive;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use crate::model::SlotType;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Bool,
@@ -52,6 +50,17 @@ pub enum Int {
     U64,
     Isize,
     Usize,
+}
+
+/// A type as the verifier sees it: `vm_core::spec::TypeRef`, flattened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotType {
+    I32,
+    I64,
+    F32,
+    F64,
+    Value(u8),
+    Variable(u8),
 }
 
 impl Int {

@@ -1,421 +1,80 @@
-//! Reads semantics once, for both of their readers.
-//!
-//! One walk over the syntax infers types, builds the IR, derives properties, and notes what to
-//! rewrite for rustc. It goes on through code outside the lowered subset. An intrinsic exists in
-//! Rust only where this walk saw it, so no stub can do more than its properties say.
+//! Reads what a checked table's Rust means, and makes a model of it.
 
-#![expect(
-    clippy::result_large_err,
-    reason = "the `Err` is the expression that stands for a refused one"
-)]
+mod body;
+mod compose;
+mod helpers;
+mod op;
+mod properties;
+mod quickening;
 
-mod control;
-mod expr;
-mod host;
-mod infer;
-mod intrinsic;
-mod library;
-mod method;
-mod opaque;
-mod operator;
-mod place;
-mod rewrite;
-
-use std::collections::HashMap;
-
-use proc_macro2::Ident;
-use syn::spanned::Spanned;
-use syn::visit_mut::VisitMut;
-
-use crate::check::Types;
+use crate::check::{Checked, Definition};
 use crate::diagnostic::Diagnostics;
-use crate::ir::{self, Expr, Kind, Ty};
-use crate::model::{Declarations, Properties, Shape};
-use crate::snippet;
-use crate::table::{Table, Text};
-use infer::Inference;
-pub use intrinsic::is_intrinsic;
-use rewrite::Rewrite;
+use crate::model::Model;
+use body::Globals;
+use op::{Lowered, RowLowerer};
 
-/// How deep expressions nest.
-const MOST_DEPTH: usize = 128;
+/// The most expressions in all opcodes together, once helpers are inlined.
+const MOST_EXPRESSIONS: usize = 500_000;
 
-/// What all semantics of a table share.
-pub struct Globals<'a> {
-    pub declarations: &'a Declarations,
-    pub opcodes: HashMap<&'a str, u16>,
-    /// The opcodes' names, in order.
-    pub names: Vec<&'a str>,
-    pub helpers: Vec<Signature>,
-    /// Whether a declaration or a helper has been refused.
-    pub has_mistakes: bool,
-    traps: HashMap<String, u32>,
+/// The model is absent if the table has any mistake, be it one that an earlier stage found.
+pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Option<Model> {
+    let mut globals = Globals::new(&checked);
+    let before = diagnostics.count();
+    let (helpers, inlined) = helpers::lower(&mut globals, diagnostics);
+    let lowerer = RowLowerer {
+        globals: &mut globals,
+        helpers: &helpers,
+        inlined: &inlined,
+        has_bad_declarations: checked.has_bad_declarations || diagnostics.count() > before,
+        diagnostics,
+    };
+    let mut rows = lower_rows(&checked, lowerer);
+    quickening::resolve(&mut rows, diagnostics);
+    if diagnostics.count() > 0 {
+        return None;
+    }
+    Some(Model {
+        traps: globals.into_traps(),
+        name: checked.name?,
+        doc: checked.table.doc.clone(),
+        file: file.to_owned(),
+        options: checked.options,
+        self_test: checked.table.self_test,
+        declarations: checked.declarations,
+        helpers,
+        ops: rows
+            .into_iter()
+            .map(|row| Some(row?.op))
+            .collect::<Option<_>>()?,
+    })
 }
 
-/// A helper as its callers see it.
-pub struct Signature {
-    pub name: Ident,
-    /// The types of its parameters and of its result, unless it is generic.
-    pub types: Option<(Vec<Ty>, Ty)>,
-}
-
-impl<'a> Globals<'a> {
-    pub fn new(table: &'a Table, declarations: &'a Declarations) -> Self {
-        let names: Vec<_> = table.rows.iter().map(|row| &*row.name).collect();
-        let opcodes = names.iter().copied().zip(0..).collect();
-        Self {
-            declarations,
-            opcodes,
-            names,
-            helpers: Vec::new(),
-            has_mistakes: false,
-            traps: HashMap::new(),
-        }
-    }
-
-    /// The message of every trap, by its number.
-    pub fn into_traps(self) -> Vec<String> {
-        let mut traps: Vec<_> = self.traps.into_iter().collect();
-        traps.sort_by_key(|trap| trap.1);
-        traps.into_iter().map(|trap| trap.0).collect()
-    }
-}
-
-/// What the walk learns besides the IR.
-#[derive(Default)]
-pub struct Facts {
-    pub properties: Properties,
-    /// The types passed to `ret`, if it is called; none for a window.
-    pub returns: Option<Vec<Ty>>,
-    /// The opcodes passed to `quicken`, each with its place.
-    pub quickens: Vec<(u16, Text)>,
-    /// The helpers that it calls, each with its place.
-    pub helpers: Vec<(usize, Text)>,
-    /// The first code that is outside the lowered subset.
-    pub unsupported: Option<Text>,
-}
-
-/// Lowers an opcode's semantics, and rewrites them in place for rustc.
-pub fn opcode(
-    text: &Text,
-    block: &mut syn::Block,
-    shape: &Shape,
-    globals: &mut Globals,
-    diagnostics: &mut Diagnostics,
-) -> (ir::Function, Facts) {
-    opaque::ExpandMatches.visit_block_mut(block);
-    let mut lowerer = Lowerer::new(text, Some(shape), globals, diagnostics);
-    for (position, immediate) in shape.immediates.iter().enumerate() {
-        let binding = match immediate.kind.value_type(&lowerer.declarations.pools) {
-            Some(ty) => Binding::Value(Expr::leaf(Kind::Immediate(position), ty)),
-            None => Binding::Handle(position),
-        };
-        lowerer.scope.push((immediate.name.clone(), binding));
-    }
-    for (position, input) in shape.inputs.iter().enumerate() {
-        let value = |ty: &Ty| Binding::Value(Expr::leaf(Kind::Input(position), ty.clone()));
-        let binding = input.operand.single().map_or(Binding::Window, value);
-        lowerer
-            .scope
-            .extend(input.name.clone().map(|name| (name, binding)));
-    }
-    lowerer.result = Ty::one_or_tuple(shape.output_types());
-    lowerer.finish(block, Vec::new())
-}
-
-/// Lowers the helper at `index`, and rewrites it in place for rustc.
-pub fn helper(
-    text: &Text,
-    function: &mut syn::ItemFn,
-    index: usize,
-    globals: &mut Globals,
-    diagnostics: &mut Diagnostics,
-) -> (ir::Function, Facts) {
-    opaque::ExpandMatches.visit_block_mut(&mut function.block);
-    let types = globals.helpers[index].types.clone();
-    let mut lowerer = Lowerer::new(text, None, globals, diagnostics);
-    let (params, result) =
-        types.unwrap_or_else(|| (vec![Ty::Opaque; function.sig.inputs.len()], Ty::Opaque));
-    if !params.iter().chain([&result]).all(Ty::is_lowered) {
-        lowerer.unsupported(&function.sig);
-    }
-    let params: Vec<_> = params
-        .into_iter()
-        .map(|ty| Expr::leaf(Kind::Variable(lowerer.variable(false)), ty))
+fn lower_rows(checked: &Checked, mut lowerer: RowLowerer) -> Vec<Option<Lowered>> {
+    let mut lowered: Vec<_> = checked.rows.iter().map(|_| None).collect();
+    let mut rows: Vec<_> = (0..)
+        .zip(&checked.rows)
+        .filter_map(|(index, row)| Some((index, row.as_ref()?)))
         .collect();
-    let mut steps = Vec::new();
-    for (input, param) in function.sig.inputs.iter().zip(params) {
-        if let syn::FnArg::Typed(typed) = input {
-            lowerer.irrefutable(&typed.pat, param, &mut steps);
-        }
-    }
-    lowerer.result = result;
-    lowerer.finish(&mut function.block, steps)
-}
-
-#[derive(Clone)]
-enum Binding {
-    Value(Expr),
-    /// The immediate at this position, which only intrinsics take.
-    Handle(usize),
-    Window,
-}
-
-struct Lowerer<'a, 'g, 'd> {
-    text: &'a Text,
-    /// Absent in a helper.
-    shape: Option<&'a Shape>,
-    declarations: &'g Declarations,
-    globals: &'a mut Globals<'g>,
-    diagnostics: &'a mut Diagnostics<'d>,
-    type_variables: Vec<Ty>,
-    inference: Inference,
-    scope: Vec<(Ident, Binding)>,
-    variables: Vec<ir::Variable>,
-    result: Ty,
-    facts: Facts,
-    /// By the address of the expression, which does not move between the walk and the rewriting.
-    rewrites: HashMap<*const syn::Expr, Rewrite>,
-    /// Checks that wait for the final types.
-    pending: Vec<(Pending, Ty, Text)>,
-    depth: usize,
-    is_too_deep: bool,
-    /// Inside a closure, which `return` would leave.
-    in_closure: bool,
-    /// Inside one of the `library`'s methods, which is not in `text`.
-    in_library: bool,
-}
-
-enum Pending {
-    Fits(i128),
-    /// A shift by this count.
-    Exceeds(i128),
-    Known,
-    Returned,
-}
-
-impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
-    fn new(
-        text: &'a Text,
-        shape: Option<&'a Shape>,
-        globals: &'a mut Globals<'g>,
-        diagnostics: &'a mut Diagnostics<'d>,
-    ) -> Self {
-        Self {
-            text,
-            shape,
-            declarations: globals.declarations,
-            globals,
-            diagnostics,
-            type_variables: shape.map(Shape::variables).unwrap_or_default(),
-            inference: Inference::default(),
-            scope: Vec::new(),
-            variables: Vec::new(),
-            result: Ty::UNIT,
-            facts: Facts::default(),
-            rewrites: HashMap::new(),
-            pending: Vec::new(),
-            depth: 0,
-            is_too_deep: false,
-            in_closure: false,
-            in_library: false,
-        }
-    }
-
-    fn finish(mut self, block: &mut syn::Block, steps: Vec<Expr>) -> (ir::Function, Facts) {
-        let before = self.diagnostics.count();
-        let mut body = self.block(block).after(steps);
-        let help = if self.shape.is_some() {
-            "the value of `semantics` is the output that `stack` lists"
-        } else {
-            ""
-        };
-        self.agree(&body.ty, &self.result.clone(), &control::tail(block), help);
-        if self.diagnostics.count() == before {
-            self.check_pending();
-        }
-        self.resolve(&mut body);
-        if !body.diverges || self.facts.properties.contains(Properties::CALLS) {
-            self.facts.properties |= Properties::FALLS_THROUGH;
-        }
-        for ty in self.facts.returns.iter_mut().flatten() {
-            *ty = self.inference.finished(ty);
-        }
-        rewrite::apply(&self, block);
-        (
-            ir::Function {
-                variables: self.variables,
-                body,
-            },
-            self.facts,
-        )
-    }
-
-    fn check_pending(&mut self) {
-        for (check, ty, place) in std::mem::take(&mut self.pending) {
-            let is_lowered = self.facts.unsupported.is_none();
-            match (check, self.inference.finished(&ty)) {
-                (Pending::Fits(value), Ty::Int(int))
-                    if is_lowered && !int.range().contains(&value) =>
-                {
-                    let help = format!(
-                        "`{}` holds {} to {}",
-                        int.name(),
-                        int.range().start(),
-                        int.range().end()
-                    );
-                    self.diagnostics
-                        .error(
-                            place.span(),
-                            format!("`{place}` does not fit `{}`", int.name()),
-                        )
-                        .help(help);
-                }
-                (Pending::Exceeds(count), Ty::Int(int))
-                    if is_lowered && !(0..int.bits().into()).contains(&count) =>
-                {
-                    self.diagnostics.error(
-                        place.span(),
-                        format!("`{}` can't be shifted by {count}", int.name()),
-                    );
-                }
-                (Pending::Known, ty) if !ty.is_lowered() => {
-                    _ = self.facts.unsupported.get_or_insert(place)
-                }
-                (Pending::Returned, ty) if !(ty.is_word() && ty.is_lowered()) => {
-                    let error = self.diagnostics.error(
-                        place.span(),
-                        format!("can't tell which type of value `{place}` is"),
-                    );
-                    error.help("`ret` takes values that fit one slot; name the type, as in `let result: i32 = ..;`");
-                }
-                _ => {}
+    // A composed row needs its parts, wherever they stand.
+    rows.sort_by_key(|(_, row)| matches!(row.definition, Definition::Composed(_)));
+    let mut size = 0;
+    for (index, row) in rows {
+        let body = match &row.definition {
+            Definition::Own(body) => Some(body.clone()),
+            Definition::Composed(parts) => {
+                compose::compose(row.written, parts, checked, &lowered, lowerer.diagnostics)
             }
+        };
+        let op = body.and_then(|body| lowerer.lower(row, body));
+        size += op.as_ref().map_or(0, |op| op.size);
+        lowered[index] = op;
+        if size > MOST_EXPRESSIONS {
+            let message = format!(
+                "with its helpers inlined, the table has more than {MOST_EXPRESSIONS} expressions"
+            );
+            lowerer.diagnostics.error(row.written.name.span(), message);
+            break;
         }
     }
-
-    /// Gives every expression its final type.
-    fn resolve(&mut self, expr: &mut Expr) {
-        expr.ty = self.inference.finished(&expr.ty);
-        let has_no_width = matches!(expr.kind, Kind::Undefined)
-            && expr.ty.contains(|ty| matches!(ty, Ty::Variable(..)));
-        // An operator on such a type is the user's own.
-        let is_overloaded = matches!(
-            expr.kind,
-            Kind::Unary(_) | Kind::Binary(_) | Kind::Compare(_)
-        ) && !self.inference.finished(&expr.args[0].ty).has_operators();
-        if has_no_width || is_overloaded || !expr.ty.is_lowered() {
-            self.facts.unsupported.get_or_insert_with(|| {
-                Text::at(&format!("a value of type {}", expr.ty), self.text.span())
-            });
-        }
-        for arg in &mut expr.args {
-            self.resolve(arg);
-        }
-    }
-
-    fn types(&self) -> Types<'_> {
-        Types {
-            values: &self.declarations.value_types,
-            variables: &self.type_variables,
-        }
-    }
-
-    /// `node` as it is spelled, with its place.
-    fn quote(&self, node: &impl Spanned) -> Text {
-        Text::at(
-            &snippet::spelling(self.text, node),
-            snippet::place(self.text, node),
-        )
-    }
-
-    /// Reports a mistake, and gives what stands for the expression.
-    fn error(
-        &mut self,
-        node: &impl Spanned,
-        message: impl Into<String>,
-        help: impl Into<String>,
-    ) -> Expr {
-        self.diagnostics
-            .error(snippet::place(self.text, node), message)
-            .help(help);
-        self.unsupported(node)
-    }
-
-    /// Makes the opcode a stub, and gives what stands for the expression.
-    fn unsupported(&mut self, node: &impl Spanned) -> Expr {
-        if self.facts.unsupported.is_none() {
-            self.facts.unsupported = Some(self.quote(node));
-        }
-        Expr::leaf(Kind::Opaque, Ty::Opaque)
-    }
-
-    fn check_later(&mut self, check: Pending, ty: &Ty, node: &impl Spanned) {
-        if !self.in_library {
-            self.pending.push((check, ty.clone(), self.quote(node)));
-        }
-    }
-
-    fn rewrite(&mut self, node: &syn::Expr, rewrite: Rewrite) {
-        if !self.in_library {
-            self.rewrites.insert(node, rewrite);
-        }
-    }
-
-    /// Unifies two types. A difference that only rustc can judge is left to it.
-    fn agree(&mut self, found: &Ty, wanted: &Ty, node: &impl Spanned, help: &str) {
-        if self.inference.unify(found, wanted) {
-            return;
-        }
-        let [found, wanted] = [found, wanted].map(|ty| self.inference.finished(ty));
-        let is_foreign = |ty: &Ty| ty.contains(|ty| matches!(ty, Ty::Named(_) | Ty::Slice { .. }));
-        if is_foreign(&found) || is_foreign(&wanted) {
-            self.unsupported(node);
-        } else {
-            let is_number = |ty: &Ty| matches!(ty, Ty::Int(_)) || ty.is_float();
-            let help = match help {
-                "" if is_number(&found) && is_number(&wanted) => {
-                    &format!("convert it with `as {wanted}`")
-                }
-                _ => help,
-            };
-            self.error(node, format!("expected `{wanted}`, found `{found}`"), help);
-        }
-    }
-
-    /// Lowers an expression that must have the type `wanted`.
-    fn expect(&mut self, node: &syn::Expr, wanted: &Ty) -> Expr {
-        let expr = self.expr(node);
-        self.agree(&expr.ty, wanted, node, "");
-        expr
-    }
-
-    fn lookup(&self, node: &syn::Expr) -> Option<&Binding> {
-        let name = expr::single_name(node)?;
-        self.scope
-            .iter()
-            .rev()
-            .find(|(bound, _)| bound == name)
-            .map(|(_, binding)| binding)
-    }
-
-    fn variable(&mut self, mutable: bool) -> usize {
-        self.variables.push(ir::Variable { mutable });
-        self.variables.len() - 1
-    }
-
-    /// Evaluates `value` among `steps`, and gives an expression for it that can be repeated.
-    fn hold(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
-        match value.kind {
-            Kind::Input(_) | Kind::Immediate(_) | Kind::Integer(_) => value,
-            Kind::Variable(index) if !self.variables[index].mutable => value,
-            _ => self.define(value, false, steps),
-        }
-    }
-
-    fn define(&mut self, value: Expr, mutable: bool, steps: &mut Vec<Expr>) -> Expr {
-        let (index, ty) = (self.variable(mutable), value.ty.clone());
-        steps.push(value.apply(Kind::Let(index), Ty::UNIT));
-        Expr::leaf(Kind::Variable(index), ty)
-    }
+    lowered
 }

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use super::section::{Section, array};
-use super::{MOST_BYTES, Text};
 use crate::diagnostic::Diagnostics;
+use crate::text::Text;
 
+/// The longest table. Its families can make it four times as long.
+pub const MOST_BYTES: usize = 1 << 20;
 pub const MOST_OPS: usize = 4096;
 
 const KEYS: &[&str] = &[

@@ -3,8 +3,8 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Text;
 use crate::diagnostic::Diagnostics;
+use crate::text::Text;
 
 pub type Value<'a> = Spanned<DeValue<'a>>;
 

@@ -6,8 +6,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::forms::{self, Step};
+use super::opcodes::{body, family};
 use super::profile::Profile;
-use super::{body, family};
 use crate::model::{Model, Role};
 
 pub fn emit(model: &Model, profile: &Profile) -> TokenStream {

@@ -4,7 +4,7 @@
 //! A form has a letter for each of the first three inputs: `s` in a slot, `r` in a cache register,
 //! `i` an immediate, `l` a window of one value. A `T` follows if the output goes to no slot.
 
-use super::ever_can;
+use super::opcodes::ever_can;
 use crate::ir::Ty;
 use crate::model::{Model, Op, Operand, Properties, Role};
 

@@ -2,21 +2,19 @@
 
 mod direct;
 mod forms;
-mod options;
+mod opcodes;
 mod profile;
 mod switch;
 mod token;
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::ir::Ty;
-use crate::model::{ImmediateKind, Model, Op, Properties};
-pub use options::Options;
+use crate::model::{ImmediateKind, Model, Op};
+use crate::tokens::number;
+use opcodes::{NARROW_OPCODES, body};
 use profile::Profile;
-
-/// The opcodes that fit one byte: `RESERVED` in vm-core's bytecode.
-const NARROW_OPCODES: usize = 250;
 
 /// Defines `INTERPRETERS`, beside the machine's type and `mod bodies`.
 pub fn emit(model: &Model) -> TokenStream {
@@ -52,7 +50,7 @@ pub fn emit(model: &Model) -> TokenStream {
         .filter(|_| options.switch || options.token)
         .map(|op| wide_handler(model, op));
     let predictions = predictions.iter().map(|successors| {
-        let successors = successors.iter().map(|&opcode| number(opcode.into()));
+        let successors = successors.iter().map(|&opcode| number(opcode));
         quote!(&[#(#successors),*])
     });
     quote! {
@@ -76,29 +74,6 @@ pub fn emit(model: &Model) -> TokenStream {
             #direct_module
         }
     }
-}
-
-fn number(value: usize) -> Literal {
-    Literal::usize_unsuffixed(value)
-}
-
-fn body(op: &Op) -> TokenStream {
-    let variant = &op.variant;
-    quote!(bodies::#variant)
-}
-
-/// An opcode, and then all that it can become.
-fn family<'a>(model: &'a Model, op: &'a Op) -> impl Iterator<Item = &'a Op> {
-    [op].into_iter().chain(
-        op.quickens_to
-            .iter()
-            .map(|&opcode| &model.ops[opcode as usize]),
-    )
-}
-
-/// Whether an opcode, or one that it can become, has any of `properties`.
-fn ever_can(model: &Model, op: &Op, properties: Properties) -> bool {
-    family(model, op).any(|op| op.can(properties))
 }
 
 /// A wide handler is generated only for an opcode that may need one.

@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::options::Dispatch;
+use super::opcodes::{NARROW_OPCODES, body};
 use super::profile::Profile;
-use super::{NARROW_OPCODES, body, number};
 use crate::model::{Model, Properties};
+use crate::options::Dispatch;
+use crate::tokens::number;
 
 /// A successor is predicted if it follows in one case out of this many.
 const LIKELY: u64 = 4;
@@ -95,7 +96,7 @@ fn arm(model: &Model, opcode: usize, successors: &[u16]) -> TokenStream {
         return own;
     }
     let successors = successors.iter().map(|&successor| {
-        let (opcode, run) = (number(successor.into()), run(successor.into()));
+        let (opcode, run) = (number(successor), run(successor.into()));
         quote!(Some(cached) if cpu.opcode() == #opcode => #run,)
     });
     quote!({
@@ -144,7 +145,7 @@ fn function_table(model: &Model) -> TokenStream {
             let (opcode, body) = (number(opcode), body(op));
             quote!(table[#opcode] = Cpu::outlined::<#body, CACHED>;)
         });
-    let depths = (0..=model.options.tos_depth.into()).map(number);
+    let depths = (0..=model.options.tos_depth).map(number);
     quote! {
         const fn table<const CACHED: usize>() -> [parts::Outlined; 256] {
             let mut table = [Cpu::outlined_leave::<CACHED> as parts::Outlined; 256];

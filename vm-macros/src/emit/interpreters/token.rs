@@ -3,9 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::options::Dispatch;
-use super::{NARROW_OPCODES, body, number};
+use super::opcodes::{NARROW_OPCODES, body};
 use crate::model::Model;
+use crate::options::Dispatch;
+use crate::tokens::number;
 
 pub fn emit(model: &Model) -> TokenStream {
     let central = model.options.dispatch == Dispatch::Central;
@@ -18,7 +19,7 @@ pub fn emit(model: &Model) -> TokenStream {
             let (opcode, body) = (number(opcode), body(op));
             quote!(table[#opcode] = parts::token_handler::<Token, #body, CACHED>;)
         });
-    let depths = (0..=model.options.tos_depth.into()).map(number);
+    let depths = (0..=model.options.tos_depth).map(number);
     let count = number(usize::from(model.options.tos_depth) + 1);
     quote! {
         /// Each handler ends in its own jump through `HANDLERS`.

@@ -5,17 +5,11 @@ use std::mem;
 use proc_macro2::Ident;
 use quote::quote;
 
-use super::{Frame, Variable, Word, Writer, undefined, words_of};
+use super::writer::{Frame, Join, Variable, Word, Writer, undefined, words_of};
 use crate::ir::{Expr, Kind, Ty, Unary};
 
 /// The most operations that run for nothing to save a branch.
 const CHEAP: usize = 2;
-
-/// A place where paths meet, each with a value.
-pub struct Join {
-    label: Ident,
-    cells: Option<Vec<Ident>>,
-}
 
 fn returns_early(body: &Expr) -> bool {
     !body.all(&|expr| !matches!(expr.kind, Kind::Return))

@@ -3,8 +3,9 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{Word, Writer, number, width, words_of};
+use super::writer::{Word, Writer, width, words_of};
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
+use crate::tokens::number;
 
 fn access(ty: &Ty) -> TokenStream {
     let name = match ty {

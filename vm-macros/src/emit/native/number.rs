@@ -5,9 +5,8 @@
 use proc_macro2::{Ident, Literal};
 use quote::{format_ident, quote};
 
-use super::{Writer, width};
-use crate::ir::{Binary, Compare, Expr, Int, Ty, Unary};
-use crate::model::SlotType;
+use super::writer::{Writer, width};
+use crate::ir::{Binary, Compare, Expr, Int, SlotType, Ty, Unary};
 
 fn is_signed(ty: &Ty) -> bool {
     matches!(ty, Ty::Int(int) if int.is_signed())

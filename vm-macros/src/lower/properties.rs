@@ -1,7 +1,7 @@
 //! What a link pass can learn from an opcode's IR, without knowing its name.
 
-use super::{Binary, Compare, Expr, Function, Intrinsic, Kind, Ty, arms};
-use crate::model::{Helper, ImmediateKind, Properties, Role, Shape};
+use crate::ir::{Binary, Compare, Expr, Function, Helper, Intrinsic, Kind, Ty, arms};
+use crate::model::{ImmediateKind, Properties, Role, Shape};
 
 /// `body` without the statements' closing `()`.
 fn steps(body: &Expr) -> &[Expr] {

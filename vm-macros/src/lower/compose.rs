@@ -1,5 +1,5 @@
 //! Writes the immediates, the stack effect and the semantics of a row from the rows that it
-//! lists in `compose`. The result is then checked like any other row.
+//! lists in `compose`. The result is then lowered like any other row.
 
 use std::collections::HashMap;
 
@@ -7,58 +7,35 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
-use super::op::{Checked, parse_semantics};
-use super::relations::find;
-use super::shape::MOST_OPERANDS;
+use super::op::Lowered;
+use crate::check::{Body, Checked, Definition, MOST_OPERANDS, generic};
 use crate::diagnostic::Diagnostics;
-use crate::ir::{Int, Ty};
-use crate::lower::{Globals, is_intrinsic};
-use crate::model::{
-    Declarations, Immediate, ImmediateKind, Input, Op, Operand, Properties, Shape, SlotType,
-};
-use crate::table::{Row, Text};
+use crate::ir::{Int, SlotType, Ty, is_intrinsic};
+use crate::model::{Declarations, Immediate, ImmediateKind, Input, Op, Operand, Properties, Shape};
+use crate::table::Row;
+use crate::text::Text;
 
-const MOST_PARTS: usize = 8;
-
+/// `lowered` has every row that is not composed.
 pub fn compose(
     row: &Row,
-    names: &[Text],
-    rows: &[Row],
-    checked: &[Option<Checked>],
-    globals: &Globals,
+    parts: &[(u16, &Text)],
+    checked: &Checked,
+    lowered: &[Option<Lowered>],
     diagnostics: &mut Diagnostics,
-) -> Option<(Shape, Text, Vec<u16>)> {
-    if !(2..=MOST_PARTS).contains(&names.len()) {
-        diagnostics.error(
-            row.name.span(),
-            format!("`compose` lists from 2 to {MOST_PARTS} opcodes"),
-        );
-        return None;
-    }
-    let opcodes: Vec<_> = names
-        .iter()
-        .map(|name| find(name, globals, diagnostics))
-        .collect();
-    let opcodes: Vec<_> = opcodes.into_iter().collect::<Option<_>>()?;
+) -> Option<Body> {
     let mut composer = Composer {
-        declarations: globals.declarations,
+        declarations: &checked.declarations,
         shape: Shape::default(),
         stack: Vec::new(),
         types: Vec::new(),
         parts: Vec::new(),
     };
-    for (index, (name, &opcode)) in names.iter().zip(&opcodes).enumerate() {
-        let added = match &rows[usize::from(opcode)] {
-            Row {
-                compose: Some(_), ..
-            } => Err("it is composed itself".to_owned()),
-            Row { semantics, .. } => {
-                let op = &checked[usize::from(opcode)].as_ref()?.op;
-                composer.add(
-                    op,
-                    parse_semantics(semantics.as_ref()?, diagnostics)?,
-                    index + 1 == names.len(),
-                )
+    for (index, &(opcode, name)) in parts.iter().enumerate() {
+        let added = match &checked.rows[usize::from(opcode)].as_ref()?.definition {
+            Definition::Composed(_) => Err("it is composed itself".to_owned()),
+            Definition::Own(body) => {
+                let op = &lowered[usize::from(opcode)].as_ref()?.op;
+                composer.add(op, body.block.clone(), index + 1 == parts.len())
             }
         };
         if let Err(reason) = added {
@@ -79,7 +56,12 @@ pub fn compose(
         diagnostics.error(row.name.span(), format!("an opcode has at most {MOST_OPERANDS} immediates, inputs, outputs and type variables"));
         return None;
     }
-    Some((shape, Text::at(&semantics, row.name.span()), opcodes))
+    Body::check(
+        row,
+        shape,
+        Text::at(&semantics, row.name.span()),
+        diagnostics,
+    )
 }
 
 /// A value on the simulated stack, which a `let` of this name holds.
@@ -298,7 +280,7 @@ impl<'a> Composer<'a> {
         let steps = self.parts.iter().map(|part| self.step(part, &shape));
         let outputs = one_or_tuple(self.stack.iter().map(|value| &value.name));
         let semantics = quote!(#(#steps)* #outputs);
-        (shape, crate::emit::format_statements(semantics))
+        (shape, crate::pretty::statements(semantics))
     }
 
     /// A `let` of the part's outputs. Its semantics stand in a block where their own names hold.
@@ -384,7 +366,7 @@ impl VisitMut for Renamer {
     }
 
     fn visit_type_mut(&mut self, ty: &mut syn::Type) {
-        match super::types::generic(ty).and_then(|(name, _)| self.types.get(&name)) {
+        match generic(ty).and_then(|(name, _)| self.types.get(&name)) {
             Some(known) => *ty = syn::parse_quote!(#known),
             None => visit_mut::visit_type_mut(self, ty),
         }

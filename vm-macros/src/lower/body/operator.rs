@@ -4,7 +4,8 @@ use quote::quote;
 use syn::{BinOp, Expr as Node, UnOp};
 
 use super::infer::Class;
-use super::{Lowerer, Pending, Rewrite};
+use super::lowerer::{Lowerer, Pending};
+use super::rewrite::Rewrite;
 use crate::ir::{Binary, Compare, Expr, Kind, Ty, Unary};
 
 enum Operator {

@@ -2,8 +2,9 @@
 
 use syn::Expr as Node;
 
-use super::expr::single_name;
-use super::{Lowerer, Rewrite};
+use super::lowerer::Lowerer;
+use super::rewrite::Rewrite;
+use super::syntax::single_name;
 use crate::ir::{Expr, Intrinsic, Ty};
 use crate::model::{Effects, Properties};
 

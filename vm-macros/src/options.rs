@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+/// The environment variable that overrides them, as `key=value,...`.
+pub const OPTIONS_VARIABLE: &str = "OPFORGE_OPTIONS";
+
 /// The form of the dispatch in `switch`, or for `Central` in `token`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dispatch {

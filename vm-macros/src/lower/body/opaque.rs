@@ -5,22 +5,9 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr as Node, Pat};
 
-use super::{Binding, Lowerer, intrinsic};
-use crate::ir::{Expr, Kind, Ty};
+use super::lowerer::{Binding, Lowerer};
+use crate::ir::{Expr, Kind, Ty, is_intrinsic};
 use crate::model::Properties;
-
-/// The first attribute of an expression that can stand in a list or as a statement.
-pub fn attribute(node: &Node) -> Option<&syn::Attribute> {
-    macro_rules! first_of {
-        ($($kind:ident)*) => {
-            match node {
-                $(Node::$kind(node) => node.attrs.first(),)*
-                _ => None,
-            }
-        };
-    }
-    first_of!(Assign Binary Block Call Cast Field If Index Lit Match MethodCall Paren Path RawAddr Return Try Tuple Unary Unsafe)
-}
 
 /// Writes each `matches!` out as the `match` that it stands for.
 pub struct ExpandMatches;
@@ -124,7 +111,7 @@ impl Lowerer<'_, '_, '_> {
                         Some((_, Binding::Value(_))) => false,
                         None => name == "return" || (name == "host" && is(index + 1, '.')),
                     };
-                    if hidden || (is_called && intrinsic::is_intrinsic(&name.to_string())) {
+                    if hidden || (is_called && is_intrinsic(&name.to_string())) {
                         self.error(
                             name,
                             format!("`{name}` can't be used inside a macro"),

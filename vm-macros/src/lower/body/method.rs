@@ -3,9 +3,11 @@
 use quote::quote;
 use syn::Expr as Node;
 
-use super::expr::{option, type_argument};
 use super::infer::Class;
-use super::{Lowerer, Rewrite, library};
+use super::library;
+use super::lowerer::Lowerer;
+use super::rewrite::Rewrite;
+use super::syntax::type_argument;
 use crate::ir::{Binary, Compare, Expr, Int, Intrinsic, Kind, Ty, Unary};
 use crate::model::Properties;
 
@@ -95,7 +97,7 @@ impl Lowerer<'_, '_, '_> {
             Ty::Pointer { mutable, to } => self.pointer_method(call, *mutable, to),
             Ty::Option(of) => self.option_method(call, of),
             Ty::Bool if name == "then_some" && args.len() == 1 => {
-                Some(option(call.receiver, self.expr(args[0])))
+                Some(Expr::option(call.receiver, self.expr(args[0])))
             }
             Ty::Value(..) | Ty::Entry if name == "to_bits" && args.is_empty() => {
                 self.rewrite(node, Rewrite::Function(quote!(::vm_core::Word::to_bits)));

@@ -3,57 +3,16 @@
 use quote::quote;
 use syn::Expr as Node;
 
-use super::expr::single_name;
-use super::{Binding, Lowerer, Pending, Rewrite};
+use super::lowerer::{Binding, Lowerer, Pending};
+use super::rewrite::Rewrite;
+use super::syntax::single_name;
+use crate::ir::intrinsic::INTRINSICS;
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
 use crate::model::{ImmediateKind, Operand, Properties, Shape};
-
-/// Each intrinsic, with how it is called and what that says about the opcode.
-const INTRINSICS: &[(&str, &str, Properties)] = {
-    const CALLS: Properties = Properties::CALLS.union(Properties::TRAPS);
-    const ACCESSES: Properties = Properties::USES_MEMORY.union(Properties::TRAPS);
-    &[
-        ("local", "local(index)", Properties::READS_LOCAL),
-        (
-            "set_local",
-            "set_local(index, value)",
-            Properties::WRITES_LOCAL,
-        ),
-        (
-            "local_address",
-            "local_address(index)",
-            Properties::ADDRESSES_LOCAL,
-        ),
-        ("env", "env()", Properties::READS_ENV),
-        ("jump", "jump(label)", Properties::JUMPS),
-        ("jump_table", "jump_table(labels, index)", Properties::JUMPS),
-        ("ret", "ret(value, ..)", Properties::RETURNS),
-        ("trap", "trap(\"message\")", Properties::TRAPS),
-        ("quicken", "quicken(opcode)", Properties::QUICKENS),
-        (
-            "call",
-            "call(callee, window)` or `call(callee, window, env)",
-            CALLS,
-        ),
-        (
-            "call_dynamic",
-            "call_dynamic(callee, window)` or `call_dynamic(callee, window, env)",
-            CALLS,
-        ),
-        ("accepts", "accepts(callee)", Properties::empty()),
-        ("assume", "assume(condition)", Properties::empty()),
-        ("load", "load::<i32>(address, offset)", ACCESSES),
-        ("store", "store::<i32>(address, offset, value)", ACCESSES),
-        ("memory_size", "memory_size()", Properties::USES_MEMORY),
-    ]
-};
+use crate::text::Text;
 
 /// The most values that `ret` lists.
 const MOST_RETURNED: usize = 16;
-
-pub fn is_intrinsic(name: &str) -> bool {
-    INTRINSICS.iter().any(|(known, ..)| *known == name)
-}
 
 /// An intrinsic's call, or what stands for one that was refused.
 type Lowered = Result<Expr, Expr>;
@@ -332,9 +291,8 @@ impl<'a> Lowerer<'a, '_, '_> {
 
     fn opcode(&mut self, node: &Node) -> Result<u16, Expr> {
         let name = self.quote(node);
-        let Some(&opcode) = self.globals.opcodes.get(name.trim_start_matches("r#")) else {
-            self.diagnostics
-                .unknown(&name, "opcode", self.globals.names.iter().copied());
+        let mnemonic = Text::at(name.trim_start_matches("r#"), name.span());
+        let Some(opcode) = self.globals.opcodes.find(&mnemonic, self.diagnostics) else {
             return Err(self.unsupported(node));
         };
         self.facts.quickens.push((opcode, name));

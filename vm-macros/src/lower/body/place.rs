@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Expr as Node, Member};
 
-use super::{Binding, Lowerer, Rewrite};
+use super::lowerer::{Binding, Lowerer};
+use super::rewrite::Rewrite;
 use crate::ir::{Binary, Compare, Expr, Intrinsic, Kind, Ty};
 use crate::model::{Field, Operand, Properties};
 use crate::snippet;

@@ -3,15 +3,17 @@
 //!
 //! The table's own expressions never stand inside the `unsafe` blocks written here.
 
+use std::collections::HashMap;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::Expr as Node;
 use syn::visit_mut::{self, VisitMut};
 
-use super::Lowerer;
+use super::infer::Inference;
 use crate::ir::{Intrinsic, Ty};
-use crate::model::Shape;
-use crate::snippet::number;
+use crate::model::{Declarations, Shape};
+use crate::tokens::number;
 
 pub enum Rewrite {
     /// A literal without a suffix.
@@ -47,15 +49,18 @@ pub enum Rewrite {
     },
 }
 
-pub fn apply(lowerer: &Lowerer, block: &mut syn::Block) {
-    Rewriter(lowerer).visit_block_mut(block);
+pub struct Rewriter<'a> {
+    pub rewrites: &'a HashMap<*const Node, Rewrite>,
+    pub inference: &'a Inference,
+    pub shape: Option<&'a Shape>,
+    pub declarations: &'a Declarations,
+    /// In a stub, rustc sees uses of a value that inference here has not.
+    pub is_lowered: bool,
 }
 
-struct Rewriter<'r, 'a, 'g, 'd>(&'r Lowerer<'a, 'g, 'd>);
-
-impl VisitMut for Rewriter<'_, '_, '_, '_> {
+impl VisitMut for Rewriter<'_> {
     fn visit_expr_mut(&mut self, node: &mut Node) {
-        let rewrite = self.0.rewrites.get(&std::ptr::from_ref(node));
+        let rewrite = self.rewrites.get(&std::ptr::from_ref(node));
         visit_mut::visit_expr_mut(self, node);
         if let Some(rewritten) = rewrite.and_then(|rewrite| self.rewritten(node, rewrite)) {
             *node = rewritten;
@@ -85,32 +90,30 @@ fn trap_flow(index: u32) -> TokenStream {
     quote!(return __vm::Flow::Trap(__vm::Fault::of_table(#index)))
 }
 
-impl Rewriter<'_, '_, '_, '_> {
+impl Rewriter<'_> {
     /// The input window's address, and the number of slots that it and an output window cover.
     fn window(&self) -> TokenStream {
-        match self.0.shape.is_some_and(Shape::has_output_window) {
+        match self.shape.is_some_and(Shape::has_output_window) {
             true => quote!(__vm::both_windows(__site)),
             false => quote!(__site.window()),
         }
     }
 
     fn rewritten(&self, node: &Node, rewrite: &Rewrite) -> Option<Node> {
-        let finished = |ty| self.0.inference.finished(ty);
-        // In a stub, rustc sees uses of a value that inference here has not.
-        let is_lowered = self.0.facts.unsupported.is_none();
+        let finished = |ty| self.inference.finished(ty);
         match (rewrite, node) {
-            (Rewrite::Suffix(ty), Node::Lit(literal)) if is_lowered => {
+            (Rewrite::Suffix(ty), Node::Lit(literal)) if self.is_lowered => {
                 let digits = literal.to_token_stream().to_string();
                 let zero = if digits.ends_with('.') { "0" } else { "" };
                 syn::parse_str(&format!("{digits}{zero}_{}", finished(ty))).ok()
             }
-            (Rewrite::Ascribe(ty), _) if is_lowered => {
+            (Rewrite::Ascribe(ty), _) if self.is_lowered => {
                 let ty = finished(ty);
                 Some(Node::Verbatim(
                     quote!(::core::convert::identity::<#ty>(#node)),
                 ))
             }
-            (Rewrite::Constant, _) if is_lowered => parsed(quote!(const { #node })),
+            (Rewrite::Constant, _) if self.is_lowered => parsed(quote!(const { #node })),
             (Rewrite::FromBits(ty), Node::Call(syn::ExprCall { args, .. })) => Some(
                 Node::Verbatim(quote!(<#ty as ::vm_core::Word>::from_bits(#args))),
             ),
@@ -156,7 +159,7 @@ impl Rewriter<'_, '_, '_, '_> {
                 )
             }
             (Rewrite::Host, _) => {
-                let host = &self.0.declarations.host;
+                let host = &self.declarations.host;
                 parsed(quote!((unsafe { __vm::host::<#host>(__site) })))
             }
             (Rewrite::HostCall(index), Node::MethodCall(call)) => {
@@ -194,7 +197,7 @@ impl Rewriter<'_, '_, '_, '_> {
     }
 
     fn host_call(&self, index: usize, call: &syn::ExprMethodCall) -> Node {
-        let function = &self.0.declarations.host_functions[index];
+        let function = &self.declarations.host_functions[index];
         let (mut lets, mut words) = (Vec::new(), Vec::new());
         for (arg, (name, ty)) in call.args.iter().zip(&function.params) {
             let name = format_ident!("__arg_{}", name);
@@ -210,7 +213,7 @@ impl Rewriter<'_, '_, '_, '_> {
         let (name, result, effects) = (
             &function.name,
             &function.result,
-            crate::emit::effects(function.effects),
+            crate::tokens::effects(function.effects),
         );
         let call = quote!(unsafe { __vm::ask_host(__site, super::thunks::#name, #effects, [#(::vm_core::Word::to_bits(#words)),*]) });
         block(match result {
@@ -321,7 +324,7 @@ impl Rewriter<'_, '_, '_, '_> {
 
     /// The bits of a callee's environment.
     fn env(&self, given: Option<&&Node>) -> TokenStream {
-        let declarations = self.0.declarations;
+        let declarations = self.declarations;
         let (ty, value) = match (&declarations.env, given) {
             (Some(ty), Some(value)) => (ty, *value),
             (Some(ty @ Ty::Value(index, _)), None) => {

@@ -1,72 +1,19 @@
 //! Expressions in general: literals, names, constants and calls.
 
-use proc_macro2::Ident;
 use quote::{ToTokens, quote};
 use syn::Expr as Node;
 
 use super::infer::Class;
-use super::{Binding, Lowerer, MOST_DEPTH, Pending, Rewrite, intrinsic};
-use crate::ir::{Expr, Kind, Ty};
+use super::lowerer::{Binding, Lowerer, Pending};
+use super::rewrite::Rewrite;
+use super::syntax::{Callee, attribute, is_constant_name, single_name};
+use crate::check::HelperSignature;
+use crate::ir::{Expr, Kind, Ty, is_intrinsic};
 use crate::model::{ImmediateKind, Properties};
 use crate::snippet;
 
-pub fn single_name(node: &Node) -> Option<&Ident> {
-    match node {
-        Node::Path(syn::ExprPath {
-            qself: None, path, ..
-        }) => path.get_ident(),
-        _ => None,
-    }
-}
-
-/// Whether Rust's conventions make `name` a constant or a variant, rather than a variable.
-pub fn is_constant_name(name: &Ident) -> bool {
-    name.to_string().starts_with(char::is_uppercase)
-}
-
-/// The `T` of `name::<T>`.
-pub fn type_argument(
-    arguments: Option<&syn::AngleBracketedGenericArguments>,
-) -> Option<&syn::Type> {
-    match arguments?.args.iter().collect::<Vec<_>>()[..] {
-        [syn::GenericArgument::Type(ty)] => Some(ty),
-        _ => None,
-    }
-}
-
-/// A called path, as its segments' names and its last type argument.
-pub struct Callee<'n> {
-    pub names: Vec<String>,
-    pub argument: Option<&'n syn::Type>,
-}
-
-impl<'n> Callee<'n> {
-    pub fn of(node: &'n Node) -> Option<Self> {
-        let Node::Path(syn::ExprPath {
-            qself: None, path, ..
-        }) = node
-        else {
-            return None;
-        };
-        let argument = match &path.segments.last()?.arguments {
-            syn::PathArguments::AngleBracketed(arguments) => type_argument(Some(arguments)),
-            _ => None,
-        };
-        Some(Self {
-            names: path
-                .segments
-                .iter()
-                .map(|segment| segment.ident.to_string())
-                .collect(),
-            argument,
-        })
-    }
-}
-
-pub fn option(is_some: Expr, value: Expr) -> Expr {
-    let ty = Ty::option(value.ty.clone());
-    Expr::new(Kind::Tuple, vec![is_some, value], ty)
-}
+/// How deep expressions nest.
+const MOST_DEPTH: usize = 128;
 
 impl Lowerer<'_, '_, '_> {
     pub(super) fn expr(&mut self, node: &Node) -> Expr {
@@ -91,7 +38,7 @@ impl Lowerer<'_, '_, '_> {
     }
 
     fn any_expr(&mut self, node: &Node) -> Expr {
-        if let Some(attribute) = super::opaque::attribute(node) {
+        if let Some(attribute) = attribute(node) {
             return self.refuse_attribute(attribute);
         }
         match node {
@@ -244,7 +191,7 @@ impl Lowerer<'_, '_, '_> {
             .collect();
         let declared = match &names[..] {
             [name] if name == "None" => {
-                return option(
+                return Expr::option(
                     Expr::boolean(false),
                     Expr::leaf(Kind::Undefined, self.inference.fresh(Class::Any)),
                 );
@@ -294,7 +241,7 @@ impl Lowerer<'_, '_, '_> {
             _ => "",
         };
         if let [name] = names[..] {
-            if intrinsic::is_intrinsic(name) {
+            if is_intrinsic(name) {
                 return self.intrinsic(node, name, argument.clone(), &args);
             } else if self.lookup(&call.func).is_some() {
                 return self.opaque(node);
@@ -302,13 +249,13 @@ impl Lowerer<'_, '_, '_> {
                 .globals
                 .helpers
                 .iter()
-                .position(|helper| helper.name == name)
+                .position(|helper| helper.function.sig.ident == name)
             {
                 return self.helper_call(node, &call.func, index, &args);
             }
         }
         match (&names[..], standard, &args[..]) {
-            (["Some"], _, [value]) => option(Expr::boolean(true), self.expr(value)),
+            (["Some"], _, [value]) => Expr::option(Expr::boolean(true), self.expr(value)),
             (_, "size_of" | "align_of", [])
                 if argument
                     .as_ref()
@@ -374,7 +321,8 @@ impl Lowerer<'_, '_, '_> {
 
     fn helper_call(&mut self, node: &Node, name: &Node, index: usize, args: &[&Node]) -> Expr {
         self.facts.helpers.push((index, self.quote(node)));
-        let Some((params, result)) = self.globals.helpers[index].types.clone() else {
+        let Some(HelperSignature { params, result }) = &self.globals.helpers[index].signature
+        else {
             return self.opaque(node);
         };
         if let Err(refused) =
@@ -384,10 +332,10 @@ impl Lowerer<'_, '_, '_> {
         }
         let args = args
             .iter()
-            .zip(&params)
+            .zip(params)
             .map(|(arg, ty)| self.expect(arg, ty))
             .collect();
-        Expr::new(Kind::Helper(index), args, result)
+        Expr::new(Kind::Helper(index), args, result.clone())
     }
 
     pub(super) fn count_arguments(

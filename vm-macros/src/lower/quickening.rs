@@ -1,49 +1,23 @@
-//! Checks what rows say about each other.
+//! Checks what opcodes can become.
 
 use std::collections::BTreeSet;
 
-use super::op::Checked;
+use super::op::Lowered;
 use crate::diagnostic::Diagnostics;
 use crate::ir::Ty;
-use crate::lower::Globals;
 use crate::model::{Op, Operand, Properties};
-use crate::table::{Row, Text};
 
 /// The most opcodes that one can become.
 const MOST_QUICKENED: usize = 16;
 
-pub fn find(name: &Text, globals: &Globals, diagnostics: &mut Diagnostics) -> Option<u16> {
-    let opcode = globals.opcodes.get(&**name).copied();
-    if opcode.is_none() {
-        diagnostics.unknown(name, "opcode", globals.names.iter().copied());
-    }
-    opcode
-}
-
-pub fn predictions(row: &Row, globals: &Globals, diagnostics: &mut Diagnostics) -> Vec<u16> {
-    if let Some(third) = row.predict.get(2) {
-        diagnostics
-            .error(third.span(), "`predict` lists at most two opcodes")
-            .help("each one costs a test on every other path");
-    }
-    let mut opcodes: Vec<_> = row
-        .predict
-        .iter()
-        .take(2)
-        .filter_map(|name| find(name, globals, diagnostics))
-        .collect();
-    opcodes.dedup();
-    opcodes
-}
-
 /// Checks each `quicken`, and lists what each opcode can become.
-pub fn quickening(ops: &mut [Option<Checked>], diagnostics: &mut Diagnostics) {
+pub fn resolve(ops: &mut [Option<Lowered>], diagnostics: &mut Diagnostics) {
     for index in 0..ops.len() {
-        let Some(Checked { op, quickens, .. }) = &ops[index] else {
+        let Some(Lowered { op, quickens, .. }) = &ops[index] else {
             continue;
         };
         for (target, name) in quickens {
-            let Some(Checked { op: target, .. }) = &ops[usize::from(*target)] else {
+            let Some(Lowered { op: target, .. }) = &ops[usize::from(*target)] else {
                 continue;
             };
             if let Some(what) = difference(op, target) {
@@ -61,7 +35,7 @@ pub fn quickening(ops: &mut [Option<Checked>], diagnostics: &mut Diagnostics) {
                 open.extend(
                     ops[usize::from(next)]
                         .iter()
-                        .flat_map(|checked| &checked.quickens)
+                        .flat_map(|lowered| &lowered.quickens)
                         .map(|(target, _)| *target),
                 );
             }
@@ -73,8 +47,8 @@ pub fn quickening(ops: &mut [Option<Checked>], diagnostics: &mut Diagnostics) {
                 break;
             }
         }
-        if let Some(checked) = &mut ops[index] {
-            checked.op.quickens_to = reached.into_iter().collect();
+        if let Some(lowered) = &mut ops[index] {
+            lowered.op.quickens_to = reached.into_iter().collect();
         }
     }
 }

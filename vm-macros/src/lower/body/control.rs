@@ -7,18 +7,10 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Expr as Node, Pat, Stmt};
 
-use super::expr::is_constant_name;
 use super::infer::Class;
-use super::{Binding, Lowerer};
+use super::lowerer::{Binding, Lowerer};
+use super::syntax::{is_constant_name, tail};
 use crate::ir::{Compare, Expr, Kind, Ty, Unary};
-
-/// The statement that gives a block its value, or else the block.
-pub fn tail(block: &syn::Block) -> Span {
-    block
-        .stmts
-        .last()
-        .map_or_else(|| block.brace_token.span.join(), Spanned::span)
-}
 
 fn join(kind: Kind, tests: impl IntoIterator<Item = Expr>) -> Option<Expr> {
     let tests: Vec<_> = tests.into_iter().collect();

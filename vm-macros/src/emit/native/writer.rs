@@ -1,0 +1,271 @@
+//! Writes the statements of one emitter.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use crate::ir::{self, Expr, Kind, SlotType, Ty};
+use crate::model::{ImmediateKind, Model, Op};
+use crate::tokens::number;
+
+/// One word of a value. A tuple has several, and `()` none.
+#[derive(Clone)]
+pub enum Word {
+    /// The Rust variable that holds the emitter's `Value`.
+    Named(Ident),
+    /// Nothing depends on it, so it is only made if it must be passed on.
+    Undefined(Ty),
+}
+
+/// The types of the words of a `ty`.
+pub fn words_of(ty: &Ty) -> Vec<Ty> {
+    match ty {
+        Ty::Tuple(types) => types.iter().flat_map(words_of).collect(),
+        Ty::Option(of) => [vec![Ty::Bool], words_of(of)].concat(),
+        Ty::Never => Vec::new(),
+        _ => vec![ty.clone()],
+    }
+}
+
+pub fn undefined(ty: &Ty) -> Vec<Word> {
+    words_of(ty).into_iter().map(Word::Undefined).collect()
+}
+
+pub fn width(ty: &Ty) -> TokenStream {
+    match ty.slot() {
+        SlotType::I32 => quote!(__vm::Width::I32),
+        SlotType::F32 => quote!(__vm::Width::F32),
+        SlotType::F64 => quote!(__vm::Width::F64),
+        _ => quote!(__vm::Width::I64),
+    }
+}
+
+#[derive(Clone)]
+pub enum Variable {
+    Fixed(Vec<Word>),
+    /// The emitter's variable for each word.
+    Mutable(Vec<Ident>),
+}
+
+/// A place where paths meet, each with a value.
+pub struct Join {
+    pub label: Ident,
+    pub cells: Option<Vec<Ident>>,
+}
+
+/// The opcode's body, or a helper that is being inlined into it.
+pub struct Frame<'a> {
+    function: &'a ir::Function,
+    variables: Vec<Variable>,
+    /// Where `return` goes, if the helper has one.
+    pub exit: Option<Join>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(function: &'a ir::Function, params: Vec<Vec<Word>>) -> Self {
+        let mut variables: Vec<_> = params.into_iter().map(Variable::Fixed).collect();
+        variables.resize(function.variables.len(), Variable::Fixed(Vec::new()));
+        Self {
+            function,
+            variables,
+            exit: None,
+        }
+    }
+}
+
+pub struct Writer<'a> {
+    pub model: &'a Model,
+    statements: Vec<TokenStream>,
+    immediates: Vec<Vec<Word>>,
+    inputs: Vec<Vec<Word>>,
+    pub frame: Frame<'a>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn opcode(model: &'a Model, op: &Op, function: &'a ir::Function) -> Vec<TokenStream> {
+        let frame = Frame::new(function, Vec::new());
+        let mut writer = Self {
+            model,
+            statements: Vec::new(),
+            immediates: Vec::new(),
+            inputs: Vec::new(),
+            frame,
+        };
+        let body = &function.body;
+        for (position, immediate) in op.shape.immediates.iter().enumerate() {
+            let is_used =
+                !body.all(&|expr| !matches!(expr.kind, Kind::Immediate(used) if used == position));
+            let ty = immediate
+                .kind
+                .value_type(&model.declarations.pools)
+                .filter(|_| is_used);
+            let word = ty.map(|ty| {
+                let position = number(position);
+                let value = writer.define(quote!(e.immediate(#position)));
+                Word::Named(if let ImmediateKind::Pool(_) = immediate.kind {
+                    writer.view(value, &ty)
+                } else {
+                    value
+                })
+            });
+            writer.immediates.push(word.into_iter().collect());
+        }
+        for (position, input) in op.shape.inputs.iter().enumerate() {
+            let is_used =
+                !body.all(&|expr| !matches!(expr.kind, Kind::Input(used) if used == position));
+            let word = input.operand.single().filter(|_| is_used).map(|ty| {
+                let position = number(position);
+                let value = writer.define(quote!(e.input(#position)));
+                Word::Named(writer.view(value, ty))
+            });
+            writer.inputs.push(word.into_iter().collect());
+        }
+        let outputs = writer.value(body);
+        if !body.diverges {
+            for (position, output) in outputs.into_iter().enumerate() {
+                let (position, output) = (number(position), writer.name(output));
+                writer.run(quote!(e.output(#position, #output)));
+            }
+        }
+        writer.statements
+    }
+
+    pub fn run(&mut self, call: TokenStream) {
+        self.statements.push(quote!(#call;));
+    }
+
+    pub fn define(&mut self, call: TokenStream) -> Ident {
+        self.define_as("v", call)
+    }
+
+    pub fn define_as(&mut self, prefix: &str, call: TokenStream) -> Ident {
+        let name = format_ident!("{prefix}{}", self.statements.len());
+        self.statements.push(quote!(let #name = #call;));
+        name
+    }
+
+    pub fn name(&mut self, word: Word) -> Ident {
+        match word {
+            Word::Named(name) => name,
+            Word::Undefined(ty) => self.integer(0, &ty),
+        }
+    }
+
+    /// The value of an expression of one word.
+    pub fn word(&mut self, expr: &Expr) -> Ident {
+        let word = self
+            .value(expr)
+            .pop()
+            .unwrap_or_else(|| Word::Undefined(expr.ty.clone()));
+        self.name(word)
+    }
+
+    pub fn words(&mut self, exprs: &[Expr]) -> Vec<Ident> {
+        exprs.iter().map(|expr| self.word(expr)).collect()
+    }
+
+    pub fn value(&mut self, expr: &Expr) -> Vec<Word> {
+        let words = self.evaluate(expr);
+        if expr.diverges {
+            undefined(&expr.ty)
+        } else {
+            words
+        }
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Vec<Word> {
+        let Expr { kind, args, ty, .. } = expr;
+        let word = match kind {
+            Kind::Undefined | Kind::Opaque => return undefined(ty),
+            Kind::Immediate(position) => return self.immediates[*position].clone(),
+            Kind::Input(position) => return self.inputs[*position].clone(),
+            Kind::Variable(index) => return self.read(self.frame.variables[*index].clone()),
+            Kind::Let(index) | Kind::Assign(index) => {
+                return self.set(*index, &args[0], matches!(kind, Kind::Let(_)));
+            }
+            Kind::Tuple => return args.iter().flat_map(|part| self.value(part)).collect(),
+            Kind::Field(index) => {
+                let before = match &args[0].ty {
+                    Ty::Tuple(types) => types[..*index].iter().flat_map(words_of).count(),
+                    _ => *index,
+                };
+                return self
+                    .value(&args[0])
+                    .into_iter()
+                    .skip(before)
+                    .take(words_of(ty).len())
+                    .collect();
+            }
+            Kind::Sequence => return args.iter().fold(Vec::new(), |_, step| self.value(step)),
+            Kind::If => return self.conditional(expr),
+            Kind::And | Kind::Or => return self.logic(expr),
+            Kind::Helper(index) => return self.helper(*index, args),
+            Kind::Return => return self.leave_helper(&args[0]),
+            Kind::Intrinsic(intrinsic) => {
+                return self
+                    .intrinsic(*intrinsic, args, ty)
+                    .into_iter()
+                    .map(Word::Named)
+                    .collect();
+            }
+            Kind::Store(offset) => return self.store(offset, &args[0], &args[1]),
+            Kind::Load(offset) => self.load(offset, &args[0], ty),
+            Kind::Integer(value) => self.integer(*value, ty),
+            Kind::Constant(value) => {
+                let width = width(ty);
+                self.define(quote!(e.constant(#width, <#ty as ::vm_core::Word>::to_bits(#value))))
+            }
+            Kind::Unary(operation) => self.unary(*operation, &args[0]),
+            Kind::Binary(operation) => self.binary(*operation, &args[0], &args[1]),
+            Kind::Compare(comparison) => self.comparison(*comparison, &args[0], &args[1]),
+            Kind::Cast => self.cast(&args[0], ty),
+            Kind::Reinterpret | Kind::CastUnchecked => {
+                let value = self.word(&args[0]);
+                match kind {
+                    Kind::CastUnchecked => self.convert("FloatToSignedUnchecked", ty, value),
+                    _ if ty.is_float() != args[0].ty.is_float() => {
+                        self.convert("Bitcast", ty, value)
+                    }
+                    _ => value,
+                }
+            }
+        };
+        vec![Word::Named(word)]
+    }
+
+    pub fn read(&mut self, variable: Variable) -> Vec<Word> {
+        match variable {
+            Variable::Fixed(words) => words,
+            Variable::Mutable(cells) => cells
+                .iter()
+                .map(|cell| Word::Named(self.define(quote!(e.read(#cell)))))
+                .collect(),
+        }
+    }
+
+    fn set(&mut self, index: usize, value: &Expr, is_first: bool) -> Vec<Word> {
+        let words = self.value(value);
+        self.frame.variables[index] = match self.frame.variables[index].clone() {
+            _ if !self.frame.function.variables[index].mutable => Variable::Fixed(words),
+            Variable::Mutable(cells) if !is_first => {
+                Variable::Mutable(self.assign(Some(cells), words))
+            }
+            _ => Variable::Mutable(self.assign(None, words)),
+        };
+        Vec::new()
+    }
+
+    /// Writes `words` to the emitter's variables, which are made if there are none yet.
+    pub fn assign(&mut self, cells: Option<Vec<Ident>>, words: Vec<Word>) -> Vec<Ident> {
+        let values: Vec<_> = words.into_iter().map(|word| self.name(word)).collect();
+        let cells = cells.unwrap_or_else(|| {
+            values
+                .iter()
+                .map(|value| self.define_as("x", quote!(e.variable_like(#value))))
+                .collect()
+        });
+        for (cell, value) in cells.iter().zip(values) {
+            self.run(quote!(e.assign(#cell, #value)));
+        }
+        cells
+    }
+}

@@ -1,0 +1,261 @@
+//! Functions and their expressions.
+
+use proc_macro2::{Ident, TokenStream};
+
+use super::intrinsic::Intrinsic;
+use super::ty::Ty;
+
+/// A function of `[helpers]`.
+pub struct Helper {
+    pub name: Ident,
+    pub line: usize,
+    /// The function as rustc compiles it.
+    pub rust: syn::ItemFn,
+    /// Absent if it is outside the lowered subset.
+    pub lowered: Option<Function>,
+}
+
+/// The body of an opcode or a helper. A helper's parameters are its first variables.
+pub struct Function {
+    pub variables: Vec<Variable>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub mutable: bool,
+}
+
+/// An operation on `args`, which are evaluated in order unless the kind says otherwise.
+#[derive(Clone)]
+pub struct Expr {
+    pub kind: Kind,
+    pub args: Vec<Expr>,
+    pub ty: Ty,
+    /// No path through it ends with a value.
+    pub diverges: bool,
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    /// An integer or a `bool`.
+    Integer(i128),
+    /// A constant expression, whose value rustc supplies.
+    Constant(TokenStream),
+    /// What stands for the value in a `None`.
+    Undefined,
+    Immediate(usize),
+    Input(usize),
+    Variable(usize),
+    Let(usize),
+    Assign(usize),
+    /// A tuple; or an `Option`, as whether it is `Some` and then its value.
+    Tuple,
+    Field(usize),
+    /// The value of its last argument.
+    Sequence,
+    /// Conditions, each followed by its arm, and then the arm for when none holds.
+    If,
+    And,
+    Or,
+    Unary(Unary),
+    Binary(Binary),
+    Compare(Compare),
+    /// Rust's `as`.
+    Cast,
+    /// The same bits as another type of the same width.
+    Reinterpret,
+    /// A float to a signed integer that it is known to fit.
+    CastUnchecked,
+    /// Reads or writes at a constant number of bytes from an address.
+    Load(TokenStream),
+    Store(TokenStream),
+    Helper(usize),
+    /// Leaves a helper.
+    Return,
+    Intrinsic(Intrinsic),
+    /// Code outside the lowered subset.
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Not,
+    Neg,
+    /// The counts and `SwapBytes` take 32 or 64 bits, and give the same type.
+    LeadingZeros,
+    TrailingZeros,
+    CountOnes,
+    SwapBytes,
+    Abs,
+    Sqrt,
+    Ceil,
+    Floor,
+    Trunc,
+    RoundTiesEven,
+}
+
+/// Integer operations wrap. A count is a `u32`, taken modulo the width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    MulHigh,
+    /// For integers, neither by zero nor of `MIN` by -1.
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    RotateLeft,
+    RotateRight,
+    CopySign,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compare {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    /// For signed integers of 32 or 64 bits.
+    AddOverflows,
+    SubOverflows,
+}
+
+impl Expr {
+    pub fn new(kind: Kind, args: Vec<Self>, ty: Ty) -> Self {
+        let diverges = match &kind {
+            Kind::If => args[0].diverges || arms(&args).all(|arm| arm.diverges),
+            Kind::And | Kind::Or => args[0].diverges,
+            Kind::Return => true,
+            Kind::Intrinsic(intrinsic) if intrinsic.ends_path() => true,
+            _ => ty == Ty::Never || args.iter().any(|arg| arg.diverges),
+        };
+        Self {
+            kind,
+            args,
+            ty,
+            diverges,
+        }
+    }
+
+    pub fn leaf(kind: Kind, ty: Ty) -> Self {
+        Self::new(kind, Vec::new(), ty)
+    }
+
+    pub fn unit() -> Self {
+        Self::leaf(Kind::Tuple, Ty::UNIT)
+    }
+
+    pub fn integer(value: i128, ty: Ty) -> Self {
+        Self::leaf(Kind::Integer(value), ty)
+    }
+
+    pub fn boolean(value: bool) -> Self {
+        Self::integer(value.into(), Ty::Bool)
+    }
+
+    pub fn intrinsic(intrinsic: Intrinsic, args: Vec<Self>, ty: Ty) -> Self {
+        Self::new(Kind::Intrinsic(intrinsic), args, ty)
+    }
+
+    pub fn option(is_some: Self, value: Self) -> Self {
+        let ty = Ty::option(value.ty.clone());
+        Self::new(Kind::Tuple, vec![is_some, value], ty)
+    }
+
+    /// `steps`, and then `self` for the value.
+    pub fn after(self, mut steps: Vec<Self>) -> Self {
+        if steps.is_empty() {
+            return self;
+        }
+        let ty = self.ty.clone();
+        steps.push(self);
+        Self::new(Kind::Sequence, steps, ty)
+    }
+
+    pub fn apply(self, kind: Kind, ty: Ty) -> Self {
+        Self::new(kind, vec![self], ty)
+    }
+
+    pub fn binary(self, operation: Binary, right: Self) -> Self {
+        let ty = self.ty.clone();
+        Self::new(Kind::Binary(operation), vec![self, right], ty)
+    }
+
+    pub fn compare(self, comparison: Compare, right: Self) -> Self {
+        Self::new(Kind::Compare(comparison), vec![self, right], Ty::Bool)
+    }
+
+    /// Runs `then`, which gives no value, if `self` holds.
+    pub fn then(self, then: Self) -> Self {
+        Self::new(Kind::If, vec![self, then, Self::unit()], Ty::UNIT)
+    }
+
+    /// Whether `test` holds for it and for every expression within it.
+    pub fn all(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) && self.args.iter().all(|arg| arg.all(test))
+    }
+
+    /// Whether rustc can evaluate it.
+    pub fn is_constant(&self) -> bool {
+        use Kind::*;
+        self.all(&|expr| {
+            matches!(
+                expr.kind,
+                Integer(_)
+                    | Constant(_)
+                    | Unary(self::Unary::Not | self::Unary::Neg)
+                    | Binary(_)
+                    | Cast
+            )
+        })
+    }
+
+    /// Whether it only computes, and so can run even where its value is not wanted.
+    pub fn is_pure(&self, helpers: &[Helper]) -> bool {
+        self.all(&|expr| match &expr.kind {
+            Kind::Binary(Binary::Div | Binary::Rem) => expr.ty.is_float(),
+            Kind::Helper(index) => helpers[*index]
+                .lowered
+                .as_ref()
+                .is_some_and(|helper| helper.body.is_pure(helpers)),
+            Kind::Assign(_)
+            | Kind::Load(_)
+            | Kind::Store(_)
+            | Kind::Return
+            | Kind::Intrinsic(_)
+            | Kind::Opaque => false,
+            _ => true,
+        })
+    }
+
+    /// The operations in it, with helpers inlined.
+    pub fn cost(&self, helpers: &[Helper]) -> usize {
+        let own = match &self.kind {
+            Kind::Helper(index) => helpers[*index]
+                .lowered
+                .as_ref()
+                .map_or(0, |helper| helper.body.cost(helpers)),
+            Kind::Unary(_)
+            | Kind::Binary(_)
+            | Kind::Compare(_)
+            | Kind::Cast
+            | Kind::CastUnchecked => 1,
+            Kind::If | Kind::And | Kind::Or => self.args.len(),
+            _ => 0,
+        };
+        own + self.args.iter().map(|arg| arg.cost(helpers)).sum::<usize>()
+    }
+}
+
+/// The arms among the arguments of an `If`.
+pub fn arms(args: &[Expr]) -> impl Iterator<Item = &Expr> {
+    args.chunks(2).filter_map(<[_]>::last)
+}

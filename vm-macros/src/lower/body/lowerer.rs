@@ -1,0 +1,331 @@
+//! The state of a walk over one body, and what all parts of the walk do with it.
+
+use std::collections::HashMap;
+
+use proc_macro2::Ident;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+
+use super::infer::Inference;
+use super::rewrite::{Rewrite, Rewriter};
+use super::syntax::{single_name, tail};
+use crate::check::{self, Checked, Opcodes, Types};
+use crate::diagnostic::Diagnostics;
+use crate::ir::{self, Expr, Kind, Ty};
+use crate::model::{Declarations, Properties, Shape};
+use crate::snippet;
+use crate::text::Text;
+
+/// What all semantics of a table share.
+pub struct Globals<'a> {
+    pub declarations: &'a Declarations,
+    pub opcodes: &'a Opcodes<'a>,
+    pub helpers: &'a [check::Helper<'a>],
+    pub(super) traps: HashMap<String, u32>,
+}
+
+impl<'a> Globals<'a> {
+    pub fn new(checked: &'a Checked) -> Self {
+        Self {
+            declarations: &checked.declarations,
+            opcodes: &checked.opcodes,
+            helpers: &checked.helpers,
+            traps: HashMap::new(),
+        }
+    }
+
+    /// The message of every trap, by its number.
+    pub fn into_traps(self) -> Vec<String> {
+        let mut traps: Vec<_> = self.traps.into_iter().collect();
+        traps.sort_by_key(|trap| trap.1);
+        traps.into_iter().map(|trap| trap.0).collect()
+    }
+}
+
+/// What the walk learns besides the IR.
+#[derive(Default)]
+pub struct Facts {
+    pub properties: Properties,
+    /// The types passed to `ret`, if it is called; none for a window.
+    pub returns: Option<Vec<Ty>>,
+    /// The opcodes passed to `quicken`, each with its place.
+    pub quickens: Vec<(u16, Text)>,
+    /// The helpers that it calls, each with its place.
+    pub helpers: Vec<(usize, Text)>,
+    /// The first code that is outside the lowered subset.
+    pub unsupported: Option<Text>,
+}
+
+#[derive(Clone)]
+pub enum Binding {
+    Value(Expr),
+    /// The immediate at this position, which only intrinsics take.
+    Handle(usize),
+    Window,
+}
+
+pub struct Lowerer<'a, 'g, 'd> {
+    pub text: &'a Text,
+    /// Absent in a helper.
+    pub shape: Option<&'a Shape>,
+    pub declarations: &'g Declarations,
+    pub globals: &'a mut Globals<'g>,
+    pub diagnostics: &'a mut Diagnostics<'d>,
+    pub type_variables: Vec<Ty>,
+    pub inference: Inference,
+    pub scope: Vec<(Ident, Binding)>,
+    pub variables: Vec<ir::Variable>,
+    pub result: Ty,
+    pub facts: Facts,
+    /// By the address of the expression, which does not move between the walk and the rewriting.
+    pub rewrites: HashMap<*const syn::Expr, Rewrite>,
+    /// Checks that wait for the final types.
+    pub pending: Vec<(Pending, Ty, Text)>,
+    pub depth: usize,
+    pub is_too_deep: bool,
+    /// Inside a closure, which `return` would leave.
+    pub in_closure: bool,
+    /// Inside one of the `library`'s methods, which is not in `text`.
+    pub in_library: bool,
+}
+
+pub enum Pending {
+    Fits(i128),
+    /// A shift by this count.
+    Exceeds(i128),
+    Known,
+    Returned,
+}
+
+impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
+    pub fn new(
+        text: &'a Text,
+        shape: Option<&'a Shape>,
+        globals: &'a mut Globals<'g>,
+        diagnostics: &'a mut Diagnostics<'d>,
+    ) -> Self {
+        Self {
+            text,
+            shape,
+            declarations: globals.declarations,
+            globals,
+            diagnostics,
+            type_variables: shape.map(Shape::variables).unwrap_or_default(),
+            inference: Inference::default(),
+            scope: Vec::new(),
+            variables: Vec::new(),
+            result: Ty::UNIT,
+            facts: Facts::default(),
+            rewrites: HashMap::new(),
+            pending: Vec::new(),
+            depth: 0,
+            is_too_deep: false,
+            in_closure: false,
+            in_library: false,
+        }
+    }
+
+    pub fn finish(mut self, block: &mut syn::Block, steps: Vec<Expr>) -> (ir::Function, Facts) {
+        let before = self.diagnostics.count();
+        let mut body = self.block(block).after(steps);
+        let help = if self.shape.is_some() {
+            "the value of `semantics` is the output that `stack` lists"
+        } else {
+            ""
+        };
+        self.agree(&body.ty, &self.result.clone(), &tail(block), help);
+        if self.diagnostics.count() == before {
+            self.check_pending();
+        }
+        self.resolve(&mut body);
+        if !body.diverges || self.facts.properties.contains(Properties::CALLS) {
+            self.facts.properties |= Properties::FALLS_THROUGH;
+        }
+        for ty in self.facts.returns.iter_mut().flatten() {
+            *ty = self.inference.finished(ty);
+        }
+        Rewriter {
+            rewrites: &self.rewrites,
+            inference: &self.inference,
+            shape: self.shape,
+            declarations: self.declarations,
+            is_lowered: self.facts.unsupported.is_none(),
+        }
+        .visit_block_mut(block);
+        (
+            ir::Function {
+                variables: self.variables,
+                body,
+            },
+            self.facts,
+        )
+    }
+
+    fn check_pending(&mut self) {
+        for (check, ty, place) in std::mem::take(&mut self.pending) {
+            let is_lowered = self.facts.unsupported.is_none();
+            match (check, self.inference.finished(&ty)) {
+                (Pending::Fits(value), Ty::Int(int))
+                    if is_lowered && !int.range().contains(&value) =>
+                {
+                    let help = format!(
+                        "`{}` holds {} to {}",
+                        int.name(),
+                        int.range().start(),
+                        int.range().end()
+                    );
+                    self.diagnostics
+                        .error(
+                            place.span(),
+                            format!("`{place}` does not fit `{}`", int.name()),
+                        )
+                        .help(help);
+                }
+                (Pending::Exceeds(count), Ty::Int(int))
+                    if is_lowered && !(0..int.bits().into()).contains(&count) =>
+                {
+                    self.diagnostics.error(
+                        place.span(),
+                        format!("`{}` can't be shifted by {count}", int.name()),
+                    );
+                }
+                (Pending::Known, ty) if !ty.is_lowered() => {
+                    _ = self.facts.unsupported.get_or_insert(place)
+                }
+                (Pending::Returned, ty) if !(ty.is_word() && ty.is_lowered()) => {
+                    let error = self.diagnostics.error(
+                        place.span(),
+                        format!("can't tell which type of value `{place}` is"),
+                    );
+                    error.help("`ret` takes values that fit one slot; name the type, as in `let result: i32 = ..;`");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Gives every expression its final type.
+    fn resolve(&mut self, expr: &mut Expr) {
+        expr.ty = self.inference.finished(&expr.ty);
+        let has_no_width = matches!(expr.kind, Kind::Undefined)
+            && expr.ty.contains(|ty| matches!(ty, Ty::Variable(..)));
+        // An operator on such a type is the user's own.
+        let is_overloaded = matches!(
+            expr.kind,
+            Kind::Unary(_) | Kind::Binary(_) | Kind::Compare(_)
+        ) && !self.inference.finished(&expr.args[0].ty).has_operators();
+        if has_no_width || is_overloaded || !expr.ty.is_lowered() {
+            self.facts.unsupported.get_or_insert_with(|| {
+                Text::at(&format!("a value of type {}", expr.ty), self.text.span())
+            });
+        }
+        for arg in &mut expr.args {
+            self.resolve(arg);
+        }
+    }
+
+    pub fn types(&self) -> Types<'_> {
+        Types {
+            values: &self.declarations.value_types,
+            variables: &self.type_variables,
+        }
+    }
+
+    /// `node` as it is spelled, with its place.
+    pub fn quote(&self, node: &impl Spanned) -> Text {
+        Text::at(
+            &snippet::spelling(self.text, node),
+            snippet::place(self.text, node),
+        )
+    }
+
+    /// Reports a mistake, and gives what stands for the expression.
+    pub fn error(
+        &mut self,
+        node: &impl Spanned,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Expr {
+        self.diagnostics
+            .error(snippet::place(self.text, node), message)
+            .help(help);
+        self.unsupported(node)
+    }
+
+    /// Makes the opcode a stub, and gives what stands for the expression.
+    pub fn unsupported(&mut self, node: &impl Spanned) -> Expr {
+        if self.facts.unsupported.is_none() {
+            self.facts.unsupported = Some(self.quote(node));
+        }
+        Expr::leaf(Kind::Opaque, Ty::Opaque)
+    }
+
+    pub fn check_later(&mut self, check: Pending, ty: &Ty, node: &impl Spanned) {
+        if !self.in_library {
+            self.pending.push((check, ty.clone(), self.quote(node)));
+        }
+    }
+
+    pub fn rewrite(&mut self, node: &syn::Expr, rewrite: Rewrite) {
+        if !self.in_library {
+            self.rewrites.insert(node, rewrite);
+        }
+    }
+
+    /// Unifies two types. A difference that only rustc can judge is left to it.
+    pub fn agree(&mut self, found: &Ty, wanted: &Ty, node: &impl Spanned, help: &str) {
+        if self.inference.unify(found, wanted) {
+            return;
+        }
+        let [found, wanted] = [found, wanted].map(|ty| self.inference.finished(ty));
+        let is_foreign = |ty: &Ty| ty.contains(|ty| matches!(ty, Ty::Named(_) | Ty::Slice { .. }));
+        if is_foreign(&found) || is_foreign(&wanted) {
+            self.unsupported(node);
+        } else {
+            let is_number = |ty: &Ty| matches!(ty, Ty::Int(_)) || ty.is_float();
+            let help = match help {
+                "" if is_number(&found) && is_number(&wanted) => {
+                    &format!("convert it with `as {wanted}`")
+                }
+                _ => help,
+            };
+            self.error(node, format!("expected `{wanted}`, found `{found}`"), help);
+        }
+    }
+
+    /// Lowers an expression that must have the type `wanted`.
+    pub fn expect(&mut self, node: &syn::Expr, wanted: &Ty) -> Expr {
+        let expr = self.expr(node);
+        self.agree(&expr.ty, wanted, node, "");
+        expr
+    }
+
+    pub fn lookup(&self, node: &syn::Expr) -> Option<&Binding> {
+        let name = single_name(node)?;
+        self.scope
+            .iter()
+            .rev()
+            .find(|(bound, _)| bound == name)
+            .map(|(_, binding)| binding)
+    }
+
+    pub fn variable(&mut self, mutable: bool) -> usize {
+        self.variables.push(ir::Variable { mutable });
+        self.variables.len() - 1
+    }
+
+    /// Evaluates `value` among `steps`, and gives an expression for it that can be repeated.
+    pub fn hold(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+        match value.kind {
+            Kind::Input(_) | Kind::Immediate(_) | Kind::Integer(_) => value,
+            Kind::Variable(index) if !self.variables[index].mutable => value,
+            _ => self.define(value, false, steps),
+        }
+    }
+
+    pub fn define(&mut self, value: Expr, mutable: bool, steps: &mut Vec<Expr>) -> Expr {
+        let (index, ty) = (self.variable(mutable), value.ty.clone());
+        steps.push(value.apply(Kind::Let(index), Ty::UNIT));
+        Expr::leaf(Kind::Variable(index), ty)
+    }
+}

@@ -1,0 +1,79 @@
+//! Questions about syntax alone.
+
+use proc_macro2::{Ident, Span};
+use syn::Expr as Node;
+use syn::spanned::Spanned;
+
+pub fn single_name(node: &Node) -> Option<&Ident> {
+    match node {
+        Node::Path(syn::ExprPath {
+            qself: None, path, ..
+        }) => path.get_ident(),
+        _ => None,
+    }
+}
+
+/// Whether Rust's conventions make `name` a constant or a variant, rather than a variable.
+pub fn is_constant_name(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+/// The `T` of `name::<T>`.
+pub fn type_argument(
+    arguments: Option<&syn::AngleBracketedGenericArguments>,
+) -> Option<&syn::Type> {
+    match arguments?.args.iter().collect::<Vec<_>>()[..] {
+        [syn::GenericArgument::Type(ty)] => Some(ty),
+        _ => None,
+    }
+}
+
+/// A called path, as its segments' names and its last type argument.
+pub struct Callee<'n> {
+    pub names: Vec<String>,
+    pub argument: Option<&'n syn::Type>,
+}
+
+impl<'n> Callee<'n> {
+    pub fn of(node: &'n Node) -> Option<Self> {
+        let Node::Path(syn::ExprPath {
+            qself: None, path, ..
+        }) = node
+        else {
+            return None;
+        };
+        let argument = match &path.segments.last()?.arguments {
+            syn::PathArguments::AngleBracketed(arguments) => type_argument(Some(arguments)),
+            _ => None,
+        };
+        Some(Self {
+            names: path
+                .segments
+                .iter()
+                .map(|segment| segment.ident.to_string())
+                .collect(),
+            argument,
+        })
+    }
+}
+
+/// The statement that gives a block its value, or else the block.
+pub fn tail(block: &syn::Block) -> Span {
+    block
+        .stmts
+        .last()
+        .map_or_else(|| block.brace_token.span.join(), Spanned::span)
+}
+
+/// The first attribute of an expression that can stand in a list or as a statement.
+pub fn attribute(node: &Node) -> Option<&syn::Attribute> {
+    macro_rules! first_of {
+        ($($kind:ident)*) => {
+            match node {
+                $(Node::$kind(node) => node.attrs.first(),)*
+                _ => None,
+            }
+        };
+    }
+    first_of!(Assign Binary Block Call Cast Field If Index Lit Match MethodCall Paren Path RawAddr Return Try Tuple Unary Unsafe)
+}
