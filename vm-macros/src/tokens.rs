@@ -24,3 +24,7 @@ pub fn effects(effects: Effects) -> TokenStream {
         effects.iter_names().map(|(name, _)| name),
     )
 }
+
+pub fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
+}

@@ -6,7 +6,7 @@ use quote::{format_ident, quote};
 use super::origins::Origins;
 use crate::ir::{SlotType, Ty};
 use crate::model::{ImmediateKind, Model, Op, Operand, Properties, Role, ValueType};
-use crate::tokens::{effects, flags, number};
+use crate::tokens::{effects, flags, number, optional};
 
 /// The constant that holds an opcode's `OpSpec`.
 pub fn constant(opcode: usize) -> Ident {
@@ -83,10 +83,6 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             #(#ops)*
         }
     }
-}
-
-fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    value.map_or(quote!(None), |value| quote!(Some(#value)))
 }
 
 /// The variant that has the same name in `vm_core::spec`.

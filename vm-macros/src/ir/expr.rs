@@ -73,7 +73,10 @@ pub enum Kind {
     Helper(usize),
     /// Leaves a helper.
     Return,
-    Intrinsic(Intrinsic),
+    /// With its static operand, if it has one.
+    Intrinsic(Intrinsic, Option<usize>),
+    /// With the position of the host function.
+    HostCall(usize),
     /// Code outside the lowered subset.
     Opaque,
 }
@@ -134,7 +137,7 @@ impl Expr {
             Kind::If => args[0].diverges || arms(&args).all(|arm| arm.diverges),
             Kind::And | Kind::Or => args[0].diverges,
             Kind::Return => true,
-            Kind::Intrinsic(intrinsic) if intrinsic.ends_path() => true,
+            Kind::Intrinsic(intrinsic, _) if intrinsic.ends_path() => true,
             _ => ty == Ty::Never || args.iter().any(|arg| arg.diverges),
         };
         Self {
@@ -162,7 +165,7 @@ impl Expr {
     }
 
     pub fn intrinsic(intrinsic: Intrinsic, args: Vec<Self>, ty: Ty) -> Self {
-        Self::new(Kind::Intrinsic(intrinsic), args, ty)
+        Self::new(Kind::Intrinsic(intrinsic, None), args, ty)
     }
 
     pub fn option(is_some: Self, value: Self) -> Self {
@@ -230,7 +233,8 @@ impl Expr {
             | Kind::Load(_)
             | Kind::Store(_)
             | Kind::Return
-            | Kind::Intrinsic(_)
+            | Kind::Intrinsic(..)
+            | Kind::HostCall(_)
             | Kind::Opaque => false,
             _ => true,
         })

@@ -32,23 +32,23 @@ pub fn role(shape: &Shape, Function { body, .. }: &Function, helpers: &[Helper])
     if shape.window().is_some() {
         return Role::Computes;
     }
-    let is = |expr: &Expr, wanted| matches!(expr.kind, Kind::Intrinsic(found) if found == wanted);
+    let is = |expr: &Expr, wanted| matches!(expr.kind, Kind::Intrinsic(found, Some(0)) if found == wanted);
     let stores_input =
-        |expr: &Expr| is(expr, Intrinsic::SetLocal(0)) && whole_input(&expr.args[0]).is_some();
+        |expr: &Expr| is(expr, Intrinsic::SetLocal) && whole_input(&expr.args[0]).is_some();
     match (
         shape.immediates.len(),
         shape.inputs.len(),
         shape.outputs.len(),
         steps(body),
     ) {
-        (1, 0, 1, [read]) if is(read, Intrinsic::Local(0)) && !read.ty.is_narrow() => {
+        (1, 0, 1, [read]) if is(read, Intrinsic::Local) && !read.ty.is_narrow() => {
             return Role::PushesLocal;
         }
         (1, 1, 0, [write]) if stores_input(write) => return Role::PopsToLocal,
         (1, 1, 1, [write, value]) if stores_input(write) && whole_input(value).is_some() => {
             return Role::CopiesToLocal;
         }
-        (1, 0, 0, [jump]) if is(jump, Intrinsic::Jump(0)) => return Role::Jumps,
+        (1, 0, 0, [jump]) if is(jump, Intrinsic::Jump) => return Role::Jumps,
         _ => {}
     }
     let outputs = if matches!(body.kind, Kind::Tuple) {

@@ -1,11 +1,12 @@
-//! Intrinsics, and raw loads and stores.
+//! Intrinsics, calls to the host, and raw loads and stores.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
-use super::writer::{Word, Writer, width, words_of};
+use super::writer::{Word, Writer, width};
+use crate::ir::intrinsic::{Param, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
-use crate::tokens::number;
+use crate::tokens::{number, optional};
 
 fn access(ty: &Ty) -> TokenStream {
     let name = match ty {
@@ -45,72 +46,55 @@ impl Writer<'_> {
         Vec::new()
     }
 
+    /// Calls the emitter's method for `intrinsic` with its static operand, how the memory holds
+    /// its type argument, its values, and the width of an element that it gives.
     pub(super) fn intrinsic(
         &mut self,
         intrinsic: Intrinsic,
+        static_operand: Option<usize>,
         args: &[Expr],
         ty: &Ty,
     ) -> Option<Ident> {
-        let values = self.arguments(args);
-        let call = |name: &str, leading: Option<TokenStream>| {
-            let (name, leading) = (format_ident!("{name}"), leading.into_iter());
-            quote!(e.#name(#(#leading,)* #(#values),*))
-        };
-        let at = |position: usize| Some(quote::ToTokens::into_token_stream(number(position)));
-        let call = match intrinsic {
-            Intrinsic::Local(position) => call("local", at(position)),
-            Intrinsic::SetLocal(position) => call("set_local", at(position)),
-            Intrinsic::LocalAddress(position) => call("local_address", at(position)),
-            Intrinsic::Env => call("env", None),
-            Intrinsic::Jump(position) => call("jump", at(position)),
-            Intrinsic::JumpTable(position) => call("jump_table", at(position)),
-            Intrinsic::Ret => quote!(e.ret(&[#(#values),*])),
-            Intrinsic::RetWindow => call("ret_window", None),
-            Intrinsic::Trap(index) => call("trap", at(index as usize)),
-            Intrinsic::Quicken(opcode) => call("quicken", at(opcode.into())),
-            Intrinsic::Call { checked } => {
-                let (name, callee) = (
-                    if checked {
-                        quote!(call_dynamic)
-                    } else {
-                        quote!(call)
-                    },
-                    &values[0],
-                );
-                let env = values.get(1).map_or(quote!(None), |env| quote!(Some(#env)));
-                quote!(e.#name(#callee, #env))
+        let definition = intrinsic.definition();
+        let mut stored = (definition.result == Type::Stored).then_some(ty);
+        let mut values = self.words(args).into_iter().zip(args);
+        let mut arguments = Vec::new();
+        for (_, param) in definition.params {
+            match param {
+                Param::Value(_) | Param::Callee => {
+                    let (value, arg) = values.next()?;
+                    arguments.push(quote!(#value));
+                    if *param == Param::Value(Type::Stored) {
+                        stored = Some(&arg.ty);
+                    }
+                }
+                Param::Env => arguments.push(optional(values.next().map(|(env, _)| env))),
+                Param::Results => {
+                    let results = values.by_ref().map(|(value, _)| value);
+                    arguments.push(quote!(&[#(#results),*]));
+                }
+                _ => {}
             }
-            Intrinsic::Accepts => call("accepts", None),
-            Intrinsic::Assume => call("assume", None),
-            Intrinsic::MemoryLoad => call("memory_load", Some(access(ty))),
-            Intrinsic::MemoryStore => call("memory_store", Some(access(&args[2].ty))),
-            Intrinsic::MemorySize => call("memory_size", None),
-            Intrinsic::WindowAddress => call("window_address", None),
-            Intrinsic::WindowLen => call("window_len", None),
-            Intrinsic::OutputWindowLen => call("output_window_len", None),
-            Intrinsic::WindowGet => {
-                let width = width(ty);
-                quote!(e.window_get(#(#values,)* #width))
-            }
-            Intrinsic::WindowSet => call("window_set", None),
-            Intrinsic::HostAddress => call("host_address", None),
-            Intrinsic::HostCall(index) => return self.host_call(index, &values),
-        };
-        if intrinsic.ends_path() || words_of(ty).is_empty() {
+        }
+        let arguments = (static_operand.map(|operand| number(operand).into_token_stream()))
+            .into_iter()
+            .chain(stored.map(access))
+            .chain(arguments)
+            .chain((definition.result == Type::Element).then(|| width(ty)));
+        let method = format_ident!("{}", intrinsic.method());
+        let call = quote!(e.#method(#(#arguments),*));
+        if matches!(definition.result, Type::Never | Type::Unit) {
             self.run(call);
             return None;
         }
         let value = self.define(call);
-        let is_slot = matches!(
-            intrinsic,
-            Intrinsic::Local(_) | Intrinsic::Env | Intrinsic::WindowGet
-        );
+        let is_slot = matches!(definition.result, Type::Local | Type::Env | Type::Element);
         Some(if is_slot { self.view(value, ty) } else { value })
     }
 
     /// The window is lent out last, since another argument may assign to it or call the host.
-    fn arguments(&mut self, args: &[Expr]) -> Vec<Ident> {
-        let lends = |arg: &Expr| matches!(arg.kind, Kind::Intrinsic(Intrinsic::WindowAddress));
+    fn host_arguments(&mut self, args: &[Expr]) -> Vec<Ident> {
+        let lends = |arg: &Expr| matches!(arg.kind, Kind::Intrinsic(Intrinsic::WindowAddress, _));
         let others: Vec<_> = args
             .iter()
             .map(|arg| (!lends(arg)).then(|| self.word(arg)))
@@ -122,7 +106,8 @@ impl Writer<'_> {
             .collect()
     }
 
-    fn host_call(&mut self, index: usize, values: &[Ident]) -> Option<Ident> {
+    pub(super) fn host_call(&mut self, index: usize, args: &[Expr]) -> Option<Ident> {
+        let values = self.host_arguments(args);
         let result = &self.model.declarations.host_functions[index].result;
         let (index, width) = (number(index), width(result));
         if result.is_word() {

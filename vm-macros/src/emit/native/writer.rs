@@ -200,12 +200,14 @@ impl<'a> Writer<'a> {
             Kind::And | Kind::Or => return self.logic(expr),
             Kind::Helper(index) => return self.helper(*index, args),
             Kind::Return => return self.leave_helper(&args[0]),
-            Kind::Intrinsic(intrinsic) => {
-                return self
-                    .intrinsic(*intrinsic, args, ty)
-                    .into_iter()
-                    .map(Word::Named)
-                    .collect();
+            Kind::Intrinsic(intrinsic, operand) => {
+                return Vec::from_iter(
+                    self.intrinsic(*intrinsic, *operand, args, ty)
+                        .map(Word::Named),
+                );
+            }
+            Kind::HostCall(index) => {
+                return Vec::from_iter(self.host_call(*index, args).map(Word::Named));
             }
             Kind::Store(offset) => return self.store(offset, &args[0], &args[1]),
             Kind::Load(offset) => self.load(offset, &args[0], ty),

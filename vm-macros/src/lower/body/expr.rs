@@ -242,7 +242,9 @@ impl Lowerer<'_, '_, '_> {
         };
         if let [name] = names[..] {
             if is_intrinsic(name) {
-                return self.intrinsic(node, name, argument.clone(), &args);
+                return self
+                    .intrinsic(node, name, argument.clone(), &args)
+                    .unwrap_or_else(|refused| refused);
             } else if self.lookup(&call.func).is_some() {
                 return self.opaque(node);
             } else if let Some(index) = self

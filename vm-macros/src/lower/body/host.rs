@@ -5,7 +5,7 @@ use syn::Expr as Node;
 use super::lowerer::Lowerer;
 use super::rewrite::Rewrite;
 use super::syntax::single_name;
-use crate::ir::{Expr, Intrinsic, Ty};
+use crate::ir::{Expr, Intrinsic, Kind, Ty};
 use crate::model::{Effects, Properties};
 
 impl Lowerer<'_, '_, '_> {
@@ -93,7 +93,7 @@ impl Lowerer<'_, '_, '_> {
             }
         }
         self.rewrite(node, Rewrite::HostCall(index));
-        Expr::intrinsic(Intrinsic::HostCall(index), args, function.result.clone())
+        Expr::new(Kind::HostCall(index), args, function.result.clone())
     }
 
     /// The address and the length of the window, which the host sees as a slice of `element`.

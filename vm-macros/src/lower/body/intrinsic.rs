@@ -1,12 +1,13 @@
-//! The functions through which semantics reach the frame, the memory and the flow of control.
+//! Checks and lowers a call to an intrinsic, as its definition says.
 
 use quote::quote;
 use syn::Expr as Node;
 
 use super::lowerer::{Binding, Lowerer, Pending};
 use super::rewrite::Rewrite;
-use super::syntax::single_name;
-use crate::ir::intrinsic::INTRINSICS;
+use super::site_call::SiteCall;
+use super::syntax::{single_name, string_literal};
+use crate::ir::intrinsic::{Definition, Param, Safety, Scope, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
 use crate::model::{ImmediateKind, Operand, Properties, Shape};
 use crate::text::Text;
@@ -14,8 +15,16 @@ use crate::text::Text;
 /// The most values that `ret` lists.
 const MOST_RETURNED: usize = 16;
 
-/// An intrinsic's call, or what stands for one that was refused.
-type Lowered = Result<Expr, Expr>;
+/// What has been made of a call's arguments so far.
+#[derive(Default)]
+struct Arguments {
+    static_operand: Option<usize>,
+    values: Vec<Expr>,
+    /// The type of the local that the call names.
+    local: Option<Ty>,
+    /// The `T` of `name::<T>`.
+    type_argument: Option<Ty>,
+}
 
 impl<'a> Lowerer<'a, '_, '_> {
     /// Checks that `name` can be reached from here, and notes what that lets the opcode do.
@@ -42,182 +51,165 @@ impl<'a> Lowerer<'a, '_, '_> {
     }
 
     /// The number of a trap, and the expression that raises it.
-    pub(super) fn trap(&mut self, message: &str) -> (u32, Expr) {
-        let next = self.globals.traps.len() as u32;
+    pub(super) fn trap(&mut self, message: &str) -> (usize, Expr) {
+        let next = self.globals.traps.len();
         let index = *self.globals.traps.entry(message.to_owned()).or_insert(next);
         self.facts.properties |= Properties::TRAPS;
         (
             index,
-            Expr::intrinsic(Intrinsic::Trap(index), Vec::new(), Ty::UNIT),
+            Expr::leaf(Kind::Intrinsic(Intrinsic::Trap, Some(index)), Ty::UNIT),
         )
     }
 
+    /// An `Err` holds what stands for a call that was refused.
     pub(super) fn intrinsic(
         &mut self,
         node: &Node,
         name: &str,
-        ty: Option<Ty>,
+        type_argument: Option<Ty>,
         args: &[&Node],
-    ) -> Expr {
-        let mut expr = self
-            .try_intrinsic(node, name, ty, args)
-            .unwrap_or_else(|refused| refused);
-        if let Kind::Intrinsic(intrinsic) = expr.kind {
-            let types = expr.args.iter().map(|arg| arg.ty.clone()).collect();
-            let immediate = match expr.args.first().map(|callee| &callee.kind) {
-                Some(Kind::Immediate(position)) if self.is_safe_callee(*position, intrinsic) => {
-                    Some(*position)
-                }
-                _ => None,
-            };
-            self.rewrite(
-                node,
-                Rewrite::Intrinsic {
-                    intrinsic,
-                    types,
-                    result: expr.ty.clone(),
-                    callee: immediate,
-                },
-            );
-            if intrinsic.ends_path() {
-                expr.ty = Ty::Never;
-            }
-        }
-        expr
-    }
-
-    /// Whether the verifier vouches for a call to the immediate at `position`.
-    fn is_safe_callee(&self, position: usize, intrinsic: Intrinsic) -> bool {
-        let Some(shape) = self
-            .shape
-            .filter(|shape| shape.immediates[position].kind == ImmediateKind::Function)
-        else {
-            return false;
+    ) -> Result<Expr, Expr> {
+        let fits = |intrinsic: &Intrinsic| {
+            let definition = intrinsic.definition();
+            definition.is_generic() == type_argument.is_some() && self.fits(definition, args)
         };
-        let position = position as u8;
-        let is_verified = shape
-            .window()
-            .is_some_and(|window| window.operand == Operand::Params(position))
-            && shape.outputs == [Operand::Results(position)];
-        is_verified || intrinsic != Intrinsic::Call { checked: false }
-    }
-
-    fn try_intrinsic(
-        &mut self,
-        node: &Node,
-        name: &str,
-        ty: Option<Ty>,
-        args: &[&Node],
-    ) -> Lowered {
-        let (_, usage, properties) = INTRINSICS
-            .iter()
-            .find(|(known, ..)| *known == name)
-            .ok_or_else(Expr::unit)?;
-        if let ("assume", [condition]) = (name, args) {
-            return Ok(Expr::intrinsic(
-                Intrinsic::Assume,
-                vec![self.expect(condition, &Ty::Bool)],
-                Ty::UNIT,
+        let Some(intrinsic) = Intrinsic::named(name).find(fits) else {
+            let usages: Vec<_> = Intrinsic::named(name)
+                .flat_map(|intrinsic| intrinsic.definition().usages())
+                .collect();
+            let help = format!("write it as in {}", usages.join(" or "));
+            return Err(self.error(node, format!("wrong arguments for `{name}`"), help));
+        };
+        let definition = intrinsic.definition();
+        if definition.scope != Scope::Anywhere {
+            self.reach(node, name, definition.properties)?;
+        }
+        if let (Scope::Window(why), None) = (definition.scope, self.window()) {
+            let place = args.first().unwrap_or(&node);
+            return Err(self.error(
+                place,
+                format!("`{name}` needs an opcode with a window"),
+                why,
             ));
         }
-        let shape = self.reach(node, name, *properties)?;
-        let (intrinsic, args, result) = match (name, args, ty) {
-            ("local", [index], None) => {
-                let (position, ty) = self.local(shape, index)?;
-                (Intrinsic::Local(position), Vec::new(), ty)
-            }
-            ("set_local", [index, value], None) => {
-                let (position, ty) = self.local(shape, index)?;
-                (
-                    Intrinsic::SetLocal(position),
-                    vec![self.typed(value, ty)],
-                    Ty::UNIT,
-                )
-            }
-            ("local_address", [index], None) => {
-                let (position, ty) = self.local(shape, index)?;
-                (
-                    Intrinsic::LocalAddress(position),
-                    Vec::new(),
-                    Ty::pointer(true, ty),
-                )
-            }
-            ("env", [], None) => (Intrinsic::Env, Vec::new(), self.env(node)?),
-            ("jump", [label], None) => (
-                Intrinsic::Jump(self.label(shape, label, &ImmediateKind::Label)?),
-                Vec::new(),
-                Ty::UNIT,
-            ),
-            ("jump_table", [labels, index], None) => {
-                let position = self.label(shape, labels, &ImmediateKind::LabelTable)?;
-                (
-                    Intrinsic::JumpTable(position),
-                    vec![self.typed(index, Ty::U32)],
-                    Ty::UNIT,
-                )
-            }
-            ("ret", values, None) => return self.ret(shape, node, values),
-            (
-                "trap",
-                [
-                    Node::Lit(syn::ExprLit {
-                        lit: syn::Lit::Str(message),
-                        ..
-                    }),
-                ],
-                None,
-            ) => return Ok(self.trap(&message.value()).1),
-            ("quicken", [opcode], None) => (
-                Intrinsic::Quicken(self.opcode(opcode)?),
-                Vec::new(),
-                Ty::UNIT,
-            ),
-            ("call" | "call_dynamic", [callee, window, env @ ..], None) if env.len() < 2 => (
-                Intrinsic::Call {
-                    checked: name != "call",
-                },
-                self.call_arguments(shape, callee, window, env.first())?,
-                Ty::UNIT,
-            ),
-            ("accepts", [callee], None) if shape.window().is_none() => {
-                return Err(self.error(
-                    callee,
-                    "`accepts` needs an opcode with a window",
-                    "it tells whether the callee takes that window and gives the outputs",
-                ));
-            }
-            ("accepts", [callee], None) => (
-                Intrinsic::Accepts,
-                vec![self.typed(callee, Ty::Entry)],
-                Ty::Bool,
-            ),
-            ("load", [address, offset], Some(ty)) => (
-                Intrinsic::MemoryLoad,
-                vec![self.typed(address, Ty::U32), self.typed(offset, Ty::U32)],
-                self.number(node, ty)?,
-            ),
-            ("store", [address, offset, value], Some(ty)) => {
-                let ty = self.number(node, ty)?;
-                (
-                    Intrinsic::MemoryStore,
-                    vec![
-                        self.typed(address, Ty::U32),
-                        self.typed(offset, Ty::U32),
-                        self.typed(value, ty),
-                    ],
-                    Ty::UNIT,
-                )
-            }
-            ("memory_size", [], None) => (Intrinsic::MemorySize, Vec::new(), Ty::U64),
-            _ => {
-                return Err(self.error(
-                    node,
-                    format!("wrong arguments for `{name}`"),
-                    format!("write it as in `{usage}`"),
-                ));
+        let mut lowered = Arguments {
+            type_argument,
+            ..Arguments::default()
+        };
+        for (position, (_, param)) in definition.params.iter().enumerate() {
+            self.argument(node, *param, &args[position..], &mut lowered)?;
+        }
+        let result = self.intrinsic_type(node, definition.result, &lowered)?;
+        let Arguments {
+            static_operand,
+            values,
+            ..
+        } = lowered;
+        let call = SiteCall {
+            intrinsic,
+            static_operand,
+            types: values.iter().map(|value| value.ty.clone()).collect(),
+            result: result.clone(),
+            safe_callee: self.safe_callee(definition.safety, values.first()),
+        };
+        self.rewrite(node, Rewrite::Intrinsic(call));
+        Ok(Expr::new(
+            Kind::Intrinsic(intrinsic, static_operand),
+            values,
+            result,
+        ))
+    }
+
+    /// Whether `args` have the number and the form of the definition's parameters.
+    fn fits(&self, definition: &Definition, args: &[&Node]) -> bool {
+        let has_form = |(position, (_, param)): (usize, &(&str, Param))| {
+            let arg = args.get(position);
+            match param {
+                Param::Env | Param::Results => true,
+                Param::Message => arg.and_then(|arg| string_literal(arg)).is_some(),
+                Param::ResultWindow => arg.is_some_and(|arg| self.is_window(arg)),
+                _ => arg.is_some(),
             }
         };
-        Ok(Expr::intrinsic(intrinsic, args, result))
+        (args.len() <= definition.params.len() || definition.takes(Param::Results))
+            && definition.params.iter().enumerate().all(has_form)
+    }
+
+    /// Lowers the argument for `param`, which is the first of `args` unless it takes none or many.
+    fn argument(
+        &mut self,
+        node: &Node,
+        param: Param,
+        args: &[&Node],
+        lowered: &mut Arguments,
+    ) -> Result<(), Expr> {
+        match param {
+            Param::Local => {
+                let (position, ty) = self.immediate(args[0], "local<T>", |kind| match kind {
+                    ImmediateKind::Local(ty) => Some(ty.clone()),
+                    _ => None,
+                })?;
+                (lowered.static_operand, lowered.local) = (Some(position), Some(ty));
+            }
+            Param::Label | Param::Labels => {
+                let (spelling, wanted) = match param {
+                    Param::Label => ("label", ImmediateKind::Label),
+                    _ => ("labels", ImmediateKind::LabelTable),
+                };
+                let is_wanted = |kind: &ImmediateKind| (*kind == wanted).then_some(());
+                lowered.static_operand = Some(self.immediate(args[0], spelling, is_wanted)?.0);
+            }
+            Param::Message => {
+                lowered.static_operand = string_literal(args[0]).map(|text| self.trap(&text).0);
+            }
+            Param::Opcode => lowered.static_operand = Some(self.opcode(args[0])?.into()),
+            Param::Value(ty) => {
+                let ty = self.intrinsic_type(node, ty, lowered)?;
+                lowered.values.push(self.typed(args[0], ty));
+            }
+            Param::Callee => lowered.values.push(self.typed(args[0], Ty::Entry)),
+            Param::Arguments => self.call_arguments(args[0])?,
+            Param::ResultWindow => self.result_window(node, args[0])?,
+            Param::Env => lowered.values.extend(self.callee_env(args.first())?),
+            Param::Results => lowered.values.extend(self.results(node, args)?),
+        }
+        Ok(())
+    }
+
+    fn intrinsic_type(&mut self, node: &Node, ty: Type, lowered: &Arguments) -> Result<Ty, Expr> {
+        let known = |ty: &Option<Ty>| ty.clone().unwrap_or(Ty::Opaque);
+        Ok(match ty {
+            Type::Never => Ty::Never,
+            Type::Unit => Ty::UNIT,
+            Type::Bool => Ty::Bool,
+            Type::U32 => Ty::U32,
+            Type::U64 => Ty::U64,
+            Type::Usize => Ty::USIZE,
+            Type::Local => known(&lowered.local),
+            Type::PointerToLocal => Ty::pointer(true, known(&lowered.local)),
+            Type::Env => self.env(node)?,
+            Type::Element => known(&self.window_type()),
+            Type::Stored => self.number(node, known(&lowered.type_argument))?,
+        })
+    }
+
+    /// The position of the immediate that `callee` is, if the verifier vouches for calling it.
+    fn safe_callee(&self, safety: Safety, callee: Option<&Expr>) -> Option<usize> {
+        let (shape, &Kind::Immediate(position)) = (self.shape?, &callee?.kind) else {
+            return None;
+        };
+        let is_verified = self.window() == Some(&Operand::Params(position as u8))
+            && shape.outputs == [Operand::Results(position as u8)];
+        let is_safe = match safety {
+            Safety::LinkedCallee => true,
+            Safety::VerifiedCallee => is_verified,
+            Safety::Always | Safety::Never => false,
+        };
+        (is_safe && shape.immediates[position].kind == ImmediateKind::Function).then_some(position)
+    }
+
+    fn window(&self) -> Option<&'a Operand> {
+        Some(&self.shape?.window()?.operand)
     }
 
     /// An argument whose type is `ty` even if only rustc can read it.
@@ -238,47 +230,24 @@ impl<'a> Lowerer<'a, '_, '_> {
         }
     }
 
-    fn handle(&self, node: &Node) -> Option<usize> {
-        if let Some(Binding::Handle(position)) = self.lookup(node) {
-            Some(*position)
-        } else {
-            None
-        }
-    }
-
-    fn no_immediate(&mut self, node: &Node, kind: &str) -> Expr {
-        let name = single_name(node).map_or("name".to_owned(), ToString::to_string);
-        self.error(
-            node,
-            format!("expected the name of a `{kind}` immediate"),
-            format!("declare it as in `imm = \"{name}: {kind}\"`"),
-        )
-    }
-
-    fn local(&mut self, shape: &Shape, node: &Node) -> Result<(usize, Ty), Expr> {
-        match self
-            .handle(node)
-            .map(|position| (position, &shape.immediates[position].kind))
+    /// The position of the immediate that `node` names, and what `select` makes of its kind.
+    fn immediate<T>(
+        &mut self,
+        node: &Node,
+        spelling: &str,
+        select: impl Fn(&ImmediateKind) -> Option<T>,
+    ) -> Result<(usize, T), Expr> {
+        if let (Some(shape), Some(&Binding::Handle(position))) = (self.shape, self.lookup(node))
+            && let Some(selected) = select(&shape.immediates[position].kind)
         {
-            Some((position, ImmediateKind::Local(ty))) => Ok((position, ty.clone())),
-            _ => Err(self.no_immediate(node, "local<T>")),
+            return Ok((position, selected));
         }
-    }
-
-    fn label(&mut self, shape: &Shape, node: &Node, kind: &ImmediateKind) -> Result<usize, Expr> {
-        let position = self
-            .handle(node)
-            .filter(|&position| shape.immediates[position].kind == *kind);
-        position.ok_or_else(|| {
-            self.no_immediate(
-                node,
-                if *kind == ImmediateKind::Label {
-                    "label"
-                } else {
-                    "labels"
-                },
-            )
-        })
+        let name = single_name(node).map_or("name".to_owned(), ToString::to_string);
+        Err(self.error(
+            node,
+            format!("expected the name of a `{spelling}` immediate"),
+            format!("declare it as in `imm = \"{name}: {spelling}\"`"),
+        ))
     }
 
     fn env(&mut self, node: &Node) -> Result<Ty, Expr> {
@@ -299,87 +268,85 @@ impl<'a> Lowerer<'a, '_, '_> {
         Ok(opcode)
     }
 
-    fn ret(&mut self, shape: &Shape, node: &Node, values: &[&Node]) -> Lowered {
-        let has_results = shape
-            .window()
-            .is_some_and(|window| window.operand == Operand::OwnResults);
-        let (intrinsic, args) = match values {
-            [window] if self.is_window(window) && has_results => (Intrinsic::RetWindow, Vec::new()),
-            [window] if self.is_window(window) => {
-                return Err(self.error(
-                    window,
-                    "only a window of `results` can be returned",
-                    "declare it as in `stack = \"values: results --\"`",
-                ));
-            }
-            [] if shape.window().is_some() => {
-                return Err(self.error(node, "an opcode with a window can't return nothing", ""));
-            }
-            _ if values.len() > MOST_RETURNED => {
-                return Err(self.error(
-                    node,
-                    format!("`ret` takes at most {MOST_RETURNED} values"),
-                    "",
-                ));
-            }
-            _ => (
-                Intrinsic::Ret,
-                values.iter().map(|value| self.expr(value)).collect(),
-            ),
-        };
-        let types: Vec<_> = args.iter().map(|arg: &Expr| arg.ty.clone()).collect();
-        for (ty, value) in types.iter().zip(values) {
-            self.check_later(Pending::Returned, ty, value);
+    fn result_window(&mut self, node: &Node, window: &Node) -> Result<(), Expr> {
+        if self.window() != Some(&Operand::OwnResults) {
+            return Err(self.error(
+                window,
+                "only a window of `results` can be returned",
+                "declare it as in `stack = \"values: results --\"`",
+            ));
         }
-        let earlier = self
-            .facts
-            .returns
-            .get_or_insert_with(|| types.clone())
-            .clone();
-        if earlier.len() != types.len()
-            || !earlier
+        self.note_returned(node, Vec::new())
+    }
+
+    fn results(&mut self, node: &Node, values: &[&Node]) -> Result<Vec<Expr>, Expr> {
+        if values.is_empty() && self.window().is_some() {
+            return Err(self.error(node, "an opcode with a window can't return nothing", ""));
+        } else if values.len() > MOST_RETURNED {
+            return Err(self.error(
+                node,
+                format!("`ret` takes at most {MOST_RETURNED} values"),
+                "",
+            ));
+        }
+        let results: Vec<_> = values.iter().map(|value| self.expr(value)).collect();
+        for (result, value) in results.iter().zip(values) {
+            self.check_later(Pending::Returned, &result.ty, value);
+        }
+        self.note_returned(
+            node,
+            results.iter().map(|result| result.ty.clone()).collect(),
+        )?;
+        Ok(results)
+    }
+
+    fn note_returned(&mut self, node: &Node, types: Vec<Ty>) -> Result<(), Expr> {
+        let earlier = self.facts.returns.get_or_insert_with(|| types.clone());
+        if earlier.len() == types.len()
+            && earlier
                 .iter()
                 .zip(&types)
                 .all(|(a, b)| self.inference.unify(a, b))
         {
-            return Err(self.error(
-                node,
-                "every `ret` of an opcode must return the same types",
-                "",
-            ));
+            return Ok(());
         }
-        Ok(Expr::intrinsic(intrinsic, args, Ty::UNIT))
+        Err(self.error(
+            node,
+            "every `ret` of an opcode must return the same types",
+            "",
+        ))
     }
 
-    fn call_arguments(
-        &mut self,
-        shape: &Shape,
-        callee: &Node,
-        window: &Node,
-        env: Option<&&Node>,
-    ) -> Result<Vec<Expr>, Expr> {
+    fn call_arguments(&mut self, window: &Node) -> Result<(), Expr> {
         if !self.is_window(window) {
-            return Err(self.error(
+            Err(self.error(
                 window,
                 "expected the opcode's window",
                 "declare it as in `stack = \"args: params(callee) -- results(callee)\"`",
-            ));
-        } else if shape.inputs[0].operand.single().is_some() {
-            return Err(self.error(
+            ))
+        } else if self
+            .shape
+            .is_some_and(|shape| shape.inputs[0].operand.single().is_some())
+        {
+            Err(self.error(
                 window,
                 "the arguments of a call must be the deepest input",
                 "the callee's frame starts at them",
-            ));
+            ))
+        } else {
+            Ok(())
         }
-        let mut args = vec![self.typed(callee, Ty::Entry)];
-        args.extend(match (env, self.declarations.env.clone()) {
+    }
+
+    /// Absent if the table has no `env`.
+    fn callee_env(&mut self, given: Option<&&Node>) -> Result<Option<Expr>, Expr> {
+        Ok(match (given, self.declarations.env.clone()) {
             (Some(env), _) => Some(self.env(env).map(|ty| self.typed(env, ty))?),
             (None, Some(ty @ Ty::Value(index, _))) => {
                 let default = &self.declarations.value_types[usize::from(index)].default;
                 Some(Expr::leaf(Kind::Constant(quote!(#default)), ty))
             }
             (None, ty) => ty.map(|ty| Expr::leaf(Kind::Undefined, ty)),
-        });
-        Ok(args)
+        })
     }
 }

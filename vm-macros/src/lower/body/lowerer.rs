@@ -21,7 +21,7 @@ pub struct Globals<'a> {
     pub declarations: &'a Declarations,
     pub opcodes: &'a Opcodes<'a>,
     pub helpers: &'a [check::Helper<'a>],
-    pub(super) traps: HashMap<String, u32>,
+    pub(super) traps: HashMap<String, usize>,
 }
 
 impl<'a> Globals<'a> {

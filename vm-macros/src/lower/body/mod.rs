@@ -21,6 +21,7 @@ mod opaque;
 mod operator;
 mod place;
 mod rewrite;
+mod site_call;
 mod syntax;
 
 use syn::visit_mut::VisitMut;

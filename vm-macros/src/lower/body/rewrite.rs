@@ -11,9 +11,9 @@ use syn::Expr as Node;
 use syn::visit_mut::{self, VisitMut};
 
 use super::infer::Inference;
-use crate::ir::{Intrinsic, Ty};
+use super::site_call::{SiteCall, trap_flow};
+use crate::ir::Ty;
 use crate::model::{Declarations, Shape};
-use crate::tokens::number;
 
 pub enum Rewrite {
     /// A literal without a suffix.
@@ -27,15 +27,9 @@ pub enum Rewrite {
     Function(TokenStream),
     Division {
         ty: Ty,
-        trap: u32,
+        trap: usize,
     },
-    /// `types` are those of its value arguments. `callee` is an immediate that is safe to call.
-    Intrinsic {
-        intrinsic: Intrinsic,
-        types: Vec<Ty>,
-        result: Ty,
-        callee: Option<usize>,
-    },
+    Intrinsic(SiteCall),
     /// `host` in `host.field`.
     Host,
     HostCall(usize),
@@ -45,7 +39,7 @@ pub enum Rewrite {
     /// An element of the window, or an assignment to one.
     Element {
         ty: Ty,
-        trap: u32,
+        trap: usize,
     },
 }
 
@@ -83,11 +77,6 @@ fn block(statements: TokenStream) -> Node {
 
 fn parsed(tokens: TokenStream) -> Option<Node> {
     syn::parse2(tokens).ok()
-}
-
-fn trap_flow(index: u32) -> TokenStream {
-    let index = number(index);
-    quote!(return __vm::Flow::Trap(__vm::Fault::of_table(#index)))
 }
 
 impl Rewriter<'_> {
@@ -140,23 +129,13 @@ impl Rewriter<'_> {
                     __dividend.#method(__divisor)
                 }))
             }
-            (
-                Rewrite::Intrinsic {
-                    intrinsic,
-                    types,
-                    result,
-                    callee,
-                },
-                Node::Call(call),
-            ) => {
-                let types: Vec<_> = types.iter().map(finished).collect();
-                self.intrinsic(
-                    *intrinsic,
-                    &call.args.iter().collect::<Vec<_>>(),
-                    &types,
-                    result,
-                    *callee,
-                )
+            (Rewrite::Intrinsic(call), Node::Call(syn::ExprCall { args, .. })) => {
+                let call = SiteCall {
+                    types: call.types.iter().map(finished).collect(),
+                    ..call.clone()
+                };
+                let statements = call.statements(&Vec::from_iter(args), self.declarations)?;
+                Some(parsed(statements.clone()).unwrap_or_else(|| block(statements)))
             }
             (Rewrite::Host, _) => {
                 let host = &self.declarations.host;
@@ -172,7 +151,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn element(&self, node: &Node, ty: &Ty, trap: u32) -> Option<Node> {
+    fn element(&self, node: &Node, ty: &Ty, trap: usize) -> Option<Node> {
         let (element, value) = match node {
             Node::Assign(assign) => (&*assign.left, Some(&assign.right)),
             _ => (node, None),
@@ -224,114 +203,5 @@ impl Rewriter<'_> {
                 <#result as ::vm_core::Word>::from_bits(__bits)
             },
         })
-    }
-
-    fn intrinsic(
-        &self,
-        intrinsic: Intrinsic,
-        args: &[&Node],
-        types: &[Ty],
-        result: &Ty,
-        callee: Option<usize>,
-    ) -> Option<Node> {
-        let callee = || match callee.map(number) {
-            Some(position) => quote!(unsafe { __site.immediate(#position) }),
-            None => args
-                .iter()
-                .take(1)
-                .map(|callee| quote!(__vm::live_entry(#callee)))
-                .collect(),
-        };
-        let out_of_bounds = quote!(return __vm::Flow::Trap(__vm::Fault::OUT_OF_BOUNDS));
-        let statements = match (intrinsic, args) {
-            (Intrinsic::Local(position), _) => {
-                let position = number(position);
-                return parsed(quote!(unsafe { __site.local::<#result>(#position) }));
-            }
-            (Intrinsic::SetLocal(position), [_, value]) => {
-                let (position, ty) = (number(position), &types[0]);
-                quote!(let __value: #ty = #value; unsafe { __site.set_local(#position, __value) })
-            }
-            (Intrinsic::LocalAddress(position), _) => {
-                let position = number(position);
-                return parsed(quote!(unsafe { __site.local_address(#position) as #result }));
-            }
-            (Intrinsic::Env, _) => {
-                return parsed(
-                    quote!(<#result as ::vm_core::Word>::from_bits(unsafe { __site.env() })),
-                );
-            }
-            (Intrinsic::Jump(position), _) => {
-                let position = number(position);
-                return parsed(quote!(return __vm::Flow::Jump(#position)));
-            }
-            (Intrinsic::JumpTable(position), [_, index]) => {
-                let position = number(position);
-                quote!(return __vm::Flow::JumpTable { immediate: #position, index: #index })
-            }
-            (Intrinsic::Ret, values) => {
-                let names: Vec<_> = (0..values.len())
-                    .map(|position| format_ident!("__result{position}"))
-                    .collect();
-                let positions = (0..values.len()).map(number);
-                quote! {
-                    #(let #names: #types = #values;)*
-                    #(unsafe { __site.result(#positions, #names) };)*
-                    return __vm::Flow::Return
-                }
-            }
-            (Intrinsic::RetWindow, _) => return parsed(quote!(return __vm::Flow::Return)),
-            (Intrinsic::Trap(index), _) => return parsed(trap_flow(index)),
-            (Intrinsic::Quicken(opcode), _) => {
-                let opcode = number(opcode);
-                return parsed(quote!(unsafe { __site.quicken(#opcode) }));
-            }
-            (Intrinsic::Call { checked }, _) => {
-                let (callee, env) = (callee(), self.env(args.get(2)));
-                let check = checked.then(|| {
-                    quote!(if !unsafe { __vm::accepts(__site, __callee) } {
-                        return __vm::Flow::Trap(__vm::Fault::SIGNATURE_MISMATCH);
-                    })
-                });
-                quote!(let __callee = #callee; let __env = #env; #check return __vm::Flow::Call { callee: __callee, env: __env })
-            }
-            (Intrinsic::Accepts, _) => {
-                let callee = callee();
-                quote!(let __callee = #callee; unsafe { __vm::accepts(__site, __callee) })
-            }
-            (Intrinsic::Assume, [condition]) => {
-                return Some(Node::Verbatim(
-                    quote!(::core::hint::assert_unchecked(#condition)),
-                ));
-            }
-            (Intrinsic::MemoryLoad, [address, offset]) => quote! {
-                let (__address, __offset) = (#address, #offset);
-                let Some(__loaded) = (unsafe { __vm::load::<#result>(__site, __address, __offset) }) else { #out_of_bounds };
-                __loaded
-            },
-            (Intrinsic::MemoryStore, [address, offset, value]) => {
-                let ty = &types[2];
-                quote! {
-                    let (__address, __offset, __value) = (#address, #offset, #value);
-                    if !unsafe { __vm::store::<#ty>(__site, __address, __offset, __value) } { #out_of_bounds; }
-                }
-            }
-            (Intrinsic::MemorySize, _) => return parsed(quote!(unsafe { __site.memory().1 })),
-            _ => return None,
-        };
-        Some(block(statements))
-    }
-
-    /// The bits of a callee's environment.
-    fn env(&self, given: Option<&&Node>) -> TokenStream {
-        let declarations = self.declarations;
-        let (ty, value) = match (&declarations.env, given) {
-            (Some(ty), Some(value)) => (ty, *value),
-            (Some(ty @ Ty::Value(index, _)), None) => {
-                (ty, &declarations.value_types[usize::from(*index)].default)
-            }
-            _ => return quote!(0),
-        };
-        quote!(<#ty as ::vm_core::Word>::to_bits(#value))
     }
 }

@@ -13,6 +13,16 @@ pub fn single_name(node: &Node) -> Option<&Ident> {
     }
 }
 
+pub fn string_literal(node: &Node) -> Option<String> {
+    match node {
+        Node::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) => Some(text.value()),
+        _ => None,
+    }
+}
+
 /// Whether Rust's conventions make `name` a constant or a variant, rather than a variable.
 pub fn is_constant_name(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
