@@ -18,6 +18,7 @@ pub struct Diagnostics<'a> {
     /// One for each place, so that a family's row is blamed once and not once for each member.
     found: BTreeMap<usize, Diagnostic>,
     reports: usize,
+    warnings: BTreeMap<usize, Diagnostic>,
 }
 
 pub struct Diagnostic {
@@ -45,18 +46,29 @@ impl<'a> Diagnostics<'a> {
             line_starts,
             found: BTreeMap::new(),
             reports: 0,
+            warnings: BTreeMap::new(),
         }
     }
 
     pub fn error(&mut self, span: Range<usize>, message: impl Into<String>) -> &mut Diagnostic {
         self.reports += 1;
-        let span =
-            self.source.floor_char_boundary(span.start)..self.source.ceil_char_boundary(span.end);
-        self.found.entry(span.start).or_insert(Diagnostic {
-            span,
-            message: message.into(),
+        let error = self.diagnostic(span, message.into());
+        self.found.entry(error.span.start).or_insert(error)
+    }
+
+    /// Reports what is likely a mistake, but builds.
+    pub fn warning(&mut self, span: Range<usize>, message: &str) -> &mut Diagnostic {
+        let warning = self.diagnostic(span, message.into());
+        self.warnings.entry(warning.span.start).or_insert(warning)
+    }
+
+    fn diagnostic(&self, span: Range<usize>, message: String) -> Diagnostic {
+        Diagnostic {
+            span: self.source.floor_char_boundary(span.start)
+                ..self.source.ceil_char_boundary(span.end),
+            message,
             help: None,
-        })
+        }
     }
 
     /// Reports that `name` is none of `candidates`. It suggests the nearest, or lists them if
@@ -107,14 +119,22 @@ impl<'a> Diagnostics<'a> {
     }
 
     /// One message for each mistake, in the order of the file.
-    pub fn render(&self) -> Vec<String> {
-        let shown = self.found.values().take(MOST_SHOWN);
+    pub fn errors(&self) -> Vec<String> {
+        self.render(&self.found, "mistakes")
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.render(&self.warnings, "warnings")
+    }
+
+    fn render(&self, found: &BTreeMap<usize, Diagnostic>, what: &str) -> Vec<String> {
+        let shown = found.values().take(MOST_SHOWN);
         let mut messages: Vec<_> = shown.map(|error| self.render_one(error)).collect();
-        if self.found.len() > MOST_SHOWN {
+        if found.len() > MOST_SHOWN {
             messages.push(format!(
-                "{}: {} more mistakes",
+                "{}: {} more {what}",
                 self.file,
-                self.found.len() - MOST_SHOWN
+                found.len() - MOST_SHOWN
             ));
         }
         messages
@@ -149,13 +169,13 @@ impl<'a> Diagnostics<'a> {
 }
 
 /// The candidate that `name` is most likely a slip for.
-fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+pub fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     let name: String = name.to_lowercase().chars().take(64).collect();
     let distance = |candidate: &str| strsim::osa_distance(&name, &candidate.to_lowercase());
     let nearest = candidates
         .into_iter()
         .min_by_key(|candidate| distance(candidate))?;
-    (distance(nearest) <= name.len().div_ceil(3) && distance(nearest) < name.len())
+    (distance(nearest) <= name.len().max(3) / 3 && distance(nearest) < name.len())
         .then_some(nearest)
 }
 

@@ -22,6 +22,8 @@ pub struct Model {
     pub ops: Vec<Op>,
     /// The message of every `trap`.
     pub traps: Vec<String>,
+    /// What is likely a mistake in the table, but builds.
+    pub warnings: Vec<String>,
 }
 
 /// What the table declares for its semantics to use.

@@ -38,7 +38,7 @@ impl Default for Options {
             tos_depth: 1,
             dispatch: Dispatch::Match,
             predict: true,
-            order_arms: true,
+            order_arms: false,
             superinstructions: usize::MAX,
             profile: None,
             switch: true,
@@ -105,14 +105,5 @@ impl Options {
             _ => return Err(format!("`{key}` is not an option of the interpreters")),
         }
         Ok(())
-    }
-
-    /// The files whose edits must rebuild the machine.
-    pub fn files(&self) -> Vec<PathBuf> {
-        self.profile
-            .iter()
-            .filter(|path| path.is_file())
-            .cloned()
-            .collect()
     }
 }

@@ -6,7 +6,7 @@ use std::thread;
 use quote::quote;
 
 use crate::diagnostic::Diagnostics;
-use crate::emit::{self, Reader};
+use crate::emit::{self, Profile, Reader};
 use crate::model::Model;
 use crate::{check, lower, pretty, table};
 
@@ -38,17 +38,14 @@ pub struct Expansion {
 pub fn expand(input: Input) -> Result<Expansion, Vec<String>> {
     isolated(|| {
         let model = analyse(input)?;
-        let machine = emit::machine(&model, Reader::Rustc);
-        let files = model
-            .options
-            .files()
-            .into_iter()
-            .map(|path| path.to_string_lossy().into_owned());
+        let profile = Profile::read(&model);
+        let machine = |reader| emit::machine(&model, &profile, reader);
+        let (items, build_items) = (machine(Reader::Rustc), emit::build_items(&model, &profile));
         Ok(Expansion {
-            code: quote!(#machine #(const _: &[u8] = ::core::include_bytes!(#files);)*).to_string(),
+            code: quote!(#items #build_items).to_string(),
             listing: input
                 .wants_listing
-                .then(|| pretty::items(emit::machine(&model, Reader::Person))),
+                .then(|| pretty::items(machine(Reader::Person))),
         })
     })
 }
@@ -86,5 +83,5 @@ pub fn analyse(input: Input) -> Result<Model, Vec<String>> {
             let checked = check::check(&table, input.directory, &mut diagnostics);
             lower::lower(checked, input.file, &mut diagnostics)
         })
-        .ok_or_else(|| diagnostics.render())
+        .ok_or_else(|| diagnostics.errors())
 }

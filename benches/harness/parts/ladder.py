@@ -30,7 +30,7 @@ CHANGES = [
     Rung("switch", "grouped match", options="dispatch=grouped"),
     Rung("switch", "function table", options="dispatch=function-table"),
     Rung("switch", "no prediction", options="predict=false"),
-    Rung("switch", "arms in table order", options="order-arms=false"),
+    Rung("switch", "arms in profile order", options="order-arms=true"),
     Rung("token", "one central jump", options="dispatch=central"),
     *(
         Rung(engine, f"tos depth {depth}", options=f"tos-depth={depth}")

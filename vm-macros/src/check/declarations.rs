@@ -4,7 +4,7 @@ use proc_macro2::Ident;
 use syn::parse::{Parse, ParseStream};
 use syn::{Token, Type};
 
-use super::names::{Variants, identifier, type_name};
+use super::names::{Variants, identifier, parse_label, type_name};
 use super::types::{Types, generic};
 use crate::diagnostic::Diagnostics;
 use crate::ir::Ty;
@@ -316,7 +316,9 @@ impl Checker<'_, '_> {
             .iter()
             .map(|function| function.name.to_string())
             .collect();
-        let Some(index) = names.iter().position(|known| *known == **name) else {
+        let is_named =
+            |known: &String| known.trim_start_matches("r#") == name.trim_start_matches("r#");
+        let Some(index) = names.iter().position(is_named) else {
             self.diagnostics
                 .unknown(name, "host function", names.iter().map(String::as_str));
             return None;
@@ -350,10 +352,15 @@ fn signature(input: ParseStream) -> syn::Result<(Vec<(Ident, Type)>, Type)> {
     let list;
     syn::parenthesized!(list in input);
     let parameter = |input: ParseStream| {
-        Ok((
-            input.parse()?,
-            input.parse::<Token![:]>().and_then(|_| input.parse())?,
-        ))
+        let start = input.span();
+        match parse_label(input)?.filter(|name| name != "_") {
+            Some(name) => Ok((name, input.parse()?)),
+            None => Err(snippet::refusal(
+                &start,
+                "expected a parameter's name and type",
+                "write it as in `n: i32`; there is no `self`, since the function gets a `HostContext`",
+            )),
+        }
     };
     let params = list
         .parse_terminated(parameter, Token![,])?

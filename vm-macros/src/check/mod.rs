@@ -40,7 +40,7 @@ pub fn check<'t>(table: &'t Table, directory: &Path, diagnostics: &mut Diagnosti
     let name = table
         .name
         .as_ref()
-        .and_then(|name| names::type_name(name, diagnostics));
+        .and_then(|name| names::machine_name(name, diagnostics));
     let options = options(table, directory, diagnostics);
     let declarations = declarations::check(table, diagnostics);
     let helpers = helpers::check(table.helpers.as_ref(), &declarations, diagnostics);

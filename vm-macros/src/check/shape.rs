@@ -5,7 +5,8 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{LitInt, Token, Type, token};
 
-use super::types::{Types, generic};
+use super::names;
+use super::types::{NO_SLOT, Types, generic};
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Int, Ty};
 use crate::model::{Declarations, Immediate, ImmediateKind, Input, Operand, Shape};
@@ -122,14 +123,7 @@ fn entries(input: ParseStream) -> syn::Result<Vec<Entry>> {
 }
 
 fn entry(input: ParseStream) -> syn::Result<Entry> {
-    let mut name = None;
-    if input.peek2(Token![:]) && !input.peek2(Token![::]) {
-        name = Some(match input.parse::<Option<Token![_]>>()? {
-            Some(wildcard) => Ident::from(wildcard),
-            None => input.parse()?,
-        });
-        input.parse::<Token![:]>()?;
-    }
+    let name = names::parse_label(input)?;
     let span = input.span();
     let word = input
         .cursor()
@@ -296,12 +290,18 @@ impl Checker<'_, '_> {
             ("signature", _) => ImmediateKind::Signature,
             _ => match (
                 Ty::primitive(&kind),
-                pools.iter().position(|pool| pool.name == kind),
+                pools
+                    .iter()
+                    .position(|pool| pool.name == kind.trim_start_matches("r#")),
             ) {
                 (Some(number), _) if IMMEDIATE_KINDS.contains(&&*kind) => {
                     ImmediateKind::Number(number)
                 }
                 (_, Some(pool)) => ImmediateKind::Pool(pool as u8),
+                (primitive, _) if primitive.is_some() || NO_SLOT.contains(&&*kind) => {
+                    let help = "a number in an instruction is one of `i8` to `u64`, `f32` or `f64`";
+                    return self.error(text, ty, format!("`{kind}` can't be an immediate"), help);
+                }
                 _ => {
                     let known = IMMEDIATE_KINDS
                         .iter()

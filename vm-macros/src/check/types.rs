@@ -8,6 +8,9 @@ use crate::model::ValueType;
 use crate::snippet;
 use crate::text::Text;
 
+/// Rust's own types that no slot holds. Whoever writes one has not misspelled another.
+pub const NO_SLOT: &[&str] = &["i128", "u128", "f16", "f128", "char", "str"];
+
 /// The types that a table's text can name.
 #[derive(Clone, Copy)]
 pub struct Types<'a> {
@@ -87,6 +90,9 @@ impl<'a> Types<'a> {
             .chain(Int::ALL.map(Int::name));
         let help = "a value is a number, a `bool`, a raw pointer, an `Entry`, or a type declared as `[type.NAME]`";
         match generic(ty) {
+            Some((name, None)) if NO_SLOT.contains(&&*name) => diagnostics
+                .error(spelled.span(), format!("`{name}` can't be the type of a value"))
+                .help("a value is an integer of up to 64 bits, an `f32` or `f64`, a `bool`, a raw pointer, an `Entry`, or a type declared as `[type.NAME]`"),
             Some((_, None)) => diagnostics.unknown_or(
                 &spelled,
                 "type",

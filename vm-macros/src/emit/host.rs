@@ -56,7 +56,7 @@ pub fn emit_thunks(model: &Model) -> TokenStream {
             use super::semantics::*;
             use __vm::IntoError as _;
 
-            pub const ALL: &[__vm::HostThunk] = &[#(#names),*];
+            pub const __ALL: &[__vm::HostThunk] = &[#(#names),*];
 
             #(#thunks)*
         }

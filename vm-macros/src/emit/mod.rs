@@ -4,6 +4,7 @@
 
 mod api;
 mod bodies;
+mod build;
 mod host;
 mod interpreters;
 mod native;
@@ -16,10 +17,12 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::model::Model;
+pub use build::build_items;
+pub use interpreters::Profile;
 use origins::Origins;
 pub use origins::Reader;
 
-pub fn machine(model: &Model, reader: Reader) -> TokenStream {
+pub fn machine(model: &Model, profile: &Profile, reader: Reader) -> TokenStream {
     let origins = Origins { model, reader };
     let name = &model.name;
     let host = model
@@ -33,7 +36,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         spec::emit(model, origins),
         host::emit_thunks(model),
     );
-    let (interpreters, self_test) = (interpreters::emit(model), self_test::emit(model));
+    let (interpreters, self_test) = (interpreters::emit(model, profile), self_test::emit(model));
     let on_error = match model
         .declarations
         .on_error
@@ -46,7 +49,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         quote! {
             pub(super) static GENERATED: ::vm_core::__private::Generated = ::vm_core::__private::Generated {
                 spec: &spec::MACHINE,
-                host_thunks: thunks::ALL,
+                host_thunks: thunks::__ALL,
                 on_error: #on_error,
                 sources: spec::SOURCES,
                 interpreters: &INTERPRETERS,

@@ -250,6 +250,12 @@ impl Intrinsic {
             .map(|(intrinsic, _)| *intrinsic)
     }
 
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        DEFINITIONS
+            .iter()
+            .filter_map(|(_, definition)| definition.name)
+    }
+
     pub fn definition(self) -> &'static Definition {
         &DEFINITIONS[self as usize].1
     }

@@ -77,6 +77,9 @@ pub fn lower(globals: &mut Globals, diagnostics: &mut Diagnostics) -> (Vec<Helpe
         .collect();
     let lower = |(helper, item)| body::helper(helper, item, globals, diagnostics);
     let bodies: Vec<_> = helpers.iter().zip(&mut items).map(lower).collect();
+    for (helper, (_, facts)) in helpers.iter().zip(&bodies) {
+        facts.warn(helper.text, diagnostics);
+    }
     let names: Vec<_> = helpers
         .iter()
         .map(|helper| snippet::name(helper.text, &helper.function.sig.ident))

@@ -35,6 +35,7 @@ pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Opt
     }
     Some(Model {
         traps: globals.into_traps(),
+        warnings: diagnostics.warnings(),
         name: checked.name?,
         doc: checked.table.doc.clone(),
         file: file.to_owned(),

@@ -46,6 +46,10 @@ impl RowLowerer<'_, '_, '_> {
         let (row, before) = (checked.written, self.diagnostics.count());
         let (function, facts) =
             body::opcode(&text, &mut block, &shape, self.globals, self.diagnostics);
+        // The parts of a composed row have been warned of.
+        if parts.is_empty() {
+            facts.warn(&text, self.diagnostics);
+        }
         let inlined = Inlined::of(&row.name, &function, &facts, self.inlined, self.diagnostics);
         if self.diagnostics.count() != before {
             return None;

@@ -125,3 +125,90 @@ fn habits_from_other_notations_are_named() {
         "starts with `(`",
     );
 }
+
+/// The help of a table's only error, which must be about a name.
+fn why_no_name(text: &str) -> String {
+    let errors = pipeline::expand(input(text)).err().unwrap();
+    assert!(
+        errors.len() == 1 && errors[0].contains("can't be a name"),
+        "{errors:#?}"
+    );
+    errors[0].split_once("help: ").unwrap().1.to_owned()
+}
+
+#[test]
+fn a_name_that_rust_refuses_is_explained_in_every_section() {
+    let sound = table("", "--", "()");
+    for (name, reason) in [
+        ("self", "Rust reserves `self`"),
+        ("Self", "Rust reserves `Self`"),
+        ("crate", "Rust reserves `crate`"),
+        ("super", "Rust reserves `super`"),
+        ("2nd", "starts with a letter"),
+        ("top-value", "can't hold `-`"),
+        ("i32.add", "can't hold `.`"),
+    ] {
+        for text in [
+            sound.replace("\"Test\"", &format!("'{name}'")),
+            sound.replace("op.it", &format!("op.'{name}'")),
+            sound.replace("YES =", &format!("'{name}' = 'u8'\nYES =")),
+            sound.replace("quiet =", &format!("'{name}' =")),
+            sound.replace("\"(x: i32)", &format!("\"({name}: i32)")),
+            format!("{sound}[type.'{name}']\ndefault = '0'"),
+            format!("{sound}[pool.'{name}']"),
+            format!("{sound}[layout.'{name}']"),
+            format!("{sound}[layout.Pair]\n'{name}' = 'u8'"),
+            format!("{sound}[host.fields]\n'{name}' = 'u8'"),
+            table(&format!("{name}: i32"), "--", "()"),
+            table("", &format!("a: i32, {name}: i32 --"), "()"),
+        ] {
+            assert!(why_no_name(&text).contains(reason), "{text}");
+        }
+    }
+    for (name, reason) in [
+        ("", "can't be empty"),
+        ("_", "Rust reserves `_`"),
+        ("self_", "Rust reserves `Self`"),
+        ("__x", "belong to generated code"),
+        ("r#fn", "leave out the `r#`"),
+        ("x²", "can't hold `²`"),
+    ] {
+        assert!(
+            why_no_name(&sound.replace("op.it", &format!("op.'{name}'"))).contains(reason),
+            "{name}"
+        );
+    }
+    assert!(why_no_name(&table("type: i32", "--", "()")).contains("write `r#type`"));
+    refused(
+        &sound.replace("\"Test\"", "'spec'"),
+        "the name `spec` is taken",
+    );
+    refused(
+        &sound.replace("\"(x: i32)", "\"(&mut self)"),
+        "expected a parameter's name",
+    );
+}
+
+#[test]
+fn a_keyword_can_name_a_pool_and_the_error_hook() {
+    let text = table("t: r#type", "--", "()")
+        .replace("env =", "on-error = 'yield'\nenv =")
+        .replace("quiet =", "yield = { signature = '()' }\nquiet =");
+    assert_eq!(errors(&(text + "[pool.type]")), [""; 0]);
+}
+
+#[test]
+fn a_type_of_rust_is_not_taken_for_a_slip() {
+    for ty in ["u128", "i128", "f16", "char"] {
+        refused(
+            &table("", &format!("_: {ty} --"), "()"),
+            "can't be the type of a value",
+        );
+    }
+    for ty in ["u128", "usize", "bool"] {
+        refused(
+            &table(&format!("n: {ty}"), "--", "()"),
+            "can't be an immediate",
+        );
+    }
+}

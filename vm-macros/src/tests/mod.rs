@@ -4,6 +4,7 @@ mod derived;
 mod input;
 mod limits;
 mod output;
+mod warnings;
 
 use std::path::Path;
 

@@ -14,14 +14,12 @@ use crate::ir::Ty;
 use crate::model::{ImmediateKind, Model, Op};
 use crate::tokens::number;
 use opcodes::{NARROW_OPCODES, body};
-use profile::Profile;
+pub use profile::Profile;
 
 /// Defines `INTERPRETERS`, beside the machine's type and `mod bodies`.
-pub fn emit(model: &Model) -> TokenStream {
+pub fn emit(model: &Model, profile: &Profile) -> TokenStream {
     let (name, options) = (&model.name, &model.options);
-    let profile = Profile::read(model);
-    let warning = profile.warning();
-    let predictions = switch::predictions(model, &profile);
+    let predictions = switch::predictions(model, profile);
     let engine = |wanted: bool, module: &dyn Fn() -> TokenStream, entry: TokenStream| {
         if wanted {
             (module(), quote!(Some(#entry)))
@@ -31,7 +29,7 @@ pub fn emit(model: &Model) -> TokenStream {
     };
     let (switch_module, switch) = engine(
         options.switch,
-        &|| switch::emit(model, &profile, &predictions),
+        &|| switch::emit(model, profile, &predictions),
         quote!(parts::switch::<switch::Switch>),
     );
     let (token_module, token) = engine(
@@ -41,7 +39,7 @@ pub fn emit(model: &Model) -> TokenStream {
     );
     let (direct_module, direct) = engine(
         options.direct,
-        &|| direct::emit(model, &profile),
+        &|| direct::emit(model, profile),
         quote!(&direct::DIRECT),
     );
     let wide = model
@@ -54,7 +52,6 @@ pub fn emit(model: &Model) -> TokenStream {
         quote!(&[#(#successors),*])
     });
     quote! {
-        #warning
         use self::__interpreters::INTERPRETERS;
 
         mod __interpreters {

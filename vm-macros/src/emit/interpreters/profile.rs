@@ -4,8 +4,6 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::TokenStream;
-use quote::quote;
 use vm_spec::profile::{self, Counts, HEADER, Record};
 
 use super::forms::{self, Step};
@@ -20,7 +18,9 @@ pub struct Profile {
     /// The most useful first.
     pub superinstructions: Vec<Vec<Step>>,
     /// The first thing that is wrong with it.
-    problem: Option<String>,
+    pub problem: Option<String>,
+    /// Whether the table names a file that is there to read.
+    pub exists: bool,
 }
 
 impl Profile {
@@ -32,13 +32,18 @@ impl Profile {
         let Some(path) = &model.options.profile else {
             return profile;
         };
-        let problem = match std::fs::read_to_string(path) {
-            Ok(text) => profile.parse(model, &text),
-            Err(error) => Some(format!("can't be read: {error}")),
+        let problem = match std::fs::read(path) {
+            Ok(bytes) => {
+                profile.exists = true;
+                let problem = profile.parse(model, &String::from_utf8_lossy(&bytes));
+                problem.map(|problem| format!("{problem}; record it again"))
+            }
+            Err(error) => Some(format!(
+                "can't be read: {error}; until it is recorded, every build compiles this crate again"
+            )),
         };
-        let name = path.file_name().unwrap_or_default().display();
-        profile.problem =
-            problem.map(|problem| format!("the profile `{name}` {problem}; record it again"));
+        let (table, name) = (&model.file, path.file_name().unwrap_or_default().display());
+        profile.problem = problem.map(|problem| format!("{table}: the profile `{name}` {problem}"));
         profile
     }
 
@@ -107,17 +112,5 @@ impl Profile {
             }
         }
         Ok(())
-    }
-
-    /// A macro can't warn on stable Rust, but using something deprecated does.
-    pub fn warning(&self) -> Option<TokenStream> {
-        let problem = self.problem.as_ref()?;
-        Some(quote! {
-            const _: () = {
-                #[deprecated(note = #problem)]
-                const STALE_PROFILE: () = ();
-                STALE_PROFILE
-            };
-        })
     }
 }

@@ -10,6 +10,7 @@ use syn::{Expr as Node, Pat, Stmt};
 use super::infer::Class;
 use super::lowerer::{Binding, Lowerer};
 use super::syntax::{is_constant_name, tail};
+use super::unreachable;
 use crate::ir::{Compare, Expr, Kind, Ty, Unary};
 
 fn join(kind: Kind, tests: impl IntoIterator<Item = Expr>) -> Option<Expr> {
@@ -42,6 +43,7 @@ impl Lowerer<'_, '_, '_> {
             let mut steps = Vec::new();
             for (index, statement) in block.stmts.iter().enumerate() {
                 let is_last = index + 1 == block.stmts.len();
+                let earlier = steps.len();
                 match statement {
                     Stmt::Expr(node, None) if is_last => return this.expr(node).after(steps),
                     Stmt::Expr(node, _) => steps.push(this.expr(node)),
@@ -49,6 +51,9 @@ impl Lowerer<'_, '_, '_> {
                     Stmt::Macro(call) if is_last => return this.macro_call(&call.mac).after(steps),
                     Stmt::Macro(call) => steps.push(this.macro_call(&call.mac)),
                     Stmt::Item(_) => {}
+                }
+                if steps[earlier..].iter().any(|step| step.diverges) {
+                    this.note_unreachable(unreachable::after(block, index));
                 }
             }
             // What only rustc reads may not end either.

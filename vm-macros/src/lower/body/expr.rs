@@ -8,7 +8,8 @@ use super::lowerer::{Binding, Lowerer, Pending};
 use super::rewrite::Rewrite;
 use super::syntax::{Callee, attribute, is_constant_name, single_name};
 use crate::check::HelperSignature;
-use crate::ir::{Expr, Kind, Ty, is_intrinsic};
+use crate::diagnostic::nearest;
+use crate::ir::{Expr, Intrinsic, Kind, Ty, is_intrinsic};
 use crate::model::{ImmediateKind, Properties};
 use crate::snippet;
 
@@ -28,7 +29,13 @@ impl Lowerer<'_, '_, '_> {
             );
         }
         self.depth += 1;
+        let siblings = std::mem::take(&mut self.children);
         let mut expr = self.any_expr(node);
+        let children = std::mem::replace(&mut self.children, siblings);
+        if !self.in_library {
+            self.children.add(node, expr.diverges);
+            self.note_unreachable(children.unreachable(node));
+        }
         self.depth -= 1;
         expr.ty = match expr.ty {
             Ty::Never => self.inference.fresh(Class::Diverging),
@@ -116,33 +123,40 @@ impl Lowerer<'_, '_, '_> {
     }
 
     fn name(&mut self, node: &Node) -> Expr {
-        let (message, help) = match self.lookup(node) {
-            Some(Binding::Value(value)) => return value.clone(),
+        if let Some((what, help)) = self.non_value(node) {
+            return self.error(
+                node,
+                format!("`{}` is {what}, not a value", self.quote(node)),
+                help,
+            );
+        }
+        match self.lookup(node) {
+            Some(Binding::Value(value)) => value.clone(),
+            _ => self.free_name(node),
+        }
+    }
+
+    /// What `node` names if that is no value, and how to use it.
+    fn non_value(&self, node: &Node) -> Option<(&'static str, &'static str)> {
+        Some(match self.lookup(node) {
             Some(Binding::Window) => (
                 "a window",
                 "index it, take its `len()`, or pass it to `call`, `ret` or the host",
             ),
-            Some(Binding::Handle(position)) => {
-                match self.shape.map(|shape| &shape.immediates[*position].kind) {
-                    Some(ImmediateKind::Local(_)) => (
-                        "the name of a local",
-                        "pass it to `local`, `set_local` or `local_address`",
-                    ),
-                    Some(ImmediateKind::Label) => ("a label", "pass it to `jump`"),
-                    _ => ("a table of labels", "pass it to `jump_table`"),
-                }
-            }
+            Some(Binding::Handle(position)) => match self.shape?.immediates[*position].kind {
+                ImmediateKind::Local(_) => (
+                    "the name of a local",
+                    "pass it to `local`, `set_local` or `local_address`",
+                ),
+                ImmediateKind::Label => ("a label", "pass it to `jump`"),
+                _ => ("a table of labels", "pass it to `jump_table`"),
+            },
             None if self.is_host(node) => (
                 "the host",
                 "use its declared fields and functions, as in `host.name`",
             ),
-            None => return self.free_name(node),
-        };
-        self.error(
-            node,
-            format!("`{}` is {message}, not a value", self.quote(node)),
-            help,
-        )
+            _ => return None,
+        })
     }
 
     /// A path that no `let` and no operand binds.
@@ -274,10 +288,29 @@ impl Lowerer<'_, '_, '_> {
             }
             ([owner, name], _, [value]) => match self.types().named(owner) {
                 Some(owner) => self.conversion(node, owner, name, value),
-                None => self.opaque(node),
+                None => self.foreign_call(node, call),
             },
-            _ => self.opaque(node),
+            _ => self.foreign_call(node, call),
         }
+    }
+
+    /// Leaves a call to rustc, unless no function of the calling module could take its arguments.
+    /// Then it is the function that is wrong.
+    fn foreign_call(&mut self, node: &Node, call: &syn::ExprCall) -> Expr {
+        let non_value = |arg| Some((self.quote(arg), self.non_value(arg)?));
+        let Some((arg, (what, usage))) = call.args.iter().find_map(non_value) else {
+            return self.opaque(node);
+        };
+        let name = self.quote(&call.func);
+        let functions = &self.declarations.host_functions;
+        let help = if functions.iter().any(|function| function.name == *name) {
+            format!("did you mean `host.{name}`?")
+        } else if let Some(intrinsic) = nearest(&name, Intrinsic::names()) {
+            format!("did you mean `{intrinsic}`?")
+        } else {
+            format!("a function of your own can't take `{arg}`, which is {what}; {usage}")
+        };
+        self.error(&call.func, format!("unknown intrinsic `{name}`"), help)
     }
 
     pub(super) fn pointer_to(&mut self, mutable: bool, written: Option<&syn::Type>) -> Ty {

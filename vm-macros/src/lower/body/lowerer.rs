@@ -9,6 +9,7 @@ use syn::visit_mut::VisitMut;
 use super::infer::Inference;
 use super::rewrite::{Rewrite, Rewriter};
 use super::syntax::{single_name, tail};
+use super::unreachable::{Children, Unreachable};
 use crate::check::{self, Checked, Opcodes, Types};
 use crate::diagnostic::Diagnostics;
 use crate::ir::{self, Expr, Kind, Ty};
@@ -54,6 +55,28 @@ pub struct Facts {
     pub helpers: Vec<(usize, Text)>,
     /// The first code that is outside the lowered subset.
     pub unsupported: Option<Text>,
+    /// The first code that never runs.
+    unreachable: Option<Unreachable>,
+}
+
+impl Facts {
+    /// `text` is what was walked.
+    pub fn warn(&self, text: &Text, diagnostics: &mut Diagnostics) {
+        let Some(Unreachable { code, cause }) = &self.unreachable else {
+            return;
+        };
+        let cause = snippet::spelling(text, cause);
+        let mut help = format!(
+            "`{}` ends the path, as `return` does in Rust",
+            cause.trim_end_matches(';')
+        );
+        if self.properties.contains(Properties::CALLS) {
+            help += "; what follows a call belongs in the next opcode";
+        }
+        diagnostics
+            .warning(snippet::place(text, code), "this code never runs")
+            .help(help);
+    }
 }
 
 #[derive(Clone)]
@@ -81,6 +104,8 @@ pub struct Lowerer<'a, 'g, 'd> {
     pub rewrites: HashMap<*const syn::Expr, Rewrite>,
     /// Checks that wait for the final types.
     pub pending: Vec<(Pending, Ty, Text)>,
+    /// Those of the expression that is being walked.
+    pub children: Children,
     pub depth: usize,
     pub is_too_deep: bool,
     /// Inside a closure, which `return` would leave.
@@ -118,6 +143,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             facts: Facts::default(),
             rewrites: HashMap::new(),
             pending: Vec::new(),
+            children: Children::default(),
             depth: 0,
             is_too_deep: false,
             in_closure: false,
@@ -258,6 +284,10 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             self.facts.unsupported = Some(self.quote(node));
         }
         Expr::leaf(Kind::Opaque, Ty::Opaque)
+    }
+
+    pub fn note_unreachable(&mut self, found: Option<Unreachable>) {
+        self.facts.unreachable = self.facts.unreachable.take().or(found);
     }
 
     pub fn check_later(&mut self, check: Pending, ty: &Ty, node: &impl Spanned) {

@@ -23,6 +23,7 @@ mod place;
 mod rewrite;
 mod site_call;
 mod syntax;
+mod unreachable;
 
 use syn::visit_mut::VisitMut;
 

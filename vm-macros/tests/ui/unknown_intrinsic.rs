@@ -1,0 +1,3 @@
+vm_macros::machine!("unknown_intrinsic.toml");
+
+fn main() {}
