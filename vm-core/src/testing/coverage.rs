@@ -1,10 +1,11 @@
 //! What a run of a tester has and has not shown.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::io::{self, Write};
 
-use super::Tester;
 use super::case::{Case, LineKind};
+use super::tester::Tester;
 use crate::{Engine, Machine};
 
 /// What a test that passed has covered. It displays as a short report.
@@ -31,6 +32,8 @@ pub(super) struct Tally {
     calls: u64,
     pub executed: u64,
     opcodes: BTreeSet<u16>,
+    /// The opcodes whose programs ran differently twice on one engine.
+    pub nondeterministic: BTreeSet<u16>,
 }
 
 impl Tally {
@@ -57,8 +60,11 @@ impl<M: Machine> Tester<M> {
             if tally.opcodes.contains(&opcode) {
                 tested.push(op.name);
             } else {
-                let reason = self.exclusion(opcode).unwrap_or("no program had it".into());
-                untested.push((op.name, reason));
+                let reason = match tally.nondeterministic.contains(&opcode) {
+                    true => "two runs of it on one engine differ",
+                    false => "no program had it",
+                };
+                untested.push((op.name, self.exclusion(opcode).unwrap_or(reason.into())));
             }
         }
         let coverage = Coverage {
@@ -71,6 +77,24 @@ impl<M: Machine> Tester<M> {
         };
         println!("{coverage}");
         coverage
+    }
+}
+
+impl Coverage {
+    /// Writes past the test harness, which shows what a test prints only if it fails.
+    pub(super) fn announce_untested(&self, machine: &str) {
+        let mut by_reason = BTreeMap::<&str, Vec<&str>>::new();
+        for (name, reason) in &self.untested {
+            by_reason.entry(reason).or_default().push(name);
+        }
+        for (reason, names) in by_reason {
+            let line = format!(
+                "{machine}'s self-test leaves out {}: {reason}\n",
+                names.join(", ")
+            );
+            // A closed standard error is no reason to fail a test.
+            _ = io::stderr().write_all(line.as_bytes());
+        }
     }
 }
 

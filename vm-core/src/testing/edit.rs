@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::Tester;
 use super::case::{Call, Case, LineKind, Routine};
 use super::catalogue::Catalogue;
 use super::judge::{Disagreement, Rehearsal, Verdict};
 use super::random::Random;
+use super::tester::Tester;
 use super::writer::Writer;
 use crate::{Machine, Trap, Unit};
 

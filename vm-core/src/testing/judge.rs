@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::sync::{Arc, Mutex};
 
-use super::Tester;
 use super::case::Case;
 use super::catalogue::Catalogue;
 use super::observe::{Difference, Expectation, Observation};
 use super::random::is_nan;
+use super::tester::Tester;
 use crate::program::text::ValueText;
 use crate::spec::{MachineSpec, Operand, Properties, Role, TypeRef};
 use crate::{Config, Engine, Machine, Step, Trap, Unit};

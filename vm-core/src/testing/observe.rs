@@ -3,9 +3,9 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Tester;
 use super::case::Case;
 use super::random::{Random, is_nan};
+use super::tester::Tester;
 use crate::program::text::ValueText;
 use crate::spec::Type;
 use crate::{Config, Error, FunctionIndex, Linkage, Machine, Memory, Trap, Unit, Vm};

@@ -79,3 +79,25 @@ fn a_fault_is_found_and_shrunk() {
         Unit::<Plain>::assemble(program).unwrap();
     }
 }
+
+/// AArch64 is tested in an emulator, which has no `exec` of itself.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_self_test_that_passes_names_what_it_left_out() {
+    const CHILD: &str = "OPFORGE_TEST_CHILD";
+    if std::env::var_os(CHILD).is_some() {
+        traced().engines([Engine::Switch]).self_test();
+        return;
+    }
+    let output = std::process::Command::new(std::env::current_exe().unwrap())
+        .args([std::thread::current().name().unwrap(), "--exact"])
+        .env(CHILD, "1")
+        .env_remove("RUST_TEST_NOCAPTURE")
+        .output()
+        .unwrap();
+    assert!(output.status.success());
+    assert_eq!(
+        String::from_utf8_lossy(&output.stderr),
+        "Traced's self-test leaves out address, follow: it is unsafe, and not given to `Tester::trust`\n"
+    );
+}
