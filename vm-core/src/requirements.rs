@@ -56,6 +56,15 @@ pub const fn displacement(offset: usize) -> i32 {
     offset as i32
 }
 
+/// The offset of a host field that machine code stores a pointer to. It stores only the address.
+pub const fn thin_pointer_offset<Pointer>(offset: usize) -> usize {
+    assert!(
+        size_of::<Pointer>() == size_of::<usize>(),
+        "a row can't assign this wide pointer to a host field; do that in a host function"
+    );
+    offset
+}
+
 /// A host that the generated self-test can make.
 #[diagnostic::on_unimplemented(
     message = "the self-test can't make a `{Self}`",

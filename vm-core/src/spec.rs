@@ -31,7 +31,8 @@ pub struct MachineSpec {
     pub value_types: &'static [ValueTypeSpec],
     /// The pools that immediates can index.
     pub pools: &'static [PoolSpec],
-    /// The functions that opcodes can call on the host.
+    /// The functions that opcodes can call on the host, and then those through which machine code
+    /// reaches the host's fields of value types.
     pub host_functions: &'static [HostFunctionSpec],
     /// The message of every `trap("...")` in the table.
     pub traps: &'static [&'static str],

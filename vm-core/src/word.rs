@@ -14,17 +14,19 @@ use crate::spec::Type;
 /// }
 /// ```
 ///
-/// Machine code moves the bits without calling either method, so the two must be inverses.
+/// Machine code moves the bits without calling either method, so engines agree only if the two are
+/// inverses.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't be a value of a machine",
     note = "a value type must be `Copy` and implement `vm_core::Word`"
 )]
 pub trait Word: Copy {
-    /// Whether engines keep the value in a floating-point register.
+    /// Whether engines keep the value in a floating-point register. They never ask a table's own
+    /// types, which reach them as `u64`.
     #[doc(hidden)]
     const FLOAT: bool = false;
 
-    /// The slot type of a number or a pointer.
+    /// The slot type of a number or a pointer. Nothing unsafe rests on it.
     #[doc(hidden)]
     const BUILT_IN: Option<Type> = None;
 

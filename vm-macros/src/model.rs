@@ -22,6 +22,8 @@ pub struct Model {
     pub ops: Vec<Op>,
     /// The message of every `trap`.
     pub traps: Vec<String>,
+    /// Engines number them after the host's functions.
+    pub accessors: Vec<Accessor>,
     /// What is likely a mistake in the table, but builds.
     pub warnings: Vec<String>,
 }
@@ -83,6 +85,16 @@ pub struct HostFunction {
     pub result: Ty,
     pub fallible: bool,
     pub effects: Effects,
+}
+
+/// A function through which machine code reads or writes a host field of a value type. Only
+/// `Word`'s methods can make such a value and take it apart: any bits may not be one.
+#[derive(PartialEq)]
+pub struct Accessor {
+    /// The names of the fields, from the host inwards.
+    pub path: Vec<Ident>,
+    pub ty: Ty,
+    pub writes: bool,
 }
 
 /// One opcode.
@@ -173,6 +185,27 @@ pub enum Role {
     CopiesToLocal,
     Shuffles(Vec<u8>),
     Jumps,
+}
+
+impl Model {
+    /// The result of the host function or the accessor with this number.
+    pub fn host_result(&self, index: usize) -> Ty {
+        let functions = &self.declarations.host_functions;
+        match functions.get(index) {
+            Some(function) => function.result.clone(),
+            None => self.accessors[index - functions.len()].result(),
+        }
+    }
+}
+
+impl Accessor {
+    pub fn result(&self) -> Ty {
+        if self.writes {
+            Ty::UNIT
+        } else {
+            self.ty.clone()
+        }
+    }
 }
 
 impl Op {

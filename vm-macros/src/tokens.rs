@@ -25,6 +25,10 @@ pub fn effects(effects: Effects) -> TokenStream {
     )
 }
 
+/// It has the full paths, since most generated code sees the calling module's names.
 pub fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    value.map_or(quote!(None), |value| quote!(Some(#value)))
+    value.map_or(
+        quote!(::core::option::Option::None),
+        |value| quote!(::core::option::Option::Some(#value)),
+    )
 }

@@ -75,7 +75,7 @@ impl<M: Machine> HostContext<'_, M> {
                 "the environment is not of the table's `env` type",
             ));
         }
-        self.call_typed(entry, env.to_bits(), arguments)
+        self.call_typed(entry, env.into_words()[0], arguments)
     }
 
     /// As [`call`](Self::call), for a signature that is known only at run time. Each word is the

@@ -39,6 +39,13 @@ fn is_type<T: Word + 'static>(spec: &MachineSpec, ty: Type) -> bool {
     }
 }
 
+/// Any implementation of `Word` can claim a built-in type, so its bits are cut to that type's.
+#[inline(always)]
+fn slot_bits<T: Word>(value: T) -> u64 {
+    let bits = value.to_bits();
+    T::BUILT_IN.map_or(bits, |ty| ty.canonical(bits))
+}
+
 impl<T: Word + 'static> sealed::Sealed for T {}
 
 impl<T: Word + 'static> Values for T {
@@ -53,7 +60,7 @@ impl<T: Word + 'static> Values for T {
 
     #[inline(always)]
     fn into_words(self) -> [u64; 1] {
-        [self.to_bits()]
+        [slot_bits(self)]
     }
 
     #[inline(always)]
@@ -77,7 +84,7 @@ macro_rules! tuples {
 
             #[inline(always)]
             fn into_words(self) -> Self::Words {
-                [$(self.$position.to_bits()),*]
+                [$(slot_bits(self.$position)),*]
             }
 
             #[inline(always)]

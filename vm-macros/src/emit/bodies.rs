@@ -5,12 +5,13 @@ use quote::{ToTokens, quote};
 
 use super::origins::Origins;
 use super::{reference, spec};
-use crate::ir::Ty;
+use crate::ir::{Int, Ty};
 use crate::model::{Constant, Field, Model, Op, Properties};
 use crate::tokens::number;
 
 pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let declarations = &model.declarations;
+    let (machine, primitives) = (&model.name, primitive_checks());
     let variants = model.ops.iter().map(|op| &op.variant);
     let value_types = declarations
         .value_types
@@ -28,7 +29,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         .layouts
         .iter()
         .map(|layout| field_checks(&layout.name, &layout.fields, origins));
-    let host_fields = field_checks(&declarations.host, &declarations.host_fields, origins);
+    let host_fields = field_checks(&quote!(__Host), &declarations.host_fields, origins);
     let pools = declarations.pools.iter().filter_map(|pool| {
         let ty = pool.element.as_ref()?;
         Some(origins.mark(
@@ -61,6 +62,10 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             pub(super) use super::super::*;
             pub(super) use ::vm_core::{Entry, Word as _, __private as __vm, __private::Float as _};
 
+            /// The host as the Vm holds it. The table's names could give its spelling another meaning.
+            pub(super) type __Host = <super::#machine as ::vm_core::Machine>::Host;
+
+            #primitives
             #(#value_types)*
             #(#constants)*
             #(#layouts)*
@@ -70,6 +75,16 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             #(#bodies)*
         }
     }
+}
+
+/// Machine code takes `u8` and the like for what they are in Rust, so no alias may hide them.
+fn primitive_checks() -> TokenStream {
+    let types = [Ty::Bool, Ty::F32, Ty::F64]
+        .into_iter()
+        .chain(Int::ALL.map(Ty::Int));
+    types
+        .map(|ty| quote!(const _: fn(#ty) -> ::core::primitive::#ty = |primitive| primitive;))
+        .collect()
 }
 
 /// Names a value type through an alias that is only well-formed for a `Word`. For any other type
@@ -101,6 +116,8 @@ fn field_checks(owner: &impl ToTokens, fields: &[Field], origins: Origins) -> To
     fields.iter().map(check).collect()
 }
 
+/// A site picks a register by the Rust type of an input or an output, so it sees only the bits of
+/// a value type.
 fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
     let (machine, variant, semantics) = (&model.name, &op.variant, &op.rust);
     let variables = op
@@ -123,7 +140,7 @@ fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
                 immediate.kind.value_type(&model.declarations.pools)?,
                 number(position),
             );
-            Some(quote!(let #name: #ty = unsafe { __site.immediate(#position) };))
+            Some(quote!(let #name: #ty = unsafe { __vm::Site::immediate(__site, #position) };))
         });
     let inputs = op
         .shape
@@ -136,16 +153,23 @@ fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
                 input.operand.single()?,
                 number(position),
             );
-            Some(quote!(let #name: #ty = unsafe { __site.input(#position) };))
+            let input = quote!(unsafe { __vm::Site::input(__site, #position) });
+            Some(match ty {
+                Ty::Value(..) => quote!(let #name = <#ty as ::vm_core::Word>::from_bits(#input);),
+                _ => quote!(let #name: #ty = #input;),
+            })
         });
     let types = op.shape.output_types();
-    let outputs = match types.len() {
-        1 => quote!(unsafe { __site.output(0, __output) };),
-        count => (0..count)
-            .map(number)
-            .map(|position| quote!(unsafe { __site.output(#position, __output.#position) };))
-            .collect(),
+    let output = |(position, ty): (usize, &Ty)| {
+        let position = number(position);
+        let field = (types.len() > 1).then(|| quote!(.#position));
+        let value = match ty {
+            Ty::Value(..) => quote!(::vm_core::Word::to_bits(__output #field)),
+            _ => quote!(__output #field),
+        };
+        quote!(unsafe { __vm::Site::output(__site, #position, #value) };)
     };
+    let outputs: TokenStream = types.iter().enumerate().map(output).collect();
     let run = match op.can(Properties::FALLS_THROUGH) {
         true => {
             let ty = Ty::one_or_tuple(types);

@@ -1,11 +1,11 @@
 //! The `Host` trait, and the thunks through which engines call it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::reference;
 use crate::ir::Ty;
-use crate::model::{HostFunction, Model};
+use crate::model::{Accessor, HostFunction, Model};
 use crate::tokens::number;
 
 pub fn emit_trait(model: &Model) -> TokenStream {
@@ -45,7 +45,14 @@ pub fn emit_trait(model: &Model) -> TokenStream {
 
 pub fn emit_thunks(model: &Model) -> TokenStream {
     let functions = &model.declarations.host_functions;
-    let names = functions.iter().map(|function| &function.name);
+    let (accessor_names, accessors): (Vec<_>, Vec<_>) = (functions.len()..)
+        .zip(&model.accessors)
+        .map(|(index, accessor)| accessor_thunk(model, index, accessor))
+        .unzip();
+    let names = functions
+        .iter()
+        .map(|function| &function.name)
+        .chain(&accessor_names);
     let thunks = functions
         .iter()
         .enumerate()
@@ -59,12 +66,34 @@ pub fn emit_thunks(model: &Model) -> TokenStream {
             pub const __ALL: &[__vm::HostThunk] = &[#(#names),*];
 
             #(#thunks)*
+            #(#accessors)*
         }
     }
 }
 
+fn accessor_thunk(model: &Model, index: usize, accessor: &Accessor) -> (Ident, TokenStream) {
+    let Accessor { path, ty, writes } = accessor;
+    let (machine, name, result) = (
+        &model.name,
+        format_ident!("__accessor_{index}"),
+        accessor.result(),
+    );
+    let value = writes.then(|| quote!(= <#ty as ::vm_core::Word>::from_bits(__words[0])));
+    let index = number(index);
+    let thunk = quote! {
+        pub unsafe extern "C" fn #name(__context: *mut __vm::Context) -> __vm::Status {
+            unsafe {
+                __vm::call_host::<super::#machine, #result>(__context, #index, |__cx, __words| {
+                    ::core::result::Result::Ok(::vm_core::HostContext::host_mut(__cx) #(.#path)* #value)
+                })
+            }
+        }
+    };
+    (name, thunk)
+}
+
 fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
-    let (machine, host, name) = (&model.name, &model.declarations.host, &function.name);
+    let (machine, name) = (&model.name, &function.name);
     // Nothing else looks at a window while the host runs, unless a collector does.
     let is_traced = model.declarations.value_types.iter().any(|ty| ty.traced);
     let is_slice = |(_, ty): &&(_, Ty)| matches!(ty, Ty::Slice { .. });
@@ -84,7 +113,7 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
             args.push(quote!(#window.slots()));
         } else {
             let copy = format_ident!("__copy_of_{}", name);
-            before.push(quote!(let mut #copy = #window.read::<#of>();));
+            before.push(quote!(let mut #copy = __vm::Window::read::<#of>(&#window);));
             args.push(quote!(&mut #copy));
             after.extend(mutable.then(|| quote!(#window.write(&#copy);)));
         }
@@ -93,7 +122,7 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
         (false, _) => quote!(::core::result::Result::Ok(__result)),
         (true, Ty::Never) => quote!(
             __result
-                .map(drop)
+                .map(::core::mem::drop)
                 .map_err(|error| __vm::Failure(error).into_error())
         ),
         (true, _) => quote!(__result.map_err(|error| __vm::Failure(error).into_error())),
@@ -109,7 +138,7 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
             unsafe {
                 __vm::call_host::<super::#machine, #word>(__context, #index, |__cx, __words| {
                     #(#before)*
-                    let __result = <#host as super::super::Host>::#name(__cx #(, #args)*);
+                    let __result = <__Host as super::super::Host>::#name(__cx #(, #args)*);
                     #(#after)*
                     #result
                 })

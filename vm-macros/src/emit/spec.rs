@@ -5,7 +5,9 @@ use quote::{format_ident, quote};
 
 use super::origins::Origins;
 use crate::ir::{SlotType, Ty};
-use crate::model::{ImmediateKind, Model, Op, Operand, Properties, Role, ValueType};
+use crate::model::{
+    Accessor, Effects, ImmediateKind, Model, Op, Operand, Properties, Role, ValueType,
+};
 use crate::tokens::{effects, flags, number, optional};
 
 /// The constant that holds an opcode's `OpSpec`.
@@ -56,6 +58,13 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         );
         quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: #fallible })
     });
+    let accessors = model.accessors.iter().map(|Accessor { path, writes, .. }| {
+        let name =
+            quote!(host #(.#path)*).to_string().replace(' ', "") + if *writes { " =" } else { "" };
+        let effects = effects(Effects::empty());
+        quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: false })
+    });
+    let host_functions = host_functions.chain(accessors);
     let env = optional(declarations.env.as_ref().map(slot_type));
     let uses_memory = model.ops.iter().any(|op| op.can(Properties::USES_MEMORY));
     let sources = model.ops.iter().map(|op| &op.source);

@@ -75,7 +75,7 @@ pub enum Kind {
     Return,
     /// With its static operand, if it has one.
     Intrinsic(Intrinsic, Option<usize>),
-    /// With the position of the host function.
+    /// With the number of the host function or the accessor.
     HostCall(usize),
     /// Code outside the lowered subset.
     Opaque,

@@ -174,6 +174,20 @@ impl Ty {
         self.is_word() && !matches!(self, Self::Value(..) | Self::Variable(..))
     }
 
+    /// Whether its spelling shows it to be a pointer with a length or a vtable.
+    pub fn is_wide_pointer(&self) -> bool {
+        let Self::Pointer { to, .. } = self else {
+            return false;
+        };
+        match &**to {
+            Self::Named(ty) => match &**ty {
+                syn::Type::Path(name) => name.path.is_ident("str"),
+                other => matches!(other, syn::Type::Slice(_) | syn::Type::TraitObject(_)),
+            },
+            _ => false,
+        }
+    }
+
     /// Whether it sees only some of its slot's values.
     pub fn is_narrow(&self) -> bool {
         matches!(self, Self::Bool) || matches!(self, Self::Int(int) if int.bits() < 32)

@@ -34,6 +34,7 @@ pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Opt
         return None;
     }
     Some(Model {
+        accessors: std::mem::take(&mut globals.accessors),
         traps: globals.into_traps(),
         warnings: diagnostics.warnings(),
         name: checked.name?,

@@ -3,7 +3,7 @@
 //! The emitters are the same for every table, so they are kept as Rust source. They are no part of
 //! this crate: each machine gets a copy, and compiles the one for its target.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 /// A CPU's `target_arch`, and its modules. The first is their parent.
@@ -36,17 +36,24 @@ const AARCH64: Cpu = (
     ],
 );
 
+/// The macros of Rust's prelude that the emitters may use.
+const CORE_MACROS: &[&str] = &[
+    "assert",
+    "assert_eq",
+    "debug_assert",
+    "debug_assert_eq",
+    "matches",
+    "panic",
+    "unreachable",
+];
+
 /// `mod backend`, which has the `BACKEND` of the target CPU.
 pub fn backend() -> TokenStream {
     [X64, AARCH64].into_iter().map(cpu_module).collect()
 }
 
 fn cpu_module((arch, modules): Cpu) -> TokenStream {
-    let parse = |source: &str| {
-        source
-            .parse::<TokenStream>()
-            .expect("the emitters are valid Rust")
-    };
+    let parse = |source: &str| qualify_macros(source.parse().expect("the emitters are valid Rust"));
     let parent = parse(modules[0].1);
     let children = modules[1..].iter().map(|(name, source)| {
         let (name, items) = (format_ident!("{name}"), parse(source));
@@ -59,4 +66,28 @@ fn cpu_module((arch, modules): Cpu) -> TokenStream {
             #(#children)*
         }
     }
+}
+
+/// Gives [`CORE_MACROS`] their full paths: a macro of the calling module reaches into every module
+/// below it, and would choose the instructions.
+fn qualify_macros(tokens: TokenStream) -> TokenStream {
+    let mut qualified = TokenStream::new();
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let is_called =
+            matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == '!');
+        match token {
+            TokenTree::Ident(name)
+                if is_called && CORE_MACROS.iter().any(|known| name == known) =>
+            {
+                qualified.extend(quote!(::core::#name))
+            }
+            TokenTree::Group(group) => {
+                let group = Group::new(group.delimiter(), qualify_macros(group.stream()));
+                qualified.extend([TokenTree::Group(group)]);
+            }
+            other => qualified.extend([other]),
+        }
+    }
+    qualified
 }

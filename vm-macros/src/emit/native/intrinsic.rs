@@ -108,12 +108,16 @@ impl Writer<'_> {
 
     pub(super) fn host_call(&mut self, index: usize, args: &[Expr]) -> Option<Ident> {
         let values = self.host_arguments(args);
-        let result = &self.model.declarations.host_functions[index].result;
-        let (index, width) = (number(index), width(result));
+        let result = &self.model.host_result(index);
+        let (index, width) = (
+            number(index),
+            optional(result.is_word().then(|| width(result))),
+        );
+        let call = quote!(e.host_call(#index, &[#(#values),*], #width));
         if result.is_word() {
-            return Some(self.define(quote!(e.host_call(#index, &[#(#values),*], Some(#width)).expect("a width was given"))));
+            return Some(self.define(quote!(#call.expect("a width was given"))));
         }
-        self.run(quote!(e.host_call(#index, &[#(#values),*], None)));
+        self.run(call);
         if *result == Ty::Never {
             self.run(quote!(e.unreachable()));
         }

@@ -71,7 +71,10 @@ impl Lowerer<'_, '_, '_> {
             Node::Block(block) if block.label.is_none() => self.block(&block.block),
             Node::Unsafe(block) => {
                 self.facts.properties |= Properties::UNSAFE;
-                self.block(&block.block)
+                let outer = std::mem::replace(&mut self.in_unsafe, true);
+                let value = self.block(&block.block);
+                self.in_unsafe = outer;
+                value
             }
             Node::If(branch) => self.branch(branch),
             Node::Let(test) => self.matches(test),

@@ -13,7 +13,7 @@ use super::unreachable::{Children, Unreachable};
 use crate::check::{self, Checked, Opcodes, Types};
 use crate::diagnostic::Diagnostics;
 use crate::ir::{self, Expr, Kind, Ty};
-use crate::model::{Declarations, Properties, Shape};
+use crate::model::{Accessor, Declarations, Properties, Shape};
 use crate::snippet;
 use crate::text::Text;
 
@@ -22,6 +22,7 @@ pub struct Globals<'a> {
     pub declarations: &'a Declarations,
     pub opcodes: &'a Opcodes<'a>,
     pub helpers: &'a [check::Helper<'a>],
+    pub accessors: Vec<Accessor>,
     pub(super) traps: HashMap<String, usize>,
 }
 
@@ -31,6 +32,7 @@ impl<'a> Globals<'a> {
             declarations: &checked.declarations,
             opcodes: &checked.opcodes,
             helpers: &checked.helpers,
+            accessors: Vec::new(),
             traps: HashMap::new(),
         }
     }
@@ -110,6 +112,8 @@ pub struct Lowerer<'a, 'g, 'd> {
     pub is_too_deep: bool,
     /// Inside a closure, which `return` would leave.
     pub in_closure: bool,
+    /// Inside an `unsafe` block or function.
+    pub in_unsafe: bool,
     /// Inside one of the `library`'s methods, which is not in `text`.
     pub in_library: bool,
 }
@@ -147,6 +151,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             depth: 0,
             is_too_deep: false,
             in_closure: false,
+            in_unsafe: false,
             in_library: false,
         }
     }

@@ -253,16 +253,19 @@ impl Lowerer<'_, '_, '_> {
     fn pointer_method(
         &mut self,
         Call {
+            node,
             syntax,
             name,
             args,
             receiver,
-            ..
         }: Call,
         mutable: bool,
         to: &Ty,
     ) -> Option<Expr> {
         let ty = receiver.ty.clone();
+        if name.starts_with("read") || name.starts_with("write") {
+            self.require_unsafe(node);
+        }
         let step = name.trim_start_matches("wrapping_");
         Some(match (name, step.trim_start_matches("byte_"), args) {
             (_, direction @ ("add" | "sub" | "offset"), [count]) => {

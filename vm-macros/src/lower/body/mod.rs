@@ -72,6 +72,7 @@ pub fn helper(
 ) -> (ir::Function, Facts) {
     opaque::ExpandMatches.visit_block_mut(&mut function.block);
     let mut lowerer = Lowerer::new(helper.text, None, globals, diagnostics);
+    lowerer.in_unsafe = function.sig.unsafety.is_some();
     let (params, result) = match &helper.signature {
         Some(check::HelperSignature { params, result }) => (params.clone(), result.clone()),
         None => (vec![Ty::Opaque; function.sig.inputs.len()], Ty::Opaque),

@@ -1,23 +1,29 @@
 //! Places: variables, raw memory, host fields and the elements of a window.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Expr as Node, Member};
 
 use super::lowerer::{Binding, Lowerer};
 use super::rewrite::Rewrite;
 use crate::ir::{Binary, Compare, Expr, Intrinsic, Kind, Ty};
-use crate::model::{Field, Operand, Properties};
+use crate::model::{Accessor, Field, Operand, Properties};
 use crate::snippet;
+use crate::text::Text;
 
 enum Place {
     Value(Expr),
-    /// `offset` is a constant number of bytes from `base`.
-    Memory {
-        base: Expr,
-        offset: TokenStream,
-        ty: Ty,
-    },
+    Memory(Memory),
+}
+
+#[derive(Clone)]
+struct Memory {
+    base: Expr,
+    /// A constant number of bytes from `base`.
+    offset: TokenStream,
+    ty: Ty,
+    /// The fields that lead to it from the host. It is behind a raw pointer if there are none.
+    host_path: Option<Vec<Ident>>,
 }
 
 impl Lowerer<'_, '_, '_> {
@@ -31,11 +37,12 @@ impl Lowerer<'_, '_, '_> {
             }) => {
                 let base = self.expr(expr);
                 match base.ty.clone() {
-                    Ty::Pointer { to, .. } => Place::Memory {
+                    Ty::Pointer { to, .. } => Place::Memory(Memory {
                         base,
                         offset: quote!(0),
                         ty: *to,
-                    },
+                        host_path: None,
+                    }),
                     _ => Place::Value(self.unsupported(node)),
                 }
             }
@@ -60,7 +67,15 @@ impl Lowerer<'_, '_, '_> {
                     _ => Place::Value(self.unsupported(node)),
                 }
             }
-            (Place::Memory { base, offset, ty }, Member::Named(_)) => {
+            (
+                Place::Memory(Memory {
+                    base,
+                    offset,
+                    ty,
+                    host_path,
+                }),
+                Member::Named(_),
+            ) => {
                 let owner = self.inference.known(&ty).to_string();
                 let Some(layout) = self
                     .declarations
@@ -82,11 +97,13 @@ impl Lowerer<'_, '_, '_> {
                         } else {
                             quote!(#offset + #own)
                         };
-                        Place::Memory {
+                        let host_path = host_path.map(|path| [path, vec![field.clone()]].concat());
+                        Place::Memory(Memory {
                             base,
                             offset,
                             ty: ty.clone(),
-                        }
+                            host_path,
+                        })
                     }
                     None => Place::Value(self.unsupported(node)),
                 }
@@ -105,15 +122,12 @@ impl Lowerer<'_, '_, '_> {
             return Place::Value(self.unsupported(node));
         };
         self.rewrite(&field.base, Rewrite::Host);
-        let (host, base) = (
-            &self.declarations.host,
-            Expr::intrinsic(Intrinsic::HostAddress, Vec::new(), Ty::USIZE),
-        );
-        Place::Memory {
-            base,
-            offset: quote!(::core::mem::offset_of!(#host, #name)),
+        Place::Memory(Memory {
+            base: Expr::intrinsic(Intrinsic::HostAddress, Vec::new(), Ty::USIZE),
+            offset: quote!(::core::mem::offset_of!(__Host, #name)),
             ty: ty.clone(),
-        }
+            host_path: Some(vec![name.clone()]),
+        })
     }
 
     fn declared_field<'f>(
@@ -141,16 +155,84 @@ impl Lowerer<'_, '_, '_> {
     /// Whether one instruction can load or store a `ty`.
     pub(super) fn is_stored(&self, ty: &Ty) -> bool {
         let ty = self.inference.known(ty);
-        ty.is_word() && !matches!(ty, Ty::Variable(..))
+        ty.is_word() && !matches!(ty, Ty::Variable(..)) && !ty.is_wide_pointer()
+    }
+
+    /// Makes a raw access a stub unless it stands in `unsafe`. Either rustc refuses it then, or a
+    /// name of the calling module has made it something safe that only rustc understands.
+    pub(super) fn require_unsafe(&mut self, node: &Node) {
+        if !self.in_unsafe && self.facts.unsupported.is_none() {
+            let access = self.quote(node);
+            self.facts.unsupported =
+                Some(Text::at(&format!("{access} without unsafe"), access.span()));
+        }
+    }
+
+    fn load(
+        &mut self,
+        node: &Node,
+        Memory {
+            base,
+            offset,
+            ty,
+            host_path,
+        }: Memory,
+    ) -> Expr {
+        match (host_path, &ty) {
+            (Some(path), Ty::Value(..)) => return self.accessor(path, ty, None),
+            (Some(_), _) => {}
+            (None, _) => self.require_unsafe(node),
+        }
+        base.apply(Kind::Load(offset), ty)
+    }
+
+    /// Stores to a place that [`Self::load`] has accepted.
+    fn store(
+        &mut self,
+        Memory {
+            base,
+            offset,
+            ty,
+            host_path,
+        }: Memory,
+        value: Expr,
+    ) -> Expr {
+        let value = Expr {
+            ty: ty.clone(),
+            ..value
+        };
+        let offset = match (host_path, &ty) {
+            (Some(path), Ty::Value(..)) => return self.accessor(path, ty, Some(value)),
+            (Some(_), Ty::Pointer { .. }) => quote!(__vm::thin_pointer_offset::<#ty>(#offset)),
+            _ => offset,
+        };
+        Expr::new(Kind::Store(offset), vec![base, value], Ty::UNIT)
+    }
+
+    /// Reads a host field of a value type, or writes `value` to it.
+    fn accessor(&mut self, path: Vec<Ident>, ty: Ty, value: Option<Expr>) -> Expr {
+        let accessor = Accessor {
+            path,
+            ty,
+            writes: value.is_some(),
+        };
+        let (result, accessors) = (accessor.result(), &mut self.globals.accessors);
+        let known = accessors.iter().position(|other| *other == accessor);
+        let position = known.unwrap_or_else(|| {
+            accessors.push(accessor);
+            accessors.len() - 1
+        });
+        // A conversion can panic.
+        self.facts.properties |= Properties::TRAPS;
+        let index = self.declarations.host_functions.len() + position;
+        Expr::new(Kind::HostCall(index), Vec::from_iter(value), result)
     }
 
     pub(super) fn read(&mut self, node: &Node) -> Expr {
         match self.place(node) {
             Place::Value(value) => value,
-            Place::Memory { base, offset, ty } if self.is_stored(&ty) => {
-                base.apply(Kind::Load(offset), ty)
-            }
-            Place::Memory { ty, .. } => Expr {
+            Place::Memory(memory) if self.is_stored(&memory.ty) => self.load(node, memory),
+            Place::Memory(Memory { ty, .. }) => Expr {
                 ty,
                 ..self.unsupported(node)
             },
@@ -159,7 +241,10 @@ impl Lowerer<'_, '_, '_> {
 
     /// `&raw mut place`
     pub(super) fn address(&mut self, node: &Node, address: &syn::ExprRawAddr) -> Expr {
-        let Place::Memory { base, offset, ty } = self.place(&address.expr) else {
+        let Place::Memory(Memory {
+            base, offset, ty, ..
+        }) = self.place(&address.expr)
+        else {
             return self.unsupported(node);
         };
         let ty = Ty::pointer(
@@ -204,18 +289,12 @@ impl Lowerer<'_, '_, '_> {
         let (value, mut steps) = (self.expr(value), Vec::new());
         let value = self.hold(value, &mut steps);
         let write = match self.place(target) {
-            Place::Memory { base, offset, ty } if self.is_stored(&ty) => {
-                let base = self.hold(base, &mut steps);
-                let new = combine(
-                    self,
-                    base.clone().apply(Kind::Load(offset.clone()), ty.clone()),
-                    value,
-                );
-                Expr::new(
-                    Kind::Store(offset),
-                    vec![base, Expr { ty, ..new }],
-                    Ty::UNIT,
-                )
+            Place::Memory(memory) if self.is_stored(&memory.ty) => {
+                let base = self.hold(memory.base, &mut steps);
+                let memory = Memory { base, ..memory };
+                let old = self.load(target, memory.clone());
+                let new = combine(self, old, value);
+                self.store(memory, new)
             }
             Place::Value(
                 old @ Expr {

@@ -84,7 +84,7 @@ impl Rewriter<'_> {
     fn window(&self) -> TokenStream {
         match self.shape.is_some_and(Shape::has_output_window) {
             true => quote!(__vm::both_windows(__site)),
-            false => quote!(__site.window()),
+            false => quote!(__vm::Site::window(__site)),
         }
     }
 
@@ -137,15 +137,12 @@ impl Rewriter<'_> {
                 let statements = call.statements(&Vec::from_iter(args), self.declarations)?;
                 Some(parsed(statements.clone()).unwrap_or_else(|| block(statements)))
             }
-            (Rewrite::Host, _) => {
-                let host = &self.declarations.host;
-                parsed(quote!((unsafe { __vm::host::<#host>(__site) })))
-            }
+            (Rewrite::Host, _) => parsed(quote!((unsafe { __vm::host::<__Host>(__site) }))),
             (Rewrite::HostCall(index), Node::MethodCall(call)) => {
                 Some(self.host_call(*index, call))
             }
             (Rewrite::Attempt, Node::Try(attempt)) => Some((*attempt.expr).clone()),
-            (Rewrite::WindowLen, _) => parsed(quote!(unsafe { __site.window().1 })),
+            (Rewrite::WindowLen, _) => parsed(quote!(unsafe { __vm::Site::window(__site).1 })),
             (Rewrite::Element { ty, trap }, _) => self.element(node, ty, *trap),
             _ => None,
         }
@@ -199,7 +196,7 @@ impl Rewriter<'_> {
             Ty::Never => quote!(#(#lets)* #call; return __vm::Flow::Failed),
             _ => quote! {
                 #(#lets)*
-                let Some(__bits) = (#call) else { return __vm::Flow::Failed };
+                let ::core::option::Option::Some(__bits) = (#call) else { return __vm::Flow::Failed };
                 <#result as ::vm_core::Word>::from_bits(__bits)
             },
         })

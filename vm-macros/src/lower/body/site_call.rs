@@ -1,6 +1,7 @@
 //! Each intrinsic as the Rust that a body runs.
 //!
-//! The table's own expressions never stand inside the `unsafe` blocks written here.
+//! The table's own expressions never stand inside the `unsafe` blocks written here. Methods
+//! are called by their paths, or a trait of the calling module could answer in their place.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -36,12 +37,14 @@ impl SiteCall {
         let operand = self.static_operand.map(number);
         let out_of_bounds = quote!(return __vm::Flow::Trap(__vm::Fault::OUT_OF_BOUNDS));
         Some(match (self.intrinsic, args) {
-            (Intrinsic::Local, _) => quote!(unsafe { __site.local::<#result>(#operand) }),
+            (Intrinsic::Local, _) => {
+                quote!(unsafe { __vm::Site::local::<#result>(__site, #operand) })
+            }
             (Intrinsic::LocalAddress, _) => {
-                quote!(unsafe { __site.local_address(#operand) as #result })
+                quote!(unsafe { __vm::Site::local_address(__site, #operand) as #result })
             }
             (Intrinsic::Env, _) => {
-                quote!(<#result as ::vm_core::Word>::from_bits(unsafe { __site.env() }))
+                quote!(<#result as ::vm_core::Word>::from_bits(unsafe { __vm::Site::env(__site) }))
             }
             (Intrinsic::Jump, _) => quote!(return __vm::Flow::Jump(#operand)),
             (Intrinsic::JumpTable, [_, index]) => {
@@ -54,7 +57,7 @@ impl SiteCall {
                 let positions = (0..values.len()).map(number);
                 quote! {
                     #(let #names: #types = #values;)*
-                    #(unsafe { __site.result(#positions, #names) };)*
+                    #(unsafe { __vm::Site::result(__site, #positions, #names) };)*
                     return __vm::Flow::Return
                 }
             }
@@ -81,7 +84,7 @@ impl SiteCall {
             }
             (Intrinsic::MemoryLoad, [address, offset]) => quote! {
                 let (__address, __offset) = (#address, #offset);
-                let Some(__loaded) = (unsafe { __vm::load::<#result>(__site, __address, __offset) }) else { #out_of_bounds };
+                let ::core::option::Option::Some(__loaded) = (unsafe { __vm::load::<#result>(__site, __address, __offset) }) else { #out_of_bounds };
                 __loaded
             },
             (Intrinsic::MemoryStore, [address, offset, value]) => {
@@ -91,7 +94,7 @@ impl SiteCall {
                     if !unsafe { __vm::store::<#ty>(__site, __address, __offset, __value) } { #out_of_bounds; }
                 }
             }
-            (Intrinsic::MemorySize, _) => quote!(unsafe { __site.memory().1 }),
+            (Intrinsic::MemorySize, _) => quote!(unsafe { __vm::Site::memory(__site).1 }),
             _ => self.method_call(args),
         })
     }
@@ -105,7 +108,7 @@ impl SiteCall {
             .unzip();
         let (method, types) = (format_ident!("{}", self.intrinsic.method()), &self.types);
         let operand = self.static_operand.map(number).into_iter();
-        let call = quote!(__site.#method(#(#operand,)* #(#names),*));
+        let call = quote!(__vm::Site::#method(__site, #(#operand,)* #(#names),*));
         // The method is `unsafe`, so without this block rustc asks the table for one.
         let call = match definition.safety {
             Safety::Always => quote!(unsafe { #call }),
@@ -116,7 +119,7 @@ impl SiteCall {
 
     fn callee(&self, written: &Node) -> TokenStream {
         match self.safe_callee.map(number) {
-            Some(position) => quote!(unsafe { __site.immediate(#position) }),
+            Some(position) => quote!(unsafe { __vm::Site::immediate(__site, #position) }),
             None => quote!(__vm::live_entry(#written)),
         }
     }
