@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use crate::text::Text;
 
 /// More mistakes than this are counted and not shown.
-const MOST_SHOWN: usize = 100;
+const MAX_SHOWN: usize = 100;
 
 /// The mistakes found so far in one table.
 pub struct Diagnostics<'a> {
@@ -95,8 +95,7 @@ impl<'a> Diagnostics<'a> {
         candidates: impl IntoIterator<Item = &'c str>,
         help: &str,
     ) {
-        let is_shown =
-            self.found.len() < MOST_SHOWN && !self.found.contains_key(&name.span().start);
+        let is_shown = self.found.len() < MAX_SHOWN && !self.found.contains_key(&name.span().start);
         let error = self.error(
             name.span(),
             format!("unknown {what} `{}`", name.escape_debug()),
@@ -128,13 +127,13 @@ impl<'a> Diagnostics<'a> {
     }
 
     fn render(&self, found: &BTreeMap<usize, Diagnostic>, what: &str) -> Vec<String> {
-        let shown = found.values().take(MOST_SHOWN);
+        let shown = found.values().take(MAX_SHOWN);
         let mut messages: Vec<_> = shown.map(|error| self.render_one(error)).collect();
-        if found.len() > MOST_SHOWN {
+        if found.len() > MAX_SHOWN {
             messages.push(format!(
                 "{}: {} more {what}",
                 self.file,
-                found.len() - MOST_SHOWN
+                found.len() - MAX_SHOWN
             ));
         }
         messages

@@ -14,7 +14,7 @@ const DUMP_VARIABLE: &str = "OPFORGE_DUMP";
 /// The code for `machine!(arguments)` in the source file `caller`.
 pub fn expand(arguments: &str, caller: Option<PathBuf>) -> String {
     proc_macro2::fallback::force();
-    let refuse = |message| refusal(&[message]);
+    let refuse = |message| compile_errors(&[message]);
     let Ok(file) = syn::parse_str::<syn::LitStr>(arguments).map(|literal| literal.value()) else {
         return refuse(
             "expected the path of a table, as in `machine!(\"opcodes.toml\")`".to_owned(),
@@ -25,7 +25,7 @@ pub fn expand(arguments: &str, caller: Option<PathBuf>) -> String {
             "can't find `{file}` beside the crate's Cargo.toml, or beside this file"
         ));
     };
-    let code = generate(&file, &path).unwrap_or_else(|errors| refusal(&errors));
+    let code = generate(&file, &path).unwrap_or_else(|errors| compile_errors(&errors));
     // rustc tells cargo of these, so that a change to any of them rebuilds the crate.
     let path = path.to_string_lossy();
     let tracking = quote! {
@@ -36,7 +36,7 @@ pub fn expand(arguments: &str, caller: Option<PathBuf>) -> String {
 }
 
 /// After these errors, rustc does not blame the code that names the items that are missing.
-fn refusal(errors: &[String]) -> String {
+fn compile_errors(errors: &[String]) -> String {
     quote!(#(::core::compile_error!(#errors);)*).to_string()
 }
 

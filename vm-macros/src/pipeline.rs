@@ -6,7 +6,7 @@ use std::thread;
 use quote::quote;
 
 use crate::diagnostic::Diagnostics;
-use crate::emit::{self, Profile, Reader};
+use crate::emit::{self, Audience, Profile};
 use crate::model::Model;
 use crate::{check, lower, pretty, table};
 
@@ -39,13 +39,16 @@ pub fn expand(input: Input) -> Result<Expansion, Vec<String>> {
     isolated(|| {
         let model = analyse(input)?;
         let profile = Profile::read(&model);
-        let machine = |reader| emit::machine(&model, &profile, reader);
-        let (items, build_items) = (machine(Reader::Rustc), emit::build_items(&model, &profile));
+        let machine = |audience| emit::machine(&model, &profile, audience);
+        let (items, build_items) = (
+            machine(Audience::Rustc),
+            emit::build_items(&model, &profile),
+        );
         Ok(Expansion {
             code: quote!(#items #build_items).to_string(),
             listing: input
                 .wants_listing
-                .then(|| pretty::items(machine(Reader::Person))),
+                .then(|| pretty::items(machine(Audience::Person))),
         })
     })
 }
@@ -66,7 +69,7 @@ pub fn isolated<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 pub fn analyse(input: Input) -> Result<Model, Vec<String>> {
-    if input.text.len() > table::MOST_BYTES {
+    if input.text.len() > table::MAX_BYTES {
         return Err(vec![format!(
             "{}:1:1: a table is at most 1 MiB long",
             input.file

@@ -10,8 +10,8 @@ use crate::diagnostic::{Diagnostics, pasted_character};
 use crate::text::Text;
 
 /// The most tokens in one string, or in one helper. With the next, it bounds recursion.
-pub const MOST_TOKENS: usize = 4096;
-pub const MOST_BRACKETS: usize = 32;
+pub const MAX_TOKENS: usize = 4096;
+pub const MAX_BRACKETS: usize = 32;
 
 /// Where `node`, which was parsed from `text`, is in the file.
 pub fn place(text: &Text, node: &impl Spanned) -> Range<usize> {
@@ -99,7 +99,11 @@ fn parse_tokens<T>(
 }
 
 /// An error for a parser to return, with a hint.
-pub fn refusal(node: &impl Spanned, message: impl AsRef<str>, help: impl AsRef<str>) -> syn::Error {
+pub fn syntax_error(
+    node: &impl Spanned,
+    message: impl AsRef<str>,
+    help: impl AsRef<str>,
+) -> syn::Error {
     syn::Error::new(
         node.span(),
         format!("{}\n{}", message.as_ref(), help.as_ref()),
@@ -152,14 +156,18 @@ fn check_tokens(tokens: &TokenStream) -> syn::Result<()> {
         };
         count += 1;
         match &token {
-            _ if count > MOST_TOKENS => {
-                let message = format!("this code is longer than {MOST_TOKENS} tokens");
-                return Err(refusal(&token, message, "move some of it into `[helpers]`"));
+            _ if count > MAX_TOKENS => {
+                let message = format!("this code is longer than {MAX_TOKENS} tokens");
+                return Err(syntax_error(
+                    &token,
+                    message,
+                    "move some of it into `[helpers]`",
+                ));
             }
-            TokenTree::Group(group) if open.len() > MOST_BRACKETS => {
-                return Err(refusal(
+            TokenTree::Group(group) if open.len() > MAX_BRACKETS => {
+                return Err(syntax_error(
                     &group.span_open(),
-                    format!("brackets nest at most {MOST_BRACKETS} deep"),
+                    format!("brackets nest at most {MAX_BRACKETS} deep"),
                     "",
                 ));
             }
@@ -167,14 +175,14 @@ fn check_tokens(tokens: &TokenStream) -> syn::Result<()> {
             TokenTree::Ident(ident)
                 if ident.to_string().trim_start_matches("r#").starts_with("__") =>
             {
-                return Err(refusal(
+                return Err(syntax_error(
                     ident,
                     "names that start with `__` belong to generated code",
                     "",
                 ));
             }
             TokenTree::Punct(punct) if punct.as_char() == '$' => {
-                return Err(refusal(
+                return Err(syntax_error(
                     punct,
                     "a table can't define macros",
                     "define it before `machine!`",

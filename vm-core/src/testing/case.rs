@@ -10,20 +10,20 @@ use crate::{Memory, Signature};
 /// A unit, and the calls to make on it in turn.
 #[derive(Clone, Default)]
 pub struct Case {
-    pub routines: Vec<Routine>,
+    pub functions: Vec<Function>,
     pub calls: Vec<Call>,
 }
 
 #[derive(Clone)]
 pub struct Call {
-    /// The routine's `number`.
-    pub routine: usize,
+    /// The function's `number`.
+    pub function: usize,
     pub arguments: Vec<u64>,
 }
 
 /// A function, whose name is `f` and its number.
 #[derive(Clone)]
-pub struct Routine {
+pub struct Function {
     pub number: usize,
     pub signature: Signature,
     /// The parameters first.
@@ -83,8 +83,8 @@ impl Case {
     pub fn text(&self, catalogue: &Catalogue) -> String {
         let spec = catalogue.spec;
         let mut text = String::new();
-        for routine in &self.routines {
-            _ = routine.write(&mut text, spec);
+        for function in &self.functions {
+            _ = function.write(&mut text, spec);
         }
         if spec.uses_memory {
             _ = writeln!(text, ".memory {}", Memory::PAGE);
@@ -100,12 +100,12 @@ impl Case {
         text
     }
 
-    /// The positions of the routine and the line that have this source offset in `text`.
+    /// The positions of the function and the line that have this source offset in `text`.
     pub fn place(&self, source_offset: u32) -> Option<(usize, usize)> {
         let mut line = source_offset as usize - 1;
-        for (position, routine) in self.routines.iter().enumerate() {
-            line = line.checked_sub(1 + usize::from(!routine.own_locals().is_empty()))?;
-            match line.checked_sub(routine.lines.len()) {
+        for (position, function) in self.functions.iter().enumerate() {
+            line = line.checked_sub(1 + usize::from(!function.own_locals().is_empty()))?;
+            match line.checked_sub(function.lines.len()) {
                 Some(later) => line = later,
                 None => return Some((position, line)),
             }
@@ -114,14 +114,14 @@ impl Case {
     }
 
     pub fn line_count(&self) -> usize {
-        self.routines
+        self.functions
             .iter()
-            .map(|routine| routine.lines.len())
+            .map(|function| function.lines.len())
             .sum()
     }
 }
 
-impl Routine {
+impl Function {
     fn own_locals(&self) -> &[Type] {
         &self.locals[self.signature.params.len()..]
     }

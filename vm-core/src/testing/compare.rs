@@ -17,17 +17,17 @@ pub const FUEL: u64 = 20_000;
 
 /// An engine, and a way to set it up.
 #[derive(Clone)]
-pub struct Contestant {
+pub struct Candidate {
     pub name: String,
     config: Config,
 }
 
-pub fn contestants(spec: &MachineSpec, engines: &[Engine]) -> Vec<Contestant> {
+pub fn candidates(spec: &MachineSpec, engines: &[Engine]) -> Vec<Candidate> {
     let mut all = Vec::new();
     for &engine in engines {
         let config = Config::new().engine(engine);
         let mut add = |with: &str, config: Config| {
-            all.push(Contestant {
+            all.push(Candidate {
                 name: format!("{engine}{with}"),
                 config,
             })
@@ -75,19 +75,19 @@ impl Conditions {
 }
 
 pub struct Disagreement {
-    pub contestant: Contestant,
+    pub candidate: Candidate,
     pub conditions: Conditions,
     pub difference: Difference,
 }
 
 /// What the reference engine makes of a case, watched step by step.
-pub struct Rehearsal {
+pub struct ReferenceRun {
     pub observation: Observation,
     /// The source offset of an instruction that made a value out of a NaN's bits.
     pub exposes_nan: Option<u32>,
 }
 
-impl Rehearsal {
+impl ReferenceRun {
     pub fn is_endless(&self) -> bool {
         let mut stops = self
             .observation
@@ -101,7 +101,7 @@ impl Rehearsal {
 pub enum Verdict {
     Agree,
     /// The case depends on addresses, so that even one engine differs from itself.
-    Unfair,
+    Nondeterministic,
     Disagree(Box<Disagreement>),
 }
 
@@ -114,7 +114,7 @@ impl<M: Machine> Tester<M> {
             .superinstructions(false)
     }
 
-    pub(super) fn rehearse(&self, unit: &Unit<M>, case: &Case) -> Rehearsal {
+    pub(super) fn reference_run(&self, unit: &Unit<M>, case: &Case) -> ReferenceRun {
         let watch = Arc::new(Mutex::new(NanWatch::default()));
         let hook = Arc::clone(&watch);
         let config = self.reference().fuel(FUEL).on_step(move |step| {
@@ -122,29 +122,29 @@ impl<M: Machine> Tester<M> {
             Ok(())
         });
         let (observation, _) = self.observe(unit, case, &config);
-        Rehearsal {
+        ReferenceRun {
             observation,
             exposes_nan: watch.lock().map_or(None, |watch| watch.exposed),
         }
     }
 
-    pub(super) fn judge(
+    pub(super) fn compare(
         &self,
         unit: &Unit<M>,
         case: &Case,
         conditions: Conditions,
-        contestants: &[Contestant],
+        candidates: &[Candidate],
     ) -> Verdict {
         let config = conditions.apply(&self.reference());
         let (first, _occupies_its_addresses) = self.observe(unit, case, &config);
-        if let Some(accident) = &first.accident {
-            let (expected, found) = ("ought to end".into(), format!("ends in {accident}"));
-            let contestant = Contestant {
+        if let Some(abort) = &first.abort {
+            let (expected, found) = ("ought to end".into(), format!("ends in {abort}"));
+            let candidate = Candidate {
                 name: self.reference.to_string(),
                 config: self.reference(),
             };
             return Verdict::Disagree(Box::new(Disagreement {
-                contestant,
+                candidate,
                 conditions,
                 difference: Difference {
                     call: None,
@@ -154,14 +154,14 @@ impl<M: Machine> Tester<M> {
             }));
         }
         let Some(expectation) = Expectation::new(first, self.observe(unit, case, &config).0) else {
-            return Verdict::Unfair;
+            return Verdict::Nondeterministic;
         };
-        let disagreement = contestants.iter().find_map(|contestant| {
-            self.log(|| format!("; running on {} with {conditions:?}\n", contestant.name));
-            let (found, _) = self.observe(unit, case, &conditions.apply(&contestant.config));
+        let disagreement = candidates.iter().find_map(|candidate| {
+            self.log(|| format!("; running on {} with {conditions:?}\n", candidate.name));
+            let (found, _) = self.observe(unit, case, &conditions.apply(&candidate.config));
             let difference = expectation.compare(&found)?;
             Some(Disagreement {
-                contestant: contestant.clone(),
+                candidate: candidate.clone(),
                 conditions,
                 difference,
             })
@@ -216,13 +216,13 @@ impl Case {
     pub fn listing(&self, catalogue: &Catalogue) -> String {
         let mut text = self.text(catalogue);
         for (position, call) in self.calls.iter().enumerate() {
-            let routine = self
-                .routines
+            let function = self
+                .functions
                 .iter()
-                .find(|routine| routine.number == call.routine);
-            let types = routine
+                .find(|function| function.number == call.function);
+            let types = function
                 .into_iter()
-                .flat_map(|routine| &routine.signature.params);
+                .flat_map(|function| &function.signature.params);
             let arguments: Vec<_> = types
                 .zip(&call.arguments)
                 .map(|(&ty, &bits)| ValueText(ty, bits).to_string())
@@ -230,7 +230,7 @@ impl Case {
             _ = writeln!(
                 text,
                 "; call {position}: f{}({})",
-                call.routine,
+                call.function,
                 arguments.join(", ")
             );
         }
@@ -256,7 +256,7 @@ impl Disagreement {
             .unwrap_or_default();
         format!(
             "engines disagree (seed {seed}): {place}{reference} {expected}, but {} {found}\n{}; under {:?}",
-            self.contestant.name,
+            self.candidate.name,
             case.listing(catalogue),
             self.conditions,
         )

@@ -93,11 +93,11 @@ impl<'a> Counter<'a> {
         self.end(&mut writer, open)?;
         writer.write_return(0)?;
         let calls = vec![Call {
-            routine: 0,
+            function: 0,
             arguments: Vec::new(),
         }];
         Some(Case {
-            routines: vec![writer.finish()],
+            functions: vec![writer.finish()],
             calls,
         })
     }

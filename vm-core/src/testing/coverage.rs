@@ -40,7 +40,7 @@ impl Tally {
     pub fn add(&mut self, case: &Case) {
         self.programs += 1;
         self.calls += case.calls.len() as u64;
-        for line in case.routines.iter().flat_map(|routine| &routine.lines) {
+        for line in case.functions.iter().flat_map(|function| &function.lines) {
             if let LineKind::Instruction(instruction) = &line.kind {
                 self.opcodes.insert(instruction.opcode);
             }

@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
-use super::case::{Call, Case, LineKind, Routine};
+use super::case::{Call, Case, Function, LineKind};
 use super::catalogue::Catalogue;
-use super::judge::{Disagreement, Rehearsal, Verdict};
+use super::compare::{Disagreement, ReferenceRun, Verdict};
 use super::random::Random;
 use super::tester::Tester;
 use super::writer::Writer;
 use crate::{Machine, Trap, Unit};
 
-const MOST_REPAIRS: usize = 40;
+const MAX_REPAIRS: usize = 40;
 
 /// The most cases that shrinking tries.
-const MOST_ATTEMPTS: usize = 20_000;
+const MAX_ATTEMPTS: usize = 20_000;
 
-impl Routine {
+impl Function {
     /// Puts in place of `lines` the simplest ones that change the stack alike above `shared`.
-    fn bridge(
+    fn replace_lines(
         &mut self,
         lines: Range<usize>,
         shared: Option<usize>,
@@ -42,7 +42,7 @@ impl Routine {
             return None;
         };
         let beneath = self.lines[line].stack.len() - instruction.inputs.len();
-        self.bridge(line..line + 1, Some(beneath), catalogue, random)
+        self.replace_lines(line..line + 1, Some(beneath), catalogue, random)
     }
 
     fn back_jumps(&self) -> Vec<usize> {
@@ -71,35 +71,40 @@ impl<M: Machine> Tester<M> {
         case: &mut Case,
         catalogue: &Catalogue,
         random: &mut Random,
-    ) -> Option<(Unit<M>, Rehearsal)> {
+    ) -> Option<(Unit<M>, ReferenceRun)> {
         for repairs in 0.. {
             let unit = Self::assemble(case, catalogue);
             self.log_case(|| case.listing(catalogue));
-            let rehearsal = self.rehearse(&unit, case);
-            let stop = rehearsal
+            let reference_run = self.reference_run(&unit, case);
+            let stop = reference_run
                 .observation
                 .calls
                 .iter()
                 .find_map(|call| call.result.as_ref().err());
-            let culprit = match (rehearsal.exposes_nan, stop) {
+            let culprit = match (reference_run.exposes_nan, stop) {
                 (Some(source_offset), _) => case.place(source_offset),
-                (None, Some(stop)) if repairs < MOST_REPAIRS && random.percent(93) => {
+                (None, Some(stop)) if repairs < MAX_REPAIRS && random.percent(93) => {
                     let place = stop.frames.first().and_then(|frame| case.place(frame.1));
-                    place.and_then(|(routine, line)| match stop.trap {
-                        Some(Trap::OutOfFuel) => {
-                            Some((routine, random.pick(case.routines[routine].back_jumps())?))
-                        }
-                        _ => Some((routine, line)),
+                    place.and_then(|(function, line)| match stop.trap {
+                        Some(Trap::OutOfFuel) => Some((
+                            function,
+                            random.pick(case.functions[function].back_jumps())?,
+                        )),
+                        _ => Some((function, line)),
                     })
                 }
                 _ => None,
             };
-            let removed = culprit
-                .and_then(|(routine, line)| case.routines[routine].remove(line, catalogue, random));
+            let removed = culprit.and_then(|(function, line)| {
+                case.functions[function].remove(line, catalogue, random)
+            });
             if removed.is_none() {
-                return rehearsal.exposes_nan.is_none().then_some((unit, rehearsal));
+                return reference_run
+                    .exposes_nan
+                    .is_none()
+                    .then_some((unit, reference_run));
             }
-            if repairs > 2 * MOST_REPAIRS {
+            if repairs > 2 * MAX_REPAIRS {
                 break;
             }
         }
@@ -124,11 +129,11 @@ impl<M: Machine> Shrinker<'_, M> {
             let size = (self.case.line_count(), self.case.calls.len());
             self.drop_calls();
             self.call_callees();
-            for routine in (0..self.case.routines.len()).rev() {
-                let number = self.case.routines[routine].number;
-                let is_called = self.case.calls.iter().any(|call| call.routine == number);
-                if is_called || !self.attempt_without(|case| _ = case.routines.remove(routine)) {
-                    self.shorten(routine);
+            for function in (0..self.case.functions.len()).rev() {
+                let number = self.case.functions[function].number;
+                let is_called = self.case.calls.iter().any(|call| call.function == number);
+                if is_called || !self.attempt_without(|case| _ = case.functions.remove(function)) {
+                    self.shorten(function);
                 }
             }
             if size == (self.case.line_count(), self.case.calls.len()) {
@@ -139,7 +144,7 @@ impl<M: Machine> Shrinker<'_, M> {
 
     /// Keeps the changed case if the same engine still disagrees, and tells whether it does.
     fn attempt(&mut self, change: impl FnOnce(&mut Case) -> Option<()>) -> bool {
-        if self.attempts >= MOST_ATTEMPTS {
+        if self.attempts >= MAX_ATTEMPTS {
             return false;
         }
         let mut case = self.case.clone();
@@ -162,20 +167,22 @@ impl<M: Machine> Shrinker<'_, M> {
         self.attempts += 1;
         self.tester.log_case(|| case.listing(self.catalogue));
         let Disagreement {
-            contestant,
+            candidate,
             conditions,
             ..
         } = &self.disagreement;
-        let rehearsal = self.tester.rehearse(&unit, case);
-        if rehearsal.exposes_nan.is_some() || rehearsal.is_endless() && conditions.fuel.is_none() {
+        let reference_run = self.tester.reference_run(&unit, case);
+        if reference_run.exposes_nan.is_some()
+            || reference_run.is_endless() && conditions.fuel.is_none()
+        {
             return None;
         }
         match self
             .tester
-            .judge(&unit, case, *conditions, std::slice::from_ref(contestant))
+            .compare(&unit, case, *conditions, std::slice::from_ref(candidate))
         {
             Verdict::Disagree(disagreement) => Some(*disagreement),
-            Verdict::Agree | Verdict::Unfair => None,
+            Verdict::Agree | Verdict::Nondeterministic => None,
         }
     }
 
@@ -193,19 +200,19 @@ impl<M: Machine> Shrinker<'_, M> {
         }
     }
 
-    /// Looks for arguments on which an earlier routine shows the fault without its callers.
+    /// Looks for arguments on which an earlier function shows the fault without its callers.
     fn call_callees(&mut self) {
         const GUESSES: usize = 30;
         let (spec, mut random) = (self.catalogue.spec, Random::new(0));
-        let first_called = self.case.calls.iter().map(|call| call.routine).min();
-        let callees = self.case.routines.clone().into_iter();
-        for callee in callees.take_while(|routine| Some(routine.number) < first_called) {
+        let first_called = self.case.calls.iter().map(|call| call.function).min();
+        let callees = self.case.functions.clone().into_iter();
+        for callee in callees.take_while(|function| Some(function.number) < first_called) {
             for _ in 0..GUESSES {
                 let params = callee.signature.params.iter();
                 let arguments = params.map(|&ty| random.value(spec, ty)).collect();
                 let calls = vec![
                     Call {
-                        routine: callee.number,
+                        function: callee.number,
                         arguments
                     };
                     3
@@ -221,59 +228,59 @@ impl<M: Machine> Shrinker<'_, M> {
     }
 
     /// Drops the last local for as long as nothing misses it.
-    fn drop_locals(&mut self, routine: usize) {
+    fn drop_locals(&mut self, function: usize) {
         while self.attempt(|case| {
-            let routine = &mut case.routines[routine];
-            routine.locals.pop()?;
-            routine.signature.params.truncate(routine.locals.len());
+            let function = &mut case.functions[function];
+            function.locals.pop()?;
+            function.signature.params.truncate(function.locals.len());
             for call in case
                 .calls
                 .iter_mut()
-                .filter(|call| call.routine == routine.number)
+                .filter(|call| call.function == function.number)
             {
-                call.arguments.truncate(routine.locals.len());
+                call.arguments.truncate(function.locals.len());
             }
             Some(())
         }) {}
     }
 
-    fn shorten(&mut self, routine: usize) {
+    fn shorten(&mut self, function: usize) {
         let catalogue = self.catalogue;
         for width in [96, 48, 32, 24, 16, 12, 8, 6, 5, 4, 3, 2, 1] {
             let mut start = 0;
-            while start + width < self.case.routines[routine].lines.len() {
+            while start + width < self.case.functions[function].lines.len() {
                 let shortened = self.attempt(|case| {
-                    let routine = &mut case.routines[routine];
-                    let before = routine.lines.len();
-                    routine.bridge(
+                    let function = &mut case.functions[function];
+                    let before = function.lines.len();
+                    function.replace_lines(
                         start..start + width,
                         None,
                         catalogue,
                         &mut Random::new(start as u64),
                     )?;
-                    (routine.lines.len() < before).then_some(())
+                    (function.lines.len() < before).then_some(())
                 });
                 start += usize::from(!shortened);
             }
         }
-        self.narrow_results(routine);
-        self.drop_locals(routine);
+        self.narrow_results(function);
+        self.drop_locals(function);
     }
 
-    /// Returns early, with only the value on top. It does not verify in a routine that is used.
-    fn narrow_results(&mut self, routine: usize) {
+    /// Returns early, with only the value on top. It does not verify in a function that is used.
+    fn narrow_results(&mut self, function: usize) {
         let catalogue = self.catalogue;
-        for end in 1..self.case.routines[routine].lines.len().saturating_sub(1) {
+        for end in 1..self.case.functions[function].lines.len().saturating_sub(1) {
             let is_cut = self.attempt(|case| {
-                let (routine, mut random) = (&mut case.routines[routine], Random::new(0));
+                let (function, mut random) = (&mut case.functions[function], Random::new(0));
                 let mut writer =
-                    Writer::new(catalogue, &mut random, &[], routine.locals.clone(), 0);
-                writer.stack.clone_from(&routine.lines[end].stack);
+                    Writer::new(catalogue, &mut random, &[], function.locals.clone(), 0);
+                writer.stack.clone_from(&function.lines[end].stack);
                 writer.write_return(1)?;
-                let before = routine.lines.len();
-                routine.signature.results = writer.results?;
-                routine.lines.splice(end.., writer.lines);
-                (routine.lines.len() < before).then_some(())
+                let before = function.lines.len();
+                function.signature.results = writer.results?;
+                function.lines.splice(end.., writer.lines);
+                (function.lines.len() < before).then_some(())
             });
             if is_cut {
                 return;

@@ -1,6 +1,6 @@
 //! Random programs: expressions, branches, blocks, loops and calls, with many values live.
 
-use super::case::{Call, Case, Immediate, Instruction, LineKind, Routine};
+use super::case::{Call, Case, Function, Immediate, Instruction, LineKind};
 use super::catalogue::{Catalogue, Variant};
 use super::counter::Counter;
 use super::random::Random;
@@ -9,7 +9,7 @@ use crate::spec::{Properties, Role, Type};
 
 const MAX_NESTING: usize = 4;
 
-/// The last routine is the one that is called.
+/// The last function is the one that is called.
 pub fn random_case(
     catalogue: &Catalogue,
     counters: &[Counter<'_>],
@@ -38,7 +38,7 @@ pub fn random_case(
         .iter()
         .any(|variant| variant.op.can(Properties::CALLS));
     let count = if can_call { 1 + random.below(4) } else { 1 };
-    let mut routines = Vec::new();
+    let mut functions = Vec::new();
     for number in 1..=count {
         let most_params = [3, 3, 12][random.below(3)];
         let (params, others) = (random.below(most_params + 1), [2, 8, 32][random.below(3)]);
@@ -48,7 +48,7 @@ pub fn random_case(
         let generator = Generator {
             pressure: [2, 6, 24][random.below(3)],
             budget: 10 + random.below(if number == count { 250 } else { 80 }),
-            writer: Writer::new(catalogue, random, &routines, locals, params),
+            writer: Writer::new(catalogue, random, &functions, locals, params),
             favourites: &favourites,
             counters,
             exits: Vec::new(),
@@ -56,11 +56,11 @@ pub fn random_case(
             nesting: 0,
             is_main: number == count,
         };
-        routines.push(generator.routine()?);
+        functions.push(generator.function()?);
     }
-    let main = routines.last()?;
+    let main = functions.last()?;
     let mut call = || Call {
-        routine: main.number,
+        function: main.number,
         arguments: main
             .signature
             .params
@@ -69,7 +69,7 @@ pub fn random_case(
             .collect(),
     };
     let calls = vec![call(), call(), call()];
-    Some(Case { routines, calls })
+    Some(Case { functions, calls })
 }
 
 struct Generator<'a> {
@@ -89,7 +89,7 @@ struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    fn routine(mut self) -> Option<Routine> {
+    fn function(mut self) -> Option<Function> {
         while self.writer.lines.len() < self.budget {
             self.budget -= 1;
             self.statement()?;
@@ -110,7 +110,7 @@ impl<'a> Generator<'a> {
         };
         self.writer.write_return(most)?;
         if self.writer.random.percent(15) {
-            self.tangle();
+            self.add_stray_jump();
         }
         Some(self.writer.finish())
     }
@@ -373,7 +373,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Sends one jump to any label that has its stack, be it backwards or into a loop.
-    fn tangle(&mut self) {
+    fn add_stray_jump(&mut self) {
         let Writer { lines, random, .. } = &mut self.writer;
         let is_jump = |instruction: &Instruction| instruction.clone().labels().next().is_some();
         let jumps = lines

@@ -20,14 +20,14 @@
 
 mod case;
 mod catalogue;
+mod compare;
 mod counter;
 mod coverage;
 mod edit;
-mod focus;
 mod generate;
-mod judge;
 mod observe;
 mod random;
+mod single_op;
 mod suites;
 mod tester;
 mod writer;

@@ -22,17 +22,17 @@ pub struct Observation {
     memory: Vec<u8>,
     host: String,
     /// What went wrong outside any call, or a panic.
-    pub accident: Option<String>,
+    pub abort: Option<String>,
 }
 
 pub struct Outcome {
-    pub result: Result<Vec<(Type, u64)>, Stop>,
+    pub result: Result<Vec<(Type, u64)>, CallFailure>,
     pub fuel: Option<u64>,
 }
 
 /// How a call failed.
 #[derive(PartialEq)]
-pub struct Stop {
+pub struct CallFailure {
     message: String,
     pub trap: Option<Trap>,
     /// The function and source offset of each frame.
@@ -57,7 +57,7 @@ impl<M: Machine> Tester<M> {
         let run = catch_unwind(AssertUnwindSafe(|| {
             self.run(unit, case, &config, &mut observation)
         }));
-        observation.accident = Some(match run {
+        observation.abort = Some(match run {
             Ok(Ok(vm)) => return (observation, Some(vm)),
             Ok(Err(error)) => error.to_string(),
             Err(panic) => {
@@ -96,9 +96,9 @@ impl<M: Machine> Tester<M> {
         let mut results = Vec::new();
         for call in &case.calls {
             let position = case
-                .routines
-                .partition_point(|routine| routine.number < call.routine);
-            let types = &case.routines[position].signature.results;
+                .functions
+                .partition_point(|function| function.number < call.function);
+            let types = &case.functions[position].signature.results;
             results.resize(types.len(), 0);
             if let Some(fuel) = config.fuel {
                 vm.set_fuel(fuel)?;
@@ -106,7 +106,7 @@ impl<M: Machine> Tester<M> {
             let entry = instance.entry(FunctionIndex::new(position as u32));
             let result = match vm.call_words(entry, &call.arguments, &mut results) {
                 Ok(()) => Ok(types.iter().copied().zip(results.iter().copied()).collect()),
-                Err(error) => Err(Stop::from(error)),
+                Err(error) => Err(CallFailure::from(error)),
             };
             seen.calls.push(Outcome {
                 result,
@@ -139,7 +139,7 @@ fn fill_ends(bytes: &mut [u8]) {
     }
 }
 
-impl From<Error> for Stop {
+impl From<Error> for CallFailure {
     fn from(error: Error) -> Self {
         let frames = error
             .backtrace()
@@ -155,7 +155,7 @@ impl From<Error> for Stop {
     }
 }
 
-impl fmt::Display for Stop {
+impl fmt::Display for CallFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines: Vec<_> = self.frames.iter().map(|frame| frame.1).collect();
         write!(f, "fails with \"{}\" at lines {lines:?}", self.message)
@@ -202,9 +202,9 @@ impl Expectation {
                 return differ(Some(call), both);
             }
         }
-        if expected.accident != found.accident {
+        if expected.abort != found.abort {
             let show = |seen: &Observation| {
-                seen.accident
+                seen.abort
                     .as_ref()
                     .map_or("ends".into(), |why| format!("ends in {why}"))
             };
@@ -249,10 +249,10 @@ fn compare_calls(first: &Outcome, second: &Outcome, found: &Outcome) -> Option<(
         }
         (Err(expected), Err(found)) if expected == found => {}
         (expected, found) => {
-            let show = |result: &Result<_, Stop>| {
+            let show = |result: &Result<_, CallFailure>| {
                 result
                     .as_ref()
-                    .map_or_else(Stop::to_string, |_| "returns".into())
+                    .map_or_else(CallFailure::to_string, |_| "returns".into())
             };
             return Some((show(expected), show(found)));
         }

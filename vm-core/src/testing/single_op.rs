@@ -1,31 +1,31 @@
 //! The self-test's programs: one opcode, on edge and random values, from locals and constants.
 
-use super::case::{Call, Case, Immediate, Instruction, Routine};
+use super::case::{Call, Case, Function, Immediate, Instruction};
 use super::catalogue::{Catalogue, Variant};
 use super::random::{Random, edges, samples};
 use super::writer::Writer;
 use crate::spec::{ImmediateKind, Operand, Properties, Role, Type};
 
-/// Routines for an opcode to name, which come first.
+/// Functions for an opcode to name, which come first.
 const CALLEES: usize = 6;
 
 /// No type has more edge values.
 const EDGES: usize = 34;
 
-/// The calls with random arguments that each routine gets.
+/// The calls with random arguments that each function gets.
 const RANDOM_CALLS: usize = 12;
 
 /// Which inputs are constants. The others are parameters.
 #[derive(Clone, Copy)]
-enum Form {
-    Parameters,
+enum Constants {
+    None,
     /// The input at this position from the top is this one of its type's edge values.
     Edge(usize, usize),
-    Constants,
+    All,
 }
 
 /// `None` if no program can hold the variant.
-pub fn focused_case(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -> Option<Case> {
+pub fn case_for(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -> Option<Case> {
     let mut case = Case::default();
     if variant
         .op
@@ -34,8 +34,8 @@ pub fn focused_case(catalogue: &Catalogue, variant: &Variant, random: &mut Rando
         .any(|immediate| immediate.kind == ImmediateKind::Function)
     {
         for _ in 0..CALLEES {
-            case.routines
-                .push(callee(catalogue, variant, random, &case.routines)?);
+            case.functions
+                .push(callee(catalogue, variant, random, &case.functions)?);
         }
     }
     let sides = variant
@@ -44,50 +44,50 @@ pub fn focused_case(catalogue: &Catalogue, variant: &Variant, random: &mut Rando
         .len()
         .min(3)
         .max(variant.op.immediates.len().min(1));
-    let edges = (0..sides).flat_map(|side| (0..EDGES).map(move |edge| Form::Edge(side, edge)));
-    let constants = vec![Form::Constants; sides * EDGES / 2];
-    for (nth, form) in [Form::Parameters; 3]
+    let edges = (0..sides).flat_map(|side| (0..EDGES).map(move |edge| Constants::Edge(side, edge)));
+    let constants = vec![Constants::All; sides * EDGES / 2];
+    for (nth, which) in [Constants::None; 3]
         .into_iter()
         .chain(edges)
         .chain(constants)
         .enumerate()
     {
-        let mut writer = Writer::new(catalogue, random, &case.routines, Vec::new(), 0);
+        let mut writer = Writer::new(catalogue, random, &case.functions, Vec::new(), 0);
         let first_input = writer.locals.len();
-        if around(&mut writer, variant, form, nth % 2 == 1).is_none() {
+        if exercise(&mut writer, variant, which, nth % 2 == 1).is_none() {
             continue;
         }
         writer.params = writer.locals.len();
-        let routine = writer.finish();
+        let function = writer.finish();
         let is_exhaustive = nth == 0 || nth == 1 && variant.op.can(Properties::COMPARES);
         let crossed = if is_exhaustive {
-            (routine.locals.len() - first_input).min(2)
+            (function.locals.len() - first_input).min(2)
         } else {
             0
         };
-        let count = if matches!(form, Form::Constants) {
+        let count = if matches!(which, Constants::All) {
             1
         } else {
             RANDOM_CALLS
         };
-        for arguments in argument_lists(catalogue, &routine.locals, crossed, count, random) {
+        for arguments in argument_lists(catalogue, &function.locals, crossed, count, random) {
             case.calls.push(Call {
-                routine: routine.number,
+                function: function.number,
                 arguments,
             });
         }
-        case.routines.push(routine);
+        case.functions.push(function);
     }
     (!case.calls.is_empty()).then_some(case)
 }
 
-/// A routine that returns its parameters, backwards, as far as it can.
+/// A function that returns its parameters, backwards, as far as it can.
 fn callee(
     catalogue: &Catalogue,
     caller: &Variant,
     random: &mut Random,
-    earlier: &[Routine],
-) -> Option<Routine> {
+    earlier: &[Function],
+) -> Option<Function> {
     let repeated = caller.op.inputs.iter().find_map(|input| match *input {
         Operand::Repeat { ty, .. } => Some(ty),
         _ => None,
@@ -111,23 +111,23 @@ fn callee(
 }
 
 /// A comparison that `feeds_branch` is tested as engines fuse it.
-fn around(
+fn exercise(
     writer: &mut Writer<'_>,
     variant: &Variant,
-    form: Form,
+    which: Constants,
     feeds_branch: bool,
 ) -> Option<()> {
     if variant.op.inputs.contains(&Operand::OwnResults) {
         writer.results = Some(writer.types(4));
     }
     let mut instruction = writer.plan(variant)?;
-    if let (Form::Edge(_, edge), true) = (form, variant.is_literal()) {
+    if let (Constants::Edge(_, edge), true) = (which, variant.is_literal()) {
         instruction.immediates = vec![edge_value(writer, variant, edge)?];
     }
     for (side, &ty) in (0..instruction.inputs.len()).rev().zip(&instruction.inputs) {
-        let edge = match form {
-            Form::Edge(chosen, edge) if chosen == side => Some(edge),
-            Form::Constants => Some(writer.random.below(EDGES)),
+        let edge = match which {
+            Constants::Edge(chosen, edge) if chosen == side => Some(edge),
+            Constants::All => Some(writer.random.below(EDGES)),
             _ => None,
         };
         input(writer, ty, edge)?;

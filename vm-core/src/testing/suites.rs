@@ -4,13 +4,13 @@ use std::env;
 
 use super::case::Case;
 use super::catalogue::Catalogue;
+use super::compare::{self, Conditions, FUEL, Verdict};
 use super::counter::Counter;
 use super::coverage::{Coverage, Tally};
 use super::edit::Shrinker;
-use super::judge::{self, Conditions, FUEL, Verdict};
 use super::random::Random;
 use super::tester::Tester;
-use super::{focus, generate};
+use super::{generate, single_op};
 use crate::{Machine, Unit};
 
 impl<M: Machine> Tester<M> {
@@ -29,7 +29,7 @@ impl<M: Machine> Tester<M> {
         let mut tally = Tally::default();
         for variant in &catalogue.variants {
             let mut random = Random::new(seed ^ u64::from(variant.opcode) << 32);
-            let Some(case) = focus::focused_case(&catalogue, variant, &mut random) else {
+            let Some(case) = single_op::case_for(&catalogue, variant, &mut random) else {
                 continue;
             };
             self.log_case(|| case.listing(&catalogue));
@@ -73,11 +73,12 @@ impl<M: Machine> Tester<M> {
             let Some(mut case) = generate::random_case(&catalogue, &counters, &mut random) else {
                 continue;
             };
-            let Some((unit, rehearsal)) = self.repair(&mut case, &catalogue, &mut random) else {
+            let Some((unit, reference_run)) = self.repair(&mut case, &catalogue, &mut random)
+            else {
                 continue;
             };
             self.log(|| format!("; seed {seed}\n"));
-            let calls = rehearsal.observation.calls.iter();
+            let calls = reference_run.observation.calls.iter();
             let used: Vec<u64> = calls.map(|call| FUEL - call.fuel.unwrap_or(0)).collect();
             let too_little = random.word() % (used.iter().max().unwrap_or(&0) + 1);
             // Fuel comes first, so that a loop that is wrongly endless is reported.
@@ -87,12 +88,12 @@ impl<M: Machine> Tester<M> {
                 interruptible: random.percent(30),
                 checking: true,
             };
-            let unlimited = (!rehearsal.is_endless()).then(Conditions::default);
-            let mut is_fair = true;
+            let unlimited = (!reference_run.is_endless()).then(Conditions::default);
+            let mut is_deterministic = true;
             for conditions in [limited].into_iter().chain(unlimited) {
-                is_fair &= self.agree(seed, &unit, &case, &catalogue, conditions);
+                is_deterministic &= self.agree(seed, &unit, &case, &catalogue, conditions);
             }
-            if is_fair {
+            if is_deterministic {
                 tally.add(&case);
                 tally.executed += used.iter().sum::<u64>();
             }
@@ -126,10 +127,10 @@ impl<M: Machine> Tester<M> {
         catalogue: &Catalogue,
         conditions: Conditions,
     ) -> bool {
-        let contestants = judge::contestants(M::SPEC, &self.engines);
-        let disagreement = match self.judge(unit, case, conditions, &contestants) {
+        let candidates = compare::candidates(M::SPEC, &self.engines);
+        let disagreement = match self.compare(unit, case, conditions, &candidates) {
             Verdict::Agree => return true,
-            Verdict::Unfair => return false,
+            Verdict::Nondeterministic => return false,
             Verdict::Disagree(disagreement) => *disagreement,
         };
         let mut shrinker = Shrinker {

@@ -1,8 +1,8 @@
-//! Writing a routine whose stack is always known, so that it verifies.
+//! Writing a function whose stack is always known, so that it verifies.
 //!
 //! A method that gives `None` found that the table has no way to do what was asked.
 
-use super::case::{Immediate, Instruction, Line, LineKind, Routine};
+use super::case::{Function, Immediate, Instruction, Line, LineKind};
 use super::catalogue::{Catalogue, Variant};
 use super::random::{QUIET_NAN, Random};
 use crate::Signature;
@@ -12,8 +12,8 @@ use crate::spec::{ImmediateKind, Number, Operand, Properties, Role, Type};
 pub struct Writer<'a> {
     pub catalogue: &'a Catalogue,
     pub random: &'a mut Random,
-    /// The routines that this one may name.
-    pub callees: &'a [Routine],
+    /// The functions that this one may name.
+    pub callees: &'a [Function],
     pub locals: Vec<Type>,
     /// The locals before this one may be chosen. The rest count loops.
     pub free_locals: usize,
@@ -32,7 +32,7 @@ impl<'a> Writer<'a> {
     pub fn new(
         catalogue: &'a Catalogue,
         random: &'a mut Random,
-        callees: &'a [Routine],
+        callees: &'a [Function],
         mut locals: Vec<Type>,
         params: usize,
     ) -> Self {
@@ -57,12 +57,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Its number follows those of the callees.
-    pub fn finish(self) -> Routine {
+    pub fn finish(self) -> Function {
         let signature = Signature::new(
             self.locals[..self.params].to_vec(),
             self.results.unwrap_or_default(),
         );
-        Routine {
+        Function {
             number: self.callees.len(),
             signature,
             locals: self.locals,
@@ -212,7 +212,7 @@ impl<'a> Writer<'a> {
         )
     }
 
-    /// Once its results are settled, a routine can call itself.
+    /// Once its results are chosen, a function can call itself.
     fn choose_callee(&mut self) -> Option<(usize, Signature)> {
         if let Some(results) = &self.results
             && self.random.percent(10)

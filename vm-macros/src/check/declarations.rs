@@ -14,11 +14,11 @@ use crate::table::{self, Table};
 use crate::text::Text;
 
 /// The most value types, pools and layouts, each.
-const MOST_KINDS: usize = 255;
+const MAX_KINDS: usize = 255;
 /// The most constants, host fields, host functions and fields of one layout, each.
-const MOST_NAMES: usize = 1024;
+const MAX_NAMES: usize = 1024;
 /// `vm_core`'s limit on the words that a host function takes.
-const MOST_HOST_WORDS: usize = 12;
+const MAX_HOST_WORDS: usize = 12;
 
 const EFFECTS: [(&str, Effects); 3] = [
     ("collects", Effects::COLLECTS),
@@ -31,38 +31,38 @@ const EFFECTS: [(&str, Effects); 3] = [
 pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
     within(
         table.value_types.iter().map(|ty| &ty.name),
-        MOST_KINDS,
+        MAX_KINDS,
         "value types",
         diagnostics,
     );
     within(
         table.pools.iter().map(|pool| &pool.name),
-        MOST_KINDS,
+        MAX_KINDS,
         "pools",
         diagnostics,
     );
     within(
         table.layouts.iter().map(|layout| &layout.0),
-        MOST_KINDS,
+        MAX_KINDS,
         "layouts",
         diagnostics,
     );
     within(
         table.constants.iter().map(|constant| &constant.0),
-        MOST_NAMES,
+        MAX_NAMES,
         "constants",
         diagnostics,
     );
     within(
         table.host_functions.iter().map(|function| &function.name),
-        MOST_NAMES,
+        MAX_NAMES,
         "host functions",
         diagnostics,
     );
     let value_types: Vec<_> = table
         .value_types
         .iter()
-        .take(MOST_KINDS)
+        .take(MAX_KINDS)
         .filter_map(|ty| value_type(ty, diagnostics))
         .collect();
     let mut checker = Checker {
@@ -73,7 +73,7 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
     let host_functions: Vec<_> = table
         .host_functions
         .iter()
-        .take(MOST_NAMES)
+        .take(MAX_NAMES)
         .filter_map(|f| checker.host_function(f))
         .collect();
     checker.require_host(table);
@@ -88,19 +88,19 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
         constants: table
             .constants
             .iter()
-            .take(MOST_NAMES)
+            .take(MAX_NAMES)
             .filter_map(|(name, text)| checker.constant(name, text))
             .collect(),
         layouts: table
             .layouts
             .iter()
-            .take(MOST_KINDS)
+            .take(MAX_KINDS)
             .filter_map(|(name, fields)| checker.layout(name, fields))
             .collect(),
         pools: table
             .pools
             .iter()
-            .take(MOST_KINDS)
+            .take(MAX_KINDS)
             .filter_map(|pool| checker.pool(pool, &mut variants))
             .collect(),
         host_fields: checker.fields(&table.host_fields),
@@ -166,7 +166,7 @@ impl Checker<'_, '_> {
         let ident = identifier(name, self.diagnostics)?;
         let parser = |input: ParseStream| {
             let ty: Type = input.parse().map_err(|error| {
-                snippet::refusal(
+                snippet::syntax_error(
                     &error.span(),
                     "expected the constant's type",
                     "write it as in `\"u64 = 1 << 48\"`",
@@ -204,7 +204,7 @@ impl Checker<'_, '_> {
     fn fields(&mut self, fields: &[(Text, Text)]) -> Vec<Field> {
         within(
             fields.iter().map(|field| &field.0),
-            MOST_NAMES,
+            MAX_NAMES,
             "fields in one type",
             self.diagnostics,
         );
@@ -218,7 +218,7 @@ impl Checker<'_, '_> {
                 ty,
             })
         };
-        fields.iter().take(MOST_NAMES).filter_map(field).collect()
+        fields.iter().take(MAX_NAMES).filter_map(field).collect()
     }
 
     fn pool(&mut self, pool: &table::Pool, variants: &mut Variants) -> Option<Pool> {
@@ -267,8 +267,8 @@ impl Checker<'_, '_> {
             } else {
                 1
             };
-            if words > MOST_HOST_WORDS {
-                let message = format!("a host function takes at most {MOST_HOST_WORDS} words");
+            if words > MAX_HOST_WORDS {
+                let message = format!("a host function takes at most {MAX_HOST_WORDS} words");
                 self.diagnostics
                     .error(snippet::place(text, &name), message)
                     .help("a window counts as two");
@@ -343,7 +343,7 @@ impl Checker<'_, '_> {
 fn signature(input: ParseStream) -> syn::Result<(Vec<(Ident, Type)>, Type)> {
     if !input.peek(syn::token::Paren) {
         let help = "it has no `fn` and no name, as in `(n: i32) -> i32`";
-        return Err(snippet::refusal(
+        return Err(snippet::syntax_error(
             &input.span(),
             "a signature starts with `(`",
             help,
@@ -355,7 +355,7 @@ fn signature(input: ParseStream) -> syn::Result<(Vec<(Ident, Type)>, Type)> {
         let start = input.span();
         match parse_label(input)?.filter(|name| name != "_") {
             Some(name) => Ok((name, input.parse()?)),
-            None => Err(snippet::refusal(
+            None => Err(snippet::syntax_error(
                 &start,
                 "expected a parameter's name and type",
                 "write it as in `n: i32`; there is no `self`, since the function gets a `HostContext`",

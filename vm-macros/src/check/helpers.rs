@@ -9,7 +9,7 @@ use crate::model::Declarations;
 use crate::snippet;
 use crate::text::Text;
 
-const MOST_HELPERS: usize = 1024;
+const MAX_HELPERS: usize = 1024;
 
 pub struct Helper<'t> {
     /// The string that it was parsed from.
@@ -43,10 +43,10 @@ pub fn check<'t>(
             continue;
         };
         let name = snippet::name(text, &function.sig.ident);
-        if helpers.len() == MOST_HELPERS {
+        if helpers.len() == MAX_HELPERS {
             diagnostics.error(
                 name.span(),
-                format!("a table has at most {MOST_HELPERS} helpers"),
+                format!("a table has at most {MAX_HELPERS} helpers"),
             );
             break;
         } else if is_intrinsic(&name) {

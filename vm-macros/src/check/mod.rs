@@ -18,7 +18,7 @@ use crate::options::{OPTIONS_VARIABLE, Options};
 use crate::table::Table;
 pub use helpers::{Helper, HelperSignature};
 pub use row::{Body, Definition, Opcodes, Row};
-pub use shape::MOST_OPERANDS;
+pub use shape::MAX_OPERANDS;
 pub use types::{Types, generic};
 
 /// What is sound of a table. Lowering goes on with it, so that one build shows every mistake.

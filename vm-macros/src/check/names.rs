@@ -99,7 +99,7 @@ pub fn parse_label(input: ParseStream) -> syn::Result<Option<Ident>> {
     match syn::parse2(word.clone()) {
         Ok(ident) => Ok(Some(ident)),
         Err(_) if name == "_" => Ok(Some(Ident::new("_", word.span()))),
-        Err(_) => Err(snippet::refusal(
+        Err(_) => Err(snippet::syntax_error(
             &word,
             format!("`{name}` can't be a name"),
             why_not(&name),

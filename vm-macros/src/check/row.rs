@@ -12,7 +12,7 @@ use crate::model::{Declarations, Operand, Shape, Tos};
 use crate::text::Text;
 use crate::{snippet, table};
 
-const MOST_PARTS: usize = 8;
+const MAX_PARTS: usize = 8;
 
 const TOS: [(&str, Tos); 6] = [
     ("vtos", Tos::Vtos),
@@ -140,10 +140,10 @@ fn parts<'t>(
     opcodes: &Opcodes,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<(u16, &'t Text)>> {
-    if !(2..=MOST_PARTS).contains(&names.len()) {
+    if !(2..=MAX_PARTS).contains(&names.len()) {
         diagnostics.error(
             row.name.span(),
-            format!("`compose` lists from 2 to {MOST_PARTS} opcodes"),
+            format!("`compose` lists from 2 to {MAX_PARTS} opcodes"),
         );
         return None;
     }

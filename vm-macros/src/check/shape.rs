@@ -10,11 +10,11 @@ use super::types::{NO_SLOT, Types, generic};
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Int, Ty};
 use crate::model::{Declarations, Immediate, ImmediateKind, Input, Operand, Shape};
-use crate::snippet::{self, refusal};
+use crate::snippet::{self, syntax_error};
 use crate::text::Text;
 
 /// The most immediates, inputs and outputs of one opcode, each; and its most type variables.
-pub const MOST_OPERANDS: usize = 16;
+pub const MAX_OPERANDS: usize = 16;
 
 pub const IMMEDIATE_KINDS: &[&str] = &[
     "i32",
@@ -36,13 +36,13 @@ pub const IMMEDIATE_KINDS: &[&str] = &[
 ];
 
 /// One entry of a list, as written.
-struct Entry {
+struct Item {
     name: Option<Ident>,
-    form: Form,
+    syntax: Syntax,
     span: proc_macro2::Span,
 }
 
-enum Form {
+enum Syntax {
     One(Type),
     Repeat { ty: Type, count: Ident, extra: u8 },
     Params(Ident),
@@ -86,10 +86,10 @@ fn at_dashes(input: ParseStream) -> bool {
     input.peek(Token![-]) && input.peek2(Token![-])
 }
 
-fn effect(input: ParseStream) -> syn::Result<(Vec<Entry>, Vec<Entry>)> {
+fn effect(input: ParseStream) -> syn::Result<(Vec<Item>, Vec<Item>)> {
     if input.peek(syn::token::Paren) {
         let help = "write it as in `a: i32, b: i32 -- i32`";
-        return Err(refusal(
+        return Err(syntax_error(
             &input.span(),
             "a stack effect has no parentheses",
             help,
@@ -98,7 +98,7 @@ fn effect(input: ParseStream) -> syn::Result<(Vec<Entry>, Vec<Entry>)> {
     let inputs = entries(input)?;
     if !at_dashes(input) {
         let help = "inputs stand left of it and outputs right, as in `a: i32, b: i32 -- i32`";
-        return Err(refusal(&input.span(), "expected `--`", help));
+        return Err(syntax_error(&input.span(), "expected `--`", help));
     }
     input
         .parse::<Token![-]>()
@@ -106,23 +106,23 @@ fn effect(input: ParseStream) -> syn::Result<(Vec<Entry>, Vec<Entry>)> {
     Ok((inputs, entries(input)?))
 }
 
-fn entries(input: ParseStream) -> syn::Result<Vec<Entry>> {
+fn entries(input: ParseStream) -> syn::Result<Vec<Item>> {
     let mut entries = Vec::new();
     while !input.is_empty() && !input.peek(Token![-]) {
-        if entries.len() == MOST_OPERANDS {
-            return Err(input.error(format!("this list holds at most {MOST_OPERANDS} entries")));
+        if entries.len() == MAX_OPERANDS {
+            return Err(input.error(format!("this list holds at most {MAX_OPERANDS} entries")));
         }
         entries.push(entry(input)?);
         let is_last = input.is_empty() || input.peek(Token![-]);
         if !is_last && input.parse::<Option<Token![,]>>()?.is_none() {
             let help = "write a list as in `a: i32, b: i32`";
-            return Err(refusal(&input.span(), "expected `,`", help));
+            return Err(syntax_error(&input.span(), "expected `,`", help));
         }
     }
     Ok(entries)
 }
 
-fn entry(input: ParseStream) -> syn::Result<Entry> {
+fn entry(input: ParseStream) -> syn::Result<Item> {
     let name = names::parse_label(input)?;
     let span = input.span();
     let word = input
@@ -131,18 +131,18 @@ fn entry(input: ParseStream) -> syn::Result<Entry> {
         .map(|(ident, _)| ident.to_string())
         .unwrap_or_default();
     let inner;
-    let form = if input.peek(token::Bracket) {
+    let syntax = if input.peek(token::Bracket) {
         syn::bracketed!(inner in input);
         let ty = inner.parse()?;
         inner.parse::<Token![;]>()?;
         let help = "a window's size is an immediate, plus a number if need be: `[i32; count + 1]`";
         let count = inner
             .parse()
-            .map_err(|error| refusal(&error.span(), "expected an immediate", help))?;
+            .map_err(|error| syntax_error(&error.span(), "expected an immediate", help))?;
         let extra = inner
             .parse::<Option<Token![+]>>()?
             .map(|_| inner.parse::<LitInt>()?.base10_parse());
-        Form::Repeat {
+        Syntax::Repeat {
             ty,
             count,
             extra: extra.transpose()?.unwrap_or(0),
@@ -150,28 +150,28 @@ fn entry(input: ParseStream) -> syn::Result<Entry> {
     } else if word == "params" || word == "results" {
         input.parse::<Ident>()?;
         if word == "results" && !input.peek(token::Paren) {
-            Form::OwnResults
+            Syntax::OwnResults
         } else {
             syn::parenthesized!(inner in input);
             if word == "params" {
-                Form::Params(inner.parse()?)
+                Syntax::Params(inner.parse()?)
             } else {
-                Form::Results(inner.parse()?)
+                Syntax::Results(inner.parse()?)
             }
         }
     } else {
-        Form::One(
+        Syntax::One(
             input
                 .parse()
-                .map_err(|error| refusal(&error.span(), "expected a type", ""))?,
+                .map_err(|error| syntax_error(&error.span(), "expected a type", ""))?,
         )
     };
-    let span = if let Form::One(ty) = &form {
+    let span = if let Syntax::One(ty) = &syntax {
         ty.span()
     } else {
         span
     };
-    Ok(Entry { name, form, span })
+    Ok(Item { name, syntax, span })
 }
 
 struct Checker<'a, 'd> {
@@ -210,11 +210,11 @@ impl Checker<'_, '_> {
     /// A type that may bind a new variable.
     fn binding_word(&mut self, text: &Text, ty: &Type) -> Ty {
         self.variables.extend(self.new_variable(ty));
-        if self.variables.len() > MOST_OPERANDS {
+        if self.variables.len() > MAX_OPERANDS {
             self.error(
                 text,
                 ty,
-                format!("a row has at most {MOST_OPERANDS} type variables"),
+                format!("a row has at most {MAX_OPERANDS} type variables"),
                 "",
             );
         }
@@ -225,7 +225,7 @@ impl Checker<'_, '_> {
         types.word(text, ty, self.diagnostics)
     }
 
-    fn claim(&mut self, text: &Text, name: &Ident) {
+    fn declare(&mut self, text: &Text, name: &Ident) {
         let inputs = self
             .shape
             .inputs
@@ -255,8 +255,8 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn immediate(&mut self, text: &Text, entry: Entry) {
-        let (Some(name), Form::One(ty)) = (entry.name.filter(|name| name != "_"), &entry.form)
+    fn immediate(&mut self, text: &Text, entry: Item) {
+        let (Some(name), Syntax::One(ty)) = (entry.name.filter(|name| name != "_"), &entry.syntax)
         else {
             return self.error(
                 text,
@@ -265,7 +265,7 @@ impl Checker<'_, '_> {
                 "write it as in `value: i32`",
             );
         };
-        self.claim(text, &name);
+        self.declare(text, &name);
         let pools = &self.declarations.pools;
         let (kind, argument) = generic(ty).unwrap_or_else(|| (snippet::spelling(text, ty), None));
         let kind = match (&*kind, argument) {
@@ -318,10 +318,10 @@ impl Checker<'_, '_> {
         self.shape.immediates.push(Immediate { name, kind });
     }
 
-    fn input(&mut self, text: &Text, entry: &Entry) {
+    fn input(&mut self, text: &Text, entry: &Item) {
         let name = entry.name.clone().filter(|name| name != "_");
         match &entry.name {
-            Some(name) => self.claim(text, name),
+            Some(name) => self.declare(text, name),
             None => self.error(
                 text,
                 &entry.span,
@@ -343,8 +343,8 @@ impl Checker<'_, '_> {
         self.shape.inputs.push(Input { name, operand });
     }
 
-    fn output(&mut self, text: &Text, entry: &Entry, outputs: usize) {
-        if let Form::One(ty) = &entry.form
+    fn output(&mut self, text: &Text, entry: &Item, outputs: usize) {
+        if let Syntax::One(ty) = &entry.syntax
             && let Some(variable) = self.new_variable(ty)
         {
             let help = "a type variable must also stand among the inputs, or in a `local<..>`";
@@ -377,7 +377,7 @@ impl Checker<'_, '_> {
         self.shape.outputs.push(operand);
     }
 
-    fn operand(&mut self, text: &Text, entry: &Entry) -> Option<Operand> {
+    fn operand(&mut self, text: &Text, entry: &Item) -> Option<Operand> {
         let is_count = |kind: &_| {
             matches!(
                 kind,
@@ -387,9 +387,9 @@ impl Checker<'_, '_> {
         let is_typed =
             |kind: &_| matches!(kind, ImmediateKind::Function | ImmediateKind::Signature);
         let typed = "a `function` or a `signature`";
-        Some(match &entry.form {
-            Form::One(ty) => Operand::One(self.binding_word(text, ty)),
-            Form::Repeat {
+        Some(match &entry.syntax {
+            Syntax::One(ty) => Operand::One(self.binding_word(text, ty)),
+            Syntax::Repeat {
                 ty: written,
                 count,
                 extra,
@@ -404,9 +404,9 @@ impl Checker<'_, '_> {
                     extra: *extra,
                 }
             }
-            Form::Params(name) => Operand::Params(self.size(text, name, is_typed, typed)?),
-            Form::Results(name) => Operand::Results(self.size(text, name, is_typed, typed)?),
-            Form::OwnResults => Operand::OwnResults,
+            Syntax::Params(name) => Operand::Params(self.size(text, name, is_typed, typed)?),
+            Syntax::Results(name) => Operand::Results(self.size(text, name, is_typed, typed)?),
+            Syntax::OwnResults => Operand::OwnResults,
         })
     }
 

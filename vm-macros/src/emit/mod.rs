@@ -19,11 +19,11 @@ use quote::quote;
 use crate::model::Model;
 pub use build::build_items;
 pub use interpreters::Profile;
+pub use origins::Audience;
 use origins::Origins;
-pub use origins::Reader;
 
-pub fn machine(model: &Model, profile: &Profile, reader: Reader) -> TokenStream {
-    let origins = Origins { model, reader };
+pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStream {
+    let origins = Origins { model, audience };
     let name = &model.name;
     let host = model
         .declarations
@@ -62,11 +62,11 @@ pub fn machine(model: &Model, profile: &Profile, reader: Reader) -> TokenStream 
         generated(quote!()),
     );
     let (emitters, backend) = (native::emit(model, origins), crate::select::backend());
-    let engines = match reader {
-        Reader::Rustc => quote!(
+    let engines = match audience {
+        Audience::Rustc => quote!(
             ::vm_core::__if_native! { { #emitters #backend #with_native } else { #portable } }
         ),
-        Reader::Person => quote!(#emitters #backend #with_native),
+        Audience::Person => quote!(#emitters #backend #with_native),
     };
     quote! {
         #api

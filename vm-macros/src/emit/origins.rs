@@ -7,7 +7,7 @@ use crate::model::Model;
 
 /// Who the code is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reader {
+pub enum Audience {
     Rustc,
     /// It is not wrapped in macros, so that it can be formatted.
     Person,
@@ -17,13 +17,13 @@ pub enum Reader {
 #[derive(Clone, Copy)]
 pub struct Origins<'a> {
     pub model: &'a Model,
-    pub reader: Reader,
+    pub audience: Audience,
 }
 
 impl Origins<'_> {
     /// rustc can't point into the table, but it names the macro that an error comes from.
     pub fn mark(self, name: &impl ToString, line: usize, items: TokenStream) -> TokenStream {
-        if self.reader == Reader::Person {
+        if self.audience == Audience::Person {
             return items;
         }
         let file = self

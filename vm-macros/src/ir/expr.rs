@@ -173,14 +173,14 @@ impl Expr {
         Self::new(Kind::Tuple, vec![is_some, value], ty)
     }
 
-    /// `steps`, and then `self` for the value.
-    pub fn after(self, mut steps: Vec<Self>) -> Self {
-        if steps.is_empty() {
+    /// `statements`, and then `self` for the value.
+    pub fn after(self, mut statements: Vec<Self>) -> Self {
+        if statements.is_empty() {
             return self;
         }
         let ty = self.ty.clone();
-        steps.push(self);
-        Self::new(Kind::Sequence, steps, ty)
+        statements.push(self);
+        Self::new(Kind::Sequence, statements, ty)
     }
 
     pub fn apply(self, kind: Kind, ty: Ty) -> Self {

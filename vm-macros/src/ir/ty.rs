@@ -33,7 +33,7 @@ pub enum Ty {
     /// Any other Rust type, such as a layout.
     Named(Box<syn::Type>),
     /// Not yet inferred.
-    Unknown(usize),
+    Infer(usize),
     /// The type of code outside the lowered subset, which only rustc knows.
     Opaque,
 }
@@ -163,7 +163,7 @@ impl Ty {
         match self {
             Self::Tuple(_) | Self::Option(_) => self.parts().iter().all(Self::is_lowered),
             Self::Pointer { to, .. } => {
-                !to.contains(|ty| matches!(ty, Self::Unknown(_) | Self::Opaque))
+                !to.contains(|ty| matches!(ty, Self::Infer(_) | Self::Opaque))
             }
             _ => self.is_word() || *self == Self::Never,
         }
@@ -235,7 +235,7 @@ impl ToTokens for Ty {
             Self::Slice { mutable: true, of } => quote!(&mut [#of]),
             Self::Slice { mutable: false, of } => quote!(&[#of]),
             Self::Named(ty) => quote!(#ty),
-            Self::Unknown(_) | Self::Opaque => quote!(_),
+            Self::Infer(_) | Self::Opaque => quote!(_),
         });
     }
 }

@@ -8,7 +8,7 @@ use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
 use super::op::Lowered;
-use crate::check::{Body, Checked, Definition, MOST_OPERANDS, generic};
+use crate::check::{Body, Checked, Definition, MAX_OPERANDS, generic};
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Int, SlotType, Ty, is_intrinsic};
 use crate::model::{Declarations, Immediate, ImmediateKind, Input, Op, Operand, Properties, Shape};
@@ -51,9 +51,9 @@ pub fn compose(
         shape.variables().len(),
     ]
     .iter()
-    .any(|&len| len > MOST_OPERANDS)
+    .any(|&len| len > MAX_OPERANDS)
     {
-        diagnostics.error(row.name.span(), format!("an opcode has at most {MOST_OPERANDS} immediates, inputs, outputs and type variables"));
+        diagnostics.error(row.name.span(), format!("an opcode has at most {MAX_OPERANDS} immediates, inputs, outputs and type variables"));
         return None;
     }
     Body::check(
@@ -80,7 +80,7 @@ struct Part<'a> {
     outputs: Vec<Ident>,
 }
 
-/// While it works, `Ty::Unknown` stands for the type variables of the parts.
+/// While it works, `Ty::Infer` stands for the type variables of the parts.
 struct Composer<'a> {
     declarations: &'a Declarations,
     shape: Shape,
@@ -90,17 +90,17 @@ struct Composer<'a> {
 }
 
 /// `ty` of a part whose type variables start at `first`.
-fn instance(ty: &Ty, first: usize) -> Ty {
+fn instantiate(ty: &Ty, first: usize) -> Ty {
     match ty {
-        Ty::Variable(index, _) => Ty::Unknown(first + usize::from(*index)),
+        Ty::Variable(index, _) => Ty::Infer(first + usize::from(*index)),
         _ => ty.clone(),
     }
 }
 
 /// The type that sees all of the slot of a `ty`.
-fn whole(ty: &Ty) -> Ty {
+fn widened(ty: &Ty) -> Ty {
     match (ty, ty.slot()) {
-        (Ty::Unknown(_), _) => ty.clone(),
+        (Ty::Infer(_), _) => ty.clone(),
         (_, SlotType::I32) => Ty::I32,
         (_, SlotType::I64) => Ty::Int(Int::I64),
         _ => ty.clone(),
@@ -108,7 +108,7 @@ fn whole(ty: &Ty) -> Ty {
 }
 
 /// What an opcode that takes a `to` sees of `value`.
-fn view(Value { name, ty: from }: &Value, to: &Ty) -> TokenStream {
+fn reinterpret(Value { name, ty: from }: &Value, to: &Ty) -> TokenStream {
     let bits = if *from == Ty::Entry {
         quote!(#name.to_bits())
     } else {
@@ -126,7 +126,7 @@ fn view(Value { name, ty: from }: &Value, to: &Ty) -> TokenStream {
 impl<'a> Composer<'a> {
     fn resolve(&self, ty: &Ty) -> Ty {
         match ty {
-            Ty::Unknown(index) => self.types[*index]
+            Ty::Infer(index) => self.types[*index]
                 .as_ref()
                 .map_or_else(|| ty.clone(), |ty| self.resolve(ty)),
             _ => ty.clone(),
@@ -135,9 +135,9 @@ impl<'a> Composer<'a> {
 
     fn unify(&mut self, found: &Ty, wanted: &Ty) -> Result<(), String> {
         let (found, wanted) = (self.resolve(found), self.resolve(wanted));
-        match (whole(&found), whole(&wanted)) {
+        match (widened(&found), widened(&wanted)) {
             (a, b) if a == b => {}
-            (Ty::Unknown(index), ty) | (ty, Ty::Unknown(index)) => self.types[index] = Some(ty),
+            (Ty::Infer(index), ty) | (ty, Ty::Infer(index)) => self.types[index] = Some(ty),
             _ => {
                 return Err(format!(
                     "it takes a value of type `{wanted}`, but the stack holds one of type `{found}`"
@@ -176,7 +176,7 @@ impl<'a> Composer<'a> {
         self.types.extend(op.shape.variables().iter().map(|_| None));
         for Immediate { name, kind } in &op.shape.immediates {
             let kind = if let ImmediateKind::Local(ty) = kind {
-                ImmediateKind::Local(instance(ty, first_type))
+                ImmediateKind::Local(instantiate(ty, first_type))
             } else {
                 kind.clone()
             };
@@ -193,7 +193,7 @@ impl<'a> Composer<'a> {
             .rev()
             .filter_map(|input| input.operand.single())
         {
-            let ty = instance(wanted, first_type);
+            let ty = instantiate(wanted, first_type);
             let value = self.stack.pop().unwrap_or_else(|| {
                 let name = format_ident!("input{}", self.shape.inputs.len());
                 self.shape.inputs.insert(
@@ -216,7 +216,7 @@ impl<'a> Composer<'a> {
             outputs.push(format_ident!("part{number}output{position}"));
             self.stack.push(Value {
                 name: outputs[position].clone(),
-                ty: instance(ty, first_type),
+                ty: instantiate(ty, first_type),
             });
         }
         self.parts.push(Part {
@@ -234,14 +234,14 @@ impl<'a> Composer<'a> {
         let types = &self.declarations.value_types;
         match self.resolve(ty) {
             Ty::Value(index, _) => types[usize::from(index)].traced,
-            Ty::Unknown(_) => types.iter().any(|ty| ty.traced),
+            Ty::Infer(_) => types.iter().any(|ty| ty.traced),
             _ => false,
         }
     }
 
     /// Makes each type that is still open a variable, in the order of `Shape::variables`.
-    fn close(&mut self, ty: &mut Ty, variables: &mut u8) {
-        if let Ty::Unknown(index) = self.resolve(ty) {
+    fn generalise(&mut self, ty: &mut Ty, variables: &mut u8) {
+        if let Ty::Infer(index) = self.resolve(ty) {
             let is_free = |letter: &char| {
                 !self
                     .declarations
@@ -264,12 +264,12 @@ impl<'a> Composer<'a> {
         let (mut shape, mut variables) = (std::mem::take(&mut self.shape), 0);
         for immediate in &mut shape.immediates {
             if let ImmediateKind::Local(ty) = &mut immediate.kind {
-                self.close(ty, &mut variables);
+                self.generalise(ty, &mut variables);
             }
         }
         for input in &mut shape.inputs {
             if let Operand::One(ty) = &mut input.operand {
-                self.close(ty, &mut variables);
+                self.generalise(ty, &mut variables);
             }
         }
         shape.outputs = self
@@ -277,15 +277,15 @@ impl<'a> Composer<'a> {
             .iter()
             .map(|value| Operand::One(self.resolve(&value.ty)))
             .collect();
-        let steps = self.parts.iter().map(|part| self.step(part, &shape));
+        let statements = self.parts.iter().map(|part| self.statement(part, &shape));
         let outputs = one_or_tuple(self.stack.iter().map(|value| &value.name));
-        let semantics = quote!(#(#steps)* #outputs);
+        let semantics = quote!(#(#statements)* #outputs);
         (shape, crate::pretty::statements(semantics))
     }
 
     /// A `let` of the part's outputs. Its semantics stand in a block where their own names hold.
-    fn step(&self, part: &Part, shape: &Shape) -> TokenStream {
-        let own = |ty: &Ty| self.resolve(&instance(ty, part.first_type));
+    fn statement(&self, part: &Part, shape: &Shape) -> TokenStream {
+        let own = |ty: &Ty| self.resolve(&instantiate(ty, part.first_type));
         let mut renamer = Renamer::default();
         renamer.types.extend(
             part.op
@@ -306,13 +306,15 @@ impl<'a> Composer<'a> {
                 names.push(&immediate.name);
                 values.push(quote!(#name));
             } else {
-                renamer.handles.insert(immediate.name.clone(), name.clone());
+                renamer
+                    .immediates
+                    .insert(immediate.name.clone(), name.clone());
             }
         }
         for (input, value) in part.op.shape.inputs.iter().zip(&part.inputs) {
             if let (Some(name), Some(ty)) = (&input.name, input.operand.single()) {
                 names.push(name);
-                values.push(view(
+                values.push(reinterpret(
                     &Value {
                         ty: self.resolve(&value.ty),
                         ..value.clone()
@@ -343,7 +345,7 @@ fn one_or_tuple(items: impl IntoIterator<Item: quote::ToTokens>) -> TokenStream 
 /// Renames what a `let` can't: the immediates that only intrinsics take, and type variables.
 #[derive(Default)]
 struct Renamer {
-    handles: HashMap<Ident, Ident>,
+    immediates: HashMap<Ident, Ident>,
     types: HashMap<String, Ty>,
 }
 
@@ -358,7 +360,7 @@ impl VisitMut for Renamer {
             && let Some(renamed) = first
                 .path
                 .get_ident()
-                .and_then(|name| self.handles.get(name))
+                .and_then(|name| self.immediates.get(name))
         {
             first.path = renamed.clone().into();
         }

@@ -8,20 +8,20 @@ use crate::snippet;
 use crate::text::Text;
 
 /// The longest chain of helpers that call each other.
-const MOST_CALL_DEPTH: usize = 16;
+const MAX_CALL_DEPTH: usize = 16;
 /// The most expressions in an opcode or a helper, once helpers are inlined.
-const MOST_INLINED: usize = 10_000;
+const MAX_INLINED: usize = 10_000;
 
 /// What a body comes to, with the helpers that it calls.
 #[derive(Clone, Default)]
-pub struct Inlined {
+pub struct InlineSummary {
     pub size: usize,
     depth: usize,
     pub is_unsafe: bool,
     pub unsupported: Option<Text>,
 }
 
-impl Inlined {
+impl InlineSummary {
     /// `helpers` has an entry for each helper that the body calls.
     pub fn of(
         name: &Text,
@@ -43,10 +43,10 @@ impl Inlined {
             inlined.is_unsafe |= helper.is_unsafe;
             inlined.unsupported = inlined.unsupported.or_else(|| helper.unsupported.clone());
         }
-        let message = if inlined.size > MOST_INLINED {
-            format!("with its helpers inlined, `{name}` has more than {MOST_INLINED} expressions")
-        } else if inlined.depth > MOST_CALL_DEPTH {
-            format!("`{name}` calls helpers more than {MOST_CALL_DEPTH} deep")
+        let message = if inlined.size > MAX_INLINED {
+            format!("with its helpers inlined, `{name}` has more than {MAX_INLINED} expressions")
+        } else if inlined.depth > MAX_CALL_DEPTH {
+            format!("`{name}` calls helpers more than {MAX_CALL_DEPTH} deep")
         } else {
             return inlined;
         };
@@ -69,7 +69,10 @@ fn size(expr: &ir::Expr) -> usize {
     usize::from(!matches!(expr.kind, Kind::Sequence)) + expr.args.iter().map(size).sum::<usize>()
 }
 
-pub fn lower(globals: &mut Globals, diagnostics: &mut Diagnostics) -> (Vec<Helper>, Vec<Inlined>) {
+pub fn lower(
+    globals: &mut Globals,
+    diagnostics: &mut Diagnostics,
+) -> (Vec<Helper>, Vec<InlineSummary>) {
     let helpers = globals.helpers;
     let mut items: Vec<_> = helpers
         .iter()
@@ -85,7 +88,7 @@ pub fn lower(globals: &mut Globals, diagnostics: &mut Diagnostics) -> (Vec<Helpe
         .map(|helper| snippet::name(helper.text, &helper.function.sig.ident))
         .collect();
 
-    let mut inlined: Vec<_> = names.iter().map(Inlined::refused).collect();
+    let mut inlined: Vec<_> = names.iter().map(InlineSummary::refused).collect();
     let mut states = vec![State::Unseen; items.len()];
     for root in 0..items.len() {
         let mut path = vec![(root, 0)];
@@ -93,7 +96,8 @@ pub fn lower(globals: &mut Globals, diagnostics: &mut Diagnostics) -> (Vec<Helpe
             let (function, facts) = &bodies[index];
             states[index] = State::Open;
             let Some((callee, call)) = facts.helpers.get(next_call) else {
-                inlined[index] = Inlined::of(&names[index], function, facts, &inlined, diagnostics);
+                inlined[index] =
+                    InlineSummary::of(&names[index], function, facts, &inlined, diagnostics);
                 states[index] = State::Done;
                 continue;
             };
@@ -113,11 +117,13 @@ pub fn lower(globals: &mut Globals, diagnostics: &mut Diagnostics) -> (Vec<Helpe
     }
 
     let helper =
-        |((rust, (function, _)), (name, inlined)): ((syn::ItemFn, _), (&Text, &Inlined))| Helper {
-            name: rust.sig.ident.clone(),
-            line: diagnostics.line(name.span().start),
-            rust,
-            lowered: inlined.unsupported.is_none().then_some(function),
+        |((rust, (function, _)), (name, inlined)): ((syn::ItemFn, _), (&Text, &InlineSummary))| {
+            Helper {
+                name: rust.sig.ident.clone(),
+                line: diagnostics.line(name.span().start),
+                rust,
+                lowered: inlined.unsupported.is_none().then_some(function),
+            }
         };
     (
         items

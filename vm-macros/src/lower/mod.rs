@@ -14,7 +14,7 @@ use body::Globals;
 use op::{Lowered, RowLowerer};
 
 /// The most expressions in all opcodes together, once helpers are inlined.
-const MOST_EXPRESSIONS: usize = 500_000;
+const MAX_EXPRESSIONS: usize = 500_000;
 
 /// The model is absent if the table has any mistake, be it one that an earlier stage found.
 pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Option<Model> {
@@ -70,9 +70,9 @@ fn lower_rows(checked: &Checked, mut lowerer: RowLowerer) -> Vec<Option<Lowered>
         let op = body.and_then(|body| lowerer.lower(row, body));
         size += op.as_ref().map_or(0, |op| op.size);
         lowered[index] = op;
-        if size > MOST_EXPRESSIONS {
+        if size > MAX_EXPRESSIONS {
             let message = format!(
-                "with its helpers inlined, the table has more than {MOST_EXPRESSIONS} expressions"
+                "with its helpers inlined, the table has more than {MAX_EXPRESSIONS} expressions"
             );
             lowerer.diagnostics.error(row.written.name.span(), message);
             break;

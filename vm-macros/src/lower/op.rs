@@ -3,7 +3,7 @@
 use quote::ToTokens;
 
 use super::body::{self, Globals};
-use super::helpers::Inlined;
+use super::helpers::InlineSummary;
 use super::properties::{derived_properties, role};
 use crate::check::{self, Body, Definition};
 use crate::diagnostic::Diagnostics;
@@ -15,7 +15,7 @@ use crate::text::Text;
 pub struct RowLowerer<'a, 'g, 'd> {
     pub globals: &'a mut Globals<'g>,
     pub helpers: &'a [Helper],
-    pub inlined: &'a [Inlined],
+    pub inlined: &'a [InlineSummary],
     /// Whether a declaration or a helper has been refused.
     pub has_bad_declarations: bool,
     pub diagnostics: &'a mut Diagnostics<'d>,
@@ -50,7 +50,8 @@ impl RowLowerer<'_, '_, '_> {
         if parts.is_empty() {
             facts.warn(&text, self.diagnostics);
         }
-        let inlined = Inlined::of(&row.name, &function, &facts, self.inlined, self.diagnostics);
+        let inlined =
+            InlineSummary::of(&row.name, &function, &facts, self.inlined, self.diagnostics);
         if self.diagnostics.count() != before {
             return None;
         }

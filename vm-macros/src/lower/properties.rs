@@ -4,14 +4,14 @@ use crate::ir::{Binary, Compare, Expr, Function, Helper, Intrinsic, Kind, Ty, ar
 use crate::model::{ImmediateKind, Properties, Role, Shape};
 
 /// `body` without the statements' closing `()`.
-fn steps(body: &Expr) -> &[Expr] {
+fn statements(body: &Expr) -> &[Expr] {
     match (&body.kind, &body.args[..]) {
-        (Kind::Sequence, [steps @ .., last])
+        (Kind::Sequence, [statements @ .., last])
             if is_unit(last) || (body.diverges && last.args.is_empty()) =>
         {
-            steps
+            statements
         }
-        (Kind::Sequence, steps) => steps,
+        (Kind::Sequence, statements) => statements,
         _ => std::slice::from_ref(body),
     }
 }
@@ -39,7 +39,7 @@ pub fn role(shape: &Shape, Function { body, .. }: &Function, helpers: &[Helper])
         shape.immediates.len(),
         shape.inputs.len(),
         shape.outputs.len(),
-        steps(body),
+        statements(body),
     ) {
         (1, 0, 1, [read]) if is(read, Intrinsic::Local) && !read.ty.is_narrow() => {
             return Role::PushesLocal;
@@ -77,7 +77,7 @@ pub fn derived_properties(
 ) -> Properties {
     let mut properties = Properties::empty();
     let two_alike = matches!(&shape.inputs[..], [a, b] if a.operand == b.operand);
-    properties.set(Properties::COMMUTES, two_alike && mirrors(body, body));
+    properties.set(Properties::COMMUTES, two_alike && is_commuted(body, body));
     properties.set(
         Properties::COMPARES,
         shape.output_types().len() == 1 && compares(body, helpers),
@@ -86,7 +86,7 @@ pub fn derived_properties(
 }
 
 /// Whether `a` is `b` with the two inputs swapped.
-fn mirrors(a: &Expr, b: &Expr) -> bool {
+fn is_commuted(a: &Expr, b: &Expr) -> bool {
     use Binary::{Add, And, Mul, MulHigh, Or, Xor};
     let (same, commutes) = match (&a.kind, &b.kind) {
         (Kind::Input(x), Kind::Input(y)) => (x != y, false),
@@ -100,8 +100,9 @@ fn mirrors(a: &Expr, b: &Expr) -> bool {
         (Kind::Compare(x), Kind::Compare(y)) => (x == y, matches!(x, Compare::Eq | Compare::Ne)),
         _ => (false, false),
     };
-    let pairs =
-        |flip: usize| (0..a.args.len()).all(|index| mirrors(&a.args[index], &b.args[index ^ flip]));
+    let pairs = |flip: usize| {
+        (0..a.args.len()).all(|index| is_commuted(&a.args[index], &b.args[index ^ flip]))
+    };
     same && a.ty == b.ty && (pairs(0) || (commutes && pairs(1)))
 }
 

@@ -8,7 +8,7 @@ use crate::ir::Ty;
 use crate::model::{Op, Operand, Properties};
 
 /// The most opcodes that one can become.
-const MOST_QUICKENED: usize = 16;
+const MAX_QUICKENED: usize = 16;
 
 /// Checks each `quicken`, and lists what each opcode can become.
 pub fn resolve(ops: &mut [Option<Lowered>], diagnostics: &mut Diagnostics) {
@@ -39,10 +39,10 @@ pub fn resolve(ops: &mut [Option<Lowered>], diagnostics: &mut Diagnostics) {
                         .map(|(target, _)| *target),
                 );
             }
-            if reached.len() > MOST_QUICKENED {
+            if reached.len() > MAX_QUICKENED {
                 diagnostics.error(
                     quickens[0].1.span(),
-                    format!("an opcode can become at most {MOST_QUICKENED} others"),
+                    format!("an opcode can become at most {MAX_QUICKENED} others"),
                 );
                 break;
             }

@@ -5,4 +5,4 @@ mod row;
 mod section;
 
 pub use document::{HostFunction, Pool, Table, ValueType, read};
-pub use row::{MOST_BYTES, Row};
+pub use row::{MAX_BYTES, Row};

@@ -7,8 +7,8 @@ use crate::diagnostic::Diagnostics;
 use crate::text::Text;
 
 /// The longest table. Its families can make it four times as long.
-pub const MOST_BYTES: usize = 1 << 20;
-pub const MOST_OPS: usize = 4096;
+pub const MAX_BYTES: usize = 1 << 20;
+pub const MAX_OPS: usize = 4096;
 
 const KEYS: &[&str] = &[
     "doc",
@@ -47,7 +47,7 @@ type Bindings = Vec<(Text, Text)>;
 
 pub fn read(sections: &[Section], diagnostics: &mut Diagnostics) -> Vec<Row> {
     let mut rows = Vec::new();
-    let mut bytes_left = 4 * MOST_BYTES;
+    let mut bytes_left = 4 * MAX_BYTES;
     for section in sections {
         let before = diagnostics.count();
         let mut template = Row::read(section, diagnostics);
@@ -56,10 +56,10 @@ pub fn read(sections: &[Section], diagnostics: &mut Diagnostics) -> Vec<Row> {
         let members = axes
             .iter()
             .fold(1usize, |count, axis| count.saturating_mul(axis.len()));
-        if members > MOST_OPS - rows.len() {
+        if members > MAX_OPS - rows.len() {
             diagnostics.error(
                 section.name.span(),
-                format!("a table has at most {MOST_OPS} opcodes"),
+                format!("a table has at most {MAX_OPS} opcodes"),
             );
             return Vec::new();
         }

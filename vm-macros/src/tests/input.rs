@@ -116,7 +116,7 @@ fn no_slip_makes_the_macro_panic() {
 }
 
 #[test]
-fn habits_from_other_notations_are_named() {
+fn other_notations_are_named() {
     refused(&table("", "( a b -- c )", "a"), "has no parentheses");
     refused(&table("", "a b -- c", "a"), "expected `,`");
     let sound = table("", "--", "()");

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::forms::{self, Step};
-use super::opcodes::{body, family};
+use super::opcodes::{body, with_quickened};
 use super::profile::Profile;
 use crate::model::{Model, Role};
 
@@ -85,7 +85,7 @@ fn steps_type(model: &Model, steps: &[Step]) -> Option<TokenStream> {
     let (Step { opcode, form }, rest) = steps.split_first()?;
     let action = match opcode {
         Some(opcode) => {
-            let bodies = family(model, &model.ops[*opcode as usize]).map(body);
+            let bodies = with_quickened(model, &model.ops[*opcode as usize]).map(body);
             bodies.reduce(|first, later| quote!(parts::Becomes<#first, #later>))
         }
         None => Some(quote!(parts::Move<Machine>)),

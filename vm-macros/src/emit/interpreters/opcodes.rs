@@ -14,7 +14,7 @@ pub fn body(op: &Op) -> TokenStream {
 }
 
 /// An opcode, and then all that it can become.
-pub fn family<'a>(model: &'a Model, op: &'a Op) -> impl Iterator<Item = &'a Op> {
+pub fn with_quickened<'a>(model: &'a Model, op: &'a Op) -> impl Iterator<Item = &'a Op> {
     [op].into_iter().chain(
         op.quickens_to
             .iter()
@@ -24,5 +24,5 @@ pub fn family<'a>(model: &'a Model, op: &'a Op) -> impl Iterator<Item = &'a Op> 
 
 /// Whether an opcode, or one that it can become, has any of `properties`.
 pub fn ever_can(model: &Model, op: &Op, properties: Properties) -> bool {
-    family(model, op).any(|op| op.can(properties))
+    with_quickened(model, op).any(|op| op.can(properties))
 }

@@ -5,7 +5,7 @@ use std::mem;
 use proc_macro2::Ident;
 use quote::quote;
 
-use super::writer::{Frame, Join, Variable, Word, Writer, undefined, words_of};
+use super::writer::{MergePoint, Scalar, Scope, Variable, Writer, scalar_types, undefined};
 use crate::ir::{Expr, Kind, Ty, Unary};
 
 /// The most operations that run for nothing to save a branch.
@@ -24,50 +24,54 @@ impl<'a> Writer<'a> {
         self.define_as("label", quote!(e.label()))
     }
 
-    fn join(&mut self) -> Join {
-        Join {
+    fn merge_point(&mut self) -> MergePoint {
+        MergePoint {
             label: self.label(),
-            cells: None,
+            variables: None,
         }
     }
 
-    /// Evaluates `value` as what one path brings to `join`.
-    fn bring(&mut self, value: &Expr, join: &mut Join, is_last: bool) {
-        let words = self.value(value);
+    /// Evaluates `value` as what one path brings to `merge`.
+    fn evaluate_into(&mut self, value: &Expr, merge: &mut MergePoint, is_last: bool) {
+        let scalars = self.value(value);
         if !value.diverges {
-            self.arrive(words, join, is_last);
+            self.jump_to(scalars, merge, is_last);
         }
     }
 
-    fn arrive(&mut self, words: Vec<Word>, join: &mut Join, is_last: bool) {
-        join.cells = Some(self.assign(join.cells.take(), words));
+    fn jump_to(&mut self, scalars: Vec<Scalar>, merge: &mut MergePoint, is_last: bool) {
+        merge.variables = Some(self.assign(merge.variables.take(), scalars));
         if !is_last {
-            let label = &join.label;
+            let label = &merge.label;
             self.run(quote!(e.goto(#label)));
         }
     }
 
-    fn meet(&mut self, Join { label, cells }: Join, ty: &Ty) -> Vec<Word> {
+    fn bind_merge_point(
+        &mut self,
+        MergePoint { label, variables }: MergePoint,
+        ty: &Ty,
+    ) -> Vec<Scalar> {
         self.run(quote!(e.bind(#label)));
-        cells.map_or_else(
+        variables.map_or_else(
             || undefined(ty),
-            |cells| self.read(Variable::Mutable(cells)),
+            |variables| self.read(Variable::Mutable(variables)),
         )
     }
 
-    pub(super) fn conditional(&mut self, expr: &Expr) -> Vec<Word> {
+    pub(super) fn conditional(&mut self, expr: &Expr) -> Vec<Scalar> {
         if let [test, yes, no] = &expr.args[..]
-            && !words_of(&expr.ty).is_empty()
+            && !scalar_types(&expr.ty).is_empty()
             && [yes, no].iter().all(|arm| self.is_cheap(arm))
             && (!matches!(test.kind, Kind::And | Kind::Or)
                 || test.args.iter().all(|side| self.is_cheap(side)))
         {
-            let (test, yes, no) = (self.word(test), self.value(yes), self.value(no));
+            let (test, yes, no) = (self.scalar(test), self.value(yes), self.value(no));
             let select = |(yes, no)| match (yes, no) {
-                (Word::Named(yes), Word::Named(no)) => {
-                    Word::Named(self.define(quote!(e.select(#test, #yes, #no))))
+                (Scalar::Named(yes), Scalar::Named(no)) => {
+                    Scalar::Named(self.define(quote!(e.select(#test, #yes, #no))))
                 }
-                (Word::Undefined(_), word) | (word, Word::Undefined(_)) => word,
+                (Scalar::Undefined(_), scalar) | (scalar, Scalar::Undefined(_)) => scalar,
             };
             return yes.into_iter().zip(no).map(select).collect();
         }
@@ -88,40 +92,44 @@ impl<'a> Writer<'a> {
             self.run(quote!(e.bind(#after)));
             return Vec::new();
         }
-        let mut join = self.join();
+        let mut merge = self.merge_point();
         for case in expr.args.chunks(2) {
             if let [test, arm] = case {
                 let next = self.label();
                 self.branch(test, false, &next);
-                self.bring(arm, &mut join, false);
+                self.evaluate_into(arm, &mut merge, false);
                 self.run(quote!(e.bind(#next)));
             } else {
-                self.bring(&case[0], &mut join, true);
+                self.evaluate_into(&case[0], &mut merge, true);
             }
         }
-        self.meet(join, &expr.ty)
+        self.bind_merge_point(merge, &expr.ty)
     }
 
     /// `&&` or `||` as a value.
-    pub(super) fn logic(&mut self, expr: &Expr) -> Vec<Word> {
+    pub(super) fn logic(&mut self, expr: &Expr) -> Vec<Scalar> {
         let is_or = matches!(expr.kind, Kind::Or);
         let Some((last, earlier)) = expr.args.split_last() else {
             return Vec::new();
         };
         if expr.args[1..].iter().all(|side| self.is_cheap(side)) {
-            let sides = self.words(&expr.args).into_iter();
+            let sides = self.scalars(&expr.args).into_iter();
             let combine =
                 |left, right| self.primitive(if is_or { "Or" } else { "And" }, left, right);
-            return sides.reduce(combine).into_iter().map(Word::Named).collect();
+            return sides
+                .reduce(combine)
+                .into_iter()
+                .map(Scalar::Named)
+                .collect();
         }
-        let (mut join, decided) = (self.join(), self.label());
+        let (mut merge, decided) = (self.merge_point(), self.label());
         for side in earlier {
             self.branch(side, is_or, &decided);
         }
-        self.bring(last, &mut join, false);
+        self.evaluate_into(last, &mut merge, false);
         self.run(quote!(e.bind(#decided)));
-        self.bring(&Expr::boolean(is_or), &mut join, true);
-        self.meet(join, &Ty::Bool)
+        self.evaluate_into(&Expr::boolean(is_or), &mut merge, true);
+        self.bind_merge_point(merge, &Ty::Bool)
     }
 
     /// Goes to `target` if `test` comes out as `when`, and otherwise on.
@@ -158,7 +166,7 @@ impl<'a> Writer<'a> {
                 });
             }
             _ => {
-                let test = self.word(test);
+                let test = self.scalar(test);
                 self.run(quote!(e.branch(#test, #when, #target)));
             }
         }
@@ -174,33 +182,33 @@ impl<'a> Writer<'a> {
             return T::default();
         };
         let params = args.iter().map(|arg| self.value(arg)).collect();
-        let caller = mem::replace(&mut self.frame, Frame::new(function, params));
+        let caller = mem::replace(&mut self.scope, Scope::new(function, params));
         let result = write(self, &function.body);
-        self.frame = caller;
+        self.scope = caller;
         result
     }
 
-    pub(super) fn helper(&mut self, index: usize, args: &[Expr]) -> Vec<Word> {
+    pub(super) fn helper(&mut self, index: usize, args: &[Expr]) -> Vec<Scalar> {
         self.inlined(index, args, |writer, body| {
-            writer.frame.exit = returns_early(body).then(|| writer.join());
-            let words = writer.value(body);
-            let Some(mut exit) = writer.frame.exit.take() else {
-                return words;
+            writer.scope.exit = returns_early(body).then(|| writer.merge_point());
+            let scalars = writer.value(body);
+            let Some(mut exit) = writer.scope.exit.take() else {
+                return scalars;
             };
             if !body.diverges {
-                writer.arrive(words, &mut exit, true);
+                writer.jump_to(scalars, &mut exit, true);
             }
-            writer.meet(exit, &body.ty)
+            writer.bind_merge_point(exit, &body.ty)
         })
     }
 
-    pub(super) fn leave_helper(&mut self, value: &Expr) -> Vec<Word> {
-        let words = self.value(value);
+    pub(super) fn leave_helper(&mut self, value: &Expr) -> Vec<Scalar> {
+        let scalars = self.value(value);
         if !value.diverges
-            && let Some(mut exit) = self.frame.exit.take()
+            && let Some(mut exit) = self.scope.exit.take()
         {
-            self.arrive(words, &mut exit, false);
-            self.frame.exit = Some(exit);
+            self.jump_to(scalars, &mut exit, false);
+            self.scope.exit = Some(exit);
         }
         Vec::new()
     }

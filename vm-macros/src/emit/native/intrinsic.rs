@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::writer::{Word, Writer, width};
+use super::writer::{Scalar, Writer, width};
 use crate::ir::intrinsic::{Param, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
 use crate::tokens::{number, optional};
@@ -34,14 +34,14 @@ impl Writer<'_> {
     }
 
     pub(super) fn load(&mut self, offset: &TokenStream, base: &Expr, ty: &Ty) -> Ident {
-        let base = self.word(base);
+        let base = self.scalar(base);
         let (access, offset) = self.raw_access(ty, offset);
         self.define(quote!(e.load(#access, #base, #offset)))
     }
 
-    pub(super) fn store(&mut self, offset: &TokenStream, base: &Expr, value: &Expr) -> Vec<Word> {
+    pub(super) fn store(&mut self, offset: &TokenStream, base: &Expr, value: &Expr) -> Vec<Scalar> {
         let (access, offset) = self.raw_access(&value.ty, offset);
-        let (base, value) = (self.word(base), self.word(value));
+        let (base, value) = (self.scalar(base), self.scalar(value));
         self.run(quote!(e.store(#access, #base, #offset, #value)));
         Vec::new()
     }
@@ -57,7 +57,7 @@ impl Writer<'_> {
     ) -> Option<Ident> {
         let definition = intrinsic.definition();
         let mut stored = (definition.result == Type::Stored).then_some(ty);
-        let mut values = self.words(args).into_iter().zip(args);
+        let mut values = self.scalars(args).into_iter().zip(args);
         let mut arguments = Vec::new();
         for (_, param) in definition.params {
             match param {
@@ -89,7 +89,11 @@ impl Writer<'_> {
         }
         let value = self.define(call);
         let is_slot = matches!(definition.result, Type::Local | Type::Env | Type::Element);
-        Some(if is_slot { self.view(value, ty) } else { value })
+        Some(if is_slot {
+            self.narrow(value, ty)
+        } else {
+            value
+        })
     }
 
     /// The window is lent out last, since another argument may assign to it or call the host.
@@ -97,12 +101,12 @@ impl Writer<'_> {
         let lends = |arg: &Expr| matches!(arg.kind, Kind::Intrinsic(Intrinsic::WindowAddress, _));
         let others: Vec<_> = args
             .iter()
-            .map(|arg| (!lends(arg)).then(|| self.word(arg)))
+            .map(|arg| (!lends(arg)).then(|| self.scalar(arg)))
             .collect();
         others
             .into_iter()
             .zip(args)
-            .map(|(word, arg)| word.unwrap_or_else(|| self.word(arg)))
+            .map(|(scalar, arg)| scalar.unwrap_or_else(|| self.scalar(arg)))
             .collect()
     }
 

@@ -52,7 +52,7 @@ impl Writer<'_> {
     }
 
     /// What a `ty` sees of a whole slot.
-    pub(super) fn view(&mut self, slot: Ident, ty: &Ty) -> Ident {
+    pub(super) fn narrow(&mut self, slot: Ident, ty: &Ty) -> Ident {
         match ty {
             Ty::Bool => {
                 let zero = self.integer(0, ty);
@@ -69,7 +69,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn unary(&mut self, operation: Unary, operand: &Expr) -> Ident {
-        let (value, ty) = (self.word(operand), &operand.ty);
+        let (value, ty) = (self.scalar(operand), &operand.ty);
         match (operation, ty) {
             (Unary::Not, Ty::Int(int)) => {
                 let ones = self.integer(
@@ -89,7 +89,7 @@ impl Writer<'_> {
             (Unary::Neg, Ty::Int(_)) => {
                 let zero = self.integer(0, ty);
                 let negated = self.primitive("Sub", zero, value);
-                self.view(negated, ty)
+                self.narrow(negated, ty)
             }
             (Unary::Neg | Unary::Abs, _) => {
                 self.unary_primitive(&format!("Float{operation:?}"), value)
@@ -106,10 +106,10 @@ impl Writer<'_> {
             MulHigh | Div | Rem | Shr => by_sign(&stem, ty),
             _ => stem,
         };
-        let (left, right) = (self.word(left), self.word(right));
+        let (left, right) = (self.scalar(left), self.scalar(right));
         let result = self.primitive(&name, left, right);
         if matches!(operation, Add | Sub | Mul | Shl) {
-            self.view(result, ty)
+            self.narrow(result, ty)
         } else {
             result
         }
@@ -122,12 +122,12 @@ impl Writer<'_> {
             Compare::Lt | Compare::Le | Compare::Gt | Compare::Ge => by_sign(&stem, &left.ty),
             _ => stem,
         };
-        let (left, right) = (self.word(left), self.word(right));
+        let (left, right) = (self.scalar(left), self.scalar(right));
         self.condition(&name, &left, &right)
     }
 
     pub(super) fn cast(&mut self, operand: &Expr, to: &Ty) -> Ident {
-        let (value, from) = (self.word(operand), &operand.ty);
+        let (value, from) = (self.scalar(operand), &operand.ty);
         match (from.slot(), to.slot()) {
             _ if from == to => value,
             _ if from.is_float() && to.is_float() => self.convert("FloatResize", to, value),
@@ -147,10 +147,10 @@ impl Writer<'_> {
             ),
             (SlotType::I64, SlotType::I32) => {
                 let low = self.convert("Wrap", to, value);
-                self.view(low, to)
+                self.narrow(low, to)
             }
             _ if *from == Ty::Bool => value,
-            _ => self.view(value, to),
+            _ => self.narrow(value, to),
         }
     }
 

@@ -7,27 +7,30 @@ use crate::ir::{self, Expr, Kind, SlotType, Ty};
 use crate::model::{ImmediateKind, Model, Op};
 use crate::tokens::number;
 
-/// One word of a value. A tuple has several, and `()` none.
+/// One scalar of a value. A tuple has several, and `()` none.
 #[derive(Clone)]
-pub enum Word {
+pub enum Scalar {
     /// The Rust variable that holds the emitter's `Value`.
     Named(Ident),
     /// Nothing depends on it, so it is only made if it must be passed on.
     Undefined(Ty),
 }
 
-/// The types of the words of a `ty`.
-pub fn words_of(ty: &Ty) -> Vec<Ty> {
+/// The types of the scalars of a `ty`.
+pub fn scalar_types(ty: &Ty) -> Vec<Ty> {
     match ty {
-        Ty::Tuple(types) => types.iter().flat_map(words_of).collect(),
-        Ty::Option(of) => [vec![Ty::Bool], words_of(of)].concat(),
+        Ty::Tuple(types) => types.iter().flat_map(scalar_types).collect(),
+        Ty::Option(of) => [vec![Ty::Bool], scalar_types(of)].concat(),
         Ty::Never => Vec::new(),
         _ => vec![ty.clone()],
     }
 }
 
-pub fn undefined(ty: &Ty) -> Vec<Word> {
-    words_of(ty).into_iter().map(Word::Undefined).collect()
+pub fn undefined(ty: &Ty) -> Vec<Scalar> {
+    scalar_types(ty)
+        .into_iter()
+        .map(Scalar::Undefined)
+        .collect()
 }
 
 pub fn width(ty: &Ty) -> TokenStream {
@@ -41,27 +44,27 @@ pub fn width(ty: &Ty) -> TokenStream {
 
 #[derive(Clone)]
 pub enum Variable {
-    Fixed(Vec<Word>),
-    /// The emitter's variable for each word.
+    Fixed(Vec<Scalar>),
+    /// The emitter's variable for each scalar.
     Mutable(Vec<Ident>),
 }
 
 /// A place where paths meet, each with a value.
-pub struct Join {
+pub struct MergePoint {
     pub label: Ident,
-    pub cells: Option<Vec<Ident>>,
+    pub variables: Option<Vec<Ident>>,
 }
 
 /// The opcode's body, or a helper that is being inlined into it.
-pub struct Frame<'a> {
+pub struct Scope<'a> {
     function: &'a ir::Function,
     variables: Vec<Variable>,
     /// Where `return` goes, if the helper has one.
-    pub exit: Option<Join>,
+    pub exit: Option<MergePoint>,
 }
 
-impl<'a> Frame<'a> {
-    pub fn new(function: &'a ir::Function, params: Vec<Vec<Word>>) -> Self {
+impl<'a> Scope<'a> {
+    pub fn new(function: &'a ir::Function, params: Vec<Vec<Scalar>>) -> Self {
         let mut variables: Vec<_> = params.into_iter().map(Variable::Fixed).collect();
         variables.resize(function.variables.len(), Variable::Fixed(Vec::new()));
         Self {
@@ -75,20 +78,20 @@ impl<'a> Frame<'a> {
 pub struct Writer<'a> {
     pub model: &'a Model,
     statements: Vec<TokenStream>,
-    immediates: Vec<Vec<Word>>,
-    inputs: Vec<Vec<Word>>,
-    pub frame: Frame<'a>,
+    immediates: Vec<Vec<Scalar>>,
+    inputs: Vec<Vec<Scalar>>,
+    pub scope: Scope<'a>,
 }
 
 impl<'a> Writer<'a> {
     pub fn opcode(model: &'a Model, op: &Op, function: &'a ir::Function) -> Vec<TokenStream> {
-        let frame = Frame::new(function, Vec::new());
+        let scope = Scope::new(function, Vec::new());
         let mut writer = Self {
             model,
             statements: Vec::new(),
             immediates: Vec::new(),
             inputs: Vec::new(),
-            frame,
+            scope,
         };
         let body = &function.body;
         for (position, immediate) in op.shape.immediates.iter().enumerate() {
@@ -98,26 +101,26 @@ impl<'a> Writer<'a> {
                 .kind
                 .value_type(&model.declarations.pools)
                 .filter(|_| is_used);
-            let word = ty.map(|ty| {
+            let scalar = ty.map(|ty| {
                 let position = number(position);
                 let value = writer.define(quote!(e.immediate(#position)));
-                Word::Named(if let ImmediateKind::Pool(_) = immediate.kind {
-                    writer.view(value, &ty)
+                Scalar::Named(if let ImmediateKind::Pool(_) = immediate.kind {
+                    writer.narrow(value, &ty)
                 } else {
                     value
                 })
             });
-            writer.immediates.push(word.into_iter().collect());
+            writer.immediates.push(scalar.into_iter().collect());
         }
         for (position, input) in op.shape.inputs.iter().enumerate() {
             let is_used =
                 !body.all(&|expr| !matches!(expr.kind, Kind::Input(used) if used == position));
-            let word = input.operand.single().filter(|_| is_used).map(|ty| {
+            let scalar = input.operand.single().filter(|_| is_used).map(|ty| {
                 let position = number(position);
                 let value = writer.define(quote!(e.input(#position)));
-                Word::Named(writer.view(value, ty))
+                Scalar::Named(writer.narrow(value, ty))
             });
-            writer.inputs.push(word.into_iter().collect());
+            writer.inputs.push(scalar.into_iter().collect());
         }
         let outputs = writer.value(body);
         if !body.diverges {
@@ -143,56 +146,56 @@ impl<'a> Writer<'a> {
         name
     }
 
-    pub fn name(&mut self, word: Word) -> Ident {
-        match word {
-            Word::Named(name) => name,
-            Word::Undefined(ty) => self.integer(0, &ty),
+    pub fn name(&mut self, scalar: Scalar) -> Ident {
+        match scalar {
+            Scalar::Named(name) => name,
+            Scalar::Undefined(ty) => self.integer(0, &ty),
         }
     }
 
-    /// The value of an expression of one word.
-    pub fn word(&mut self, expr: &Expr) -> Ident {
-        let word = self
+    /// The value of an expression of one scalar.
+    pub fn scalar(&mut self, expr: &Expr) -> Ident {
+        let scalar = self
             .value(expr)
             .pop()
-            .unwrap_or_else(|| Word::Undefined(expr.ty.clone()));
-        self.name(word)
+            .unwrap_or_else(|| Scalar::Undefined(expr.ty.clone()));
+        self.name(scalar)
     }
 
-    pub fn words(&mut self, exprs: &[Expr]) -> Vec<Ident> {
-        exprs.iter().map(|expr| self.word(expr)).collect()
+    pub fn scalars(&mut self, exprs: &[Expr]) -> Vec<Ident> {
+        exprs.iter().map(|expr| self.scalar(expr)).collect()
     }
 
-    pub fn value(&mut self, expr: &Expr) -> Vec<Word> {
-        let words = self.evaluate(expr);
+    pub fn value(&mut self, expr: &Expr) -> Vec<Scalar> {
+        let scalars = self.evaluate(expr);
         if expr.diverges {
             undefined(&expr.ty)
         } else {
-            words
+            scalars
         }
     }
 
-    fn evaluate(&mut self, expr: &Expr) -> Vec<Word> {
+    fn evaluate(&mut self, expr: &Expr) -> Vec<Scalar> {
         let Expr { kind, args, ty, .. } = expr;
-        let word = match kind {
+        let scalar = match kind {
             Kind::Undefined | Kind::Opaque => return undefined(ty),
             Kind::Immediate(position) => return self.immediates[*position].clone(),
             Kind::Input(position) => return self.inputs[*position].clone(),
-            Kind::Variable(index) => return self.read(self.frame.variables[*index].clone()),
+            Kind::Variable(index) => return self.read(self.scope.variables[*index].clone()),
             Kind::Let(index) | Kind::Assign(index) => {
                 return self.set(*index, &args[0], matches!(kind, Kind::Let(_)));
             }
             Kind::Tuple => return args.iter().flat_map(|part| self.value(part)).collect(),
             Kind::Field(index) => {
                 let before = match &args[0].ty {
-                    Ty::Tuple(types) => types[..*index].iter().flat_map(words_of).count(),
+                    Ty::Tuple(types) => types[..*index].iter().flat_map(scalar_types).count(),
                     _ => *index,
                 };
                 return self
                     .value(&args[0])
                     .into_iter()
                     .skip(before)
-                    .take(words_of(ty).len())
+                    .take(scalar_types(ty).len())
                     .collect();
             }
             Kind::Sequence => return args.iter().fold(Vec::new(), |_, step| self.value(step)),
@@ -203,11 +206,11 @@ impl<'a> Writer<'a> {
             Kind::Intrinsic(intrinsic, operand) => {
                 return Vec::from_iter(
                     self.intrinsic(*intrinsic, *operand, args, ty)
-                        .map(Word::Named),
+                        .map(Scalar::Named),
                 );
             }
             Kind::HostCall(index) => {
-                return Vec::from_iter(self.host_call(*index, args).map(Word::Named));
+                return Vec::from_iter(self.host_call(*index, args).map(Scalar::Named));
             }
             Kind::Store(offset) => return self.store(offset, &args[0], &args[1]),
             Kind::Load(offset) => self.load(offset, &args[0], ty),
@@ -221,7 +224,7 @@ impl<'a> Writer<'a> {
             Kind::Compare(comparison) => self.comparison(*comparison, &args[0], &args[1]),
             Kind::Cast => self.cast(&args[0], ty),
             Kind::Reinterpret | Kind::CastUnchecked => {
-                let value = self.word(&args[0]);
+                let value = self.scalar(&args[0]);
                 match kind {
                     Kind::CastUnchecked => self.convert("FloatToSignedUnchecked", ty, value),
                     _ if ty.is_float() != args[0].ty.is_float() => {
@@ -231,43 +234,46 @@ impl<'a> Writer<'a> {
                 }
             }
         };
-        vec![Word::Named(word)]
+        vec![Scalar::Named(scalar)]
     }
 
-    pub fn read(&mut self, variable: Variable) -> Vec<Word> {
+    pub fn read(&mut self, variable: Variable) -> Vec<Scalar> {
         match variable {
-            Variable::Fixed(words) => words,
-            Variable::Mutable(cells) => cells
+            Variable::Fixed(scalars) => scalars,
+            Variable::Mutable(variables) => variables
                 .iter()
-                .map(|cell| Word::Named(self.define(quote!(e.read(#cell)))))
+                .map(|variable| Scalar::Named(self.define(quote!(e.read(#variable)))))
                 .collect(),
         }
     }
 
-    fn set(&mut self, index: usize, value: &Expr, is_first: bool) -> Vec<Word> {
-        let words = self.value(value);
-        self.frame.variables[index] = match self.frame.variables[index].clone() {
-            _ if !self.frame.function.variables[index].mutable => Variable::Fixed(words),
-            Variable::Mutable(cells) if !is_first => {
-                Variable::Mutable(self.assign(Some(cells), words))
+    fn set(&mut self, index: usize, value: &Expr, is_first: bool) -> Vec<Scalar> {
+        let scalars = self.value(value);
+        self.scope.variables[index] = match self.scope.variables[index].clone() {
+            _ if !self.scope.function.variables[index].mutable => Variable::Fixed(scalars),
+            Variable::Mutable(variables) if !is_first => {
+                Variable::Mutable(self.assign(Some(variables), scalars))
             }
-            _ => Variable::Mutable(self.assign(None, words)),
+            _ => Variable::Mutable(self.assign(None, scalars)),
         };
         Vec::new()
     }
 
-    /// Writes `words` to the emitter's variables, which are made if there are none yet.
-    pub fn assign(&mut self, cells: Option<Vec<Ident>>, words: Vec<Word>) -> Vec<Ident> {
-        let values: Vec<_> = words.into_iter().map(|word| self.name(word)).collect();
-        let cells = cells.unwrap_or_else(|| {
+    /// Writes `scalars` to the emitter's variables, which are made if there are none yet.
+    pub fn assign(&mut self, variables: Option<Vec<Ident>>, scalars: Vec<Scalar>) -> Vec<Ident> {
+        let values: Vec<_> = scalars
+            .into_iter()
+            .map(|scalar| self.name(scalar))
+            .collect();
+        let variables = variables.unwrap_or_else(|| {
             values
                 .iter()
                 .map(|value| self.define_as("x", quote!(e.variable_like(#value))))
                 .collect()
         });
-        for (cell, value) in cells.iter().zip(values) {
-            self.run(quote!(e.assign(#cell, #value)));
+        for (variable, value) in variables.iter().zip(values) {
+            self.run(quote!(e.assign(#variable, #value)));
         }
-        cells
+        variables
     }
 }

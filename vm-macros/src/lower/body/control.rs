@@ -7,7 +7,7 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Expr as Node, Pat, Stmt};
 
-use super::infer::Class;
+use super::infer::InferKind;
 use super::lowerer::{Binding, Lowerer};
 use super::syntax::{is_constant_name, tail};
 use super::unreachable;
@@ -40,36 +40,38 @@ impl Lowerer<'_, '_, '_> {
             {
                 this.unsupported(item);
             }
-            let mut steps = Vec::new();
+            let mut statements = Vec::new();
             for (index, statement) in block.stmts.iter().enumerate() {
                 let is_last = index + 1 == block.stmts.len();
-                let earlier = steps.len();
+                let earlier = statements.len();
                 match statement {
-                    Stmt::Expr(node, None) if is_last => return this.expr(node).after(steps),
-                    Stmt::Expr(node, _) => steps.push(this.expr(node)),
-                    Stmt::Local(local) => this.declaration(local, &mut steps),
-                    Stmt::Macro(call) if is_last => return this.macro_call(&call.mac).after(steps),
-                    Stmt::Macro(call) => steps.push(this.macro_call(&call.mac)),
+                    Stmt::Expr(node, None) if is_last => return this.expr(node).after(statements),
+                    Stmt::Expr(node, _) => statements.push(this.expr(node)),
+                    Stmt::Local(local) => this.let_statement(local, &mut statements),
+                    Stmt::Macro(call) if is_last => {
+                        return this.macro_call(&call.mac).after(statements);
+                    }
+                    Stmt::Macro(call) => statements.push(this.macro_call(&call.mac)),
                     Stmt::Item(_) => {}
                 }
-                if steps[earlier..].iter().any(|step| step.diverges) {
+                if statements[earlier..].iter().any(|step| step.diverges) {
                     this.note_unreachable(unreachable::after(block, index));
                 }
             }
             // What only rustc reads may not end either.
             let is_opaque = |step: &Expr| !step.all(&|part| !matches!(part.kind, Kind::Opaque));
-            match &steps[..] {
-                steps if steps.iter().any(|step| step.diverges) => {
-                    Expr::leaf(Kind::Undefined, this.inference.fresh(Class::Diverging))
+            match &statements[..] {
+                statements if statements.iter().any(|step| step.diverges) => {
+                    Expr::leaf(Kind::Undefined, this.inference.fresh(InferKind::Diverging))
                 }
                 [.., last] if is_opaque(last) => Expr::leaf(Kind::Opaque, Ty::Opaque),
                 _ => Expr::unit(),
             }
-            .after(steps)
+            .after(statements)
         })
     }
 
-    fn declaration(&mut self, local: &syn::Local, steps: &mut Vec<Expr>) {
+    fn let_statement(&mut self, local: &syn::Local, statements: &mut Vec<Expr>) {
         if let Some(attribute) = local.attrs.first() {
             self.refuse_attribute(attribute);
         }
@@ -78,7 +80,7 @@ impl Lowerer<'_, '_, '_> {
             pattern => (pattern, Ty::Opaque),
         };
         let ty = if ty == Ty::Opaque {
-            self.inference.fresh(Class::Any)
+            self.inference.fresh(InferKind::Any)
         } else {
             ty
         };
@@ -86,7 +88,7 @@ impl Lowerer<'_, '_, '_> {
             let Pat::Ident(name) = pattern else {
                 return self.opaque_pattern(pattern);
             };
-            let variable = self.define(Expr::leaf(Kind::Undefined, ty), true, steps);
+            let variable = self.define(Expr::leaf(Kind::Undefined, ty), true, statements);
             return self
                 .scope
                 .push((name.ident.clone(), Binding::Value(variable)));
@@ -96,11 +98,11 @@ impl Lowerer<'_, '_, '_> {
             ..self.expect(&init.expr, &ty)
         };
         let Some((_, otherwise)) = &init.diverge else {
-            return self.irrefutable(pattern, value, steps);
+            return self.irrefutable(pattern, value, statements);
         };
         let otherwise = self.expr(otherwise);
-        if let Some(test) = self.pattern(pattern, value, steps) {
-            steps.push(
+        if let Some(test) = self.pattern(pattern, value, statements) {
+            statements.push(
                 test.apply(Kind::Unary(Unary::Not), Ty::Bool)
                     .then(otherwise),
             );
@@ -108,39 +110,39 @@ impl Lowerer<'_, '_, '_> {
     }
 
     /// Binds a pattern that rustc has checked can't fail.
-    pub(super) fn irrefutable(&mut self, pattern: &Pat, value: Expr, steps: &mut Vec<Expr>) {
+    pub(super) fn irrefutable(&mut self, pattern: &Pat, value: Expr, statements: &mut Vec<Expr>) {
         match pattern {
             Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
-                _ = self.bind(name, value, steps)
+                _ = self.bind(name, value, statements)
             }
-            _ => _ = self.pattern(pattern, value, steps),
+            _ => _ = self.pattern(pattern, value, statements),
         }
     }
 
-    fn bind(&mut self, name: &syn::PatIdent, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+    fn bind(&mut self, name: &syn::PatIdent, value: Expr, statements: &mut Vec<Expr>) -> Expr {
         let bound = match name.mutability {
-            Some(_) => self.define(value, true, steps),
+            Some(_) => self.define(value, true, statements),
             // A variable is not a constant, and not an immediate that the verifier vouches for.
             None if matches!(value.kind, Kind::Immediate(_) | Kind::Integer(_))
                 && !self.in_library =>
             {
-                self.define(value, false, steps)
+                self.define(value, false, statements)
             }
-            None => self.hold(value, steps),
+            None => self.temporary(value, statements),
         };
         self.scope
             .push((name.ident.clone(), Binding::Value(bound.clone())));
         bound
     }
 
-    /// Binds a pattern's names among `steps`, and gives its condition if it can fail.
-    fn pattern(&mut self, pattern: &Pat, value: Expr, steps: &mut Vec<Expr>) -> Option<Expr> {
-        let value = self.hold(value, steps);
-        let ty = self.inference.known(&value.ty).clone();
+    /// Binds a pattern's names among `statements`, and gives its condition if it can fail.
+    fn pattern(&mut self, pattern: &Pat, value: Expr, statements: &mut Vec<Expr>) -> Option<Expr> {
+        let value = self.temporary(value, statements);
+        let ty = self.inference.shallow_resolve(&value.ty).clone();
         let field = |index, ty: &Ty| value.clone().apply(Kind::Field(index), ty.clone());
         match (pattern, &ty) {
             (Pat::Wild(_), _) => None,
-            (Pat::Paren(inner), _) => self.pattern(&inner.pat, value, steps),
+            (Pat::Paren(inner), _) => self.pattern(&inner.pat, value, statements),
             (Pat::Ident(name), Ty::Option(_)) if name.ident == "None" => {
                 Some(field(0, &Ty::Bool).apply(Kind::Unary(Unary::Not), Ty::Bool))
             }
@@ -150,17 +152,17 @@ impl Lowerer<'_, '_, '_> {
                     qself: None,
                     path: name.ident.clone().into(),
                 };
-                Some(self.bound(&value, Compare::Eq, &Node::Path(path)))
+                Some(self.compare_with_pattern(&value, Compare::Eq, &Node::Path(path)))
             }
             (Pat::Ident(name), _) if name.by_ref.is_none() => {
-                self.bind(name, value.clone(), steps);
-                self.pattern(&name.subpat.as_ref()?.1, value, steps)
+                self.bind(name, value.clone(), statements);
+                self.pattern(&name.subpat.as_ref()?.1, value, statements)
             }
             (Pat::Lit(literal), _) => {
-                Some(self.bound(&value, Compare::Eq, &Node::Lit(literal.clone())))
+                Some(self.compare_with_pattern(&value, Compare::Eq, &Node::Lit(literal.clone())))
             }
             (Pat::Path(path), _) => {
-                Some(self.bound(&value, Compare::Eq, &Node::Path(path.clone())))
+                Some(self.compare_with_pattern(&value, Compare::Eq, &Node::Path(path.clone())))
             }
             (Pat::Range(range), _) => {
                 let below = if matches!(range.limits, syn::RangeLimits::Closed(_)) {
@@ -171,14 +173,15 @@ impl Lowerer<'_, '_, '_> {
                 let ends = [(Compare::Ge, &range.start), (below, &range.end)];
                 join(
                     Kind::And,
-                    ends.into_iter()
-                        .filter_map(|(test, end)| Some(self.bound(&value, test, end.as_ref()?))),
+                    ends.into_iter().filter_map(|(test, end)| {
+                        Some(self.compare_with_pattern(&value, test, end.as_ref()?))
+                    }),
                 )
             }
             (Pat::Or(cases), _) => {
                 let bound = self.scope.len();
                 let mut case = |case| {
-                    self.pattern(case, value.clone(), steps)
+                    self.pattern(case, value.clone(), statements)
                         .unwrap_or(Expr::boolean(true))
                 };
                 let tests: Vec<_> = cases.cases.iter().map(&mut case).collect();
@@ -192,14 +195,14 @@ impl Lowerer<'_, '_, '_> {
                 join(
                     Kind::And,
                     parts.filter_map(|(index, (part, ty))| {
-                        self.pattern(part, field(index, ty), steps)
+                        self.pattern(part, field(index, ty), statements)
                     }),
                 )
             }
             (Pat::TupleStruct(some), Ty::Option(of))
                 if some.path.is_ident("Some") && some.elems.len() == 1 =>
             {
-                let inner = self.pattern(&some.elems[0], field(1, of), steps);
+                let inner = self.pattern(&some.elems[0], field(1, of), statements);
                 join(Kind::And, [field(0, &Ty::Bool)].into_iter().chain(inner))
             }
             _ => {
@@ -210,28 +213,28 @@ impl Lowerer<'_, '_, '_> {
     }
 
     /// Compares `value` with a literal or a constant of a pattern, which is not rewritten.
-    fn bound(&mut self, value: &Expr, comparison: Compare, node: &Node) -> Expr {
+    fn compare_with_pattern(&mut self, value: &Expr, comparison: Compare, node: &Node) -> Expr {
         let is_scalar =
-            self.inference.class(&value.ty) >= Some(Class::Integer) || value.ty == Ty::Bool;
+            self.inference.kind(&value.ty) >= Some(InferKind::Integer) || value.ty == Ty::Bool;
         let bound = match node {
             Node::Path(path) if is_scalar => self.constant(path),
             Node::Lit(literal) if is_scalar => self.literal(node, &literal.lit, false),
             _ => self.unsupported(node),
         };
         self.rewrites.remove(&std::ptr::from_ref(node));
-        self.agree(&bound.ty, &value.ty, node, "");
+        self.unify_at(&bound.ty, &value.ty, node, "");
         value.clone().compare(comparison, bound)
     }
 
     /// `let pattern = value`, as a condition.
-    pub(super) fn matches(&mut self, test: &syn::ExprLet) -> Expr {
-        let (value, mut steps) = (self.expr(&test.expr), Vec::new());
-        self.pattern(&test.pat, value, &mut steps)
+    pub(super) fn let_condition(&mut self, test: &syn::ExprLet) -> Expr {
+        let (value, mut statements) = (self.expr(&test.expr), Vec::new());
+        self.pattern(&test.pat, value, &mut statements)
             .unwrap_or(Expr::boolean(true))
-            .after(steps)
+            .after(statements)
     }
 
-    pub(super) fn branch(&mut self, branch: &syn::ExprIf) -> Expr {
+    pub(super) fn if_expr(&mut self, branch: &syn::ExprIf) -> Expr {
         let (test, then) = self.scoped(|this| {
             (
                 this.expect(&branch.cond, &Ty::Bool),
@@ -239,7 +242,7 @@ impl Lowerer<'_, '_, '_> {
             )
         });
         let Some((_, node)) = &branch.else_branch else {
-            self.agree(
+            self.unify_at(
                 &then.ty,
                 &Ty::UNIT,
                 &tail(&branch.then_branch),
@@ -260,16 +263,16 @@ impl Lowerer<'_, '_, '_> {
 
     /// Makes `ty` the type of one more arm.
     fn merge(&mut self, ty: &mut Ty, arm: &Expr, place: Span) {
-        self.agree(&arm.ty, ty, &place, "every arm must give the same type");
+        self.unify_at(&arm.ty, ty, &place, "every arm must give the same type");
         if *ty == Ty::Opaque {
             *ty = arm.ty.clone();
         }
     }
 
-    pub(super) fn selection(&mut self, selection: &syn::ExprMatch) -> Expr {
-        let (value, mut steps) = (self.expr(&selection.expr), Vec::new());
-        let value = self.hold(value, &mut steps);
-        let mut ty = self.inference.fresh(Class::Diverging);
+    pub(super) fn match_expr(&mut self, selection: &syn::ExprMatch) -> Expr {
+        let (value, mut statements) = (self.expr(&selection.expr), Vec::new());
+        let value = self.temporary(value, &mut statements);
+        let mut ty = self.inference.fresh(InferKind::Diverging);
         let mut args = Vec::new();
         for (index, arm) in selection.arms.iter().enumerate() {
             if let Some(attribute) = arm.attrs.first() {
@@ -296,12 +299,12 @@ impl Lowerer<'_, '_, '_> {
         }
         match args.len() {
             0 => Expr::leaf(Kind::Undefined, Ty::Never).after(vec![self.unsupported(selection)]),
-            1 => args.remove(0).after(steps),
-            _ => Expr::new(Kind::If, args, ty).after(steps),
+            1 => args.remove(0).after(statements),
+            _ => Expr::new(Kind::If, args, ty).after(statements),
         }
     }
 
-    pub(super) fn exit(&mut self, node: &Node, exit: &syn::ExprReturn) -> Expr {
+    pub(super) fn return_expr(&mut self, node: &Node, exit: &syn::ExprReturn) -> Expr {
         if self.in_closure {
             return self.opaque(node);
         } else if self.shape.is_some() {

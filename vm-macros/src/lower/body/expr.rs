@@ -3,8 +3,8 @@
 use quote::{ToTokens, quote};
 use syn::Expr as Node;
 
-use super::infer::Class;
-use super::lowerer::{Binding, Lowerer, Pending};
+use super::infer::InferKind;
+use super::lowerer::{Binding, Lowerer, Obligation};
 use super::rewrite::Rewrite;
 use super::syntax::{Callee, attribute, is_constant_name, single_name};
 use crate::check::HelperSignature;
@@ -14,32 +14,32 @@ use crate::model::{ImmediateKind, Properties};
 use crate::snippet;
 
 /// How deep expressions nest.
-const MOST_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 128;
 
 impl Lowerer<'_, '_, '_> {
     pub(super) fn expr(&mut self, node: &Node) -> Expr {
-        if self.depth >= MOST_DEPTH && !self.in_library {
+        if self.depth >= MAX_DEPTH && !self.in_library {
             if std::mem::replace(&mut self.is_too_deep, true) {
                 return self.unsupported(node);
             }
             return self.error(
                 node,
-                format!("expressions nest at most {MOST_DEPTH} deep"),
+                format!("expressions nest at most {MAX_DEPTH} deep"),
                 "name a part with `let`",
             );
         }
         self.depth += 1;
-        let siblings = std::mem::take(&mut self.children);
+        let siblings = std::mem::take(&mut self.operands);
         let mut expr = self.any_expr(node);
-        let children = std::mem::replace(&mut self.children, siblings);
+        let operands = std::mem::replace(&mut self.operands, siblings);
         if !self.in_library {
-            self.children.add(node, expr.diverges);
-            self.note_unreachable(children.unreachable(node));
+            self.operands.add(node, expr.diverges);
+            self.note_unreachable(operands.unreachable(node));
         }
         self.depth -= 1;
         expr.ty = match expr.ty {
-            Ty::Never => self.inference.fresh(Class::Diverging),
-            _ => self.inference.bounded(&expr.ty),
+            Ty::Never => self.inference.fresh(InferKind::Diverging),
+            _ => self.inference.resolve(&expr.ty),
         };
         expr
     }
@@ -76,11 +76,11 @@ impl Lowerer<'_, '_, '_> {
                 self.in_unsafe = outer;
                 value
             }
-            Node::If(branch) => self.branch(branch),
-            Node::Let(test) => self.matches(test),
-            Node::Match(selection) => self.selection(selection),
-            Node::Return(exit) => self.exit(node, exit),
-            Node::Try(attempt) => self.attempt(node, attempt),
+            Node::If(branch) => self.if_expr(branch),
+            Node::Let(test) => self.let_condition(test),
+            Node::Match(selection) => self.match_expr(selection),
+            Node::Return(exit) => self.return_expr(node, exit),
+            Node::Try(attempt) => self.try_expr(node, attempt),
             Node::MethodCall(call) if self.is_host(&call.receiver) => {
                 self.host_call(node, call, false)
             }
@@ -91,29 +91,29 @@ impl Lowerer<'_, '_, '_> {
     }
 
     pub(super) fn literal(&mut self, node: &Node, literal: &syn::Lit, negative: bool) -> Expr {
-        let (class, digits) = match literal {
+        let (kind, digits) = match literal {
             syn::Lit::Bool(value) => return Expr::boolean(value.value),
             syn::Lit::Byte(value) => {
                 return Expr::integer(value.value().into(), Ty::Int(crate::ir::Int::U8));
             }
             syn::Lit::Int(value) if !value.suffix().starts_with('f') => {
-                (Class::Integer, value.base10_digits())
+                (InferKind::Integer, value.base10_digits())
             }
-            syn::Lit::Int(value) => (Class::Float, value.base10_digits()),
-            syn::Lit::Float(value) => (Class::Float, value.base10_digits()),
+            syn::Lit::Int(value) => (InferKind::Float, value.base10_digits()),
+            syn::Lit::Float(value) => (InferKind::Float, value.base10_digits()),
             _ => return self.unsupported(node),
         };
         let ty = match literal.suffix() {
-            "" => self.inference.fresh(class),
+            "" => self.inference.fresh(kind),
             suffix => Ty::primitive(suffix).unwrap_or(Ty::Opaque),
         };
-        if self.inference.class(&ty) != Some(class) {
+        if self.inference.kind(&ty) != Some(kind) {
             return self.unsupported(node);
         }
         if literal.suffix().is_empty() {
             self.rewrite(node, Rewrite::Suffix(ty.clone()));
         }
-        if class == Class::Float {
+        if kind == InferKind::Float {
             let sign = negative.then(|| quote!(-));
             return Expr::leaf(Kind::Constant(quote!(#sign #literal)), ty);
         }
@@ -121,7 +121,7 @@ impl Lowerer<'_, '_, '_> {
             return self.unsupported(node);
         };
         let value = if negative { -value } else { value };
-        self.check_later(Pending::Fits(value), &ty, node);
+        self.defer(Obligation::Fits(value), &ty, node);
         Expr::integer(value, ty)
     }
 
@@ -129,7 +129,7 @@ impl Lowerer<'_, '_, '_> {
         if let Some((what, help)) = self.non_value(node) {
             return self.error(
                 node,
-                format!("`{}` is {what}, not a value", self.quote(node)),
+                format!("`{}` is {what}, not a value", self.source_text(node)),
                 help,
             );
         }
@@ -146,7 +146,7 @@ impl Lowerer<'_, '_, '_> {
                 "a window",
                 "index it, take its `len()`, or pass it to `call`, `ret` or the host",
             ),
-            Some(Binding::Handle(position)) => match self.shape?.immediates[*position].kind {
+            Some(Binding::Immediate(position)) => match self.shape?.immediates[*position].kind {
                 ImmediateKind::Local(_) => (
                     "the name of a local",
                     "pass it to `local`, `set_local` or `local_address`",
@@ -172,7 +172,7 @@ impl Lowerer<'_, '_, '_> {
                 let constant = self.constant(path);
                 if matches!(
                     (&constant.kind, &constant.ty),
-                    (Kind::Constant(_), Ty::Unknown(_))
+                    (Kind::Constant(_), Ty::Infer(_))
                 ) {
                     self.rewrite(node, Rewrite::Ascribe(constant.ty.clone()));
                 }
@@ -210,7 +210,7 @@ impl Lowerer<'_, '_, '_> {
             [name] if name == "None" => {
                 return Expr::option(
                     Expr::boolean(false),
-                    Expr::leaf(Kind::Undefined, self.inference.fresh(Class::Any)),
+                    Expr::leaf(Kind::Undefined, self.inference.fresh(InferKind::Any)),
                 );
             }
             [name] => self
@@ -236,14 +236,15 @@ impl Lowerer<'_, '_, '_> {
             },
             _ => None,
         };
-        let ty = declared.unwrap_or_else(|| self.inference.fresh(Class::Any));
-        self.check_later(Pending::Known, &ty, path);
+        let ty = declared.unwrap_or_else(|| self.inference.fresh(InferKind::Any));
+        self.defer(Obligation::Known, &ty, path);
         Expr::leaf(Kind::Constant(path.to_token_stream()), ty)
     }
 
     /// Whether `expr` is a constant whose type nothing has given.
     pub(super) fn is_untyped_constant(&self, expr: &Expr) -> bool {
-        matches!(expr.kind, Kind::Constant(_)) && self.inference.class(&expr.ty) == Some(Class::Any)
+        matches!(expr.kind, Kind::Constant(_))
+            && self.inference.kind(&expr.ty) == Some(InferKind::Any)
     }
 
     fn call(&mut self, node: &Node, call: &syn::ExprCall) -> Expr {
@@ -300,11 +301,11 @@ impl Lowerer<'_, '_, '_> {
     /// Leaves a call to rustc, unless no function of the calling module could take its arguments.
     /// Then it is the function that is wrong.
     fn foreign_call(&mut self, node: &Node, call: &syn::ExprCall) -> Expr {
-        let non_value = |arg| Some((self.quote(arg), self.non_value(arg)?));
+        let non_value = |arg| Some((self.source_text(arg), self.non_value(arg)?));
         let Some((arg, (what, usage))) = call.args.iter().find_map(non_value) else {
             return self.opaque(node);
         };
-        let name = self.quote(&call.func);
+        let name = self.source_text(&call.func);
         let functions = &self.declarations.host_functions;
         let help = if functions.iter().any(|function| function.name == *name) {
             format!("did you mean `host.{name}`?")
@@ -319,7 +320,7 @@ impl Lowerer<'_, '_, '_> {
     pub(super) fn pointer_to(&mut self, mutable: bool, written: Option<&syn::Type>) -> Ty {
         let to = written
             .map(|ty| self.types().read(ty))
-            .unwrap_or_else(|| self.inference.fresh(Class::Any));
+            .unwrap_or_else(|| self.inference.fresh(InferKind::Any));
         Ty::pointer(mutable, to)
     }
 
@@ -336,7 +337,7 @@ impl Lowerer<'_, '_, '_> {
             (Ty::Variable(..), _) => self.only_moved(node, &owner),
             (Ty::Int(_) | Ty::F32 | Ty::F64, "from") => {
                 let value = self.expr(value);
-                match self.inference.known(&value.ty) {
+                match self.inference.shallow_resolve(&value.ty) {
                     Ty::Bool | Ty::Int(_) | Ty::F32 | Ty::F64 => value.apply(Kind::Cast, owner),
                     _ => Expr {
                         ty: owner,
@@ -358,13 +359,13 @@ impl Lowerer<'_, '_, '_> {
     }
 
     fn helper_call(&mut self, node: &Node, name: &Node, index: usize, args: &[&Node]) -> Expr {
-        self.facts.helpers.push((index, self.quote(node)));
+        self.facts.helpers.push((index, self.source_text(node)));
         let Some(HelperSignature { params, result }) = &self.globals.helpers[index].signature
         else {
             return self.opaque(node);
         };
         if let Err(refused) =
-            self.count_arguments(node, &self.quote(name), params.len(), args.len())
+            self.count_arguments(node, &self.source_text(name), params.len(), args.len())
         {
             return refused;
         }

@@ -14,10 +14,10 @@ impl Lowerer<'_, '_, '_> {
     }
 
     /// `value?`
-    pub(super) fn attempt(&mut self, node: &Node, attempt: &syn::ExprTry) -> Expr {
+    pub(super) fn try_expr(&mut self, node: &Node, attempt: &syn::ExprTry) -> Expr {
         match &*attempt.expr {
             inner @ Node::MethodCall(call) if self.is_host(&call.receiver) => {
-                self.rewrite(node, Rewrite::Attempt);
+                self.rewrite(node, Rewrite::Try);
                 self.host_call(inner, call, true)
             }
             _ if self.shape.is_none() || self.in_closure => self.opaque(node),
@@ -33,10 +33,10 @@ impl Lowerer<'_, '_, '_> {
         &mut self,
         node: &Node,
         call: &syn::ExprMethodCall,
-        attempted: bool,
+        has_try: bool,
     ) -> Expr {
         let functions = &self.declarations.host_functions;
-        if let Err(refused) = self.reach(
+        if let Err(refused) = self.require_site(
             &call.receiver,
             "host",
             Properties::USES_HOST | Properties::TRAPS,
@@ -53,7 +53,7 @@ impl Lowerer<'_, '_, '_> {
                 .collect();
             let help = format!("declare it as `[host.fn.{}]`", call.method);
             self.diagnostics.unknown_or(
-                &self.quote(&call.method),
+                &self.source_text(&call.method),
                 "host function",
                 names.iter().map(String::as_str),
                 &help,
@@ -63,9 +63,9 @@ impl Lowerer<'_, '_, '_> {
         let (function, name) = (&functions[index], &call.method);
         if function.result == Ty::Opaque {
             return self.unsupported(node);
-        } else if function.fallible && !attempted {
+        } else if function.fallible && !has_try {
             return self.error(node, format!("`{name}` can fail"), "put `?` after the call");
-        } else if attempted && !function.fallible {
+        } else if has_try && !function.fallible {
             return self.error(
                 node,
                 format!("`{name}` can't fail"),

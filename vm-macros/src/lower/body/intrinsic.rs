@@ -3,7 +3,7 @@
 use quote::quote;
 use syn::Expr as Node;
 
-use super::lowerer::{Binding, Lowerer, Pending};
+use super::lowerer::{Binding, Lowerer, Obligation};
 use super::rewrite::Rewrite;
 use super::site_call::SiteCall;
 use super::syntax::{single_name, string_literal};
@@ -13,7 +13,7 @@ use crate::model::{ImmediateKind, Operand, Properties, Shape};
 use crate::text::Text;
 
 /// The most values that `ret` lists.
-const MOST_RETURNED: usize = 16;
+const MAX_RETURNED: usize = 16;
 
 /// What has been made of a call's arguments so far.
 #[derive(Default)]
@@ -28,7 +28,7 @@ struct Arguments {
 
 impl<'a> Lowerer<'a, '_, '_> {
     /// Checks that `name` can be reached from here, and notes what that lets the opcode do.
-    pub(super) fn reach(
+    pub(super) fn require_site(
         &mut self,
         node: &Node,
         name: &str,
@@ -82,7 +82,7 @@ impl<'a> Lowerer<'a, '_, '_> {
         };
         let definition = intrinsic.definition();
         if definition.scope != Scope::Anywhere {
-            self.reach(node, name, definition.properties)?;
+            self.require_site(node, name, definition.properties)?;
         }
         if let (Scope::Window(why), None) = (definition.scope, self.window()) {
             let place = args.first().unwrap_or(&node);
@@ -165,9 +165,9 @@ impl<'a> Lowerer<'a, '_, '_> {
             Param::Opcode => lowered.static_operand = Some(self.opcode(args[0])?.into()),
             Param::Value(ty) => {
                 let ty = self.intrinsic_type(node, ty, lowered)?;
-                lowered.values.push(self.typed(args[0], ty));
+                lowered.values.push(self.expect_exactly(args[0], ty));
             }
-            Param::Callee => lowered.values.push(self.typed(args[0], Ty::Entry)),
+            Param::Callee => lowered.values.push(self.expect_exactly(args[0], Ty::Entry)),
             Param::Arguments => self.call_arguments(args[0])?,
             Param::ResultWindow => self.result_window(node, args[0])?,
             Param::Env => lowered.values.extend(self.callee_env(args.first())?),
@@ -189,7 +189,7 @@ impl<'a> Lowerer<'a, '_, '_> {
             Type::PointerToLocal => Ty::pointer(true, known(&lowered.local)),
             Type::Env => self.env(node)?,
             Type::Element => known(&self.window_type()),
-            Type::Stored => self.number(node, known(&lowered.type_argument))?,
+            Type::Stored => self.stored_type(node, known(&lowered.type_argument))?,
         })
     }
 
@@ -213,12 +213,12 @@ impl<'a> Lowerer<'a, '_, '_> {
     }
 
     /// An argument whose type is `ty` even if only rustc can read it.
-    fn typed(&mut self, node: &Node, ty: Ty) -> Expr {
+    fn expect_exactly(&mut self, node: &Node, ty: Ty) -> Expr {
         let value = self.expect(node, &ty);
         Expr { ty, ..value }
     }
 
-    fn number(&mut self, node: &Node, ty: Ty) -> Result<Ty, Expr> {
+    fn stored_type(&mut self, node: &Node, ty: Ty) -> Result<Ty, Expr> {
         match ty {
             Ty::Int(int) if !int.name().ends_with("size") => Ok(ty),
             Ty::F32 | Ty::F64 => Ok(ty),
@@ -237,7 +237,7 @@ impl<'a> Lowerer<'a, '_, '_> {
         spelling: &str,
         select: impl Fn(&ImmediateKind) -> Option<T>,
     ) -> Result<(usize, T), Expr> {
-        if let (Some(shape), Some(&Binding::Handle(position))) = (self.shape, self.lookup(node))
+        if let (Some(shape), Some(&Binding::Immediate(position))) = (self.shape, self.lookup(node))
             && let Some(selected) = select(&shape.immediates[position].kind)
         {
             return Ok((position, selected));
@@ -259,7 +259,7 @@ impl<'a> Lowerer<'a, '_, '_> {
     }
 
     fn opcode(&mut self, node: &Node) -> Result<u16, Expr> {
-        let name = self.quote(node);
+        let name = self.source_text(node);
         let mnemonic = Text::at(name.trim_start_matches("r#"), name.span());
         let Some(opcode) = self.globals.opcodes.find(&mnemonic, self.diagnostics) else {
             return Err(self.unsupported(node));
@@ -282,16 +282,16 @@ impl<'a> Lowerer<'a, '_, '_> {
     fn results(&mut self, node: &Node, values: &[&Node]) -> Result<Vec<Expr>, Expr> {
         if values.is_empty() && self.window().is_some() {
             return Err(self.error(node, "an opcode with a window can't return nothing", ""));
-        } else if values.len() > MOST_RETURNED {
+        } else if values.len() > MAX_RETURNED {
             return Err(self.error(
                 node,
-                format!("`ret` takes at most {MOST_RETURNED} values"),
+                format!("`ret` takes at most {MAX_RETURNED} values"),
                 "",
             ));
         }
         let results: Vec<_> = values.iter().map(|value| self.expr(value)).collect();
         for (result, value) in results.iter().zip(values) {
-            self.check_later(Pending::Returned, &result.ty, value);
+            self.defer(Obligation::Returned, &result.ty, value);
         }
         self.note_returned(
             node,
@@ -341,7 +341,7 @@ impl<'a> Lowerer<'a, '_, '_> {
     /// Absent if the table has no `env`.
     fn callee_env(&mut self, given: Option<&&Node>) -> Result<Option<Expr>, Expr> {
         Ok(match (given, self.declarations.env.clone()) {
-            (Some(env), _) => Some(self.env(env).map(|ty| self.typed(env, ty))?),
+            (Some(env), _) => Some(self.env(env).map(|ty| self.expect_exactly(env, ty))?),
             (None, Some(ty @ Ty::Value(index, _))) => {
                 let default = &self.declarations.value_types[usize::from(index)].default;
                 Some(Expr::leaf(Kind::Constant(quote!(#default)), ty))

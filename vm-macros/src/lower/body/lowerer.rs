@@ -9,7 +9,7 @@ use syn::visit_mut::VisitMut;
 use super::infer::Inference;
 use super::rewrite::{Rewrite, Rewriter};
 use super::syntax::{single_name, tail};
-use super::unreachable::{Children, Unreachable};
+use super::unreachable::{Operands, Unreachable};
 use crate::check::{self, Checked, Opcodes, Types};
 use crate::diagnostic::Diagnostics;
 use crate::ir::{self, Expr, Kind, Ty};
@@ -85,7 +85,7 @@ impl Facts {
 pub enum Binding {
     Value(Expr),
     /// The immediate at this position, which only intrinsics take.
-    Handle(usize),
+    Immediate(usize),
     Window,
 }
 
@@ -105,9 +105,9 @@ pub struct Lowerer<'a, 'g, 'd> {
     /// By the address of the expression, which does not move between the walk and the rewriting.
     pub rewrites: HashMap<*const syn::Expr, Rewrite>,
     /// Checks that wait for the final types.
-    pub pending: Vec<(Pending, Ty, Text)>,
+    pub obligations: Vec<(Obligation, Ty, Text)>,
     /// Those of the expression that is being walked.
-    pub children: Children,
+    pub operands: Operands,
     pub depth: usize,
     pub is_too_deep: bool,
     /// Inside a closure, which `return` would leave.
@@ -118,7 +118,7 @@ pub struct Lowerer<'a, 'g, 'd> {
     pub in_library: bool,
 }
 
-pub enum Pending {
+pub enum Obligation {
     Fits(i128),
     /// A shift by this count.
     Exceeds(i128),
@@ -146,8 +146,8 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             result: Ty::UNIT,
             facts: Facts::default(),
             rewrites: HashMap::new(),
-            pending: Vec::new(),
-            children: Children::default(),
+            obligations: Vec::new(),
+            operands: Operands::default(),
             depth: 0,
             is_too_deep: false,
             in_closure: false,
@@ -156,24 +156,28 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         }
     }
 
-    pub fn finish(mut self, block: &mut syn::Block, steps: Vec<Expr>) -> (ir::Function, Facts) {
+    pub fn finish(
+        mut self,
+        block: &mut syn::Block,
+        statements: Vec<Expr>,
+    ) -> (ir::Function, Facts) {
         let before = self.diagnostics.count();
-        let mut body = self.block(block).after(steps);
+        let mut body = self.block(block).after(statements);
         let help = if self.shape.is_some() {
             "the value of `semantics` is the output that `stack` lists"
         } else {
             ""
         };
-        self.agree(&body.ty, &self.result.clone(), &tail(block), help);
+        self.unify_at(&body.ty, &self.result.clone(), &tail(block), help);
         if self.diagnostics.count() == before {
-            self.check_pending();
+            self.check_obligations();
         }
         self.resolve(&mut body);
         if !body.diverges || self.facts.properties.contains(Properties::CALLS) {
             self.facts.properties |= Properties::FALLS_THROUGH;
         }
         for ty in self.facts.returns.iter_mut().flatten() {
-            *ty = self.inference.finished(ty);
+            *ty = self.inference.resolve_with_defaults(ty);
         }
         Rewriter {
             rewrites: &self.rewrites,
@@ -192,11 +196,11 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         )
     }
 
-    fn check_pending(&mut self) {
-        for (check, ty, place) in std::mem::take(&mut self.pending) {
+    fn check_obligations(&mut self) {
+        for (check, ty, place) in std::mem::take(&mut self.obligations) {
             let is_lowered = self.facts.unsupported.is_none();
-            match (check, self.inference.finished(&ty)) {
-                (Pending::Fits(value), Ty::Int(int))
+            match (check, self.inference.resolve_with_defaults(&ty)) {
+                (Obligation::Fits(value), Ty::Int(int))
                     if is_lowered && !int.range().contains(&value) =>
                 {
                     let help = format!(
@@ -212,7 +216,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
                         )
                         .help(help);
                 }
-                (Pending::Exceeds(count), Ty::Int(int))
+                (Obligation::Exceeds(count), Ty::Int(int))
                     if is_lowered && !(0..int.bits().into()).contains(&count) =>
                 {
                     self.diagnostics.error(
@@ -220,10 +224,10 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
                         format!("`{}` can't be shifted by {count}", int.name()),
                     );
                 }
-                (Pending::Known, ty) if !ty.is_lowered() => {
+                (Obligation::Known, ty) if !ty.is_lowered() => {
                     _ = self.facts.unsupported.get_or_insert(place)
                 }
-                (Pending::Returned, ty) if !(ty.is_word() && ty.is_lowered()) => {
+                (Obligation::Returned, ty) if !(ty.is_word() && ty.is_lowered()) => {
                     let error = self.diagnostics.error(
                         place.span(),
                         format!("can't tell which type of value `{place}` is"),
@@ -237,14 +241,17 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
 
     /// Gives every expression its final type.
     fn resolve(&mut self, expr: &mut Expr) {
-        expr.ty = self.inference.finished(&expr.ty);
+        expr.ty = self.inference.resolve_with_defaults(&expr.ty);
         let has_no_width = matches!(expr.kind, Kind::Undefined)
             && expr.ty.contains(|ty| matches!(ty, Ty::Variable(..)));
         // An operator on such a type is the user's own.
         let is_overloaded = matches!(
             expr.kind,
             Kind::Unary(_) | Kind::Binary(_) | Kind::Compare(_)
-        ) && !self.inference.finished(&expr.args[0].ty).has_operators();
+        ) && !self
+            .inference
+            .resolve_with_defaults(&expr.args[0].ty)
+            .has_operators();
         if has_no_width || is_overloaded || !expr.ty.is_lowered() {
             self.facts.unsupported.get_or_insert_with(|| {
                 Text::at(&format!("a value of type {}", expr.ty), self.text.span())
@@ -263,7 +270,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
     }
 
     /// `node` as it is spelled, with its place.
-    pub fn quote(&self, node: &impl Spanned) -> Text {
+    pub fn source_text(&self, node: &impl Spanned) -> Text {
         Text::at(
             &snippet::spelling(self.text, node),
             snippet::place(self.text, node),
@@ -286,7 +293,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
     /// Makes the opcode a stub, and gives what stands for the expression.
     pub fn unsupported(&mut self, node: &impl Spanned) -> Expr {
         if self.facts.unsupported.is_none() {
-            self.facts.unsupported = Some(self.quote(node));
+            self.facts.unsupported = Some(self.source_text(node));
         }
         Expr::leaf(Kind::Opaque, Ty::Opaque)
     }
@@ -295,9 +302,10 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         self.facts.unreachable = self.facts.unreachable.take().or(found);
     }
 
-    pub fn check_later(&mut self, check: Pending, ty: &Ty, node: &impl Spanned) {
+    pub fn defer(&mut self, check: Obligation, ty: &Ty, node: &impl Spanned) {
         if !self.in_library {
-            self.pending.push((check, ty.clone(), self.quote(node)));
+            self.obligations
+                .push((check, ty.clone(), self.source_text(node)));
         }
     }
 
@@ -308,11 +316,11 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
     }
 
     /// Unifies two types. A difference that only rustc can judge is left to it.
-    pub fn agree(&mut self, found: &Ty, wanted: &Ty, node: &impl Spanned, help: &str) {
+    pub fn unify_at(&mut self, found: &Ty, wanted: &Ty, node: &impl Spanned, help: &str) {
         if self.inference.unify(found, wanted) {
             return;
         }
-        let [found, wanted] = [found, wanted].map(|ty| self.inference.finished(ty));
+        let [found, wanted] = [found, wanted].map(|ty| self.inference.resolve_with_defaults(ty));
         let is_foreign = |ty: &Ty| ty.contains(|ty| matches!(ty, Ty::Named(_) | Ty::Slice { .. }));
         if is_foreign(&found) || is_foreign(&wanted) {
             self.unsupported(node);
@@ -331,7 +339,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
     /// Lowers an expression that must have the type `wanted`.
     pub fn expect(&mut self, node: &syn::Expr, wanted: &Ty) -> Expr {
         let expr = self.expr(node);
-        self.agree(&expr.ty, wanted, node, "");
+        self.unify_at(&expr.ty, wanted, node, "");
         expr
     }
 
@@ -349,18 +357,18 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         self.variables.len() - 1
     }
 
-    /// Evaluates `value` among `steps`, and gives an expression for it that can be repeated.
-    pub fn hold(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+    /// Evaluates `value` among `statements`, and gives an expression for it that can be repeated.
+    pub fn temporary(&mut self, value: Expr, statements: &mut Vec<Expr>) -> Expr {
         match value.kind {
             Kind::Input(_) | Kind::Immediate(_) | Kind::Integer(_) => value,
             Kind::Variable(index) if !self.variables[index].mutable => value,
-            _ => self.define(value, false, steps),
+            _ => self.define(value, false, statements),
         }
     }
 
-    pub fn define(&mut self, value: Expr, mutable: bool, steps: &mut Vec<Expr>) -> Expr {
+    pub fn define(&mut self, value: Expr, mutable: bool, statements: &mut Vec<Expr>) -> Expr {
         let (index, ty) = (self.variable(mutable), value.ty.clone());
-        steps.push(value.apply(Kind::Let(index), Ty::UNIT));
+        statements.push(value.apply(Kind::Let(index), Ty::UNIT));
         Expr::leaf(Kind::Variable(index), ty)
     }
 }

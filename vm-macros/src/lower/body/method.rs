@@ -3,7 +3,7 @@
 use quote::quote;
 use syn::Expr as Node;
 
-use super::infer::Class;
+use super::infer::InferKind;
 use super::library;
 use super::lowerer::Lowerer;
 use super::rewrite::Rewrite;
@@ -73,7 +73,7 @@ impl Lowerer<'_, '_, '_> {
             self.rewrite(node, Rewrite::WindowLen);
             let len = Expr::intrinsic(Intrinsic::WindowLen, Vec::new(), Ty::USIZE);
             return self
-                .reach(node, "len", Properties::empty())
+                .require_site(node, "len", Properties::empty())
                 .err()
                 .unwrap_or(len);
         }
@@ -81,7 +81,7 @@ impl Lowerer<'_, '_, '_> {
         if name == "to_bits" && self.is_untyped_constant(&receiver) {
             self.guess_value_type(&syntax.receiver, &receiver.ty);
         }
-        let ty = self.inference.bounded(&receiver.ty);
+        let ty = self.inference.resolve(&receiver.ty);
         let call = Call {
             node,
             syntax,
@@ -204,27 +204,27 @@ impl Lowerer<'_, '_, '_> {
                 None
             }
         });
-        let mut steps = Vec::new();
-        let mut values = vec![self.hold(receiver, &mut steps)];
+        let mut statements = Vec::new();
+        let mut values = vec![self.temporary(receiver, &mut statements)];
         for (arg, param) in args.iter().zip(params.clone().skip(1)) {
             let ty = self.types().read(&param.ty);
             let value = self.expect(arg, &ty);
-            values.push(self.hold(Expr { ty, ..value }, &mut steps));
+            values.push(self.temporary(Expr { ty, ..value }, &mut statements));
         }
         if !self.in_library
             && (name.starts_with("wrapping_div") || name.starts_with("wrapping_rem"))
         {
-            steps.extend(self.divisor_check(node, &values[1]));
+            statements.extend(self.divisor_check(node, &values[1]));
         }
         let outer = std::mem::replace(&mut self.in_library, true);
         let body = self.scoped(|this| {
             for (param, value) in params.zip(values) {
-                this.irrefutable(&param.pat, value, &mut steps);
+                this.irrefutable(&param.pat, value, &mut statements);
             }
             this.expr(&definition.body)
         });
         self.in_library = outer;
-        Some(body.after(steps))
+        Some(body.after(statements))
     }
 
     /// Makes division by zero a trap. Where nothing can trap, it stays rustc's panic.
@@ -271,8 +271,7 @@ impl Lowerer<'_, '_, '_> {
             (_, direction @ ("add" | "sub" | "offset"), [count]) => {
                 let is_bytes = step.starts_with("byte_");
                 if !is_bytes
-                    && to
-                        .contains(|ty| matches!(ty, Ty::Unknown(_) | Ty::Opaque | Ty::Variable(..)))
+                    && to.contains(|ty| matches!(ty, Ty::Infer(_) | Ty::Opaque | Ty::Variable(..)))
                 {
                     return None;
                 }
@@ -333,23 +332,23 @@ impl Lowerer<'_, '_, '_> {
         }: Call,
         of: &Ty,
     ) -> Option<Expr> {
-        let mut steps = Vec::new();
-        let option = self.hold(receiver, &mut steps);
+        let mut statements = Vec::new();
+        let option = self.temporary(receiver, &mut statements);
         let is_some = option.clone().apply(Kind::Field(0), Ty::Bool);
         let value = match (name, args) {
             ("is_some", []) => is_some,
             ("is_none", []) => is_some.apply(Kind::Unary(Unary::Not), Ty::Bool),
-            ("unwrap_or", [default]) if self.inference.class(of) != Some(Class::Any) => {
+            ("unwrap_or", [default]) if self.inference.kind(of) != Some(InferKind::Any) => {
                 let default = self.expect(default, of);
                 let arms = vec![
                     is_some,
                     option.apply(Kind::Field(1), of.clone()),
-                    self.hold(default, &mut steps),
+                    self.temporary(default, &mut statements),
                 ];
                 Expr::new(Kind::If, arms, of.clone())
             }
             _ => return None,
         };
-        Some(value.after(steps))
+        Some(value.after(statements))
     }
 }

@@ -48,7 +48,7 @@ pub fn opcode(
     for (position, immediate) in shape.immediates.iter().enumerate() {
         let binding = match immediate.kind.value_type(&lowerer.declarations.pools) {
             Some(ty) => Binding::Value(Expr::leaf(Kind::Immediate(position), ty)),
-            None => Binding::Handle(position),
+            None => Binding::Immediate(position),
         };
         lowerer.scope.push((immediate.name.clone(), binding));
     }
@@ -84,12 +84,12 @@ pub fn helper(
         .into_iter()
         .map(|ty| Expr::leaf(Kind::Variable(lowerer.variable(false)), ty))
         .collect();
-    let mut steps = Vec::new();
+    let mut statements = Vec::new();
     for (input, param) in function.sig.inputs.iter().zip(params) {
         if let syn::FnArg::Typed(typed) = input {
-            lowerer.irrefutable(&typed.pat, param, &mut steps);
+            lowerer.irrefutable(&typed.pat, param, &mut statements);
         }
     }
     lowerer.result = result;
-    lowerer.finish(&mut function.block, steps)
+    lowerer.finish(&mut function.block, statements)
 }

@@ -66,7 +66,7 @@ impl Lowerer<'_, '_, '_> {
                 this.opaque_pattern(&each.pat);
                 this.block(&each.body);
             }
-            _ => visit::visit_expr(&mut Walk(this), node),
+            _ => visit::visit_expr(&mut OpaqueVisitor(this), node),
         });
         self.in_closure = outer;
         stub
@@ -74,7 +74,7 @@ impl Lowerer<'_, '_, '_> {
 
     pub(super) fn opaque_pattern(&mut self, pattern: &Pat) {
         self.unsupported(pattern);
-        Walk(self).visit_pat(pattern);
+        OpaqueVisitor(self).visit_pat(pattern);
     }
 
     pub(super) fn refuse_attribute(&mut self, attribute: &syn::Attribute) -> Expr {
@@ -107,7 +107,7 @@ impl Lowerer<'_, '_, '_> {
                 {
                     let is_called = matches!(tokens.get(index + 1), Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
                     let hidden = match self.scope.iter().rev().find(|(bound, _)| bound == name) {
-                        Some((_, Binding::Handle(_) | Binding::Window)) => true,
+                        Some((_, Binding::Immediate(_) | Binding::Window)) => true,
                         Some((_, Binding::Value(_))) => false,
                         None => name == "return" || (name == "host" && is(index + 1, '.')),
                     };
@@ -125,9 +125,9 @@ impl Lowerer<'_, '_, '_> {
     }
 }
 
-struct Walk<'w, 'a, 'g, 'd>(&'w mut Lowerer<'a, 'g, 'd>);
+struct OpaqueVisitor<'w, 'a, 'g, 'd>(&'w mut Lowerer<'a, 'g, 'd>);
 
-impl Visit<'_> for Walk<'_, '_, '_, '_> {
+impl Visit<'_> for OpaqueVisitor<'_, '_, '_, '_> {
     fn visit_expr(&mut self, node: &Node) {
         self.0.expr(node);
     }

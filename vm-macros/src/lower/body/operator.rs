@@ -3,8 +3,8 @@
 use quote::quote;
 use syn::{BinOp, Expr as Node, UnOp};
 
-use super::infer::Class;
-use super::lowerer::{Lowerer, Pending};
+use super::infer::InferKind;
+use super::lowerer::{Lowerer, Obligation};
 use super::rewrite::Rewrite;
 use crate::ir::{Binary, Compare, Expr, Kind, Ty, Unary};
 
@@ -68,14 +68,14 @@ impl Lowerer<'_, '_, '_> {
     }
 
     /// Has rustc evaluate `constant` as it compiles.
-    fn evaluated(&mut self, node: &Node, constant: Expr) -> Expr {
+    fn const_block(&mut self, node: &Node, constant: Expr) -> Expr {
         self.rewrite(node, Rewrite::Constant);
         constant
     }
 
     /// Leaves an operator to rustc, unless it is on a type variable.
     fn no_operator(&mut self, node: &Node, ty: &Ty) -> Expr {
-        match self.inference.known(ty).clone() {
+        match self.inference.shallow_resolve(ty).clone() {
             variable @ Ty::Variable(..) => self.only_moved(node, &variable),
             _ => self.unsupported(node),
         }
@@ -88,15 +88,15 @@ impl Lowerer<'_, '_, '_> {
         }
         let operand = self.expr(&unary.expr);
         let ty = operand.ty.clone();
-        match (negates, self.inference.class(&ty)) {
-            (true, Some(Class::Integer)) if !operand.is_constant() => {
+        match (negates, self.inference.kind(&ty)) {
+            (true, Some(InferKind::Integer)) if !operand.is_constant() => {
                 self.refuse_overflow(&unary.op, "-", "neg")
             }
-            (true, Some(Class::Integer)) => {
-                self.evaluated(node, operand.apply(Kind::Unary(Unary::Neg), ty))
+            (true, Some(InferKind::Integer)) => {
+                self.const_block(node, operand.apply(Kind::Unary(Unary::Neg), ty))
             }
-            (true, Some(Class::Float)) => operand.apply(Kind::Unary(Unary::Neg), ty),
-            (false, Some(Class::Integer)) => operand.apply(Kind::Unary(Unary::Not), ty),
+            (true, Some(InferKind::Float)) => operand.apply(Kind::Unary(Unary::Neg), ty),
+            (false, Some(InferKind::Integer)) => operand.apply(Kind::Unary(Unary::Not), ty),
             (false, _) if ty == Ty::Bool || self.is_untyped_constant(&operand) => {
                 operand.apply(Kind::Unary(Unary::Not), ty)
             }
@@ -118,7 +118,7 @@ impl Lowerer<'_, '_, '_> {
                 match [&left.ty, &right.ty]
                     .map(Ty::clone)
                     .into_iter()
-                    .find(|ty| !ty.has_operators() && !matches!(ty, Ty::Unknown(_)))
+                    .find(|ty| !ty.has_operators() && !matches!(ty, Ty::Infer(_)))
                 {
                     Some(ty) => Expr {
                         ty: Ty::Bool,
@@ -126,7 +126,7 @@ impl Lowerer<'_, '_, '_> {
                     },
 
                     None => {
-                        self.agree(&right.ty, &left.ty, &binary.right, "");
+                        self.unify_at(&right.ty, &left.ty, &binary.right, "");
                         left.compare(comparison, right)
                     }
                 }
@@ -152,37 +152,38 @@ impl Lowerer<'_, '_, '_> {
         left: Expr,
         right: Expr,
     ) -> Expr {
-        let is_builtin =
-            |ty: &Ty| self.inference.class(ty).is_some() || *self.inference.known(ty) == Ty::Bool;
+        let is_builtin = |ty: &Ty| {
+            self.inference.kind(ty).is_some() || *self.inference.shallow_resolve(ty) == Ty::Bool
+        };
         if let Some(ty) = [&left.ty, &right.ty].into_iter().find(|ty| !is_builtin(ty)) {
             return self.no_operator(node, ty);
         }
-        let sign = self.quote(&binary.op);
+        let sign = self.source_text(&binary.op);
         let method = format!("{operation:?}").to_lowercase();
         if matches!(operation, Binary::Shl | Binary::Shr) {
             return match right.kind {
                 _ if !right.is_constant() => self.refuse_overflow(&binary.op, &sign, &method),
                 Kind::Integer(count) => {
-                    self.check_later(Pending::Exceeds(count), &left.ty, &binary.right);
+                    self.defer(Obligation::Exceeds(count), &left.ty, &binary.right);
                     left.binary(operation, Expr::integer(count, Ty::U32))
                 }
                 _ => left.binary(operation, self.convert(&binary.right, right, Ty::U32)),
             };
         }
-        self.agree(&right.ty, &left.ty, &binary.right, "");
+        self.unify_at(&right.ty, &left.ty, &binary.right, "");
         let is_constant = left.is_constant() && right.is_constant();
-        match (operation, self.inference.class(&left.ty)) {
-            (Binary::Rem, Some(Class::Float)) => Expr {
+        match (operation, self.inference.kind(&left.ty)) {
+            (Binary::Rem, Some(InferKind::Float)) => Expr {
                 ty: left.ty,
                 ..self.unsupported(node)
             },
-            (Binary::And | Binary::Or | Binary::Xor, _) | (_, Some(Class::Float)) => {
+            (Binary::And | Binary::Or | Binary::Xor, _) | (_, Some(InferKind::Float)) => {
                 left.binary(operation, right)
             }
-            (_, Some(Class::Integer)) if is_constant => {
-                self.evaluated(node, left.binary(operation, right))
+            (_, Some(InferKind::Integer)) if is_constant => {
+                self.const_block(node, left.binary(operation, right))
             }
-            (Binary::Div | Binary::Rem, Some(Class::Integer)) => match right.kind {
+            (Binary::Div | Binary::Rem, Some(InferKind::Integer)) => match right.kind {
                 Kind::Integer(divisor) if divisor != 0 && divisor != -1 => {
                     left.binary(operation, right)
                 }
@@ -197,7 +198,7 @@ impl Lowerer<'_, '_, '_> {
                     )
                 }
             },
-            (_, Some(Class::Integer)) => self.refuse_overflow(&binary.op, &sign, &method),
+            (_, Some(InferKind::Integer)) => self.refuse_overflow(&binary.op, &sign, &method),
             _ => self.unsupported(node),
         }
     }
@@ -219,15 +220,14 @@ impl Lowerer<'_, '_, '_> {
         }
         let is_literal = matches!(
             (&inner.kind, &inner.ty),
-            (Kind::Integer(_) | Kind::Constant(_), Ty::Unknown(_))
+            (Kind::Integer(_) | Kind::Constant(_), Ty::Infer(_))
         );
-        if is_literal && self.inference.class(&value.ty) == self.inference.class(wanted) {
+        if is_literal && self.inference.kind(&value.ty) == self.inference.kind(wanted) {
             self.inference.unify(&value.ty, wanted);
         }
-        match (&value.ty, self.inference.class(&value.ty)) {
-            (Ty::Bool | Ty::Pointer { .. }, _) | (_, Some(Class::Integer | Class::Float)) => {
-                value.apply(Kind::Cast, to)
-            }
+        match (&value.ty, self.inference.kind(&value.ty)) {
+            (Ty::Bool | Ty::Pointer { .. }, _)
+            | (_, Some(InferKind::Integer | InferKind::Float)) => value.apply(Kind::Cast, to),
             _ if self.is_untyped_constant(&value) => self.convert(&cast.expr, value, to),
             (ty, _) => Expr {
                 ty: to,

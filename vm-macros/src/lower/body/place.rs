@@ -76,7 +76,7 @@ impl Lowerer<'_, '_, '_> {
                 }),
                 Member::Named(_),
             ) => {
-                let owner = self.inference.known(&ty).to_string();
+                let owner = self.inference.shallow_resolve(&ty).to_string();
                 let Some(layout) = self
                     .declarations
                     .layouts
@@ -113,7 +113,7 @@ impl Lowerer<'_, '_, '_> {
     }
 
     fn host_field(&mut self, node: &Node, field: &syn::ExprField) -> Place {
-        if let Err(refused) = self.reach(node, "host", Properties::USES_HOST) {
+        if let Err(refused) = self.require_site(node, "host", Properties::USES_HOST) {
             return Place::Value(refused);
         }
         let Some(Field { name, ty, .. }) =
@@ -143,7 +143,7 @@ impl Lowerer<'_, '_, '_> {
             let names: Vec<_> = fields.iter().map(|field| field.name.to_string()).collect();
             let help = format!("declare it in `[{section}]`");
             self.diagnostics.unknown_or(
-                &self.quote(member),
+                &self.source_text(member),
                 "field",
                 names.iter().map(String::as_str),
                 &help,
@@ -154,7 +154,7 @@ impl Lowerer<'_, '_, '_> {
 
     /// Whether one instruction can load or store a `ty`.
     pub(super) fn is_stored(&self, ty: &Ty) -> bool {
-        let ty = self.inference.known(ty);
+        let ty = self.inference.shallow_resolve(ty);
         ty.is_word() && !matches!(ty, Ty::Variable(..)) && !ty.is_wide_pointer()
     }
 
@@ -162,7 +162,7 @@ impl Lowerer<'_, '_, '_> {
     /// name of the calling module has made it something safe that only rustc understands.
     pub(super) fn require_unsafe(&mut self, node: &Node) {
         if !self.in_unsafe && self.facts.unsupported.is_none() {
-            let access = self.quote(node);
+            let access = self.source_text(node);
             self.facts.unsupported =
                 Some(Text::at(&format!("{access} without unsafe"), access.span()));
         }
@@ -265,7 +265,7 @@ impl Lowerer<'_, '_, '_> {
             }
             Node::Infer(_) => Expr::unit().after(vec![self.expr(&assign.right)]),
             target => self.update(node, target, &assign.right, |this, old, new| {
-                this.agree(&new.ty, &old.ty, &assign.right, "");
+                this.unify_at(&new.ty, &old.ty, &assign.right, "");
                 new
             }),
         }
@@ -286,11 +286,11 @@ impl Lowerer<'_, '_, '_> {
                 "write it as in `args[0] = args[0] ^ 1`",
             );
         }
-        let (value, mut steps) = (self.expr(value), Vec::new());
-        let value = self.hold(value, &mut steps);
+        let (value, mut statements) = (self.expr(value), Vec::new());
+        let value = self.temporary(value, &mut statements);
         let write = match self.place(target) {
             Place::Memory(memory) if self.is_stored(&memory.ty) => {
-                let base = self.hold(memory.base, &mut steps);
+                let base = self.temporary(memory.base, &mut statements);
                 let memory = Memory { base, ..memory };
                 let old = self.load(target, memory.clone());
                 let new = combine(self, old, value);
@@ -309,7 +309,7 @@ impl Lowerer<'_, '_, '_> {
                 ..self.unsupported(node)
             },
         };
-        write.after(steps)
+        write.after(statements)
     }
 
     pub(super) fn is_window(&self, node: &Node) -> bool {
@@ -355,21 +355,21 @@ impl Lowerer<'_, '_, '_> {
     /// `window[index]`, or `window[index] = value`.
     fn window_element(&mut self, node: &Node, index: &Node, value: Option<&Node>) -> Expr {
         let name = snippet::spelling(self.text, node);
-        if let Err(refused) = self.reach(node, &name, Properties::TRAPS) {
+        if let Err(refused) = self.require_site(node, &name, Properties::TRAPS) {
             return refused;
         }
         let Some(ty) = self.window_type() else {
             let help = "only a window such as `[i32; count]` can; pass this one to the host as `&mut [u64]`";
             return self.error(node, "a window of mixed types can't be indexed", help);
         };
-        let mut steps = Vec::new();
+        let mut statements = Vec::new();
         let value = value
             .map(|value| self.expect(value, &ty))
-            .map(|value| self.hold(value, &mut steps));
+            .map(|value| self.temporary(value, &mut statements));
         let index = self.expect(index, &Ty::USIZE);
-        let index = self.hold(index, &mut steps);
+        let index = self.temporary(index, &mut statements);
         let (trap, exit) = self.trap("window index out of range");
-        steps.push(
+        statements.push(
             index
                 .clone()
                 .compare(Compare::Ge, self.window_extent())
@@ -386,6 +386,6 @@ impl Lowerer<'_, '_, '_> {
             Some(value) => Expr::intrinsic(Intrinsic::WindowSet, vec![index, value], Ty::UNIT),
             None => Expr::intrinsic(Intrinsic::WindowGet, vec![index], ty),
         }
-        .after(steps)
+        .after(statements)
     }
 }

@@ -34,7 +34,7 @@ pub enum Rewrite {
     Host,
     HostCall(usize),
     /// `?` on a host call.
-    Attempt,
+    Try,
     WindowLen,
     /// An element of the window, or an assignment to one.
     Element {
@@ -89,15 +89,15 @@ impl Rewriter<'_> {
     }
 
     fn rewritten(&self, node: &Node, rewrite: &Rewrite) -> Option<Node> {
-        let finished = |ty| self.inference.finished(ty);
+        let resolved = |ty| self.inference.resolve_with_defaults(ty);
         match (rewrite, node) {
             (Rewrite::Suffix(ty), Node::Lit(literal)) if self.is_lowered => {
                 let digits = literal.to_token_stream().to_string();
                 let zero = if digits.ends_with('.') { "0" } else { "" };
-                syn::parse_str(&format!("{digits}{zero}_{}", finished(ty))).ok()
+                syn::parse_str(&format!("{digits}{zero}_{}", resolved(ty))).ok()
             }
             (Rewrite::Ascribe(ty), _) if self.is_lowered => {
-                let ty = finished(ty);
+                let ty = resolved(ty);
                 Some(Node::Verbatim(
                     quote!(::core::convert::identity::<#ty>(#node)),
                 ))
@@ -131,7 +131,7 @@ impl Rewriter<'_> {
             }
             (Rewrite::Intrinsic(call), Node::Call(syn::ExprCall { args, .. })) => {
                 let call = SiteCall {
-                    types: call.types.iter().map(finished).collect(),
+                    types: call.types.iter().map(resolved).collect(),
                     ..call.clone()
                 };
                 let statements = call.statements(&Vec::from_iter(args), self.declarations)?;
@@ -141,7 +141,7 @@ impl Rewriter<'_> {
             (Rewrite::HostCall(index), Node::MethodCall(call)) => {
                 Some(self.host_call(*index, call))
             }
-            (Rewrite::Attempt, Node::Try(attempt)) => Some((*attempt.expr).clone()),
+            (Rewrite::Try, Node::Try(attempt)) => Some((*attempt.expr).clone()),
             (Rewrite::WindowLen, _) => parsed(quote!(unsafe { __vm::Site::window(__site).1 })),
             (Rewrite::Element { ty, trap }, _) => self.element(node, ty, *trap),
             _ => None,

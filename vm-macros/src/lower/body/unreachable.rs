@@ -11,13 +11,13 @@ pub struct Unreachable {
 
 /// The expressions directly within one expression, as far as they have been walked.
 #[derive(Default)]
-pub struct Children {
+pub struct Operands {
     count: usize,
     /// The first that diverges, with its position among them.
     diverging: Option<(usize, proc_macro2::Span)>,
 }
 
-impl Children {
+impl Operands {
     pub fn add(&mut self, child: &Node, diverges: bool) {
         if diverges && self.diverging.is_none() {
             self.diverging = Some((self.count, child.span()));
