@@ -1,9 +1,10 @@
 //! A checked table: the only thing that emitters see. Much of it mirrors `vm_core::spec`.
 
 use proc_macro2::{Ident, TokenStream};
+pub use vm_spec::{Effects, Properties, Tos};
 
-use crate::emit::interpreters::Options;
-use crate::ir::{self, Ty};
+use crate::ir::{self, Helper, Ty};
+use crate::options::Options;
 
 /// A whole instruction set.
 pub struct Model {
@@ -21,6 +22,10 @@ pub struct Model {
     pub ops: Vec<Op>,
     /// The message of every `trap`.
     pub traps: Vec<String>,
+    /// Engines number them after the host's functions.
+    pub accessors: Vec<Accessor>,
+    /// What is likely a mistake in the table, but builds.
+    pub warnings: Vec<String>,
 }
 
 /// What the table declares for its semantics to use.
@@ -82,23 +87,14 @@ pub struct HostFunction {
     pub effects: Effects,
 }
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Effects: u8 {
-        const COLLECTS = 1;
-        const REENTERS = 2;
-        const MOVES_MEMORY = 4;
-    }
-}
-
-/// A function of `[helpers]`.
-pub struct Helper {
-    pub name: Ident,
-    pub line: usize,
-    /// The function as rustc compiles it.
-    pub rust: syn::ItemFn,
-    /// Absent if it is outside the lowered subset.
-    pub lowered: Option<ir::Function>,
+/// A function through which machine code reads or writes a host field of a value type. Only
+/// `Word`'s methods can make such a value and take it apart: any bits may not be one.
+#[derive(PartialEq)]
+pub struct Accessor {
+    /// The names of the fields, from the host inwards.
+    pub path: Vec<Ident>,
+    pub ty: Ty,
+    pub writes: bool,
 }
 
 /// One opcode.
@@ -180,49 +176,6 @@ pub enum Operand {
     OwnResults,
 }
 
-/// A type as the verifier sees it: `vm_core::spec::TypeRef`, flattened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SlotType {
-    I32,
-    I64,
-    F32,
-    F64,
-    Value(u8),
-    Variable(u8),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tos {
-    Vtos,
-    Itos,
-    Ltos,
-    Ftos,
-    Dtos,
-    Atos,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Properties: u32 {
-        const FALLS_THROUGH = 1;
-        const JUMPS = 1 << 1;
-        const RETURNS = 1 << 2;
-        const CALLS = 1 << 3;
-        const TRAPS = 1 << 4;
-        const USES_HOST = 1 << 5;
-        const SAFEPOINT = 1 << 6;
-        const READS_LOCAL = 1 << 7;
-        const WRITES_LOCAL = 1 << 8;
-        const ADDRESSES_LOCAL = 1 << 9;
-        const USES_MEMORY = 1 << 10;
-        const READS_ENV = 1 << 11;
-        const QUICKENS = 1 << 12;
-        const COMMUTES = 1 << 13;
-        const COMPARES = 1 << 14;
-        const UNSAFE = 1 << 15;
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
     Computes,
@@ -232,6 +185,27 @@ pub enum Role {
     CopiesToLocal,
     Shuffles(Vec<u8>),
     Jumps,
+}
+
+impl Model {
+    /// The result of the host function or the accessor with this number.
+    pub fn host_result(&self, index: usize) -> Ty {
+        let functions = &self.declarations.host_functions;
+        match functions.get(index) {
+            Some(function) => function.result.clone(),
+            None => self.accessors[index - functions.len()].result(),
+        }
+    }
+}
+
+impl Accessor {
+    pub fn result(&self) -> Ty {
+        if self.writes {
+            Ty::UNIT
+        } else {
+            self.ty.clone()
+        }
+    }
 }
 
 impl Op {

@@ -1,4 +1,4 @@
-//! From a table's text to Rust's: read, check, emit.
+//! From a table's text to Rust's: read, check, lower, emit.
 
 use std::path::Path;
 use std::thread;
@@ -6,9 +6,9 @@ use std::thread;
 use quote::quote;
 
 use crate::diagnostic::Diagnostics;
-use crate::emit::{self, Reader};
+use crate::emit::{self, Audience, Profile};
 use crate::model::Model;
-use crate::{check, table};
+use crate::{check, lower, pretty, table};
 
 /// Parsers and visitors recurse, to a depth that the limits of `snippet` bound.
 const STACK_BYTES: usize = 256 << 20;
@@ -38,17 +38,17 @@ pub struct Expansion {
 pub fn expand(input: Input) -> Result<Expansion, Vec<String>> {
     isolated(|| {
         let model = analyse(input)?;
-        let machine = emit::machine(&model, Reader::Rustc);
-        let files = model
-            .options
-            .files()
-            .into_iter()
-            .map(|path| path.to_string_lossy().into_owned());
+        let profile = Profile::read(&model);
+        let machine = |audience| emit::machine(&model, &profile, audience);
+        let (items, build_items) = (
+            machine(Audience::Rustc),
+            emit::build_items(&model, &profile),
+        );
         Ok(Expansion {
-            code: quote!(#machine #(const _: &[u8] = ::core::include_bytes!(#files);)*).to_string(),
+            code: quote!(#items #build_items).to_string(),
             listing: input
                 .wants_listing
-                .then(|| emit::format(emit::machine(&model, Reader::Person))),
+                .then(|| pretty::items(machine(Audience::Person))),
         })
     })
 }
@@ -69,7 +69,7 @@ pub fn isolated<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 pub fn analyse(input: Input) -> Result<Model, Vec<String>> {
-    if input.text.len() > table::MOST_BYTES {
+    if input.text.len() > table::MAX_BYTES {
         return Err(vec![format!(
             "{}:1:1: a table is at most 1 MiB long",
             input.file
@@ -82,6 +82,9 @@ pub fn analyse(input: Input) -> Result<Model, Vec<String>> {
         .replace("\r\n", "\n");
     let mut diagnostics = Diagnostics::new(input.file, &text);
     table::read(&text, input.overrides, &mut diagnostics)
-        .and_then(|table| check::check(&table, input.file, input.directory, &mut diagnostics))
-        .ok_or_else(|| diagnostics.render())
+        .and_then(|table| {
+            let checked = check::check(&table, input.directory, &mut diagnostics);
+            lower::lower(checked, input.file, &mut diagnostics)
+        })
+        .ok_or_else(|| diagnostics.errors())
 }

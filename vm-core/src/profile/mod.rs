@@ -11,14 +11,9 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt::Write;
 
-use crate::Error;
+use vm_spec::profile::Counts;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Counts {
-    executed: u64,
-    /// Occurrences in the code.
-    present: u64,
-}
+use crate::Error;
 
 /// How often opcodes, and sequences of them, occur in programs and run.
 ///

@@ -4,30 +4,26 @@
 
 mod api;
 mod bodies;
+mod build;
 mod host;
-pub mod interpreters;
+mod interpreters;
 mod native;
+mod origins;
 mod reference;
 mod self_test;
 mod spec;
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 
 use crate::model::Model;
-use crate::snippet::number;
-pub use spec::effects;
+pub use build::build_items;
+pub use interpreters::Profile;
+pub use origins::Audience;
+use origins::Origins;
 
-/// Who the code is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reader {
-    Rustc,
-    /// It is not wrapped in macros, so that it can be formatted.
-    Person,
-}
-
-pub fn machine(model: &Model, reader: Reader) -> TokenStream {
-    let origins = Origins { model, reader };
+pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStream {
+    let origins = Origins { model, audience };
     let name = &model.name;
     let host = model
         .declarations
@@ -40,7 +36,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         spec::emit(model, origins),
         host::emit_thunks(model),
     );
-    let (interpreters, self_test) = (interpreters::emit(model), self_test::emit(model));
+    let (interpreters, self_test) = (interpreters::emit(model, profile), self_test::emit(model));
     let on_error = match model
         .declarations
         .on_error
@@ -53,7 +49,7 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         quote! {
             pub(super) static GENERATED: ::vm_core::__private::Generated = ::vm_core::__private::Generated {
                 spec: &spec::MACHINE,
-                host_thunks: thunks::ALL,
+                host_thunks: thunks::__ALL,
                 on_error: #on_error,
                 sources: spec::SOURCES,
                 engines: &::vm_core::__private::EngineTables {
@@ -68,11 +64,11 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         generated(quote!()),
     );
     let (emitters, backend) = (native::emit(model, origins), crate::select::backend());
-    let engines = match reader {
-        Reader::Rustc => quote!(
+    let engines = match audience {
+        Audience::Rustc => quote!(
             ::vm_core::__if_native! { { #emitters #backend #with_native } else { #portable } }
         ),
-        Reader::Person => quote!(#emitters #backend #with_native),
+        Audience::Person => quote!(#emitters #backend #with_native),
     };
     quote! {
         #api
@@ -101,54 +97,4 @@ pub fn machine(model: &Model, reader: Reader) -> TokenStream {
         }
 
     }
-}
-
-/// Lets rustc's errors say which line of the table they are about.
-#[derive(Clone, Copy)]
-struct Origins<'a> {
-    model: &'a Model,
-    reader: Reader,
-}
-
-impl Origins<'_> {
-    /// rustc can't point into the table, but it names the macro that an error comes from.
-    fn mark(self, name: &impl ToString, line: usize, items: TokenStream) -> TokenStream {
-        if self.reader == Reader::Person {
-            return items;
-        }
-        let file = self
-            .model
-            .file
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default();
-        let file = file.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-        let file = file.trim_start_matches(|character: char| character.is_ascii_digit());
-        let origin = format_ident!(
-            "{file}_line_{line}_{}",
-            name.to_string().trim_start_matches("r#")
-        );
-        quote!(::vm_core::__origin! { #origin { #items } })
-    }
-}
-
-/// Items, laid out as a person would.
-pub fn format(items: TokenStream) -> String {
-    match syn::parse2(items.clone()) {
-        Ok(file) => prettyplease::unparse(&file),
-        Err(_) => items.to_string(),
-    }
-}
-
-pub fn format_statements(statements: TokenStream) -> String {
-    let function = format(quote!(fn f() { #statements }));
-    let body = function
-        .trim_end()
-        .trim_start_matches("fn f() {")
-        .strip_suffix('}')
-        .unwrap_or_default();
-    body.lines()
-        .map(|line| line.strip_prefix("    ").unwrap_or(line))
-        .collect::<Vec<_>>()
-        .join("\n")
 }

@@ -3,11 +3,12 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{Origins, number};
-use crate::ir::Ty;
+use super::origins::Origins;
+use crate::ir::{SlotType, Ty};
 use crate::model::{
-    Effects, ImmediateKind, Model, Op, Operand, Properties, Role, SlotType, ValueType,
+    Accessor, Effects, ImmediateKind, Model, Op, Operand, Properties, Role, ValueType,
 };
+use crate::tokens::{effects, flags, number, optional};
 
 /// The constant that holds an opcode's `OpSpec`.
 pub fn constant(opcode: usize) -> Ident {
@@ -57,6 +58,13 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         );
         quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: #fallible })
     });
+    let accessors = model.accessors.iter().map(|Accessor { path, writes, .. }| {
+        let name =
+            quote!(host #(.#path)*).to_string().replace(' ', "") + if *writes { " =" } else { "" };
+        let effects = effects(Effects::empty());
+        quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: false })
+    });
+    let host_functions = host_functions.chain(accessors);
     let env = optional(declarations.env.as_ref().map(slot_type));
     let uses_memory = model.ops.iter().any(|op| op.can(Properties::USES_MEMORY));
     let sources = model.ops.iter().map(|op| &op.source);
@@ -86,29 +94,9 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     }
 }
 
-fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    value.map_or(quote!(None), |value| quote!(Some(#value)))
-}
-
 /// The variant that has the same name in `vm_core::spec`.
 fn variant(value: impl std::fmt::Debug) -> Ident {
     format_ident!("{}", format!("{value:?}"))
-}
-
-/// A constant expression for a set of flags.
-fn flags(ty: TokenStream, names: impl Iterator<Item = &'static str>) -> TokenStream {
-    let mut names = names.map(|name| format_ident!("{name}"));
-    match names.next() {
-        Some(first) => quote!(#ty::#first #(.union(#ty::#names))*),
-        None => quote!(#ty::empty()),
-    }
-}
-
-pub fn effects(effects: Effects) -> TokenStream {
-    flags(
-        quote!(::vm_core::spec::Effects),
-        effects.iter_names().map(|(name, _)| name),
-    )
 }
 
 fn value_type(

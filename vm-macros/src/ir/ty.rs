@@ -6,8 +6,6 @@ use std::ops::RangeInclusive;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use crate::model::SlotType;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Bool,
@@ -35,7 +33,7 @@ pub enum Ty {
     /// Any other Rust type, such as a layout.
     Named(Box<syn::Type>),
     /// Not yet inferred.
-    Unknown(usize),
+    Infer(usize),
     /// The type of code outside the lowered subset, which only rustc knows.
     Opaque,
 }
@@ -52,6 +50,17 @@ pub enum Int {
     U64,
     Isize,
     Usize,
+}
+
+/// A type as the verifier sees it: `vm_core::spec::TypeRef`, flattened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotType {
+    I32,
+    I64,
+    F32,
+    F64,
+    Value(u8),
+    Variable(u8),
 }
 
 impl Int {
@@ -154,7 +163,7 @@ impl Ty {
         match self {
             Self::Tuple(_) | Self::Option(_) => self.parts().iter().all(Self::is_lowered),
             Self::Pointer { to, .. } => {
-                !to.contains(|ty| matches!(ty, Self::Unknown(_) | Self::Opaque))
+                !to.contains(|ty| matches!(ty, Self::Infer(_) | Self::Opaque))
             }
             _ => self.is_word() || *self == Self::Never,
         }
@@ -163,6 +172,20 @@ impl Ty {
     /// Whether Rust's own operators apply to it.
     pub fn has_operators(&self) -> bool {
         self.is_word() && !matches!(self, Self::Value(..) | Self::Variable(..))
+    }
+
+    /// Whether its spelling shows it to be a pointer with a length or a vtable.
+    pub fn is_wide_pointer(&self) -> bool {
+        let Self::Pointer { to, .. } = self else {
+            return false;
+        };
+        match &**to {
+            Self::Named(ty) => match &**ty {
+                syn::Type::Path(name) => name.path.is_ident("str"),
+                other => matches!(other, syn::Type::Slice(_) | syn::Type::TraitObject(_)),
+            },
+            _ => false,
+        }
     }
 
     /// Whether it sees only some of its slot's values.
@@ -212,7 +235,7 @@ impl ToTokens for Ty {
             Self::Slice { mutable: true, of } => quote!(&mut [#of]),
             Self::Slice { mutable: false, of } => quote!(&[#of]),
             Self::Named(ty) => quote!(#ty),
-            Self::Unknown(_) | Self::Opaque => quote!(_),
+            Self::Infer(_) | Self::Opaque => quote!(_),
         });
     }
 }

@@ -30,7 +30,11 @@ pub type Name = u32;
 type Native = fn(&Runtime, arguments: &[Value]) -> Value;
 
 const NATIVES: [(&str, Native); 1] = [("clock", |runtime, _| {
-    Value::number(runtime.start.elapsed().as_secs_f64())
+    Value::number(
+        runtime
+            .start
+            .map_or(f64::NAN, |start| start.elapsed().as_secs_f64()),
+    )
 })];
 
 /// A global variable. It never moves, so instructions hold its address.
@@ -56,7 +60,8 @@ pub struct Runtime {
     /// Code holds these, and code is never freed.
     literals: HashMap<Box<str>, Value>,
     output: Box<dyn Write>,
-    start: Instant,
+    /// Absent on a target that has no clock.
+    start: Option<Instant>,
 }
 
 impl Runtime {
@@ -74,7 +79,7 @@ impl Runtime {
             globals: HashMap::new(),
             literals: HashMap::new(),
             output,
-            start: Instant::now(),
+            start: cfg!(not(all(target_family = "wasm", target_os = "unknown"))).then(Instant::now),
         };
         for (index, (name, _)) in (0..).zip(NATIVES) {
             // SAFETY: a global lives as long as the runtime.

@@ -2,28 +2,24 @@
 
 mod direct;
 mod forms;
-mod options;
+mod opcodes;
 mod profile;
 mod switch;
 mod token;
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::ir::Ty;
-use crate::model::{ImmediateKind, Model, Op, Properties};
-pub use options::Options;
-use profile::Profile;
-
-/// The opcodes that fit one byte: `RESERVED` in vm-core's bytecode.
-const NARROW_OPCODES: usize = 250;
+use crate::model::{ImmediateKind, Model, Op};
+use crate::tokens::number;
+use opcodes::{NARROW_OPCODES, body};
+pub use profile::Profile;
 
 /// Defines `INTERPRETERS`, beside the machine's type and `mod bodies`.
-pub fn emit(model: &Model) -> TokenStream {
+pub fn emit(model: &Model, profile: &Profile) -> TokenStream {
     let (name, options) = (&model.name, &model.options);
-    let profile = Profile::read(model);
-    let warning = profile.warning();
-    let predictions = switch::predictions(model, &profile);
+    let predictions = switch::predictions(model, profile);
     let engine = |wanted: bool, module: &dyn Fn() -> TokenStream, entry: TokenStream| {
         if wanted {
             (module(), quote!(Some(#entry)))
@@ -33,7 +29,7 @@ pub fn emit(model: &Model) -> TokenStream {
     };
     let (switch_module, switch) = engine(
         options.switch,
-        &|| switch::emit(model, &profile, &predictions),
+        &|| switch::emit(model, profile, &predictions),
         quote!(parts::switch::<switch::Switch>),
     );
     let (token_module, token) = engine(
@@ -43,7 +39,7 @@ pub fn emit(model: &Model) -> TokenStream {
     );
     let (direct_module, direct) = engine(
         options.direct,
-        &|| direct::emit(model, &profile),
+        &|| direct::emit(model, profile),
         quote!(&direct::DIRECT),
     );
     let wide = model
@@ -52,11 +48,10 @@ pub fn emit(model: &Model) -> TokenStream {
         .filter(|_| options.switch || options.token)
         .map(|op| wide_handler(model, op));
     let predictions = predictions.iter().map(|successors| {
-        let successors = successors.iter().map(|&opcode| number(opcode.into()));
+        let successors = successors.iter().map(|&opcode| number(opcode));
         quote!(&[#(#successors),*])
     });
     quote! {
-        #warning
         use self::__interpreters::INTERPRETERS;
 
         mod __interpreters {
@@ -77,29 +72,6 @@ pub fn emit(model: &Model) -> TokenStream {
             #direct_module
         }
     }
-}
-
-fn number(value: usize) -> Literal {
-    Literal::usize_unsuffixed(value)
-}
-
-fn body(op: &Op) -> TokenStream {
-    let variant = &op.variant;
-    quote!(bodies::#variant)
-}
-
-/// An opcode, and then all that it can become.
-fn family<'a>(model: &'a Model, op: &'a Op) -> impl Iterator<Item = &'a Op> {
-    [op].into_iter().chain(
-        op.quickens_to
-            .iter()
-            .map(|&opcode| &model.ops[opcode as usize]),
-    )
-}
-
-/// Whether an opcode, or one that it can become, has any of `properties`.
-fn ever_can(model: &Model, op: &Op, properties: Properties) -> bool {
-    family(model, op).any(|op| op.can(properties))
 }
 
 /// A wide handler is generated only for an opcode that may need one.

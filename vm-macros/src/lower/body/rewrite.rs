@@ -1,0 +1,204 @@
+//! Turns semantics into the Rust that rustc compiles: intrinsics become calls on the site, and
+//! inferred types become annotations.
+//!
+//! The table's own expressions never stand inside the `unsafe` blocks written here.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::Expr as Node;
+use syn::visit_mut::{self, VisitMut};
+
+use super::infer::Inference;
+use super::site_call::{SiteCall, trap_flow};
+use crate::ir::Ty;
+use crate::model::{Declarations, Shape};
+
+pub enum Rewrite {
+    /// A literal without a suffix.
+    Suffix(Ty),
+    /// A constant whose type the table does not declare.
+    Ascribe(Ty),
+    /// Arithmetic on constants, whose overflow must be an error in every build.
+    Constant,
+    FromBits(Ty),
+    /// A method, called as this function.
+    Function(TokenStream),
+    Division {
+        ty: Ty,
+        trap: usize,
+    },
+    Intrinsic(SiteCall),
+    /// `host` in `host.field`.
+    Host,
+    HostCall(usize),
+    /// `?` on a host call.
+    Try,
+    WindowLen,
+    /// An element of the window, or an assignment to one.
+    Element {
+        ty: Ty,
+        trap: usize,
+    },
+}
+
+pub struct Rewriter<'a> {
+    pub rewrites: &'a HashMap<*const Node, Rewrite>,
+    pub inference: &'a Inference,
+    pub shape: Option<&'a Shape>,
+    pub declarations: &'a Declarations,
+    /// In a stub, rustc sees uses of a value that inference here has not.
+    pub is_lowered: bool,
+}
+
+impl VisitMut for Rewriter<'_> {
+    fn visit_expr_mut(&mut self, node: &mut Node) {
+        let rewrite = self.rewrites.get(&std::ptr::from_ref(node));
+        visit_mut::visit_expr_mut(self, node);
+        if let Some(rewritten) = rewrite.and_then(|rewrite| self.rewritten(node, rewrite)) {
+            *node = rewritten;
+        }
+    }
+}
+
+/// Statements as a block, which syn puts in parentheses where it must.
+fn block(statements: TokenStream) -> Node {
+    let block = syn::Block {
+        brace_token: Default::default(),
+        stmts: vec![syn::Stmt::Expr(Node::Verbatim(statements), None)],
+    };
+    Node::Block(syn::ExprBlock {
+        attrs: Vec::new(),
+        label: None,
+        block,
+    })
+}
+
+fn parsed(tokens: TokenStream) -> Option<Node> {
+    syn::parse2(tokens).ok()
+}
+
+impl Rewriter<'_> {
+    /// The input window's address, and the number of slots that it and an output window cover.
+    fn window(&self) -> TokenStream {
+        match self.shape.is_some_and(Shape::has_output_window) {
+            true => quote!(__vm::both_windows(__site)),
+            false => quote!(__vm::Site::window(__site)),
+        }
+    }
+
+    fn rewritten(&self, node: &Node, rewrite: &Rewrite) -> Option<Node> {
+        let resolved = |ty| self.inference.resolve_with_defaults(ty);
+        match (rewrite, node) {
+            (Rewrite::Suffix(ty), Node::Lit(literal)) if self.is_lowered => {
+                let digits = literal.to_token_stream().to_string();
+                let zero = if digits.ends_with('.') { "0" } else { "" };
+                syn::parse_str(&format!("{digits}{zero}_{}", resolved(ty))).ok()
+            }
+            (Rewrite::Ascribe(ty), _) if self.is_lowered => {
+                let ty = resolved(ty);
+                Some(Node::Verbatim(
+                    quote!(::core::convert::identity::<#ty>(#node)),
+                ))
+            }
+            (Rewrite::Constant, _) if self.is_lowered => parsed(quote!(const { #node })),
+            (Rewrite::FromBits(ty), Node::Call(syn::ExprCall { args, .. })) => Some(
+                Node::Verbatim(quote!(<#ty as ::vm_core::Word>::from_bits(#args))),
+            ),
+            (
+                Rewrite::Function(path),
+                Node::MethodCall(syn::ExprMethodCall { receiver, args, .. }),
+            ) => {
+                let args = args.iter();
+                Some(Node::Verbatim(quote!(#path(#receiver #(, #args)*))))
+            }
+            (
+                Rewrite::Division { ty, trap },
+                Node::MethodCall(syn::ExprMethodCall {
+                    receiver,
+                    method,
+                    args,
+                    ..
+                }),
+            ) => {
+                let (divisor, trap) = (args.first(), trap_flow(*trap));
+                Some(block(quote! {
+                    let (__dividend, __divisor): (#ty, #ty) = (#receiver, #divisor);
+                    if __divisor == 0 { #trap; }
+                    __dividend.#method(__divisor)
+                }))
+            }
+            (Rewrite::Intrinsic(call), Node::Call(syn::ExprCall { args, .. })) => {
+                let call = SiteCall {
+                    types: call.types.iter().map(resolved).collect(),
+                    ..call.clone()
+                };
+                let statements = call.statements(&Vec::from_iter(args), self.declarations)?;
+                Some(parsed(statements.clone()).unwrap_or_else(|| block(statements)))
+            }
+            (Rewrite::Host, _) => parsed(quote!((unsafe { __vm::host::<__Host>(__site) }))),
+            (Rewrite::HostCall(index), Node::MethodCall(call)) => {
+                Some(self.host_call(*index, call))
+            }
+            (Rewrite::Try, Node::Try(attempt)) => Some((*attempt.expr).clone()),
+            (Rewrite::WindowLen, _) => parsed(quote!(unsafe { __vm::Site::window(__site).1 })),
+            (Rewrite::Element { ty, trap }, _) => self.element(node, ty, *trap),
+            _ => None,
+        }
+    }
+
+    fn element(&self, node: &Node, ty: &Ty, trap: usize) -> Option<Node> {
+        let (element, value) = match node {
+            Node::Assign(assign) => (&*assign.left, Some(&assign.right)),
+            _ => (node, None),
+        };
+        let Node::Index(syn::ExprIndex { index, .. }) = element else {
+            return None;
+        };
+        let (window, trap) = (self.window(), trap_flow(trap));
+        let find = quote! {
+            let __index: usize = #index;
+            let (__start, __len) = unsafe { #window };
+            if __index >= __len { #trap; }
+        };
+        Some(block(match value {
+            Some(value) => {
+                quote!(let __value: #ty = #value; #find unsafe { *__start.add(__index) = ::vm_core::Word::to_bits(__value) })
+            }
+            None => {
+                quote!(#find <#ty as ::vm_core::Word>::from_bits(unsafe { *__start.add(__index) }))
+            }
+        }))
+    }
+
+    fn host_call(&self, index: usize, call: &syn::ExprMethodCall) -> Node {
+        let function = &self.declarations.host_functions[index];
+        let (mut lets, mut words) = (Vec::new(), Vec::new());
+        for (arg, (name, ty)) in call.args.iter().zip(&function.params) {
+            let name = format_ident!("__arg_{}", name);
+            if let Ty::Slice { .. } = ty {
+                let window = self.window();
+                lets.push(quote!(let #name = unsafe { #window };));
+                words.extend([quote!(#name.0), quote!(#name.1)]);
+            } else {
+                lets.push(quote!(let #name: #ty = #arg;));
+                words.push(quote!(#name));
+            }
+        }
+        let (name, result, effects) = (
+            &function.name,
+            &function.result,
+            crate::tokens::effects(function.effects),
+        );
+        let call = quote!(unsafe { __vm::ask_host(__site, super::thunks::#name, #effects, [#(::vm_core::Word::to_bits(#words)),*]) });
+        block(match result {
+            Ty::Never => quote!(#(#lets)* #call; return __vm::Flow::Failed),
+            _ => quote! {
+                #(#lets)*
+                let ::core::option::Option::Some(__bits) = (#call) else { return __vm::Flow::Failed };
+                <#result as ::vm_core::Word>::from_bits(__bits)
+            },
+        })
+    }
+}
