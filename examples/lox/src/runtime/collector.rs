@@ -20,22 +20,30 @@ use crate::machine::Lox;
 ///
 /// So all that `attempt` needs must be reachable from the instruction's inputs, and it must leave
 /// nothing half done when it fails. The heap itself never collects.
-#[inline]
+#[inline(always)]
 pub fn allocating<T>(
     cx: &mut HostContext<'_, Lox>,
     attempt: impl Fn(&mut Runtime) -> Result<T, Refusal>,
 ) -> Result<T, RuntimeError> {
-    let mut refusal = None;
-    loop {
-        if refusal.is_some() || cx.host().heap.wants_collection() {
-            make_room(cx, refusal)?;
-        }
-        match attempt(cx.host_mut()) {
-            Ok(made) => return Ok(made),
-            Err(again) if refusal.is_some() => return Err(cx.host_mut().out_of_memory(again)),
-            Err(first) => refusal = Some(first),
-        }
+    let runtime = cx.host_mut();
+    if runtime.heap.wants_collection() {
+        return collect_and_try(cx, None, attempt);
     }
+    attempt(runtime).or_else(|refusal| collect_and_try(cx, Some(refusal), attempt))
+}
+
+#[cold]
+#[inline(never)]
+fn collect_and_try<T>(
+    cx: &mut HostContext<'_, Lox>,
+    refusal: Option<Refusal>,
+    attempt: impl Fn(&mut Runtime) -> Result<T, Refusal>,
+) -> Result<T, RuntimeError> {
+    make_room(cx, refusal)?;
+    attempt(cx.host_mut()).or_else(|latest| match refusal {
+        None => collect_and_try(cx, Some(latest), attempt),
+        Some(_) => Err(cx.host_mut().out_of_memory(latest)),
+    })
 }
 
 /// Close to the limit each collection frees less than the last. A program that allocates under one

@@ -11,7 +11,7 @@ use super::quota::{Quota, Refusal, try_push};
 
 const WORD: usize = 8;
 const PAGE_BYTES: usize = 32 << 10;
-const MIN_CELL: usize = 2 * WORD;
+pub const MIN_CELL: usize = 2 * WORD;
 pub const MAX_CELL: usize = 64 * WORD;
 const SIZE_CLASSES: usize = MAX_CELL / WORD + 1;
 const MARK_WORDS: usize = PAGE_BYTES / MIN_CELL / 64;
@@ -88,7 +88,7 @@ impl Heap {
             empty_pages: Vec::new(),
             large: Vec::new(),
             allocated: 0,
-            budget: MIN_BUDGET,
+            budget: if stress { 0 } else { MIN_BUDGET },
             stress,
         }
     }
@@ -149,7 +149,7 @@ impl Heap {
     }
 
     pub fn wants_collection(&self) -> bool {
-        self.stress || self.allocated >= self.budget
+        self.allocated >= self.budget
     }
 
     pub fn is_stressed(&self) -> bool {
@@ -272,8 +272,9 @@ impl Heap {
             }
         });
         self.allocated = 0;
-        self.budget = MIN_BUDGET.max(2 * (live + other_work));
-        self.release_empty_pages(self.budget / PAGE_BYTES + SIZE_CLASSES);
+        let budget = MIN_BUDGET.max(2 * (live + other_work));
+        self.budget = if self.stress { 0 } else { budget };
+        self.release_empty_pages(budget / PAGE_BYTES + SIZE_CLASSES);
         live
     }
 

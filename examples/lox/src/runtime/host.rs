@@ -32,12 +32,13 @@ const MIN_MOVED_FIELDS: u32 = 4;
 
 impl Host for Runtime {
     fn allocate(cx: &mut Context<'_>, words: usize) -> Result<u64> {
-        let cell = allocating(cx, |runtime| {
+        let cell = allocating(cx, move |runtime| {
             runtime.heap.allocate(words * size_of::<Value>())
         })?;
         Ok(cell.expose_provenance() as u64)
     }
 
+    #[inline]
     fn concatenate(cx: &mut Context<'_>, a: Value, b: Value) -> Result<Value> {
         if let (Some(a), Some(b)) = (a.as_object::<Text>(), b.as_object::<Text>()) {
             // SAFETY: both are live strings, and inputs.
@@ -45,7 +46,7 @@ impl Host for Runtime {
                 if ((*a).len + (*b).len) as usize > text::MAX_LEN {
                     return Err(RuntimeError::StringTooLong);
                 }
-                return allocating(cx, |runtime| text::join(&mut runtime.heap, a, b));
+                return allocating(cx, move |runtime| text::join(&mut runtime.heap, a, b));
             }
         }
         match (a.as_number(), b.as_number()) {
@@ -62,7 +63,7 @@ impl Host for Runtime {
         charge_for_text(cx, a)?;
         charge_for_text(cx, b)?;
         // SAFETY: both are live strings of one length, and inputs.
-        allocating(cx, |runtime| unsafe {
+        allocating(cx, move |runtime| unsafe {
             text::equal(&mut runtime.heap, a.address(), b.address())
         })
     }
@@ -74,7 +75,7 @@ impl Host for Runtime {
         };
         charge_for_text(cx, value)?;
         // SAFETY: it is live and an input, and nothing collects once the bytes are found.
-        let bytes = allocating(cx, |runtime| unsafe {
+        let bytes = allocating(cx, move |runtime| unsafe {
             text::bytes(&mut runtime.heap, text)
         })?;
         Ok(cx.host_mut().print_bytes(bytes)?)
@@ -87,7 +88,7 @@ impl Host for Runtime {
     }
 
     fn new_class(cx: &mut Context<'_>, name: Name) -> Result<Value> {
-        allocating(cx, |Runtime { heap, shapes, .. }| {
+        allocating(cx, move |Runtime { heap, shapes, .. }| {
             let class = Class {
                 shape: 0,
                 capacity: 0,
@@ -120,7 +121,7 @@ impl Host for Runtime {
         unsafe {
             let (class, &Closure { name, arity, .. }) =
                 (class.address::<Class>(), &*method.address());
-            (*class).methods = allocating(cx, |runtime| {
+            (*class).methods = allocating(cx, move |runtime| {
                 (*class).methods.with(&mut runtime.heap, name, method)
             })?;
             if cx.host().spelling(name) == "init" {
@@ -166,7 +167,7 @@ impl Host for Runtime {
             let (shape, name) = ((*instance).shape, cx.host().caches.name(site));
             let (slot, next_shape) = match cx.host().shapes.slot(shape, name) {
                 Some(slot) => (slot, shape),
-                None => allocating(cx, |runtime| runtime.prepare_field(instance, name))?,
+                None => allocating(cx, move |runtime| runtime.prepare_field(instance, name))?,
             };
             cx.host_mut()
                 .caches
@@ -200,7 +201,7 @@ impl Host for Runtime {
                 args[0] = (*bound).receiver;
                 check_arity((*bound).method, args)
             } else if let Some(class) = callee.as_object::<Class>() {
-                args[0] = allocating(cx, |runtime| instantiate(&mut runtime.heap, class))?;
+                args[0] = allocating(cx, move |runtime| instantiate(&mut runtime.heap, class))?;
                 check_arity((*class).initializer, args)
             } else if let Some(index) = callee.as_native() {
                 args[0] = NATIVES[usize::from(index)].1(cx.host(), &args[1..]);
@@ -297,7 +298,7 @@ fn charge_for_text(cx: &mut Context<'_>, value: Value) -> Result<()> {
 }
 
 fn bind(cx: &mut Context<'_>, receiver: Value, method: Value) -> Result<Value> {
-    allocating(cx, |runtime| {
+    allocating(cx, move |runtime| {
         runtime.heap.place(BoundMethod { receiver, method }, 0)
     })
     .map(Value::object)

@@ -83,26 +83,37 @@ fn memory_that_the_system_refuses_is_a_runtime_error() {
         // The limit would hit the emulator that runs it.
         return;
     }
-    let file = tempfile::NamedTempFile::new().unwrap();
     let doubling = "var s = \"x\"; for (var i = 0; i < 28; i = i + 1) s = s + s; print s;";
-    let wide = "class N { init(n) { this.a = N; this.b = this.init; this.n = n; } } var l; while (true) l = N(l);";
-    for source in [ENDLESS_LIST, doubling, wide] {
-        fs::write(&file, source).unwrap();
-        let output = Command::new("sh")
-            .args([
-                "-c",
-                "ulimit -v 100000 && exec \"$0\" --engine direct \"$1\"",
-            ])
-            .args([lox.get_program(), file.path().as_os_str()])
-            .output()
-            .unwrap();
-        let error = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(70), "{error}");
-        assert!(
-            error.starts_with("Out of memory: the system has no more.\n[line 1]"),
-            "{error}"
-        );
-    }
+    // Marking this leaves three objects pending at each link, more than the heap leaves room for.
+    let comb = "class E {} class L { init(n) { this.a = E(); this.b = E(); this.c = E(); this.n = n; } } \
+        while (true) l = L(l);";
+    let recovery = "l = nil; for (var i = 0; i < 50000; i = i + 1) l = N(l); print l;";
+    let mut child = Command::new("sh")
+        .args(["-c", "ulimit -v 150000 && exec \"$0\" --engine direct"])
+        .arg(lox.get_program())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let entries = [ENDLESS_LIST, "l = nil;", doubling, comb, recovery].join("\n");
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(entries.as_bytes())
+        .unwrap();
+    let (code, output, errors) = finish(child);
+    assert_eq!(
+        (code, &*output),
+        (0, "> > > > > N instance\n> \n"),
+        "{errors}"
+    );
+    let messages: Vec<_> = errors
+        .lines()
+        .filter(|line| !line.starts_with("[line"))
+        .collect();
+    assert_eq!(messages, ["Out of memory: the system has no more."; 3]);
 }
 
 #[test]

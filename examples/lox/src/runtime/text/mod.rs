@@ -120,7 +120,7 @@ pub fn new(heap: &mut Heap, bytes: &[u8]) -> Result<Value, Refusal> {
 /// # Safety
 ///
 /// Both are live, and together no longer than [`MAX_LEN`].
-#[inline]
+#[inline(always)]
 pub unsafe fn join(heap: &mut Heap, left: *mut Text, right: *mut Text) -> Result<Value, Refusal> {
     // SAFETY: both are live, and flat if they are short. The new string has room for both.
     unsafe {
