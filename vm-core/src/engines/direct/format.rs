@@ -1,8 +1,8 @@
-//! A step: an opcode, and where it finds each input. ThreadedCode code is groups of micro-ops.
+//! A micro-op: an opcode, and where it finds each input. Threaded code is groups of micro-ops.
 //!
 //! ```text
-//! group   | handler | micro-op | micro-op | ...
-//! micro-op    | immediates | inputs | window slot, Windows | outputs | opcode word's address |
+//! group      | handler | micro-op | micro-op | ...
+//! micro-op   | immediates | inputs | window slot, Windows | outputs | opcode word's address |
 //! ```
 //!
 //! A slot is a `u32` byte offset in the frame. A micro-op writes its one output to a slot and leaves
