@@ -49,7 +49,7 @@ fn describe(generated: &'static Generated, opcode: usize) -> String {
         ("immediates", list(immediates)),
         (
             "stack",
-            format!("{} -- {}", operands(op.inputs), operands(op.outputs))
+            format!("{} -- {}", operands(op.input_values()), operands(op.output_values()))
                 .trim()
                 .into(),
         ),
@@ -61,6 +61,10 @@ fn describe(generated: &'static Generated, opcode: usize) -> String {
         ("folds as", role(op.role).into()),
         ("predicts", opcodes(op.predict)),
         ("quickens to", opcodes(op.quickens_to)),
+        ("for enums", list(op.instances.iter().map(|&instance| {
+            let instance = &spec.ops[usize::from(instance)];
+            format!("({} -- {})", operands(instance.input_values()), operands(instance.output_values()))
+        }))),
         (
             "stub",
             op.stub
@@ -130,6 +134,7 @@ fn kind(spec: &MachineSpec, kind: ImmediateKind) -> String {
         ImmediateKind::Local(ty) => format!("local<{}>", type_ref(spec, ty)),
         ImmediateKind::Label => "label".into(),
         ImmediateKind::LabelTable => "labels".into(),
+        ImmediateKind::Handler => "handler".into(),
         ImmediateKind::Function => "function".into(),
         ImmediateKind::Signature => "signature".into(),
         ImmediateKind::Pool(pool) => spec.pools[pool as usize].name.into(),

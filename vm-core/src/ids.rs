@@ -71,3 +71,23 @@ impl Word for Entry {
         Self(Word::from_bits(bits))
     }
 }
+
+/// Names a fiber of one Vm: a guest call that can stop and go on later. The Vm checks it at each use,
+/// so one that outlives its fiber is only an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Fiber(pub(crate) u64);
+
+impl Word for Fiber {
+    const BUILT_IN: Option<Type> = Some(Type::I64);
+
+    #[inline(always)]
+    fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+}

@@ -27,20 +27,22 @@ mod semantics;
 pub mod spec;
 #[cfg(feature = "std")]
 pub mod testing;
+mod value;
 mod word;
 
 pub use error::{Backtrace, BacktraceFrame, Error, ErrorKind, Trap};
 pub use explain::explain;
-pub use ids::{Entry, FunctionIndex, SignatureIndex};
-pub use machine::Machine;
+pub use ids::{Entry, Fiber, FunctionIndex, SignatureIndex};
+pub use machine::{HostKind, Machine, Owned};
 pub use profile::Profile;
 pub use program::text::describe_character;
 pub use program::{FunctionBuilder, Label, Local, PoolName, Signature, Unit, UnitBuilder, limits};
 pub use runtime::{
-    Config, Engine, HostContext, Instance, InterruptHandle, Linkage, Memory, Stats, Step, Values,
+    Config, Engine, Event, FiberOwner, FiberState, FrameInfo, Hooks, HostContext, Instance, InterruptHandle, Linkage, Memory, Root, Stats, Step, Values,
     Vm,
 };
 pub use spec::Type;
+pub use value::SlotValue;
 pub use word::Word;
 
 /// What only generated code needs. No part of it is stable.
@@ -50,6 +52,7 @@ pub mod __private {
     pub use crate::requirements::*;
     pub use crate::runtime::exports::*;
     pub use crate::semantics::*;
+    pub use crate::value::{clone_slots, drop_slots, payload_bits, payload_from_bits};
 }
 
 /// Keeps its contents only where vm-core can run machine code.

@@ -2,7 +2,7 @@
 //!
 //! Only the macro builds these values, and a later release may add fields and variants.
 
-pub use vm_spec::{Effects, Properties, Tos};
+pub use vm_spec::{Effects, OWNING_TAG, Properties, Tos};
 
 /// The type of a slot, as the verifier sees it. Signedness and narrower widths are an opcode's
 /// view of an `I32` or `I64`.
@@ -25,9 +25,14 @@ pub enum Type {
 pub struct MachineSpec {
     /// The table's `name`.
     pub name: &'static str,
-    /// The opcodes; an opcode's number is its position.
+    /// The opcodes; an opcode's number is its position. The table's rows come first, and then their
+    /// [`instances`](OpSpec::instances).
     pub ops: &'static [OpSpec],
-    /// The table's own value types.
+    /// How many of `ops` are the table's rows.
+    pub rows: usize,
+    /// What is left of a row after each `.await` that is not its end.
+    pub continuations: &'static [ContinuationSpec],
+    /// The table's own value types, and then the type of each enum's payload.
     pub value_types: &'static [ValueTypeSpec],
     /// The pools that immediates can index.
     pub pools: &'static [PoolSpec],
@@ -42,6 +47,23 @@ pub struct MachineSpec {
     pub uses_memory: bool,
     /// How many values the engines with a real operand stack keep in registers: 0, 1 or 2.
     pub tos_depth: u8,
+    /// The type that is thrown, if the table has exceptions.
+    pub exception: Option<Type>,
+    /// Whether handlers can catch traps and the host's errors.
+    pub catches_errors: bool,
+    /// The type of which calls can pass any number, if the table has one.
+    pub variadic: Option<Type>,
+    /// Whether the host can change frames, and set hooks and breakpoints.
+    pub debuggable: bool,
+    /// Whether any value type is an enum.
+    pub has_enums: bool,
+    /// Whether any value type can own.
+    pub owns: bool,
+    /// Whether each frame has a last local that its caller fills: the tag of an enum environment,
+    /// and the mark of a tail call.
+    pub has_call_info: bool,
+    /// False if the host is `Send` and a value is not. A Vm must then keep no value between calls.
+    pub can_keep_values: bool,
 }
 
 /// A `[type.NAME]` of the table.
@@ -57,6 +79,47 @@ pub struct ValueTypeSpec {
     pub samples: &'static [fn() -> u64],
     /// Whether values of this type are roots for a collector.
     pub traced: bool,
+    /// Whether a collector may rewrite those roots.
+    pub moves: bool,
+    /// Whether values of this type must be cloned and dropped.
+    pub owns: bool,
+    /// Which part of a value a slot of this type holds.
+    pub part: Part,
+}
+
+/// An enum takes two slots. To the verifier each has a type of its own.
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    /// A whole value of one word.
+    Word,
+    /// An enum's first slot. This is the type that programs name.
+    Tag(&'static EnumSpec),
+    /// An enum's second slot.
+    Payload,
+}
+
+/// A `[type.NAME]` with `variants`.
+#[derive(Debug)]
+pub struct EnumSpec {
+    /// The type of its second slot.
+    pub payload: Type,
+    /// The tag and the name of each variant.
+    pub variants: &'static [(u64, &'static str)],
+    /// Each makes a value that tests may feed to any opcode.
+    pub samples: &'static [fn() -> [u64; 2]],
+    #[doc(hidden)]
+    pub clone: unsafe fn(u64, u64) -> (u64, u64),
+    #[doc(hidden)]
+    pub drop: unsafe fn(u64, u64),
+}
+
+/// The rest of a row, from an `.await` on. Both lists have a type for each slot.
+#[derive(Debug)]
+pub struct ContinuationSpec {
+    /// The row's variables that it uses.
+    pub saved: &'static [Type],
+    /// What the `.await` gives.
+    pub results: &'static [Type],
 }
 
 /// A `[pool.NAME]` of the table. A unit states its length, and the verifier checks indices.
@@ -89,7 +152,7 @@ pub struct OpSpec {
     pub doc: &'static str,
     /// Its immediates, in order.
     pub immediates: &'static [Immediate],
-    /// What it takes from the stack, deepest first. At most one is a window.
+    /// What it takes from the stack, deepest first. At most one is a window, and an enum is two.
     pub inputs: &'static [Operand],
     /// What it leaves on the stack when it falls through, deepest first.
     pub outputs: &'static [Operand],
@@ -111,6 +174,31 @@ pub struct OpSpec {
     pub predict: &'static [u16],
     /// The expression that keeps it from being lowered, if it runs as a stub.
     pub stub: Option<&'static str>,
+    /// Its operands counted in values, if any of them is an enum.
+    pub enums: Option<&'static EnumOperands>,
+    /// The opcodes that the verifier puts in its place where a type variable stands for an enum.
+    pub instances: &'static [u16],
+    /// The opcode that the verifier puts in its place where a jump drops values that own.
+    pub releasing: Option<u16>,
+}
+
+/// The operands of an opcode that has enums among them. Each mask has a bit for each position.
+#[derive(Debug)]
+pub struct EnumOperands {
+    /// [`OpSpec::inputs`] without the payloads.
+    pub inputs: &'static [Operand],
+    /// [`OpSpec::outputs`] without the payloads.
+    pub outputs: &'static [Operand],
+    /// The single inputs that are enums.
+    pub enum_inputs: u16,
+    /// The single outputs that are enums.
+    pub enum_outputs: u16,
+    /// The single inputs that can own.
+    pub owning_inputs: u16,
+    /// The single outputs that can own.
+    pub owning_outputs: u16,
+    /// The immediates that are locals which can own.
+    pub owning_locals: u16,
 }
 
 /// A type, or a variable that the verifier binds for each instruction.
@@ -164,6 +252,8 @@ pub enum ImmediateKind {
     Label,
     /// A list of labels, the last of which is the default.
     LabelTable,
+    /// The label that catches what the instruction throws.
+    Handler,
     /// A function of the unit.
     Function,
     /// A signature of the unit.
@@ -220,6 +310,58 @@ impl MachineSpec {
         matches!(ty, Type::Value(index) if self.value_types[index as usize].traced)
     }
 
+    /// Whether a slot of `ty` is part of a value that can own.
+    #[inline]
+    pub fn is_owning(&self, ty: Type) -> bool {
+        matches!(ty, Type::Value(index) if self.value_types[index as usize].owns)
+    }
+
+    /// Whether the runtime must find the values of `ty` in their slots, to trace or to drop them.
+    #[inline]
+    pub(crate) fn is_managed(&self, ty: Type) -> bool {
+        self.is_traced(ty) || self.is_owning(ty)
+    }
+
+    /// What `ty` is, if it is an enum.
+    #[inline]
+    pub fn as_enum(&self, ty: Type) -> Option<&'static EnumSpec> {
+        match self.part(ty) {
+            Part::Tag(spec) => Some(spec),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn part(&self, ty: Type) -> Part {
+        match ty {
+            Type::Value(index) => self.value_types[index as usize].part,
+            _ => Part::Word,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_payload(&self, ty: Type) -> bool {
+        matches!(self.part(ty), Part::Payload)
+    }
+
+    /// The type of each slot that a value of `ty` takes.
+    #[inline]
+    pub(crate) fn slots_of(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> + use<> {
+        core::iter::once(ty).chain(self.as_enum(ty).map(|spec| spec.payload))
+    }
+
+    /// How many slots a value of `ty` takes.
+    #[inline]
+    pub(crate) fn slot_count(&self, ty: Type) -> usize {
+        1 + usize::from(self.as_enum(ty).is_some())
+    }
+
+    /// The type of a frame's environment slot. An enum has its tag in the local before that.
+    #[inline]
+    pub(crate) fn env_word(&self) -> Option<Type> {
+        self.slots_of(self.env?).next_back()
+    }
+
     /// The bits that a local of `ty` starts with.
     #[inline]
     pub fn default_bits(&self, ty: Type) -> u64 {
@@ -231,6 +373,22 @@ impl MachineSpec {
 }
 
 impl OpSpec {
+    /// Its inputs, with one entry for an enum.
+    pub const fn input_values(&self) -> &'static [Operand] {
+        match self.enums {
+            Some(enums) => enums.inputs,
+            None => self.inputs,
+        }
+    }
+
+    /// Its outputs, with one entry for an enum.
+    pub const fn output_values(&self) -> &'static [Operand] {
+        match self.enums {
+            Some(enums) => enums.outputs,
+            None => self.outputs,
+        }
+    }
+
     /// Whether the opcode has any of `properties`.
     #[inline]
     pub const fn can(&self, properties: Properties) -> bool {

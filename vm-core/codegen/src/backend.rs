@@ -41,6 +41,8 @@ pub trait Backend: Sync {
     fn stack_pointer(&self, asm: &mut Assembler, dst: Reg);
 
     fn enter(&self, asm: &mut Assembler);
+    /// Undoes `enter`.
+    fn leave(&self, asm: &mut Assembler);
     /// Undoes `enter`, and returns.
     fn ret(&self, asm: &mut Assembler);
     /// Calls an address in the code region, or one in a register or in memory.

@@ -1,7 +1,7 @@
 //! The flat instruction array that emitters build and the register allocator consumes.
 //!
 //! It is not in SSA form. Locals and operand slots are variables that are assigned many times and
-//! have a home in the frame. Temporaries never live across a backward jump or a guest call.
+//! have a home in the frame. Temporaries never live across a guest call, or a backward jump of the bytecode.
 
 use core::num::NonZeroUsize;
 
@@ -123,6 +123,8 @@ pub enum Op {
     /// Makes the call in `Graph::calls[aux]`. No register survives but the pinned ones.
     Call,
     Return,
+    /// Leaves the native frame, and jumps to the `native_entry` of the function in the callee register.
+    TailCall,
     /// Leaves a template by its exit number `aux`.
     Exit,
 }
@@ -143,7 +145,7 @@ impl Op {
     pub fn ends_path(self) -> bool {
         matches!(
             self,
-            Op::Jump | Op::JumpTable | Op::Trap | Op::Return | Op::Exit
+            Op::Jump | Op::JumpTable | Op::Trap | Op::Return | Op::TailCall | Op::Exit
         )
     }
 }
@@ -163,6 +165,10 @@ bitflags::bitflags! {
         const UNUSED = 16;
         /// A label that the bytecode jumps back to, even if no such jump is left.
         const LOOP_HEAD = 32;
+        /// A label that is entered from outside, with every variable in its slot, once a call has thrown.
+        const HANDLER = 64;
+        /// The head of a loop within one opcode, around which temporaries live.
+        const INNER_LOOP = 128;
     }
 }
 
@@ -211,6 +217,8 @@ pub struct Call {
     pub awaited: Option<NonZeroUsize>,
     /// What a call to the trap trampoline reports.
     pub fault: Option<u32>,
+    /// Where control may go in place of a return.
+    pub handler: Option<Label>,
 }
 
 impl Call {
@@ -221,6 +229,7 @@ impl Call {
             shift: 0,
             awaited: None,
             fault: None,
+            handler: None,
         }
     }
 }
@@ -266,6 +275,7 @@ impl Graph {
     pub fn for_each_target(&self, inst: &Inst, mut visit: impl FnMut(Label)) {
         match inst.op {
             Op::Jump | Op::Branch(_) => visit(inst.label()),
+            Op::Call => self.calls[inst.aux as usize].handler.into_iter().for_each(visit),
             Op::JumpTable => self.tables[inst.aux as usize]
                 .iter()
                 .copied()

@@ -9,4 +9,4 @@ extern crate alloc;
 pub mod profile;
 mod properties;
 
-pub use properties::{Effects, Properties, Tos};
+pub use properties::{Effects, OWNING_TAG, Properties, Tos};

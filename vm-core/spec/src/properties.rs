@@ -36,6 +36,30 @@ bitflags::bitflags! {
         const COMPARES = 1 << 14;
         /// Its semantics hold `unsafe`, so they may rest on more than the verifier checks.
         const UNSAFE = 1 << 15;
+        /// It can replace the running call with another.
+        const TAIL_CALLS = 1 << 16;
+        /// It can stop its engine, and go on once a callee, a fiber or the host has answered.
+        const AWAITS = 1 << 17;
+        /// It sends any number of values, which the receiver adapts.
+        const SENDS_ANY = 1 << 18;
+        /// What it receives beyond its outputs stays for a later instruction.
+        const KEEPS_EXTRAS = 1 << 19;
+        /// It reads the arguments that its function got beyond its parameters.
+        const READS_VARARGS = 1 << 20;
+        /// It can do more with its windows than hand them to a callee or a caller.
+        const OPENS_WINDOW = 1 << 21;
+        /// It can clone or drop a value that owns.
+        const OWNS = 1 << 22;
+        /// It runs code of the table's user even if no value owns anything, in a table where some can.
+        const MAY_PANIC = 1 << 23;
+        /// Machine code leaves some of its paths to its Rust body.
+        const FALLS_BACK = 1 << 24;
+        /// It has a `handler` immediate.
+        const PROTECTED = 1 << 25;
+        /// It can throw.
+        const THROWS = 1 << 26;
+        /// It can call a host function that suspends.
+        const WAITS = 1 << 27;
     }
 }
 
@@ -49,6 +73,8 @@ bitflags::bitflags! {
         const REENTERS = 2;
         /// Grows a memory.
         const MOVES_MEMORY = 4;
+        /// Makes the guest's call wait.
+        const SUSPENDS = 8;
     }
 }
 
@@ -68,3 +94,6 @@ pub enum Tos {
     /// Cached: any other word.
     Atos,
 }
+
+/// The bit that is set in the tag of each variant that owns, and in no other.
+pub const OWNING_TAG: u64 = 0x80;

@@ -1,8 +1,8 @@
 //! How an opcode's one Rust body reaches its operands, wherever an engine keeps them.
 
 use crate::Entry;
-use crate::runtime::{Context, Fault};
-use crate::spec::OpSpec;
+use crate::runtime::{Context, Fault, Function};
+use crate::spec::{OpSpec, Properties};
 use crate::{Machine, Word};
 
 /// An opcode's semantics as rustc compiles them.
@@ -23,7 +23,8 @@ pub unsafe trait Body: 'static {
     unsafe fn run<S: Site>(site: &mut S) -> Flow;
 }
 
-/// Runs a body. A stub can panic anywhere, so its frame is published first.
+/// Runs a body. A stub can panic anywhere, so its frame is published first. So is that of a body
+/// which clones or drops, unless the site has seen that nothing owns.
 ///
 /// # Safety
 ///
@@ -32,7 +33,9 @@ pub unsafe trait Body: 'static {
 pub unsafe fn run_body<B: Body>(site: &mut impl Site) -> Flow {
     // SAFETY: the caller's promise.
     unsafe {
-        if const { B::SPEC.stub.is_some() } {
+        if const { B::SPEC.stub.is_some() || B::SPEC.can(Properties::MAY_PANIC) }
+            || const { B::SPEC.can(Properties::OWNS) } && !site.owns_nothing()
+        {
             site.publish(false);
         }
         B::run(site)
@@ -57,11 +60,16 @@ pub enum Flow {
         callee: Entry,
         env: u64,
     },
+    /// As `Call`, in place of the running call, whose results the callee gives.
+    TailCall {
+        callee: Entry,
+        env: u64,
+    },
     /// Back to the caller, with the window if the opcode has one and `SPEC.returns` is empty,
     /// and otherwise with what `Site::result` was given.
     Return,
     Trap(Fault),
-    /// A host function failed, and the context holds the error.
+    /// The context holds an error, or a request to the driver.
     Failed,
 }
 
@@ -89,6 +97,21 @@ pub trait Site {
     unsafe fn set_local<T: Word>(&mut self, position: usize, value: T);
     unsafe fn local_address(&self, position: usize) -> *mut u64;
     unsafe fn env(&self) -> u64;
+
+    /// The running function, and its first slot.
+    unsafe fn frame(&self) -> (*const Function, *mut u64);
+
+    /// Whether the enum that starts at this input is still a local's, so that the row needs a clone.
+    #[inline(always)]
+    unsafe fn is_borrowed(&self, _position: usize) -> bool {
+        false
+    }
+
+    /// Whether no input or local of the instruction owns anything.
+    #[inline(always)]
+    fn owns_nothing(&self) -> bool {
+        false
+    }
 
     /// The base and length of the function's memory.
     unsafe fn memory(&self) -> (*mut u8, u64);

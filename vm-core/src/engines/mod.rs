@@ -5,6 +5,7 @@
 //! stack   direct   template   jit
 //! native         what the engines that write machine code share
 //! interpreter    what the engines that push a record for each call share
+//! stub           running a body outside an interpreter
 //! body           an opcode's Rust, and how it reaches its operands
 //! ```
 
@@ -18,6 +19,7 @@ mod native;
 mod stack;
 #[cfg(native)]
 mod template;
+mod stub;
 mod tiers;
 
 pub use body::Site;
@@ -29,6 +31,9 @@ pub mod exports {
     pub use super::body::{Body, Flow, Site};
     #[cfg(native)]
     pub use super::native::exports::*;
+    pub use super::stub::detached;
+    #[cfg(native)]
+    pub use super::stub::{Stub, stub};
     pub use super::tiers::{EngineTables, Interpreters};
 
     /// What generated interpreters are made of.

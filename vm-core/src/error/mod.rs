@@ -5,6 +5,7 @@ mod backtrace;
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::sync::Arc;
 use core::error::Error as StdError;
 use core::fmt;
 
@@ -33,6 +34,9 @@ enum Cause {
     Message(ErrorKind, String),
     Trap(Trap),
     Host(Box<dyn StdError + Send + Sync>),
+    /// The Vm holds the value for as long as this token lives.
+    Exception(Arc<()>),
+    Suspension,
 }
 
 /// The broad class of an [`Error`].
@@ -53,6 +57,8 @@ pub enum ErrorKind {
     Unsupported,
     /// The API was misused, for instance by a call with the wrong types.
     Usage,
+    /// An exception was not caught. [`take_exception`](crate::HostContext::take_exception) gives it.
+    Exception,
 }
 
 /// Why a guest was stopped.
@@ -116,6 +122,26 @@ impl Error {
         }
     }
 
+    pub(crate) fn exception(token: Arc<()>) -> Self {
+        Self::with_cause(Cause::Exception(token))
+    }
+
+    pub(crate) fn exception_token(&self) -> Option<&Arc<()>> {
+        match &self.0.cause {
+            Cause::Exception(token) => Some(token),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn suspension() -> Self {
+        Self::with_cause(Cause::Suspension)
+    }
+
+    /// One that has been refused has a backtrace, and is an error like any other.
+    pub(crate) fn asks_to_suspend(&self) -> bool {
+        matches!(self.0.cause, Cause::Suspension) && self.0.backtrace.is_none()
+    }
+
     fn with_cause(cause: Cause) -> Self {
         Self(Box::new(Details {
             cause,
@@ -129,6 +155,8 @@ impl Error {
             Cause::Message(kind, _) => kind,
             Cause::Trap(_) => ErrorKind::Trap,
             Cause::Host(_) => ErrorKind::Host,
+            Cause::Exception(_) => ErrorKind::Exception,
+            Cause::Suspension => ErrorKind::Usage,
         }
     }
 
@@ -172,6 +200,8 @@ impl fmt::Display for Error {
             Cause::Message(_, message) => f.write_str(message),
             Cause::Trap(trap) => trap.fmt(f),
             Cause::Host(error) => error.fmt(f),
+            Cause::Exception(_) => f.write_str("uncaught exception"),
+            Cause::Suspension => f.write_str("only a fiber that the host has resumed can wait, and not across a call from the host"),
         }
     }
 }

@@ -21,7 +21,7 @@ const LONGEST_RUN: usize = 48;
 /// With more superinstructions than this allows, they would spell out the programs at hand.
 const STEPS_PER_SUPERINSTRUCTION: usize = 8;
 
-impl<M: Machine> HostContext<'_, M> {
+impl<M: Machine, H: crate::HostKind<M>> HostContext<'_, M, H> {
     /// The opcodes that have run, if the Vm was made with [`Config::profile`](crate::Config::profile).
     pub fn profile(&self) -> Option<Profile> {
         profile(self.state())

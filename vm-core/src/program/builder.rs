@@ -28,7 +28,7 @@ impl Local {
 
     /// Where the local in an immediate stands among all of its function's.
     #[inline]
-    pub(super) fn position(word: u64, params: u32) -> u64 {
+    pub(crate) fn position(word: u64, params: u32) -> u64 {
         let marker = u64::from(Self::AFTER_PARAMS);
         if word & marker == 0 {
             word
@@ -58,9 +58,20 @@ pub(crate) struct Draft {
     pub labels: Vec<LabelInfo>,
     pub tables: Vec<Range<usize>>,
     pub table_labels: Vec<Label>,
+    pub handlers: Vec<DraftHandler>,
     pub source_offset: u32,
     /// The first misuse of the builder, which the verifier reports.
     pub mistake: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct DraftHandler {
+    pub start: Label,
+    pub end: Label,
+    pub target: Label,
+    /// In values.
+    pub height: u32,
+    pub is_cleanup: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +124,7 @@ impl Draft {
             first_immediate,
             self.source_offset,
         ));
-        let is_plain = spec.ops.get(opcode as usize).is_some_and(|op| {
+        let is_plain = spec.ops[..spec.rows].get(opcode as usize).is_some_and(|op| {
             op.immediates.len() == immediates.len() && !op.can(Properties::QUICKENS)
         });
         if is_plain {
@@ -124,7 +135,7 @@ impl Draft {
     }
 
     fn add_immediates_with_cells(&mut self, spec: &MachineSpec, opcode: u16, given: &[u64]) {
-        let Some(op) = spec.ops.get(opcode as usize) else {
+        let Some(op) = spec.ops[..spec.rows].get(opcode as usize) else {
             return self.refuse(format!("{} has no opcode {opcode}", spec.name));
         };
         let mut wanted = 0;
@@ -195,6 +206,31 @@ impl<M: Machine> FunctionBuilder<M> {
     /// Puts `label` before the next instruction.
     pub fn bind(&mut self, label: Label) -> &mut Self {
         self.draft.bind(label);
+        self
+    }
+
+    /// Catches what the instructions from `start` up to `end` throw. The stack is cut to its bottom
+    /// `height` values, which none of them may take, and `target` gets the exception on top.
+    ///
+    /// Ranges must nest. The innermost wins, or of two equal ones the first.
+    pub fn catch(&mut self, start: Label, end: Label, target: Label, height: u32) -> &mut Self {
+        self.handler([start, end, target], height, false)
+    }
+
+    /// As [`catch`](Self::catch), for code that ends in `rethrow`. An exception that meets only such
+    /// handlers is uncaught, and keeps the backtrace from where it was thrown.
+    pub fn cleanup(&mut self, start: Label, end: Label, target: Label, height: u32) -> &mut Self {
+        self.handler([start, end, target], height, true)
+    }
+
+    fn handler(&mut self, [start, end, target]: [Label; 3], height: u32, is_cleanup: bool) -> &mut Self {
+        self.draft.handlers.push(DraftHandler {
+            start,
+            end,
+            target,
+            height,
+            is_cleanup,
+        });
         self
     }
 

@@ -9,16 +9,20 @@
 //! there too. Every engine uses this layout and `frame_slots`, so all overflow at the same depth.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::{StackId, Stacks, limits};
-use crate::spec::{ImmediateKind, OpSpec, Operand, Type};
+use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Type};
 
 /// A function that the verifier accepted. Unreachable instructions are gone, and the last one
 /// does not fall through.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Code {
-    /// The types of the parameters, then of the other locals.
+    /// The type of each slot of the parameters, then of the other locals, then of the call info if
+    /// the machine has that.
     pub locals: Vec<Type>,
+    /// The first slot of each local, if the machine has enums.
+    pub local_slots: Vec<u32>,
     /// For each local, whether an instruction takes its address.
     pub addressed: Vec<bool>,
     pub instructions: Vec<Instruction>,
@@ -32,6 +36,33 @@ pub struct Code {
     /// The words that all cells take. An instruction that can quicken has one more, just
     /// before its first cell or where that would be: see `Function::current_opcode`.
     pub cell_words: u32,
+    /// In order. They don't overlap.
+    pub handlers: Vec<HandlerRange>,
+    /// Some slot can hold a value that is traced or owns.
+    pub has_managed: bool,
+    /// Some return or tail call leaves operands behind that can own.
+    pub abandons_owned: bool,
+    pub has_addressed: bool,
+    /// Some instruction has a handler of its own.
+    pub has_protected: bool,
+    pub reads_varargs: bool,
+}
+
+/// Where an exception goes. The stack is cut to `height` slots, and the exception pushed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub target: u32,
+    pub height: u32,
+    /// It is expected to throw the exception again.
+    pub is_cleanup: bool,
+    /// It is no clean-up, or the handlers around its target lead to one that is none.
+    pub catches: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct HandlerRange {
+    pub instructions: Range<u32>,
+    pub handler: Handler,
 }
 
 /// It has 16 bytes, since touching fresh memory for these is much of a large program's start-up.
@@ -66,7 +97,7 @@ impl Instruction {
         }
     }
 
-    /// The values in its input window, if it has one.
+    /// The slots in its input window, if it has one.
     #[inline]
     pub fn window(&self) -> u32 {
         (self.marks % Self::STARTS_BLOCK).into()
@@ -105,7 +136,7 @@ impl Instruction {
     }
 }
 
-/// A jump. Once the opcode's inputs are gone, but for those it keeps on a jump, `drop` values
+/// A jump. Once the opcode's inputs are gone, but for those it keeps on a jump, `drop` slots
 /// are removed from beneath the top `keep`.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
@@ -118,6 +149,76 @@ pub struct Edge {
 impl Code {
     pub fn env_slot(&self) -> u32 {
         self.locals.len() as u32
+    }
+
+    /// Only a machine that `has_call_info` has it.
+    pub fn call_info_slot(&self) -> u32 {
+        self.env_slot() - 1
+    }
+
+    /// The number by which programs name the local that starts at `slot`.
+    pub fn local_at(&self, slot: u64) -> u64 {
+        let found = self.local_slots.binary_search(&(slot as u32));
+        found.map_or(slot, |local| local as u64)
+    }
+
+    /// The types of the locals that programs name, with one for each slot.
+    pub fn named_locals(&self, spec: &MachineSpec) -> &[Type] {
+        &self.locals[..self.locals.len() - usize::from(spec.has_call_info)]
+    }
+
+    #[inline]
+    pub fn has_handlers(&self) -> bool {
+        !self.handlers.is_empty() || self.has_protected
+    }
+
+    /// The handler of the instruction at `index`.
+    #[inline]
+    pub fn handler_at(&self, spec: &MachineSpec, index: u32) -> Option<Handler> {
+        self.has_handlers().then_some(())?;
+        let instruction = &self.instructions[index as usize];
+        let op = &spec.ops[instruction.opcode as usize];
+        if op.can(Properties::PROTECTED) {
+            let is_handler = |it: &crate::spec::Immediate| it.kind == ImmediateKind::Handler;
+            let position = op.immediates.iter().position(is_handler)?;
+            return Some(Handler {
+                target: self.edges[self.immediate(instruction, position) as usize].target,
+                height: self.height_beneath_inputs(op, instruction),
+                is_cleanup: false,
+                catches: true,
+            });
+        }
+        Some(self.handlers[self.handler_range_at(index)?].handler)
+    }
+
+    /// The position in `handlers` of the range that has the instruction at `index`.
+    #[inline]
+    pub(super) fn handler_range_at(&self, index: u32) -> Option<usize> {
+        let position = (self.handlers).partition_point(|range| range.instructions.end <= index);
+        (self.handlers.get(position)?.instructions.start <= index).then_some(position)
+    }
+
+    /// The edge that an instruction takes by the label or the table in an immediate.
+    pub fn edge(&self, op: &OpSpec, instruction: &Instruction, position: usize, index: u32) -> Edge {
+        let word = self.immediate(instruction, position);
+        if op.immediates[position].kind == ImmediateKind::Label {
+            return self.edges[word as usize];
+        }
+        let edges = self.table_edges(word);
+        edges[(index as usize).min(edges.len() - 1)]
+    }
+
+    /// What `edge` keeps, with an enum counting once.
+    pub fn kept_values(&self, edge: &Edge) -> u32 {
+        let (stacks, stack) = (&self.stacks, self.instructions[edge.target as usize].stack);
+        stacks.values(stack) - stacks.values(stacks.truncate(stack, stacks.height(stack) - edge.keep))
+    }
+
+    /// The number of operands beneath the input window of `instruction`, or beneath all its inputs.
+    pub fn height_beneath_window(&self, op: &OpSpec, instruction: &Instruction) -> u32 {
+        let is_window = |input: &Operand| !matches!(input, Operand::One(_));
+        let before = op.inputs.iter().position(is_window).unwrap_or(0);
+        self.height_beneath_inputs(op, instruction) + before as u32
     }
 
     pub fn first_operand_slot(&self) -> u32 {

@@ -17,7 +17,9 @@ pub(super) type OnceBox<T> = once_cell::sync::OnceCell<alloc::boxed::Box<T>>;
 
 pub(crate) struct Declarations {
     pub spec: &'static MachineSpec,
-    pub signatures: Signatures,
+    signatures: Signatures,
+    /// Each of `signatures` with a type for each slot, if the machine has enums.
+    slot_signatures: Vec<Signature>,
     pub functions: Vec<Declaration>,
     pub pool_lens: Vec<u32>,
     /// The bytes of the memory that each load makes, unless it is given one.
@@ -36,6 +38,7 @@ impl Declarations {
         Self {
             spec,
             signatures: Signatures::default(),
+            slot_signatures: Vec::new(),
             functions: Vec::new(),
             pool_lens: vec![0; spec.pools.len()],
             memory: None,
@@ -43,13 +46,40 @@ impl Declarations {
     }
 
     pub fn declare(&mut self, name: &str, signature: &Signature, is_import: bool) -> FunctionIndex {
+        let signature = self.intern(signature);
         self.functions.push(Declaration {
             name: name.into(),
-            signature: SignatureIndex(self.signatures.intern(signature)),
+            signature,
             is_import,
             code: OnceBox::new(),
         });
         FunctionIndex(self.functions.len() as u32 - 1)
+    }
+
+    pub fn intern(&mut self, signature: &Signature) -> SignatureIndex {
+        let index = self.signatures.intern(signature);
+        if self.spec.has_enums && index as usize == self.slot_signatures.len() {
+            self.slot_signatures.push(signature.in_slots(self.spec));
+        }
+        SignatureIndex(index)
+    }
+
+    pub fn signatures(&self) -> &[Signature] {
+        self.signatures.as_slice()
+    }
+
+    /// `signatures`, with a type for each slot.
+    #[inline]
+    pub fn slot_signatures(&self) -> &[Signature] {
+        match self.spec.has_enums {
+            true => &self.slot_signatures,
+            false => self.signatures(),
+        }
+    }
+
+    #[inline]
+    pub fn slot_signature_of(&self, function: FunctionIndex) -> &Signature {
+        &self.slot_signatures()[self.declaration(function).signature.0 as usize]
     }
 
     pub fn declaration(&self, function: FunctionIndex) -> &Declaration {

@@ -1,4 +1,5 @@
-//! The largest programs that the verifier accepts. Below these limits its cost is linear.
+//! The largest programs that the verifier accepts. Below these limits its cost is linear. An enum
+//! counts as two values.
 
 /// Instructions in one function.
 pub const INSTRUCTIONS: usize = 1 << 23;
@@ -24,3 +25,6 @@ pub const CELL_WORDS: usize = 1 << 26;
 
 /// Functions in one unit, imports included.
 pub const FUNCTIONS: usize = 1 << 22;
+
+/// Handlers in one function.
+pub const HANDLERS: usize = 1 << 20;

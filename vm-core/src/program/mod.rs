@@ -13,7 +13,7 @@ mod unit;
 mod verify;
 
 pub use builder::{FunctionBuilder, Label, Local};
-pub use code::{Code, Edge, Instruction};
+pub use code::{Code, Edge, Handler, Instruction};
 pub(crate) use declarations::Declaration;
 pub use signature::Signature;
 pub(crate) use signature::{Signatures, TypeList};

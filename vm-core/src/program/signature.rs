@@ -7,7 +7,7 @@ use core::fmt;
 
 use hashbrown::HashMap;
 
-use crate::spec::{MachineSpec, Type};
+use crate::spec::{MachineSpec, Part, Type};
 
 /// The parameters and results of a function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,7 +40,9 @@ impl Signature {
 
     pub(super) fn check(&self, spec: &MachineSpec) -> Result<(), String> {
         let limit = super::limits::WINDOW;
-        if self.params.len().max(self.results.len()) > limit {
+        let slots = spec.has_enums.then(|| self.in_slots(spec));
+        let longest = |signature: &Self| signature.params.len().max(signature.results.len());
+        if longest(self).max(slots.as_ref().map_or(0, longest)) > limit {
             return Err(format!(
                 "a signature has at most {limit} parameters and {limit} results"
             ));
@@ -54,6 +56,19 @@ impl Signature {
             return Err("a signature has a type of another machine".into());
         }
         Ok(())
+    }
+
+    /// The same with a type for each slot.
+    pub(crate) fn in_slots(&self, spec: &MachineSpec) -> Self {
+        // A type of another machine is refused later.
+        let expand = |types: &[Type]| {
+            let known = types.iter().filter(|ty| spec.has_type(**ty));
+            known.flat_map(|&ty| spec.slots_of(ty)).collect()
+        };
+        Self {
+            params: expand(&self.params),
+            results: expand(&self.results),
+        }
     }
 
     /// As the assembly text writes it: `(i32, i32) -> (i64)`.
@@ -101,25 +116,35 @@ impl MachineSpec {
         }
     }
 
-    /// Every type that a slot of this machine can have.
+    /// Every type that a value of this machine can have.
     pub fn types(&self) -> impl Iterator<Item = Type> + use<> {
-        let values = (0..self.value_types.len()).map(|index| Type::Value(index as u8));
+        let values = (0..self.named_types()).map(|index| Type::Value(index as u8));
         [Type::I32, Type::I64, Type::F32, Type::F64]
             .into_iter()
             .chain(values)
     }
 
     pub(crate) fn has_type(&self, ty: Type) -> bool {
-        !matches!(ty, Type::Value(index) if index as usize >= self.value_types.len())
+        !matches!(ty, Type::Value(index) if index as usize >= self.named_types())
+    }
+
+    fn has_payload_type(&self, ty: Type) -> bool {
+        matches!(ty, Type::Value(index) if (self.named_types()..self.value_types.len()).contains(&index.into()))
+    }
+
+    /// How many of `value_types` are not payloads.
+    pub(crate) fn named_types(&self) -> usize {
+        (self.value_types).partition_point(|ty| !matches!(ty.part, Part::Payload))
     }
 }
 
-/// Shows types with commas between them.
+/// Shows types with commas between them, and an enum once.
 pub(crate) struct TypeList<'a>(pub &'a MachineSpec, pub &'a [Type]);
 
 impl fmt::Display for TypeList<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (position, &ty) in self.1.iter().enumerate() {
+        let values = self.1.iter().filter(|ty| !self.0.has_payload_type(**ty));
+        for (position, &ty) in values.enumerate() {
             let comma = if position == 0 { "" } else { ", " };
             write!(f, "{comma}{}", self.0.type_name(ty))?;
         }

@@ -3,7 +3,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::spec::Type;
+use crate::spec::{MachineSpec, Type};
 
 /// One operand stack's types. Equal stacks have equal ids, and the default is the empty stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,12 +49,16 @@ impl TypeKey {
 #[derive(Debug)]
 pub struct Stacks {
     nodes: Vec<Node>,
+    spec: &'static MachineSpec,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
     top: TypeKey,
+    /// In slots.
     height: u32,
+    values: u32,
+    owned: u32,
     parent: StackId,
     /// An ancestor, at a distance chosen as in a skew-binary list.
     skip: StackId,
@@ -64,22 +68,51 @@ struct Node {
     next_sibling: StackId,
 }
 
-impl Default for Stacks {
-    fn default() -> Self {
+impl Stacks {
+    pub(super) fn new(spec: &'static MachineSpec) -> Self {
         let mut nodes = Vec::with_capacity(16);
         nodes.push(Node {
             top: TypeKey::NONE,
             height: 0,
+            values: 0,
+            owned: 0,
             parent: StackId::EMPTY,
             skip: StackId::EMPTY,
             first_child: StackId::EMPTY,
             next_sibling: StackId::EMPTY,
         });
-        Self { nodes }
+        Self {
+            nodes,
+            spec,
+        }
     }
-}
 
-impl Stacks {
+    /// The height, with an enum counting once.
+    pub fn values(&self, stack: StackId) -> u32 {
+        self.node(stack).values
+    }
+
+    /// How many slots are part of a value that can own.
+    #[inline]
+    pub fn owned(&self, stack: StackId) -> u32 {
+        self.node(stack).owned
+    }
+
+    /// The bottom `count` values of `stack`.
+    pub fn bottom_values(&self, mut stack: StackId, count: u32) -> StackId {
+        while self.values(stack) > count {
+            let node = self.node(stack);
+            let skip_fits = self.values(node.skip) > count;
+            stack = if skip_fits { node.skip } else { node.parent };
+        }
+        stack
+    }
+
+    /// Whether `test` holds for any type on any stack.
+    pub(super) fn any(&self, test: impl Fn(Type) -> bool) -> bool {
+        self.nodes[1..].iter().any(|node| test(node.top.ty()))
+    }
+
     #[inline]
     pub fn height(&self, stack: StackId) -> u32 {
         self.node(stack).height
@@ -108,7 +141,7 @@ impl Stacks {
         types
     }
 
-    /// The bottom `height` values of `stack`.
+    /// The bottom `height` slots of `stack`.
     pub fn truncate(&self, mut stack: StackId, height: u32) -> StackId {
         loop {
             let node = self.node(stack);
@@ -160,6 +193,8 @@ impl Stacks {
         self.nodes.push(Node {
             top,
             height: parent.height + 1,
+            values: parent.values + u32::from(!self.spec.is_payload(top.ty())),
+            owned: parent.owned + u32::from(self.spec.is_owning(top.ty())),
             parent: stack,
             skip: if equal_strides { near.skip } else { stack },
             first_child: StackId::EMPTY,

@@ -77,7 +77,7 @@ impl UnitData {
     /// Checks the declarations and the `bodies`, and that every other function can be translated.
     pub fn complete(&mut self, bodies: Vec<(FunctionIndex, Draft)>) -> Result<(), Error> {
         self.check_function_count().map_err(Error::invalid)?;
-        for signature in self.signatures.as_slice() {
+        for signature in self.signatures() {
             signature.check(self.spec).map_err(Error::invalid)?;
         }
         for (function, draft) in bodies {
@@ -139,7 +139,9 @@ impl UnitData {
             code,
             inferred_results,
         } = verify(self, self.shortcuts(), &[], None, draft)?;
-        let function = self.declare(name, &Signature::new([], inferred_results), false);
+        let spec = self.spec;
+        let results = inferred_results.into_iter().filter(|ty| !spec.is_payload(*ty));
+        let function = self.declare(name, &Signature::new([], results), false);
         self.declaration(function)
             .code
             .get_or_init(|| Box::new(code));
@@ -147,7 +149,7 @@ impl UnitData {
     }
 
     fn verify(&self, function: FunctionIndex, draft: Draft) -> Result<Box<Code>, Rejection> {
-        let signature = self.signature_of(function);
+        let signature = self.slot_signature_of(function);
         Ok(Box::new(
             verify(
                 self,
@@ -230,7 +232,7 @@ impl<M: Machine> UnitBuilder<M> {
 
     /// The index by which instructions name `signature`. Equal signatures share one.
     pub fn signature(&mut self, signature: Signature) -> SignatureIndex {
-        SignatureIndex(self.data.signatures.intern(&signature))
+        self.data.intern(&signature)
     }
 
     /// Sets the number of entries in a pool, which is 0 at first.

@@ -4,7 +4,7 @@ use alloc::format;
 
 use super::context::Context;
 use super::engine_name::Engine;
-use super::frame::{ActiveFrame, POISONED_SLOTS};
+use super::frame::{Call, POISONED_SLOTS, Position, SPILL_SLOTS};
 use super::walk::{innermost, roots};
 use crate::error::{Error, ErrorKind};
 use crate::spec::Operand;
@@ -18,18 +18,19 @@ const POISON: u64 = 0xDEAD_5107_DEAD_5107;
 ///
 /// `context` is running, and stands at a safepoint.
 #[cold]
-pub(super) unsafe fn check_safepoint(context: *const Context) -> Result<(), Error> {
-    // SAFETY: the caller vouches for the frames. The stack has room for the poison past any frame.
+pub(super) unsafe fn check_safepoint(context: *mut Context) -> Result<(), Error> {
+    // SAFETY: the caller vouches for the frames.
     unsafe {
-        let Some(frame) = innermost(context) else {
+        let Some(frame) = innermost(context).filter(|found| found.entry.is_none()).map(|found| found.call) else {
             return Ok(());
         };
         let first_dead = first_dead_slot(&*context, frame);
-        core::slice::from_raw_parts_mut(first_dead, POISONED_SLOTS).fill(POISON);
+        let room = (*context).stack_end.addr().saturating_sub(first_dead.addr()) / size_of::<u64>();
+        (0..room.min(POISONED_SLOTS)).for_each(|slot| *first_dead.add(slot) = POISON);
         let mut is_poisoned = false;
-        roots(context, &mut |_, bits| is_poisoned |= bits == POISON);
+        roots(context, &mut |root| is_poisoned |= root.slots().any(|slot| slot.bits == POISON));
         if is_poisoned {
-            let name = frame.function.name().escape_debug();
+            let name = frame.function().name().escape_debug();
             let message = format!("in function `{name}`, a root was read from a dead slot");
             return Err(Error::new(ErrorKind::Usage, message));
         }
@@ -37,12 +38,12 @@ pub(super) unsafe fn check_safepoint(context: *const Context) -> Result<(), Erro
     Ok(())
 }
 
-fn first_dead_slot(context: &Context, frame: ActiveFrame<'_>) -> *mut u64 {
+fn first_dead_slot(context: &Context, frame: Call) -> *mut u64 {
     use Engine::{Direct, Switch, Tiered, Token};
-    let (code, instruction) = (frame.function.code(), frame.instruction());
+    let (code, instruction) = (frame.function().code(), frame.instruction());
     let runs_rust = matches!(context.config.engine, Switch | Token | Direct | Tiered);
-    if frame.record.is_none() || !runs_rust {
-        return frame.end();
+    if !matches!(frame.position, Position::Interpreted(_)) || !runs_rust {
+        return frame.end().wrapping_add(SPILL_SLOTS);
     }
     let outputs = context.generated.spec.ops[instruction.opcode as usize].outputs;
     if outputs

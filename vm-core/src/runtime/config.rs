@@ -25,6 +25,8 @@ pub struct Config {
     pub(crate) engine: Engine,
     pub(crate) fuel: Option<u64>,
     pub(crate) interruptible: bool,
+    pub(crate) resumable: bool,
+    pub(crate) fiber_limit: u32,
     pub(crate) stack_slots: usize,
     pub(crate) call_depth: Option<usize>,
     pub(crate) reentry_depth: usize,
@@ -63,6 +65,8 @@ impl Config {
             engine: Engine::Tiered,
             fuel: None,
             interruptible: false,
+            resumable: false,
+            fiber_limit: 1 << 22,
             stack_slots: if cfg!(feature = "std") {
                 1 << 20
             } else {
@@ -107,14 +111,27 @@ impl Config {
         self
     }
 
+    /// Makes a fiber that the host has resumed wait, rather than trap, when it runs out of fuel or
+    /// is interrupted.
+    pub fn resumable(mut self, on: bool) -> Self {
+        self.resumable = on;
+        self
+    }
+
+    /// Limits the fibers that exist at once: 2^22 by default.
+    pub fn fiber_limit(mut self, fibers: u32) -> Self {
+        self.fiber_limit = fibers;
+        self
+    }
+
     /// Sets the size of the guest's stack in 8-byte slots: 2^20 by default, or 2^14 without `std`.
-    /// A call takes one for each local and operand, and one more.
+    /// A call takes one for each local and operand, and one more. Each fiber can grow to as many.
     pub fn stack_slots(mut self, slots: usize) -> Self {
         self.stack_slots = slots;
         self
     }
 
-    /// Limits the guest calls in progress. By default only the stack's size does.
+    /// Limits the guest calls in progress in each fiber. By default only the stack's size does.
     pub fn call_depth(mut self, calls: usize) -> Self {
         self.call_depth = Some(calls);
         self

@@ -1,8 +1,9 @@
 //! The state that running code reaches directly, from Rust and from machine code.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeSet;
 use alloc::string::String;
-use alloc::sync::Arc;
+use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 use core::any::Any;
 use core::ops::{ControlFlow, Range};
@@ -12,11 +13,15 @@ use core::sync::atomic::AtomicBool;
 use super::config::Config;
 use super::counts::{Counters, ExecutionCounts};
 use super::engine_state::{EngineState, SaveArea};
-use super::frame::Frame;
+use super::fiber::{FiberData, Fibers};
+use super::frame::{Call, Frame};
 use super::function::Function;
 use super::interrupt::InterruptHandle;
 use super::loads::Loads;
 use super::memory::Memories;
+use super::request::{Request, Resume};
+use super::segment::Segment;
+use super::slot::Slot;
 use super::status::Status;
 use crate::program::Signatures;
 use crate::spec::MachineSpec;
@@ -29,6 +34,13 @@ pub const MAX_HOST_ARGUMENTS: usize = 12;
 /// It catches panics. The innermost frame must have been published.
 pub type HostThunk = unsafe extern "C" fn(*mut Context) -> Status;
 
+/// Runs a body for the driver, on a call that is parked, and leaves a `StubExit` in `Context::arguments`.
+/// A continuation is told where its inputs start among the fiber's saved slots.
+pub type DetachedBody = unsafe fn(*mut Context, &Call, Option<usize>) -> Status;
+
+/// How many checked entries a context remembers.
+pub const KNOWN_ENTRIES: usize = 64;
+
 /// A machine's code with its type erased, so that the drivers are compiled once.
 pub struct Generated {
     pub spec: &'static MachineSpec,
@@ -36,6 +48,14 @@ pub struct Generated {
     pub host_thunks: &'static [HostThunk],
     /// The thunk of the table's `on-error` function.
     pub on_error: Option<HostThunk>,
+    /// Those of the functions that the table has for exceptions and for debugging.
+    pub on_throw: Option<HostThunk>,
+    pub to_exception: Option<HostThunk>,
+    pub hook: Option<HostThunk>,
+    /// One for each of `spec.continuations`.
+    pub continuations: &'static [DetachedBody],
+    /// One for each opcode, if the machine is debuggable.
+    pub steps: &'static [DetachedBody],
     /// Each opcode's Rust body, for `explain`.
     pub sources: &'static [&'static str],
     pub engines: &'static dyn Engines,
@@ -61,6 +81,11 @@ pub trait Engines: Any + Sync {
 #[derive(Clone, Copy)]
 pub struct Operations {
     pub run: Run,
+    /// Goes on with a call that has left its fiber's list, as `run` does with a new one. It gives
+    /// `None`, and does nothing, if it can't go on at that instruction.
+    pub resume: unsafe fn(*mut Context, &Call, Resume) -> Option<Status>,
+    /// Frees what the engine holds for functions that are being unloaded.
+    pub forget: unsafe fn(*mut Context, &[Function]),
     /// Present if the engine compiles whole functions.
     pub compiler: Option<&'static Compiler>,
     /// Present if the interpreter counts calls and iterations. It takes the innermost frame, which
@@ -72,8 +97,8 @@ pub struct Operations {
 /// stack, pushes its own frames, and restores `Context::frame` however it ends.
 pub type Run = unsafe fn(*mut Context, &Function, slots: *mut u64, env: u64) -> Status;
 
-/// Is given a compiled call: its function, its running instruction and its slots.
-pub type VisitCompiled<'a> = &'a mut dyn FnMut(&Function, u32, *mut u64) -> ControlFlow<()>;
+/// Is given a compiled call: its function, its running instruction, its slots and its return address.
+pub type VisitCompiled<'a> = &'a mut dyn FnMut(&Function, u32, *mut u64, usize) -> ControlFlow<()>;
 
 /// Machine code as text, in runs that each belong to one instruction or to none.
 pub type Listing = Vec<(Option<u32>, String)>;
@@ -101,12 +126,40 @@ pub enum TierUp {
     Exited { instruction: u32, wait: u32 },
 }
 
+/// One call from the host into the guest. Its engines' records lie above its parked calls.
+pub(super) struct Activation {
+    pub outer: *const Activation,
+    /// The record beneath those that its engines push.
+    pub records: *mut Frame,
+    /// The fiber that it was made in.
+    pub fiber: *mut FiberData,
+    /// How many entries, calls and segments that fiber had then. A resumption adds to none of them.
+    pub entries: usize,
+    pub calls: usize,
+    pub segment: *const Segment,
+    /// The fiber that it has resumed, or null for a plain call.
+    pub resumed: *mut FiberData,
+    /// Its first slot.
+    pub base: *mut u64,
+}
+
 /// The host's calls that are in progress.
 pub(super) struct Calls {
-    /// The record that belongs to no call.
-    pub bottom: *const Frame,
-    /// The first slot of the innermost one.
-    pub base: *mut u64,
+    pub activation: *const Activation,
+    /// The first slot of the Vm's own stack, and the last record that may be pushed.
+    pub values: *mut u64,
+    pub last_record: *mut Frame,
+    /// Where a call from the host starts if no engine has a frame in this activation.
+    pub free: *mut u64,
+    /// The slots of the call that the driver last started or resumed.
+    pub launched: *mut u64,
+    /// How many of the running fiber's entries were there before the last parking.
+    pub parked_from: usize,
+    /// `on-throw` is running, and may pass the limits of the stack.
+    pub has_spare_stack: bool,
+    pub in_hook: bool,
+    /// A hook, a breakpoint or a local has changed, so running code should stop when it can.
+    pub wants_stop: bool,
     pub reentries: usize,
     pub in_error_hook: bool,
     pub overflowed: bool,
@@ -117,8 +170,15 @@ pub(super) struct Calls {
 
 impl Calls {
     pub const NONE: Self = Self {
-        bottom: ptr::null(),
-        base: ptr::null_mut(),
+        activation: ptr::null(),
+        values: ptr::null_mut(),
+        last_record: ptr::null_mut(),
+        free: ptr::null_mut(),
+        launched: ptr::null_mut(),
+        parked_from: 0,
+        has_spare_stack: false,
+        in_hook: false,
+        wants_stop: false,
         reentries: 0,
         in_error_hook: false,
         overflowed: false,
@@ -167,6 +227,16 @@ pub struct Context {
     /// The record beneath those that the innermost run of an interpreter pushed.
     pub entry_frame: *mut Frame,
     pub save_area: SaveArea,
+    /// Where the running stack's memory ends.
+    pub stack_end: *mut u64,
+    /// What the next callee takes as its call info. It is 0 unless a call is beginning.
+    pub call_info: u64,
+    /// That callee's environment, if it can own.
+    pub call_env: u64,
+    /// How many more values were last received than the receiver had room for, or with a minus, fewer.
+    pub surplus: i32,
+    /// Entries that have been found to be this Vm's, each at its `known_place`.
+    pub known_entries: [u64; KNOWN_ENTRIES],
     pub operations: Operations,
     pub interpreter: EngineState,
     pub compiler: EngineState,
@@ -180,6 +250,23 @@ pub struct Context {
     pub stays_interpreted: Option<&'static str>,
     pub(super) calls: Calls,
     pub(super) failure: Option<Failure>,
+    pub(super) request: Option<Request>,
+    /// The continuation that awaits the answer to `request`. Its variables lead `transit`.
+    pub(super) continuation: Option<u16>,
+    /// Values on their way from one frame to another.
+    pub(super) transit: Vec<Slot>,
+    /// The values that `surplus` counts.
+    pub(super) extras: Vec<Slot>,
+    /// The values of the exceptions that are `Error`s now, each with that error's token.
+    pub(super) exceptions: Vec<(Weak<()>, [u64; 2])>,
+    /// A panic in a clone or a drop that the runtime made, which waits for the embedder.
+    #[cfg(feature = "std")]
+    pub(super) late_panic: Option<Box<dyn Any + Send>>,
+    /// Each function that has a breakpoint, with the instruction.
+    pub(super) breakpoints: BTreeSet<(*const Function, u32)>,
+    /// The running fiber.
+    pub(super) fiber: *mut FiberData,
+    pub(super) fibers: Fibers,
     pub(super) loads: Loads,
     pub(super) signatures: Signatures,
     pub(super) memories: Memories,
@@ -188,6 +275,19 @@ pub struct Context {
     #[cfg(not(feature = "std"))]
     pub(super) pool: super::stacks::Pool,
 }
+
+/// Where `Context::known_entries` has an entry with these bits.
+#[inline(always)]
+pub const fn known_place(bits: u64) -> usize {
+    (bits >> 6) as usize % KNOWN_ENTRIES
+}
+
+/// Each place holds bits that belong in another.
+pub(super) const NO_KNOWN_ENTRIES: [u64; KNOWN_ENTRIES] = {
+    let mut entries = [0; KNOWN_ENTRIES];
+    entries[known_place(0)] = u64::MAX;
+    entries
+};
 
 /// Engines count in a signed word.
 pub(super) fn clamp_fuel(fuel: u64) -> i64 {
@@ -202,11 +302,9 @@ impl Context {
         operations: Operations,
     ) -> Box<Self> {
         static NEVER_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-        // A fault gives compiled code no chance to put traced values in their slots.
-        let wants_guards = config.guard_pages
-            && operations.compiler.is_some()
-            && generated.spec.uses_memory
-            && !generated.spec.value_types.iter().any(|ty| ty.traced);
+        let wants_guards =
+            config.guard_pages && operations.compiler.is_some() && generated.spec.uses_memory;
+        let fibers = Fibers::new();
         let interrupt_handle = config
             .interruptible
             .then(|| InterruptHandle(Arc::default()));
@@ -231,6 +329,11 @@ impl Context {
             memory_base: ptr::null_mut(),
             entry_frame: ptr::null_mut(),
             save_area: SaveArea::EMPTY,
+            stack_end: ptr::null_mut(),
+            call_info: 0,
+            call_env: 0,
+            surplus: 0,
+            known_entries: NO_KNOWN_ENTRIES,
             operations,
             interpreter: EngineState::default(),
             compiler: EngineState::default(),
@@ -242,6 +345,16 @@ impl Context {
             stays_interpreted: None,
             calls: Calls::NONE,
             failure: None,
+            request: None,
+            continuation: None,
+            transit: Vec::new(),
+            extras: Vec::new(),
+            exceptions: Vec::new(),
+            #[cfg(feature = "std")]
+            late_panic: None,
+            breakpoints: BTreeSet::new(),
+            fiber: fibers.own(),
+            fibers,
             loads: Loads::new(),
             signatures: Signatures::default(),
             memories: Memories::new(config.memory_limit, wants_guards),
@@ -255,6 +368,29 @@ impl Context {
     #[inline]
     pub fn is_running(&self) -> bool {
         !self.frame.is_null()
+    }
+
+    #[inline(always)]
+    pub fn spec(&self) -> &'static MachineSpec {
+        self.generated.spec
+    }
+
+    /// Whether the running fiber is one that was spawned.
+    #[inline(always)]
+    pub(super) fn is_in_fiber(&self) -> bool {
+        self.fiber != self.fibers.own()
+    }
+
+    /// Whether any call may be waiting outside an engine.
+    pub fn has_parked_calls(&self) -> bool {
+        // SAFETY: the Vm's own fiber is live.
+        self.fibers.count() != 0 || unsafe { (*self.fibers.own()).calls != 0 }
+    }
+
+    /// Whether only the driver can begin a call, and tell that one does not fit.
+    #[inline(always)]
+    pub(super) fn needs_driver(&self, spec: &MachineSpec) -> bool {
+        spec.has_enums || spec.debuggable || spec.catches_errors || spec.variadic.is_some() || self.is_in_fiber()
     }
 
     #[inline]

@@ -27,6 +27,7 @@ pub struct Counters {
     pub functions_compiled: u64,
     pub loops_compiled: u64,
     pub loops_entered: u64,
+    pub instructions_stepped: u64,
     pub machine_code_bytes: u64,
     pub compile_time: Duration,
     /// Why the last hot code that had to stay interpreted got no machine code.
@@ -48,6 +49,12 @@ pub struct ExecutionCounts {
 }
 
 impl ExecutionCounts {
+    /// Keeps the counts of opcodes, and drops those of these functions' instructions.
+    pub(super) fn forget(&mut self, functions: &[Function]) {
+        self.executed.retain(|(function, _)| !functions.as_ptr_range().contains(function));
+        self.places = self.executed.iter().map(|entry| entry.0).zip(0..).collect();
+    }
+
     pub(super) fn count(&mut self, function: &Function, index: u32) {
         let opcodes = function.unit().spec.ops.len();
         let instructions = &function.code().instructions;

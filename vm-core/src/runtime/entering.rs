@@ -1,83 +1,99 @@
 //! The stacks and limits that a call from the host sets up, and undoes when it ends.
 
 use alloc::boxed::Box;
-use core::ops::Range;
+use core::ops::{ControlFlow, Range};
 use core::ptr;
 use core::sync::atomic::Ordering;
 
-use super::context::{Calls, Context};
+use super::context::{Activation, Calls, Context};
+use super::frame::{FEW_SPILL_SLOTS, POISONED_SLOTS, Progress, SPILL_SLOTS};
 use super::stacks::{self, Pool, Stacks};
+use super::status::Status;
 use super::walk;
 use crate::error::{Backtrace, Error, Trap};
-use crate::os::{self, FaultsUnblocked, NativeStack};
-
-/// What must be undone when a call ends.
-pub(super) struct Entered {
-    origin: Origin,
-    _faults: Option<FaultsUnblocked>,
-}
+use crate::os::{self, NativeStack};
 
 enum Origin {
     Outside(Box<Stacks>),
-    /// A host function, with the `Calls::base` of the call that led to it.
-    Host(*mut u64),
-    /// The same, after it has moved to a native stack whose size nobody here knows. The call has
+    Host,
+    /// A host function that has moved to a native stack whose size nobody here knows. The call has
     /// borrowed another, in place of the one with these bounds.
-    ForeignStack(*mut u64, Box<(Box<Stacks>, Range<usize>)>),
+    ForeignStack(Box<(Box<Stacks>, Range<usize>)>),
 }
 
-impl Entered {
-    /// Sets `Calls::base` to a free place with room for `arguments`.
-    ///
-    /// # Safety
-    ///
-    /// If `context` is running, it stands at a safepoint.
-    #[inline(always)]
-    pub unsafe fn begin(context: *mut Context, arguments: usize) -> Result<Self, Error> {
-        // SAFETY: no guest code runs meanwhile, and the caller vouches for the frames.
-        unsafe {
-            let origin = if (*context).is_running() {
-                reenter(context, arguments)?
-            } else {
-                enter(&mut *context, arguments)?
-            };
-            let has_guards = (*context).memories.wants_guards;
-            Ok(Self {
-                origin,
-                _faults: has_guards.then(os::unblock_faults).flatten(),
-            })
-        }
+/// Runs `work` as a new activation, whose base has room for `arguments` slots.
+///
+/// # Safety
+///
+/// If `context` is running, it stands at a safepoint. `work` leaves the context in the fiber that it
+/// found, with the same entries.
+#[inline(always)]
+pub(super) unsafe fn activate(
+    context: *mut Context,
+    arguments: usize,
+    work: impl FnOnce(*mut Activation) -> Status,
+) -> Result<Status, Error> {
+    // SAFETY: no guest code runs but in `work`, and the caller vouches for the frames.
+    unsafe {
+        let (mut origin, base) = if (*context).is_running() {
+            reenter(context, arguments)?
+        } else {
+            enter(&mut *context, arguments)?
+        };
+        let _faults = (*context).memories.wants_guards.then(os::unblock_faults).flatten();
+        let (fiber, calls) = (&*(*context).fiber, &mut (*context).calls);
+        let mut activation = Activation {
+            outer: calls.activation,
+            records: (*context).frame,
+            fiber: (*context).fiber,
+            entries: fiber.entries.len(),
+            calls: fiber.calls,
+            segment: fiber.segment.as_deref().map_or(ptr::null(), ptr::from_ref),
+            resumed: ptr::null_mut(),
+            base,
+        };
+        let (activation, outer) = (&raw mut activation, (calls.free, calls.launched));
+        (calls.activation, calls.free) = (activation, base);
+        let status = match origin.native_stack() {
+            Some(stack) => stack.run(move || work(activation)),
+            None => work(activation),
+        };
+        let context = &mut *context;
+        context.calls.activation = (*activation).outer;
+        (context.calls.free, context.calls.launched) = outer;
+        origin.leave(context);
+        Ok(status)
     }
+}
 
+impl Origin {
     /// The stack that the call must move to, unless it is there.
     #[inline(always)]
-    pub fn native_stack(&mut self) -> Option<&mut NativeStack> {
-        match &mut self.origin {
-            Origin::Outside(stacks) => Some(&mut stacks.native),
-            Origin::ForeignStack(_, borrowed) => Some(&mut borrowed.0.native),
-            Origin::Host(_) => None,
+    fn native_stack(&mut self) -> Option<&mut NativeStack> {
+        match self {
+            Self::Outside(stacks) => Some(&mut stacks.native),
+            Self::ForeignStack(borrowed) => Some(&mut borrowed.0.native),
+            Self::Host => None,
         }
     }
 
     #[inline(always)]
-    pub fn end(self, context: &mut Context) {
-        let base = match self.origin {
-            Origin::Outside(stacks) => return leave(context, stacks),
-            Origin::Host(base) => base,
-            Origin::ForeignStack(base, borrowed) => {
+    fn leave(self, context: &mut Context) {
+        match self {
+            Self::Outside(stacks) => return leave(context, stacks),
+            Self::Host => {}
+            Self::ForeignStack(borrowed) => {
                 let (stacks, bounds) = *borrowed;
                 context.native_stack = bounds;
                 context.return_stacks(stacks);
-                base
             }
-        };
+        }
         context.calls.reentries -= 1;
-        context.calls.base = base;
     }
 }
 
 #[inline(always)]
-fn enter(context: &mut Context, arguments: usize) -> Result<Origin, Error> {
+fn enter(context: &mut Context, arguments: usize) -> Result<(Origin, *mut u64), Error> {
     let (slots, depth) = (context.config.stack_slots, context.config.call_depth);
     if arguments > slots {
         return Err(overflow(Backtrace::default()));
@@ -87,49 +103,70 @@ fn enter(context: &mut Context, arguments: usize) -> Result<Origin, Error> {
     context.frame = records;
     context.frame_limit = records.wrapping_add(depth.unwrap_or(usize::MAX).min(slots + 1));
     context.stack_limit = values.wrapping_add(slots);
+    context.stack_end = context.stack_limit.wrapping_add(SPILL_SLOTS + POISONED_SLOTS);
     context.native_stack = stacks.native.bounds();
-    (context.calls.bottom, context.calls.base) = (records, values);
-    Ok(Origin::Outside(stacks))
+    (context.calls.values, context.calls.last_record) = (values, records.wrapping_add(slots + 1));
+    Ok((Origin::Outside(stacks), values))
 }
 
 #[inline(always)]
 fn leave(context: &mut Context, stacks: Box<Stacks>) {
     context.frame = ptr::null_mut();
     context.return_stacks(stacks);
-    let calls = core::mem::replace(&mut context.calls, Calls::NONE);
-    if calls.interrupted
-        && let Some(handle) = &context.interrupt_handle
-    {
-        handle.0.store(false, Ordering::Relaxed);
+    let calls = &mut context.calls;
+    if calls.interrupted | calls.overflowed | calls.are_stranded | calls.wants_stop {
+        let calls = core::mem::replace(calls, Calls::NONE);
+        if calls.interrupted
+            && let Some(handle) = &context.interrupt_handle
+        {
+            handle.0.store(false, Ordering::Relaxed);
+        }
+    }
+}
+
+/// Where the next frame can start.
+///
+/// # Safety
+///
+/// `context` is running, and its innermost frame is published.
+unsafe fn free_slot(context: *mut Context) -> *mut u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (mut free, records) = ((*context).calls.free, (*(*context).calls.activation).records);
+        _ = walk::running(context, ((*context).frame, records), Progress::Begun, |call, _| {
+            // On the Vm's own stack every engine leaves the same room, so all overflow alike.
+            let has_few = (*context).is_in_fiber() && !call.function().spills_much.get();
+            free = call.end().wrapping_add(if has_few { FEW_SPILL_SLOTS } else { SPILL_SLOTS });
+            ControlFlow::Break(())
+        });
+        free
     }
 }
 
 /// # Safety
 ///
 /// `context` is running, and stands at a safepoint.
-unsafe fn reenter(context: *mut Context, arguments: usize) -> Result<Origin, Error> {
+unsafe fn reenter(context: *mut Context, arguments: usize) -> Result<(Origin, *mut u64), Error> {
     // SAFETY: the caller vouches for the frames, and no slot past their end is in use.
     unsafe {
-        let base = (*context).calls.base;
-        let slots = walk::innermost(context).map_or(base, |frame| frame.end());
+        let slots = free_slot(context);
         let is_on_own_stack = (*context).native_stack.contains(&stacks::native_position());
-        if (*context).calls.reentries == (*context).config.reentry_depth
-            || slots.wrapping_add(arguments) > (*context).stack_limit
-            || is_on_own_stack && !(*context).has_native_room(slots)
+        if (*context).calls.reentries >= (*context).config.reentry_depth + usize::from((*context).calls.has_spare_stack)
+            || arguments != 0 && slots.wrapping_add(arguments) > (*context).stack_limit
+            || is_on_own_stack && !(*context).has_native_room_for_any_stack(slots)
         {
             return Err(overflow(walk::backtrace(context)));
         }
         let context = &mut *context;
         let origin = if is_on_own_stack {
-            Origin::Host(base)
+            Origin::Host
         } else {
             let stacks = context.borrow_stacks()?;
             let bounds = core::mem::replace(&mut context.native_stack, stacks.native.bounds());
-            Origin::ForeignStack(base, Box::new((stacks, bounds)))
+            Origin::ForeignStack(Box::new((stacks, bounds)))
         };
         context.calls.reentries += 1;
-        context.calls.base = slots;
-        Ok(origin)
+        Ok((origin, slots))
     }
 }
 
@@ -163,6 +200,12 @@ impl Context {
         return stacks::POOL.try_with(work).ok();
         #[cfg(not(feature = "std"))]
         return Some(work(&self.pool));
+    }
+
+    /// As `has_native_room`, and also for whatever segment the driver may go on in.
+    #[inline]
+    fn has_native_room_for_any_stack(&self, slots: *const u64) -> bool {
+        self.has_native_room(slots) && (self.fibers.count() == 0 && !self.spec().catches_errors || stacks::has_native_room(&self.native_stack, self.config.stack_slots))
     }
 
     /// Whether Rust code may nest a call whose frame starts at `slots`, and still leave enough

@@ -1,15 +1,24 @@
 //! One guest call, which looks the same on every engine at a safepoint.
 
+use core::ops::Range;
+
 use super::function::Function;
-use crate::program::Instruction;
-use crate::spec::{MachineSpec, Type};
+use super::slot::{VisitRoot, visit_value};
+use crate::program::{Handler, Instruction};
+use crate::spec::{MachineSpec, OpSpec, Type};
 
 /// Slots past the innermost frame that machine code may use for its temporaries. They exist
-/// beyond `stack_limit`, and a call from the host starts its frame after them.
+/// beyond the limit of a Vm's own stack, and a call from the host starts its frame after them.
 pub const SPILL_SLOTS: usize = 256;
+
+/// How many of those exist beyond the limit of a fiber's stack. A function that needs more says so.
+pub const FEW_SPILL_SLOTS: usize = 16;
 
 /// How far past the live slots the checking mode overwrites.
 pub(super) const POISONED_SLOTS: usize = 256;
+
+/// In a frame's call info, the mark of a tail call. Beneath it is the tag of an enum environment.
+pub const TAIL_CALLED: u64 = 1 << 32;
 
 /// A record on the control stack: one interpreted call, or, when `function` is null, a run of
 /// compiled calls that `Compiler::unfold` takes apart.
@@ -24,69 +33,161 @@ pub struct Frame {
     pub env: u64,
 }
 
-/// One guest call in progress.
-#[derive(Clone, Copy)]
-pub(super) struct ActiveFrame<'a> {
-    pub function: &'a Function,
-    /// The running instruction.
-    pub index: u32,
-    pub slots: *mut u64,
-    /// Absent for a compiled call, which has its environment in its slot.
-    pub record: Option<&'a Frame>,
+/// Where in its engine's code a call stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    /// Its `Frame::position`.
+    Interpreted(*const u8),
+    /// Its return address.
+    Compiled(usize),
+    /// In no engine: every local and operand is in its slot.
+    Detached,
 }
 
-impl<'a> ActiveFrame<'a> {
-    pub fn instruction(&self) -> &'a Instruction {
-        &self.function.code().instructions[self.index as usize]
+/// How far a call's instruction has got, which tells who has its inputs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// Its block is yet to be polled and paid for.
+    Before,
+    /// Only hooks are yet to run before it.
+    Ready,
+    /// The row has its single inputs. The window, and a copy of what is traced, are in the frame.
+    Begun,
+    /// A callee's frame has taken the place of the inputs.
+    Called,
+}
+
+/// One guest call in progress, whether an engine runs it or it is parked in its fiber.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub(super) function: *const Function,
+    pub slots: *mut u64,
+    pub position: Position,
+    /// The running instruction.
+    pub index: u32,
+    pub progress: Progress,
+    /// A bit for each `Event` that is due before the instruction.
+    pub(super) events: u8,
+    /// It stopped where no handler was expected to run.
+    pub(super) is_past_handlers: bool,
+}
+
+impl Call {
+    #[inline(always)]
+    pub(super) fn new(function: &Function, slots: *mut u64, position: Position, index: u32, progress: Progress) -> Self {
+        Self { function, slots, position, index, progress, events: 0, is_past_handlers: false }
     }
 
+    /// The result must not outlive the call.
+    #[inline(always)]
+    pub fn function<'a>(&self) -> &'a Function {
+        // SAFETY: a function is not unloaded while a call runs it.
+        unsafe { &*self.function }
+    }
+
+    #[inline(always)]
+    pub fn instruction<'a>(&self) -> &'a Instruction {
+        &self.function().code().instructions[self.index as usize]
+    }
+
+    /// The instruction's opcode, or what that has quickened to.
+    #[inline]
+    pub(super) fn opcode(&self) -> u16 {
+        let instruction = self.instruction();
+        let quickened = self.function().current_opcode(instruction);
+        quickened.map_or(instruction.opcode, |opcode| opcode.get() as u16)
+    }
+
+    #[inline(always)]
+    pub fn op(&self) -> &'static OpSpec {
+        self.function().op(self.instruction())
+    }
+
+    #[inline(always)]
     pub fn operands(&self) -> *mut u64 {
         self.slots
-            .wrapping_add(self.function.code().first_operand_slot() as usize)
+            .wrapping_add(self.function().code().first_operand_slot() as usize)
     }
 
-    /// Where the slots that this call may use end.
-    pub fn end(&self) -> *mut u64 {
-        self.slots
-            .wrapping_add(self.function.code().frame_slots as usize + SPILL_SLOTS)
+    /// The number of operands beneath the instruction's inputs.
+    #[inline(always)]
+    pub fn floor(&self) -> u32 {
+        self.function().code().height_beneath_inputs(self.op(), self.instruction())
     }
 
-    /// Visits the traced values beneath `callee_slots`. From there on the slots are the callee's.
+    /// The depths of the instruction's input window.
+    #[inline]
+    pub(super) fn window(&self) -> Range<u32> {
+        let start = self.function().code().height_beneath_window(self.op(), self.instruction());
+        start..start + self.instruction().window()
+    }
+
+    #[inline(always)]
+    pub fn env_slot(&self) -> *mut u64 {
+        self.slots.wrapping_add(self.function().code().env_slot() as usize)
+    }
+
+    /// Where the frame ends.
+    #[inline(always)]
+    pub(super) fn end(&self) -> *mut u64 {
+        self.slots.wrapping_add(self.function().code().frame_slots as usize)
+    }
+
+    #[inline]
+    pub(super) fn handler(&self, spec: &MachineSpec) -> Option<Handler> {
+        let handler = self.function().code().handler_at(spec, self.index);
+        handler.filter(|_| !self.is_past_handlers)
+    }
+
+    /// Writes to their slots the operands beneath `height` that the engine has left elsewhere.
     ///
     /// # Safety
     ///
-    /// The frame stands at a safepoint.
-    pub unsafe fn roots(
-        &self,
-        spec: &MachineSpec,
-        callee_slots: usize,
-        visit: &mut dyn FnMut(Type, u64),
-    ) {
-        let code = self.function.code();
-        if let (Some(record), Some(interpreted)) = (self.record, self.function.interpreted.get()) {
-            // SAFETY: the record is a published frame of that code.
-            unsafe { interpreted.materialize(record.position, record.slots) };
+    /// The frame is published.
+    #[inline]
+    pub unsafe fn materialize(&self, height: u32) {
+        let function = self.function();
+        if let (Position::Interpreted(position), Some(interpreted)) = (self.position, function.interpreted.get()) {
+            let end = function.code().first_operand_slot().saturating_add(height);
+            // SAFETY: it is a published frame of that code.
+            unsafe { interpreted.materialize(position, self.slots, end) };
         }
+    }
+
+    /// The type and the slot of each operand at `depths`, from the top down.
+    pub(super) fn operands_at(&self, depths: Range<u32>) -> impl Iterator<Item = (Type, *mut u64)> + use<> {
+        let (stacks, operands) = (&self.function().code().stacks, self.operands());
+        let types = stacks.top_down(stacks.truncate(self.instruction().stack, depths.end));
+        types.zip(depths.rev().map(move |depth| operands.wrapping_add(depth as usize)))
+    }
+
+    /// Visits its traced values.
+    ///
+    /// # Safety
+    ///
+    /// The frame stands at a safepoint, and has its environment at `env`.
+    pub(super) unsafe fn roots(&self, spec: &MachineSpec, env: *mut u64, visit: VisitRoot<'_>) {
+        let code = self.function().code();
+        if !code.has_managed {
+            return;
+        }
+        let height = match self.progress {
+            Progress::Called => self.floor(),
+            _ => code.stacks.height(self.instruction().stack),
+        };
         // SAFETY: the verifier sized the frame, and at a safepoint traced values are in their slots.
-        let read = |slot: *mut u64| unsafe { slot.read() };
-        for (position, &ty) in code.locals.iter().enumerate() {
-            if spec.is_traced(ty) {
-                visit(ty, read(self.slots.wrapping_add(position)));
+        unsafe {
+            self.materialize(height);
+            for (position, &ty) in code.locals.iter().enumerate() {
+                let slot = self.slots.add(position);
+                visit_value(spec, ty, [slot, slot.add(1)], visit);
             }
-        }
-        if let Some(ty) = spec.env.filter(|&ty| spec.is_traced(ty)) {
-            let slot = self.slots.wrapping_add(code.env_slot() as usize);
-            visit(
-                ty,
-                self.record.map_or_else(|| read(slot), |record| record.env),
-            );
-        }
-        let stack = self.instruction().stack;
-        let depths = (0..code.stacks.height(stack) as usize).rev();
-        for (depth, ty) in depths.zip(code.stacks.top_down(stack)) {
-            let slot = self.operands().wrapping_add(depth);
-            if spec.is_traced(ty) && slot.addr() < callee_slots {
-                visit(ty, read(slot));
+            if let Some(ty) = spec.env {
+                let first = spec.as_enum(ty).map_or(env, |_| self.env_slot().sub(1));
+                visit_value(spec, ty, [first, env], visit);
+            }
+            for (ty, slot) in self.operands_at(0..height) {
+                visit_value(spec, ty, [slot, slot.wrapping_add(1)], visit);
             }
         }
     }

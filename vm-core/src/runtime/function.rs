@@ -19,15 +19,16 @@ pub trait InterpretedCode: Any {
     /// The index of the instruction that a frame with this `Frame::position` is running.
     fn instruction_at(&self, position: *const u8) -> u32;
 
-    /// Writes to their slots the traced operands that a frame at `position` has not yet written.
+    /// Writes to their slots, where those are beneath `end`, the operands that a frame at `position`
+    /// has not yet written and the runtime needs. For a borrowed one that is a value that owns nothing.
     ///
     /// # Safety
     ///
     /// `position` and `slots` are those of a published frame of this code.
-    unsafe fn materialize(&self, _position: *const u8, _slots: *mut u64) {}
+    unsafe fn materialize(&self, _position: *const u8, _slots: *mut u64, _end: u32) {}
 }
 
-/// It never moves, and lives as long as its Vm.
+/// It never moves, and lives until it is unloaded.
 #[repr(C)]
 pub struct Function {
     /// Where compiled code calls it; a trampoline until it is compiled.
@@ -43,6 +44,10 @@ pub struct Function {
     pub interpreted: OnceCell<Box<dyn InterpretedCode>>,
     /// `native_entry` is its own machine code.
     pub is_compiled: Cell<bool>,
+    /// Its machine code needs more than `FEW_SPILL_SLOTS`.
+    pub spills_much: Cell<bool>,
+    /// It has a breakpoint, so engines leave calls to it to the driver.
+    pub is_diverted: Cell<bool>,
     pub index: FunctionIndex,
     unit: NonNull<LoadedUnit>,
     signature: NonNull<Signature>,
@@ -71,9 +76,11 @@ impl Function {
             memory: unit.memory,
             interpreted: OnceCell::new(),
             is_compiled: Cell::new(false),
+            spills_much: Cell::new(false),
+            is_diverted: Cell::new(false),
             index,
             unit: unit.into(),
-            signature: unit.data.signature_of(index).into(),
+            signature: unit.data.slot_signature_of(index).into(),
             prepared: OnceCell::new(),
         }
     }
@@ -106,6 +113,23 @@ impl Function {
         &self.declaration().name
     }
 
+    /// Keeps its load from being unloaded, until `unpin`.
+    #[inline(always)]
+    pub(super) fn pin(&self) {
+        self.unit().pins.update(|pins| pins + 1);
+    }
+
+    #[inline(always)]
+    pub(super) fn unpin(&self) {
+        self.unit().pins.update(|pins| pins - 1);
+    }
+
+    /// The signature as it was declared.
+    pub fn declared_signature(&self) -> &Signature {
+        self.unit().data.signature_of(self.index)
+    }
+
+    /// With a type for each slot.
     #[inline]
     pub fn signature(&self) -> &Signature {
         // SAFETY: it is part of the unit's data, which never changes.
@@ -156,12 +180,12 @@ impl Function {
     }
 
     #[inline]
-    fn op(&self, instruction: &Instruction) -> &'static OpSpec {
+    pub fn op(&self, instruction: &Instruction) -> &'static OpSpec {
         &self.unit().spec.ops[instruction.opcode as usize]
     }
 
     /// An immediate as semantics see it: an `Entry` for a function, the Vm's id for a signature,
-    /// the word of a pool that has elements, the address of a cell, and otherwise as it is.
+    /// the word of a pool that has elements, the address of an enum in one or of a cell, and otherwise as it is.
     #[inline]
     pub fn linked_immediate(&self, instruction: &Instruction, index: usize) -> u64 {
         let (unit, word) = (self.unit(), self.code().immediate(instruction, index));
@@ -169,6 +193,9 @@ impl Function {
             ImmediateKind::Function => unit.entries()[word as usize].to_bits(),
             ImmediateKind::Signature => unit.signature_ids[word as usize].into(),
             ImmediateKind::Pool(pool) => match &unit.pools[pool as usize] {
+                Some(elements) if unit.spec.pools[pool as usize].element.is_some_and(|ty| unit.spec.as_enum(ty).is_some()) => {
+                    elements[2 * word as usize..].as_ptr().to_bits()
+                }
                 Some(elements) => elements[word as usize],
                 None => word,
             },
@@ -203,7 +230,9 @@ impl Function {
         {
             return self.linked_immediate(instruction, position as usize) as u32;
         }
-        let results = if op.can(Properties::FALLS_THROUGH) {
+        let results = if op.can(Properties::TAIL_CALLS) {
+            self.signature().results.clone()
+        } else if op.can(Properties::FALLS_THROUGH) {
             let after = code.instructions[index as usize + 1].stack;
             let outputs = code.stacks.height(after) - code.height_beneath_inputs(op, instruction);
             code.stacks.top(after, outputs)
@@ -227,6 +256,8 @@ pub(super) struct LoadedUnit {
     pub pools: Box<[Option<Vec<u64>>]>,
     pub memory: NonNull<MemoryView>,
     pub memory_handle: Option<Memory>,
+    /// The parked calls and new fibers that run it, and the imports of other loads that name it.
+    pub pins: Cell<usize>,
     /// These two point back here, so they are filled in last.
     pub functions: OnceCell<Box<[Function]>>,
     pub entries: OnceCell<Arc<[Entry]>>,

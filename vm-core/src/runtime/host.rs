@@ -1,29 +1,33 @@
-//! What a host function can reach, and how generated code calls one.
+//! What a host function can reach.
 
 use core::fmt;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::context::{Context, MAX_HOST_ARGUMENTS};
-use super::status::Status;
-use super::{checking, walk};
+use super::context::Context;
+use super::slot::Root;
+use super::walk;
 use crate::spec::{Effects, HostFunctionSpec, Type};
-use crate::{Backtrace, Error, Machine, Word};
+use crate::{Backtrace, HostKind, Machine, Owned};
 
 /// A Vm as a host function sees it. A [`Vm`](crate::Vm) dereferences to one, so all of this is
 /// there between calls too.
 ///
 /// Engines rely on the `effects` that the table declares for a host function. A method that needs
-/// an effect says so, and panics in a function that lacks it. `re-enters` includes the others.
-pub struct HostContext<'a, M> {
+/// an effect says so, and panics in a function that lacks it. `re-enters` includes `collects` and
+/// `moves-memory`, and `suspends` includes all three.
+///
+/// `H` is written only for a host that borrows: see [`HostKind`].
+pub struct HostContext<'a, M, H = Owned> {
     pub(super) context: NonNull<Context>,
     /// The host function that is running, if any is.
     function: Option<&'static HostFunctionSpec>,
     lifetime: PhantomData<&'a mut ()>,
     machine: PhantomData<fn() -> M>,
+    host: PhantomData<fn(H) -> H>,
 }
 
-impl<M: Machine> HostContext<'_, M> {
+impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// # Safety
     ///
     /// `context` is of the machine `M`, and nothing else uses it while this value does. If it is
@@ -38,6 +42,7 @@ impl<M: Machine> HostContext<'_, M> {
             function,
             lifetime: PhantomData,
             machine: PhantomData,
+            host: PhantomData,
         }
     }
 
@@ -57,22 +62,27 @@ impl<M: Machine> HostContext<'_, M> {
     #[track_caller]
     pub(super) fn require(&self, effect: Effects, spelling: &str) {
         if let Some(function) = self.function
-            && !function.effects.intersects(effect | Effects::REENTERS)
+            && !function.effects.contains(effect)
         {
             undeclared(function, spelling);
         }
     }
 
+    /// Whether the guest can be stopped once the running host function, if any, has returned.
+    pub(super) fn can_stop(&self) -> bool {
+        self.function.is_none_or(|function| function.effects.contains(Effects::SUSPENDS))
+    }
+
     /// The host's state.
     #[inline(always)]
-    pub fn host(&self) -> &M::Host {
+    pub fn host(&self) -> &H::Host {
         // SAFETY: the Vm owns a host of this type, and no guest runs while `self` is borrowed.
         unsafe { &*self.state().host.cast() }
     }
 
     /// The host's state, to change.
     #[inline(always)]
-    pub fn host_mut(&mut self) -> &mut M::Host {
+    pub fn host_mut(&mut self) -> &mut H::Host {
         // SAFETY: as for `host`.
         unsafe { &mut *self.state().host.cast() }
     }
@@ -83,25 +93,38 @@ impl<M: Machine> HostContext<'_, M> {
         unsafe { walk::backtrace(self.context.as_ptr()) }
     }
 
-    /// Visits the type and bits of every traced value in the guest's frames: locals, environments
-    /// and operands, with the inputs of the running opcode.
+    /// Visits the type and bits of every traced value that the calls in progress hold: locals,
+    /// environments and operands, with the inputs of the running opcode. An enum comes as its two slots.
     ///
     /// # Panics
     ///
     /// In a host function without the effect `collects`.
     #[track_caller]
-    pub fn roots(&mut self, mut visit: impl FnMut(&mut M::Host, Type, u64)) {
+    pub fn roots(&mut self, mut visit: impl FnMut(&mut H::Host, Type, u64)) {
+        self.visit_roots(|host, root| root.slots().for_each(|slot| visit(host, slot.ty, slot.bits)));
+    }
+
+    /// As [`roots`](Self::roots), with each value as a [`Root`], which a moving collector can rewrite.
+    /// The exceptions that errors hold are among them, and the values of fibers that don't run are not.
+    ///
+    /// # Panics
+    ///
+    /// In a host function without the effect `collects`.
+    #[track_caller]
+    pub fn visit_roots(&mut self, mut visit: impl FnMut(&mut H::Host, Root<'_>)) {
         self.require(Effects::COLLECTS, "collects");
         let context = self.context.as_ptr();
         let host = self.host_mut();
         // SAFETY: a call to a function with that effect is a safepoint.
-        unsafe { walk::roots(context, &mut |ty, bits| visit(host, ty, bits)) }
+        unsafe { walk::roots(context, &mut |root| visit(host, root)) }
     }
 
     /// The lowest slot of the innermost call from the host into the guest, or null between calls.
     /// When a table's `on-error` function runs, every local at or above it is about to be gone.
+    /// That order of addresses does not hold in a fiber, whose stack is in pieces.
     pub fn call_base(&self) -> *const u64 {
-        self.state().calls.base
+        // SAFETY: an activation is linked only while it lives.
+        unsafe { self.state().calls.activation.as_ref() }.map_or(core::ptr::null(), |it| it.base)
     }
 }
 
@@ -114,53 +137,10 @@ fn undeclared(function: &HostFunctionSpec, effect: &str) -> ! {
     )
 }
 
-impl<M: Machine> fmt::Debug for HostContext<'_, M> {
+impl<M: Machine, H> fmt::Debug for HostContext<'_, M, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("HostContext")
             .field("machine", &M::SPEC.name)
             .finish_non_exhaustive()
-    }
-}
-
-/// The body of the `HostThunk` for the `index`th host function of `M`.
-///
-/// # Safety
-///
-/// `context` is of the machine `M`, and its innermost frame is published for this function.
-#[inline(always)]
-pub unsafe fn call_host<M: Machine, R: Word>(
-    context: *mut Context,
-    index: usize,
-    function: impl FnOnce(&mut HostContext<'_, M>, [u64; MAX_HOST_ARGUMENTS]) -> Result<R, Error>,
-) -> Status {
-    let spec = &M::SPEC.host_functions[index];
-    let is_safepoint = spec
-        .effects
-        .intersects(Effects::COLLECTS | Effects::REENTERS);
-    // SAFETY: the caller vouches for the context, and its engine waits until this returns.
-    unsafe {
-        Context::catch(context, || {
-            if is_safepoint
-                && (*context).config.checking
-                && !(*context).calls.in_error_hook
-                && let Err(error) = checking::check_safepoint(context)
-            {
-                return Context::fail(context, error);
-            }
-            let mut host_context = HostContext::new(NonNull::new_unchecked(context), Some(spec));
-            match function(&mut host_context, (*context).arguments) {
-                Ok(_)
-                    if spec.effects.contains(Effects::REENTERS)
-                        && (*context).calls.are_stranded =>
-                {
-                    Context::strand(context)
-                }
-                Ok(result) => {
-                    (*context).arguments[0] = result.to_bits();
-                    Status::Done
-                }
-                Err(error) => Context::fail(context, error),
-            }
-        })
     }
 }

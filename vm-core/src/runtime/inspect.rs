@@ -9,9 +9,9 @@ use super::function::Function;
 use super::host::HostContext;
 use crate::program::text::{FunctionHeader, InstructionText};
 use crate::spec::Effects;
-use crate::{Entry, Error, ErrorKind, Machine};
+use crate::{Entry, Error, ErrorKind, HostKind, Machine};
 
-impl<M: Machine> HostContext<'_, M> {
+impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// Compiles a function now, unless that has been done.
     ///
     /// # Errors

@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use alloc::{format, vec};
-use core::cell::OnceCell;
+use core::cell::{Cell, OnceCell};
 use core::fmt;
 use core::marker::PhantomData;
 
@@ -15,7 +15,8 @@ use super::function::{Function, LoadedUnit};
 use super::host::HostContext;
 use super::memory::Memory;
 use crate::program::UnitData;
-use crate::{Entry, Error, ErrorKind, FunctionIndex, Machine, PoolName, Signature, Unit, Word};
+use crate::{Entry, Error, ErrorKind, FunctionIndex, HostKind, Machine, PoolName, Signature, SlotValue, Unit, Word};
+use crate::value::is_type;
 
 /// What one load of a unit is given: its imports, the words of its pools, and its memory.
 ///
@@ -48,6 +49,8 @@ pub struct Linkage<M> {
 struct Supplied {
     imports: Vec<(FunctionIndex, Entry)>,
     pools: Vec<Vec<u64>>,
+    /// For each pool, whether it has been given enums of its own type.
+    has_enums: Vec<bool>,
     memory: Option<Memory>,
 }
 
@@ -59,6 +62,7 @@ impl<M: Machine> Linkage<M> {
             supplied: Supplied {
                 imports: Vec::new(),
                 pools,
+                has_enums: vec![false; M::SPEC.pools.len()],
                 memory: None,
             },
             machine: PhantomData,
@@ -77,7 +81,24 @@ impl<M: Machine> Linkage<M> {
     }
 
     pub(crate) fn pool_at(mut self, pool: usize, words: Vec<u64>) -> Self {
-        self.supplied.pools[pool] = words;
+        (self.supplied.pools[pool], self.supplied.has_enums[pool]) = (words, false);
+        self
+    }
+
+    /// Fills a pool whose `type` is an enum.
+    pub fn pool_of_enums<V: SlotValue + Copy>(self, pool: impl PoolName<M>, values: impl IntoIterator<Item = V>) -> Self {
+        let (pool, spec) = (pool.index(), M::SPEC);
+        let fits = spec.pools[pool].element.is_some_and(|ty| spec.as_enum(ty).is_some() && is_type::<V>(spec, ty));
+        let words = values.into_iter().flat_map(|value| value.into_slots().into_iter().take(V::SLOTS));
+        // SAFETY: if they fit, the words are those of enums of the pool's type.
+        unsafe { self.pool_of_slots(pool, words.collect(), fits) }
+    }
+
+    /// # Safety
+    ///
+    /// If they `are_enums`, the words are the slots of values of the pool's type.
+    pub(crate) unsafe fn pool_of_slots(mut self, pool: usize, words: Vec<u64>, are_enums: bool) -> Self {
+        (self.supplied.pools[pool], self.supplied.has_enums[pool]) = (words, are_enums);
         self
     }
 
@@ -100,7 +121,8 @@ impl<M> fmt::Debug for Linkage<M> {
     }
 }
 
-/// One load of a unit into a Vm. Its functions stay there until the Vm is dropped.
+/// One load of a unit into a Vm. Its functions stay there until it is [unloaded](HostContext::unload),
+/// or the Vm is dropped.
 #[derive(Clone)]
 pub struct Instance {
     data: Arc<UnitData>,
@@ -109,6 +131,14 @@ pub struct Instance {
 }
 
 impl Instance {
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(super) fn first_own(&self) -> Option<Entry> {
+        self.data.own_functions().next().map(|function| self.entry(function))
+    }
+
     /// A function or an import of the unit, as the Vm knows it.
     ///
     /// # Panics
@@ -138,7 +168,7 @@ impl fmt::Debug for Instance {
     }
 }
 
-impl<M: Machine> HostContext<'_, M> {
+impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// Loads a unit that has no imports and no pool to fill.
     ///
     /// # Errors
@@ -165,7 +195,7 @@ impl<M: Machine> HostContext<'_, M> {
     /// [`ErrorKind::Usage`] if `entry` is not of this Vm.
     #[inline]
     pub fn signature(&self, entry: Entry) -> Result<&Signature, Error> {
-        Ok(self.state().loads.function(entry)?.signature())
+        Ok(self.state().loads.function(entry)?.declared_signature())
     }
 }
 
@@ -175,14 +205,14 @@ impl Context {
         let imports = self
             .resolve_imports(data, &supplied.imports)
             .map_err(link_error)?;
-        let pools = fill_pools(data, supplied.pools).map_err(link_error)?;
+        let pools = fill_pools(data, supplied.pools, &supplied.has_enums).map_err(link_error)?;
         let memory = match (supplied.memory, data.memory) {
             (None, Some(len)) => Some(self.memories.create(len, u64::MAX)?),
             (memory, _) => memory,
         };
         let view = self.memories.view(memory);
         let view = view.ok_or_else(|| link_error("the memory is not of this Vm".into()))?;
-        let signatures = data.signatures.as_slice().iter();
+        let signatures = data.slot_signatures().iter();
         let unit = Rc::new(LoadedUnit {
             spec: data.spec,
             data: Arc::clone(data),
@@ -192,6 +222,7 @@ impl Context {
             pools,
             memory: view,
             memory_handle: memory,
+            pins: Cell::new(0),
             functions: OnceCell::new(),
             entries: OnceCell::new(),
         });
@@ -204,6 +235,10 @@ impl Context {
                 .map(|index| Function::new(&unit, index, heat, self.uncompiled_entry)),
         );
         let functions = unit.functions.get_or_init(|| functions.into_boxed_slice());
+        for import in imports.iter().flatten().filter(|_| !functions.is_empty()) {
+            // SAFETY: `resolve_imports` found it to be this Vm's.
+            unsafe { Function::at(*import) }.pin();
+        }
         let mut own = functions.iter().map(Function::entry);
         let entries: Arc<[Entry]> = imports
             .into_iter()
@@ -237,7 +272,7 @@ impl Context {
                 .loads
                 .function(entry)
                 .map_err(|error| format!("import `{name}`: {error}"))?;
-            let (given, wanted) = (given.signature(), data.signature_of(index));
+            let (given, wanted) = (given.declared_signature(), data.signature_of(index));
             if given != wanted {
                 let (given, wanted) = (given.display(data.spec), wanted.display(data.spec));
                 return Err(format!(
@@ -259,11 +294,14 @@ impl Context {
     }
 }
 
-fn fill_pools(data: &UnitData, pools: Vec<Vec<u64>>) -> Result<Box<[Option<Vec<u64>>]>, String> {
+fn fill_pools(data: &UnitData, pools: Vec<Vec<u64>>, has_enums: &[bool]) -> Result<Box<[Option<Vec<u64>>]>, String> {
     let declared = data.spec.pools.iter().zip(&data.pool_lens);
-    let filled = declared.zip(pools).map(|((pool, &len), mut words)| {
-        let (name, given) = (pool.name, words.len());
+    let filled = declared.zip(pools).zip(has_enums).map(|(((pool, &len), mut words), &has_enums)| {
+        let (name, given) = (pool.name, words.len() / (1 + usize::from(has_enums)));
         match pool.element {
+            Some(ty) if given != 0 && !has_enums && data.spec.as_enum(ty).is_some() => {
+                Err(format!("pool `{name}` needs `pool_of_enums`, with values of {}", data.spec.type_name(ty)))
+            }
             None if given == 0 => Ok(None),
             None => Err(format!("pool `{name}` has no `type`, so it takes no words")),
             Some(ty) if given == len as usize => {

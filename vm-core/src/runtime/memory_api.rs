@@ -4,9 +4,9 @@ use super::host::HostContext;
 use super::memory::Memory;
 use super::walk;
 use crate::spec::Effects;
-use crate::{Error, Machine};
+use crate::{Error, HostKind, Machine};
 
-impl<M: Machine> HostContext<'_, M> {
+impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// Makes a memory of `len` zero bytes, which can grow to `max_len` or [`Memory::MAX_LEN`].
     ///
     /// # Errors
@@ -71,7 +71,7 @@ impl<M: Machine> HostContext<'_, M> {
     /// If the memory is another Vm's.
     #[inline]
     #[track_caller]
-    pub fn host_and_memory(&mut self, memory: Memory) -> (&mut M::Host, &mut [u8]) {
+    pub fn host_and_memory(&mut self, memory: Memory) -> (&mut H::Host, &mut [u8]) {
         let bytes = self.state().memories.bytes(memory);
         // SAFETY: the bytes are initialised and apart from the host, and only reached through `self`.
         (self.host_mut(), unsafe { &mut *bytes })

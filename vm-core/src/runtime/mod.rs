@@ -6,14 +6,30 @@ mod checking;
 mod config;
 mod context;
 mod counts;
+mod debug_api;
+mod driver;
 mod engine_name;
 mod engine_state;
 mod entering;
+mod exception_api;
+mod extras_api;
 mod failure;
+mod fiber;
+mod fiber_api;
+mod fiber_owner;
 mod frame;
 mod fuel;
 mod function;
+mod hooks;
 mod host;
+mod intrinsics;
+mod park;
+mod release;
+mod request;
+mod segment;
+mod slot;
+mod thunk;
+mod unload;
 mod inspect;
 mod interrupt;
 mod linkage;
@@ -31,15 +47,22 @@ mod walk;
 
 pub use config::Config;
 #[cfg(native)]
-pub use context::{Compiler, Listing, TierUp, VisitCompiled};
-pub use context::{Context, Engines, Generated, HostThunk, Operations, Run};
+pub use context::{Compiler, KNOWN_ENTRIES, Listing, TierUp, VisitCompiled};
+pub use context::{Context, Engines, Generated, HostThunk, Operations, known_place};
+pub use debug_api::FrameInfo;
+pub use fiber::FiberState;
+pub use fiber_owner::FiberOwner;
+pub use hooks::{Event, Hooks};
+pub use intrinsics::Transfer;
+pub use request::Resume;
+pub use slot::Root;
 #[cfg(native)]
 pub use counts::Counters;
 pub use engine_name::Engine;
 pub use engine_state::{EngineState, SaveArea};
-pub use frame::Frame;
+pub use frame::{Call, Frame, Position, TAIL_CALLED};
 #[cfg(native)]
-pub use frame::SPILL_SLOTS;
+pub use frame::{FEW_SPILL_SLOTS, SPILL_SLOTS};
 pub use function::{Function, InterpretedCode};
 pub use host::HostContext;
 pub use interrupt::InterruptHandle;
@@ -48,13 +71,14 @@ pub use memory::Memory;
 #[cfg(native)]
 pub use memory::MemoryView;
 pub use stats::Stats;
-pub use status::{Fault, Status};
+pub use status::{Fault, Status, StubExit};
 pub use step::Step;
 pub use values::Values;
 pub use vm::Vm;
 
 pub mod exports {
     pub use super::context::MAX_HOST_ARGUMENTS;
-    pub use super::host::call_host;
+    pub use super::thunk::{call_hook, call_host, call_on_throw, call_to_exception};
+    pub use super::{TAIL_CALLED, Transfer};
     pub use super::{Context, Fault, Function, Generated, HostThunk, Status};
 }

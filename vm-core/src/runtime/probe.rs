@@ -1,6 +1,7 @@
 //! What a probe does. Probes are linked in only when something counts, profiles or traces.
 
 use super::context::Context;
+use super::frame::Progress;
 use super::status::Status;
 use super::step::Step;
 use super::walk;
@@ -15,7 +16,7 @@ impl Context {
         // SAFETY: the caller's promise.
         unsafe {
             if (*context).config.profile {
-                let function = &*(*(*context).frame).function;
+                let function = walk::running_function(context).expect("an instruction is about to run");
                 (*context).execution_counts.count(function, index);
             }
             if (*context).stepping {
@@ -32,8 +33,8 @@ impl Context {
     unsafe fn step(context: *mut Context) -> Status {
         // SAFETY: the caller vouches for the frames, and a step gives no way to change them.
         unsafe {
-            Self::catch(context, || {
-                let frame = walk::innermost(context).expect("an instruction is about to run");
+            Self::catch_at(context, Progress::Ready, || {
+                let frame = walk::innermost(context).expect("an instruction is about to run").call;
                 let step = Step {
                     backtrace: &|| walk::backtrace(context),
                     frame,
@@ -47,7 +48,7 @@ impl Context {
                 }
                 match config.on_step.as_ref().map_or(Ok(()), |hook| hook.0(&step)) {
                     Ok(()) => Status::Done,
-                    Err(error) => Self::fail(context, error),
+                    Err(error) => Self::fail_at(context, error, Progress::Ready),
                 }
             })
         }

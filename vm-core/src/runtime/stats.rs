@@ -6,7 +6,7 @@ use core::time::Duration;
 
 use super::engine_name::Engine;
 use super::host::HostContext;
-use crate::Machine;
+use crate::{HostKind, Machine};
 
 /// What a Vm has done so far. It displays as a `name: value` line for each figure that applies.
 #[derive(Clone, Debug)]
@@ -28,6 +28,10 @@ pub struct Stats {
     pub compile_failure: Option<String>,
     /// How often a running loop moved from the interpreter into compiled code.
     pub loops_entered: u64,
+    /// The instructions that ran one at a time, outside the engine, for hooks and breakpoints.
+    pub instructions_stepped: u64,
+    /// The fibers that exist.
+    pub fibers: u64,
     /// The runs of blocks whose templates `inline` copied.
     pub sequences_copied: u64,
     /// The runs for which it had an equal copy already.
@@ -52,7 +56,7 @@ pub struct Stats {
     pub guarded_memories: u64,
 }
 
-impl<M: Machine> HostContext<'_, M> {
+impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// What the Vm has done so far.
     pub fn stats(&self) -> Stats {
         let state = self.state();
@@ -65,6 +69,8 @@ impl<M: Machine> HostContext<'_, M> {
             loops_compiled: state.counters.loops_compiled,
             compile_failure: state.counters.compile_failure.clone(),
             loops_entered: state.counters.loops_entered,
+            instructions_stepped: state.counters.instructions_stepped,
+            fibers: state.fibers.count() as u64,
             sequences_copied: state.counters.sequences_copied,
             sequences_shared: state.counters.sequences_shared,
             instructions_quickened: 0,
@@ -107,6 +113,8 @@ impl fmt::Display for Stats {
         let unless_zero = [
             ("loops compiled alone", self.loops_compiled, ""),
             ("loops entered", self.loops_entered, ""),
+            ("instructions stepped", self.instructions_stepped, ""),
+            ("fibers", self.fibers, ""),
             ("sequences copied", self.sequences_copied, ""),
             ("sequences shared", self.sequences_shared, ""),
             ("instructions quickened", self.instructions_quickened, ""),

@@ -3,7 +3,7 @@
 use crate::error::Trap;
 use crate::spec::MachineSpec;
 
-/// How a call ended. After `Failed` the context holds the error.
+/// How a run of an engine ended. After `Failed` the context holds an error, or a request to the driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 #[must_use]
@@ -40,4 +40,17 @@ impl Fault {
             Self(code) => Trap::message(spec.traps[(code - Self::FIRST_OF_TABLE) as usize]),
         }
     }
+}
+
+/// Where a body that ran outside its engine wants control to go.
+pub struct StubExit;
+
+impl StubExit {
+    pub const NEXT: u64 = 0;
+    /// The results are in the frame's first slots, or in transit if the call is parked.
+    pub const RETURN: u64 = 1;
+    /// With the callee and its environment.
+    pub const CALL: u64 = 2;
+    /// Plus the position of the label or the label table, and with the index into that table.
+    pub const JUMP: u64 = 3;
 }

@@ -4,7 +4,7 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::frame::ActiveFrame;
+use super::frame::Call;
 use crate::error::Backtrace;
 use crate::ids::Entry;
 use crate::program::text::{InstructionText, ValueText};
@@ -33,18 +33,18 @@ use crate::spec::{OpSpec, Type};
 /// ```
 pub struct Step<'a> {
     pub(super) backtrace: &'a dyn Fn() -> Backtrace,
-    pub(super) frame: ActiveFrame<'a>,
+    pub(super) frame: Call,
 }
 
 impl Step<'_> {
     /// The name of the running function.
     pub fn function(&self) -> &str {
-        self.frame.function.name()
+        self.frame.function().name()
     }
 
     /// The running function.
     pub fn entry(&self) -> Entry {
-        self.frame.function.entry()
+        self.frame.function().entry()
     }
 
     /// The instruction's position in its function's disassembly, from 0.
@@ -63,18 +63,12 @@ impl Step<'_> {
     }
 
     pub(crate) fn op(&self) -> &'static OpSpec {
-        &self.frame.function.unit().spec.ops[self.opcode() as usize]
+        &self.frame.function().unit().spec.ops[self.frame.opcode() as usize]
     }
 
-    fn opcode(&self) -> u16 {
-        let instruction = self.frame.instruction();
-        let quickened = self.frame.function.current_opcode(instruction);
-        quickened.map_or(instruction.opcode, |opcode| opcode.get() as u16)
-    }
-
-    /// The type and bits of each parameter and other local.
+    /// The type and bits of each parameter and other local. An enum comes as its two slots.
     pub fn locals(&self) -> Vec<(Type, u64)> {
-        let types = self.frame.function.code().locals.iter().enumerate();
+        let types = self.frame.function().code().named_locals(self.frame.function().unit().spec).iter().enumerate();
         types.map(|(slot, &ty)| self.value(slot, ty)).collect()
     }
 
@@ -87,7 +81,7 @@ impl Step<'_> {
 
     /// From the top down.
     pub(crate) fn top_operands(&self) -> impl Iterator<Item = (Type, u64)> {
-        let (code, stack) = (self.frame.function.code(), self.frame.instruction().stack);
+        let (code, stack) = (self.frame.function().code(), self.frame.instruction().stack);
         let end = (code.first_operand_slot() + code.stacks.height(stack)) as usize;
         (0..end)
             .rev()
@@ -111,10 +105,10 @@ impl Step<'_> {
 
 impl fmt::Display for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let function = self.frame.function;
+        let function = self.frame.function();
         let (unit, code) = (&*function.unit().data, function.code());
         let mut instruction = *self.frame.instruction();
-        instruction.opcode = self.opcode();
+        instruction.opcode = self.frame.opcode();
         let text = InstructionText {
             unit,
             code,
@@ -123,13 +117,16 @@ impl fmt::Display for Step<'_> {
         };
         let (name, offset) = (function.name().escape_debug(), self.source_offset());
         write!(f, "{name} @{offset:<6} {:<32} [", text.to_string())?;
-        for (depth, (ty, bits)) in self.operands().into_iter().enumerate() {
-            write!(
-                f,
-                "{}{}",
-                if depth == 0 { "" } else { ", " },
-                ValueText(ty, bits)
-            )?;
+        let (mut operands, mut separator) = (self.operands().into_iter(), "");
+        while let Some((ty, bits)) = operands.next() {
+            match unit.spec.as_enum(ty) {
+                Some(spec) => {
+                    let variant = spec.variants.iter().find(|variant| variant.0 == bits).map_or("?", |variant| variant.1);
+                    write!(f, "{separator}{variant}({:#x})", operands.next().map_or(0, |payload| payload.1))?
+                }
+                None => write!(f, "{separator}{}", ValueText(ty, bits))?,
+            }
+            separator = ", ";
         }
         f.write_str("]")
     }

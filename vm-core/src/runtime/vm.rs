@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use core::fmt;
+use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
@@ -9,7 +10,8 @@ use core::ptr::NonNull;
 use super::config::Config;
 use super::context::Generated;
 use super::host::HostContext;
-use crate::{Error, Machine};
+use super::release;
+use crate::{Error, HostKind, Machine, Owned};
 
 /// A host, the units loaded beside it, and an engine to run them.
 ///
@@ -31,11 +33,12 @@ use crate::{Error, Machine};
 /// # Ok(())
 /// # }
 /// ```
-pub struct Vm<M: Machine>(HostContext<'static, M>);
+pub struct Vm<M: Machine, H: HostKind<M> = Owned>(HostContext<'static, M, H>, PhantomData<H::Host>);
 
 // SAFETY: the Vm owns all that its context points to, but for units, hooks and an interrupt flag,
-// which are `Send + Sync`. It holds a thread's stacks only during a call, while it is borrowed.
-unsafe impl<M: Machine<Host: Send>> Send for Vm<M> {}
+// which are `Send + Sync`. It holds a thread's stacks only during a call, while it is borrowed. It
+// keeps values between calls only if `can_keep_values`, and so if they are `Send` when the host is.
+unsafe impl<M: Machine, H: HostKind<M, Host: Send>> Send for Vm<M, H> {}
 
 impl<M: Machine> Vm<M> {
     /// A Vm with nothing loaded.
@@ -45,17 +48,33 @@ impl<M: Machine> Vm<M> {
     /// [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) if the engine can't run here, or
     /// can't do what `config` asks.
     pub fn new(host: M::Host, config: &Config) -> Result<Self, Error> {
+        Self::start(host, config)
+    }
+}
+
+impl<M: Machine, H: HostKind<M, Host = H>> Vm<M, H> {
+    /// As [`new`](Vm::new), for a table whose `host` has lifetimes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Vm::new).
+    pub fn borrowing(host: H, config: &Config) -> Result<Self, Error> {
+        Self::start(host, config)
+    }
+}
+
+impl<M: Machine, H: HostKind<M>> Vm<M, H> {
+    fn start(host: H::Host, config: &Config) -> Result<Self, Error> {
         let generated = Generated::of::<M>();
         let mut context = generated.engines.start(generated, config)?;
         context.host = Box::into_raw(Box::new(host)).cast();
         // SAFETY: the context is new, and is `M`'s.
-        Ok(Self(unsafe {
-            HostContext::new(NonNull::from(Box::leak(context)), None)
-        }))
+        let context = unsafe { HostContext::new(NonNull::from(Box::leak(context)), None) };
+        Ok(Self(context, PhantomData))
     }
 
     /// Drops everything but the host.
-    pub fn into_host(self) -> M::Host {
+    pub fn into_host(self) -> H::Host {
         // SAFETY: the Vm is not used again, nor dropped.
         *unsafe { ManuallyDrop::new(self).dismantle() }
     }
@@ -63,21 +82,27 @@ impl<M: Machine> Vm<M> {
     /// # Safety
     ///
     /// The Vm is not used again.
-    unsafe fn dismantle(&mut self) -> Box<M::Host> {
-        // SAFETY: `new` leaked both boxes, and this is the only place that takes them back.
-        unsafe { Box::from_raw(Box::from_raw(self.0.context.as_ptr()).host.cast()) }
+    unsafe fn dismantle(&mut self) -> Box<H::Host> {
+        // SAFETY: `start` leaked both boxes, and this is the only place that takes them back.
+        unsafe {
+            release::drop_all(self.0.context.as_ptr());
+            let mut context = Box::from_raw(self.0.context.as_ptr());
+            let host = Box::from_raw(context.host.cast());
+            release::resume_late_panic(&raw mut *context);
+            host
+        }
     }
 }
 
-impl<M: Machine> Drop for Vm<M> {
+impl<M: Machine, H: HostKind<M>> Drop for Vm<M, H> {
     fn drop(&mut self) {
         // SAFETY: nothing comes after a drop.
         drop(unsafe { self.dismantle() });
     }
 }
 
-impl<M: Machine> Deref for Vm<M> {
-    type Target = HostContext<'static, M>;
+impl<M: Machine, H: HostKind<M>> Deref for Vm<M, H> {
+    type Target = HostContext<'static, M, H>;
 
     #[inline]
     fn deref(&self) -> &Self::Target {
@@ -86,14 +111,14 @@ impl<M: Machine> Deref for Vm<M> {
 }
 
 // A host function's context is never `'static`, so it can't be swapped with this one.
-impl<M: Machine> DerefMut for Vm<M> {
+impl<M: Machine, H: HostKind<M>> DerefMut for Vm<M, H> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.0
     }
 }
 
-impl<M: Machine> fmt::Debug for Vm<M> {
+impl<M: Machine, H: HostKind<M>> fmt::Debug for Vm<M, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Vm")
             .field("machine", &M::SPEC.name)

@@ -1,70 +1,158 @@
 //! Walking the guest's frames.
 
 use alloc::sync::Arc;
-use core::ops::ControlFlow;
+use core::ops::ControlFlow::{self, Break, Continue};
+use core::ops::Range;
+use core::ptr;
 
 use super::context::Context;
-use super::frame::ActiveFrame;
+use super::fiber::{FiberData, Parked};
+use super::frame::{Call, Frame, Position, Progress};
 use super::function::Function;
+use super::slot::{VisitRoot, visit_list, visit_value};
 use crate::error::{Backtrace, BacktraceFrame};
-use crate::spec::Type;
 
-/// Visits the calls in progress, innermost first.
+/// A call, as a walk finds it.
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    pub call: Call,
+    /// Where its environment is.
+    pub env: *mut u64,
+    /// Its fiber, and if it is parked, its position among the entries of that.
+    pub fiber: *mut FiberData,
+    pub entry: Option<usize>,
+    /// How many entries of its fiber lie beneath it, or beneath all the calls that its engine runs.
+    pub entries_beneath: usize,
+}
+
+/// Visits the calls of the records from `record` down to just above `bottom`, each with its environment.
 ///
 /// # Safety
 ///
-/// `context` is live for `'a`, and if it is running, its innermost frame has been published.
-#[inline]
-pub(super) unsafe fn walk<'a>(
+/// They are published records of `context`.
+#[inline(always)]
+pub(super) unsafe fn running(
     context: *const Context,
-    mut visit: impl FnMut(ActiveFrame<'a>) -> ControlFlow<()>,
-) {
-    // SAFETY: the records above the bottom one are calls in progress, of functions that live as
-    // long as the context. When nothing runs, both pointers are null.
+    (mut record, bottom): (*mut Frame, *mut Frame),
+    mut progress: Progress,
+    mut visit: impl FnMut(Call, Option<*mut u64>) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    let mut flow = Continue(());
+    // SAFETY: the caller's promise, and a function is not unloaded while a call runs it.
     unsafe {
-        let mut record = (*context).frame.cast_const();
-        let mut flow = ControlFlow::Continue(());
-        while record != (*context).calls.bottom && flow.is_continue() {
-            if let Some(function) = (*record).function.as_ref() {
-                let code = function
-                    .interpreted
-                    .get()
-                    .expect("a running function is linked");
-                flow = visit(ActiveFrame {
-                    function,
-                    index: code.instruction_at((*record).position),
-                    slots: (*record).slots,
-                    record: Some(&*record),
-                });
+        while record != bottom && flow.is_continue() {
+            let Frame { function, position, slots, .. } = *record;
+            if let Some(function) = function.as_ref() {
+                let code = function.interpreted.get().expect("a running function is linked");
+                let index = code.instruction_at(position);
+                let call = Call::new(function, slots, Position::Interpreted(position), index, progress);
+                (flow, progress) = (visit(call, Some(&raw mut (*record).env)), Progress::Called);
             } else if let Some(compiler) = (*context).operations.compiler {
-                (compiler.unfold)(context, &*record, &mut |function, index, slots| {
-                    let function = &*core::ptr::from_ref(function);
-                    flow = visit(ActiveFrame {
-                        function,
-                        index,
-                        slots,
-                        record: None,
-                    });
+                (compiler.unfold)(context, &*record, &mut |function, index, slots, address| {
+                    let call = Call::new(function, slots, Position::Compiled(address), index, progress);
+                    (flow, progress) = (visit(call, None), Progress::Called);
                     flow
                 });
             }
             record = record.sub(1);
         }
     }
+    flow
+}
+
+/// # Safety
+///
+/// `fiber` is live, and has these entries.
+pub(super) unsafe fn parked(fiber: *mut FiberData, entries: Range<usize>, visit: &mut impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+    for entry in entries.rev() {
+        // SAFETY: the caller's promise.
+        if let Parked::Call(call) = unsafe { (&(*fiber).entries)[entry] } {
+            visit(Found { call, env: call.env_slot(), fiber, entry: Some(entry), entries_beneath: entry })?;
+        }
+    }
+    Continue(())
+}
+
+/// Visits the calls in progress, innermost first.
+///
+/// # Safety
+///
+/// `context` is live, and if it is running, its innermost frame has been published.
+#[inline]
+pub(super) unsafe fn walk(context: *const Context, mut visit: impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+    // SAFETY: each activation outlives those within it, and a running fiber is not dropped.
+    unsafe {
+        let (mut record, mut fiber) = ((*context).frame, (*context).fiber);
+        let (mut next, mut end) = ((*context).calls.activation, (*fiber).entries.len());
+        while let Some(activation) = next.as_ref() {
+            running(context, (record, activation.records), Progress::Begun, |call, env| {
+                let env = env.unwrap_or_else(|| call.env_slot());
+                visit(Found { call, env, fiber, entry: None, entries_beneath: end })
+            })?;
+            while fiber != activation.fiber {
+                parked(fiber, 0..end, &mut visit)?;
+                fiber = if fiber == activation.resumed { activation.fiber } else { (*fiber).parent };
+                end = (*fiber).entries.len();
+            }
+            parked(fiber, activation.entries..end, &mut visit)?;
+            (record, next, end) = (activation.records, activation.outer, activation.entries);
+        }
+    }
+    Continue(())
+}
+
+/// Visits the calls of a fiber, innermost first, with those of the fibers that it is waiting for.
+///
+/// # Safety
+///
+/// `fiber` is live, and does not run.
+pub(super) unsafe fn waiting(fiber: *mut FiberData, mut visit: impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+    // SAFETY: the caller's promise.
+    unsafe { chain(fiber).try_for_each(|fiber| parked(fiber, 0..(*fiber).entries.len(), &mut visit)) }
+}
+
+/// Visits the calls of any fiber, innermost first.
+///
+/// # Safety
+///
+/// As for `walk`, and the fiber is `context`'s.
+pub(super) unsafe fn fiber(context: *const Context, fiber: *mut FiberData, mut visit: impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if running_fibers(context).any(|running| running == fiber) {
+            walk(context, |found| if found.fiber == fiber { visit(found) } else { Continue(()) })
+        } else {
+            waiting(fiber, visit)
+        }
+    }
+}
+
+/// The fibers of the whole call that waits in `outermost`, innermost first.
+///
+/// # Safety
+///
+/// As for `waiting`, until the result is dropped.
+pub(super) unsafe fn chain(outermost: *mut FiberData) -> impl Iterator<Item = *mut FiberData> {
+    // SAFETY: the caller's promise, and the fibers of a waiting call are not dropped.
+    unsafe {
+        let leaf = ptr::NonNull::new((*outermost).leaf).map_or(outermost, ptr::NonNull::as_ptr);
+        core::iter::successors(Some(leaf), move |&fiber| (fiber != outermost).then(|| (*fiber).parent))
+    }
 }
 
 /// # Safety
 ///
 /// As for `walk`.
-pub(super) unsafe fn innermost<'a>(context: *const Context) -> Option<ActiveFrame<'a>> {
+#[inline]
+pub(super) unsafe fn innermost(context: *const Context) -> Option<Found> {
     let mut innermost = None;
     // SAFETY: the caller vouches for the context and its frames.
-    unsafe {
-        walk(context, |frame| {
-            innermost = Some(frame);
-            ControlFlow::Break(())
-        });
-    }
+    _ = unsafe {
+        walk(context, |found| {
+            innermost = Some(found);
+            Break(())
+        })
+    };
     innermost
 }
 
@@ -77,26 +165,79 @@ pub(super) unsafe fn innermost<'a>(context: *const Context) -> Option<ActiveFram
 pub(super) unsafe fn running_function<'a>(context: *const Context) -> Option<&'a Function> {
     // SAFETY: the caller vouches for the context and its frames.
     unsafe {
-        let interpreted = (*context).frame.as_ref()?.function.as_ref();
-        interpreted.or_else(|| Some(innermost(context)?.function))
+        let has_records = (*context).frame != (*context).calls.activation.as_ref()?.records;
+        let interpreted = has_records.then(|| (*(*context).frame).function.as_ref()).flatten();
+        interpreted.or_else(|| Some(innermost(context)?.call.function()))
     }
 }
 
-/// Visits every traced value in the frames.
+/// The running fibers, innermost first.
+///
+/// # Safety
+///
+/// `context` is live, and no fiber starts or stops until the result is dropped.
+pub(super) unsafe fn running_fibers(context: *const Context) -> impl Iterator<Item = *mut FiberData> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut next = (*context).calls.activation;
+        core::iter::successors(Some((*context).fiber), move |&fiber| {
+            if !(*fiber).parent.is_null() {
+                return Some((*fiber).parent);
+            }
+            while next.as_ref()?.resumed != fiber {
+                next = (*next).outer;
+            }
+            Some((*next).fiber)
+        })
+    }
+}
+
+/// Visits every traced value of the calls in progress, and of the exceptions that the host holds.
 ///
 /// # Safety
 ///
 /// `context` is live, and if it is running, it stands at a safepoint.
-pub(super) unsafe fn roots(context: *const Context, visit: &mut dyn FnMut(Type, u64)) {
-    let mut callee_slots = usize::MAX;
+pub(super) unsafe fn roots(context: *mut Context, visit: VisitRoot<'_>) {
     // SAFETY: the innermost frame stands at a safepoint, and every call is one.
     unsafe {
-        let spec = (*context).generated.spec;
-        walk(context, |frame| {
-            frame.roots(spec, callee_slots, visit);
-            callee_slots = frame.slots.addr();
-            ControlFlow::Continue(())
+        let spec = (*context).spec();
+        _ = walk(context, |found| {
+            found.call.roots(spec, found.env, visit);
+            Continue(())
         });
+        for fiber in running_fibers(context) {
+            visit_list(spec, &mut (*fiber).saved, visit);
+        }
+        visit_list(spec, &mut (*context).extras, visit);
+        (*context).exceptions.retain(|(token, _)| spec.owns || token.strong_count() != 0);
+        for (ty, (_, words)) in spec.exception.iter().cycle().zip(&mut (*context).exceptions) {
+            let first = words.as_mut_ptr();
+            visit_value(spec, *ty, [first, first.add(1)], visit);
+        }
+    }
+}
+
+/// The first `depth` calls that `walk` gives to its argument.
+pub(super) fn backtrace_of(depth: usize, walk: impl FnOnce(&mut dyn FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()>) -> Backtrace {
+    let mut backtrace = Backtrace::default();
+    let flow = walk(&mut |Found { call, .. }| {
+        if backtrace.frames.len() == depth {
+            return Break(());
+        }
+        backtrace.frames.push(describe(&call));
+        Continue(())
+    });
+    backtrace.is_truncated = flow.is_break();
+    backtrace
+}
+
+pub(super) fn describe(call: &Call) -> BacktraceFrame {
+    let function = call.function();
+    BacktraceFrame {
+        function: Arc::clone(&function.declaration().name),
+        index: function.index,
+        entry: function.entry(),
+        source_offset: call.instruction().source_offset,
     }
 }
 
@@ -104,23 +245,6 @@ pub(super) unsafe fn roots(context: *const Context, visit: &mut dyn FnMut(Type, 
 ///
 /// As for `walk`.
 pub(super) unsafe fn backtrace(context: *const Context) -> Backtrace {
-    let mut backtrace = Backtrace::default();
     // SAFETY: the caller vouches for the context and its frames.
-    unsafe {
-        let depth = (*context).config.backtrace_depth;
-        walk(context, |frame| {
-            if backtrace.frames.len() == depth {
-                backtrace.is_truncated = true;
-                return ControlFlow::Break(());
-            }
-            backtrace.frames.push(BacktraceFrame {
-                function: Arc::clone(&frame.function.declaration().name),
-                index: frame.function.index,
-                entry: frame.function.entry(),
-                source_offset: frame.instruction().source_offset,
-            });
-            ControlFlow::Continue(())
-        });
-    }
-    backtrace
+    unsafe { backtrace_of((*context).config.backtrace_depth, |visit| walk(context, visit)) }
 }

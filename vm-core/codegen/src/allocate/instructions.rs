@@ -145,6 +145,12 @@ impl Allocator<'_> {
                 self.backend.ret(self.asm);
                 self.end_path();
             }
+            Op::TailCall => {
+                self.transfer_passed();
+                self.backend.leave(self.asm);
+                self.backend.jump_to(self.asm, Operand::Mem(Address::at(self.convention.callee, 0)));
+                self.end_path();
+            }
             Op::Exit => {
                 let exit = self.asm.current().map(|block| (block, inst.aux));
                 self.asm.exits.extend(exit);

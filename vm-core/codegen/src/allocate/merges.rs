@@ -168,7 +168,12 @@ impl Allocator<'_> {
         let jumps: SmallVec<[ForwardJump; 8]> =
             core::iter::successors(jump_at(last), |jump| jump_at(jump.previous)).collect();
         self.choose_state(label, &jumps);
-        if let Some(repeats) = self.analysis.loop_at(inst) {
+        if inst.flags.contains(InstFlags::INNER_LOOP) {
+            // The registers stay as they are, and a temporary need not be stored at each turn.
+            for reg in Reg::each(self.occupied) {
+                self.dirty |= u64::from(self.tracking(self.holders[reg.index()]) == Tracking::Temporary) << reg.0;
+            }
+        } else if let Some(repeats) = self.analysis.loop_at(inst) {
             self.enter_loop(label, repeats);
         }
         let (agreed, target) = (self.snapshot(label), self.block_of(label));
@@ -187,14 +192,16 @@ impl Allocator<'_> {
             };
             self.complete(jump, agreed.clone(), target, section);
         }
-        if self.plan.enters_loops && inst.flags.contains(InstFlags::LOOP_HEAD) {
+        let is_handler = inst.flags.contains(InstFlags::HANDLER);
+        if is_handler || self.plan.enters_loops && inst.flags.contains(InstFlags::LOOP_HEAD) {
             let entry = self.asm.block();
             self.asm.place(entry, Section::Cold);
             self.asm.open(entry);
             self.backend.enter(self.asm);
             self.resolve(0..0, agreed.clone());
             self.asm.close(None, Some(target));
-            self.work.loop_entries.push((inst.source, entry));
+            let entries = if is_handler { &mut self.work.handler_entries } else { &mut self.work.loop_entries };
+            entries.push((inst.source, entry));
         }
         self.work.merge_points[label.index()].state = Some(agreed);
         self.asm.place(target, section);

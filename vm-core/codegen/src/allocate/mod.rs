@@ -58,6 +58,8 @@ pub struct Workspace {
     passed: Vec<moves::Transfer>,
     /// The bytecode instruction at each loop's head, and its entry.
     pub loop_entries: Vec<(u32, BlockId)>,
+    /// The same for each handler.
+    pub handler_entries: Vec<(u32, BlockId)>,
 }
 
 struct Allocator<'a> {
@@ -148,6 +150,7 @@ impl Workspace {
         self.loops.clear();
         self.spills.clear();
         self.loop_entries.clear();
+        self.handler_entries.clear();
     }
 }
 

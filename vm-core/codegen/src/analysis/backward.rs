@@ -26,7 +26,11 @@ impl Analysis {
         };
         let mut insts = core::mem::take(&mut graph.insts);
         let mut following = None;
-        for (position, inst) in insts.iter_mut().enumerate().rev() {
+        for position in (0..insts.len()).rev() {
+            if graph.has_loops {
+                pass.enter_inner_loop(graph, &insts[..=position]);
+            }
+            let (inst, later) = insts[position..].split_first_mut().expect("it is in range");
             pass.position = position as u32;
             if inst.op.is_pure() && !pass.is_needed(inst.dst) {
                 inst.op = Op::Nop;
@@ -36,11 +40,11 @@ impl Analysis {
             if inst.dst.is_variable() {
                 pass.define(inst);
                 if let Some(next) = following {
-                    pass.merge_with_next(inst, next);
+                    pass.merge_with_next(inst, &mut later[next - position - 1]);
                 }
             }
             pass.read(inst);
-            following = Some(inst);
+            following = Some(position);
         }
         graph.insts = insts;
     }
@@ -68,12 +72,51 @@ impl Pass<'_> {
         match inst.op {
             Op::Label => self.record(inst.label()),
             Op::Branch(_) => self.analysis.after_branches.push(self.demand.live),
-            Op::Call if !inst.is_cold() => {
-                (self.demand.wanted, self.demand.outlives_call) = (0, self.demand.live);
+            Op::Call => {
+                // A handler reads its variables from their slots.
+                graph.for_each_target(inst, |target| self.demand.live |= self.analysis.labels[target.index()].demand.live);
+                if !inst.is_cold() {
+                    (self.demand.wanted, self.demand.outlives_call) = (0, self.demand.live);
+                }
+                return;
             }
             _ => {}
         }
         graph.for_each_target(inst, |target| self.join(target));
+    }
+
+    /// If the last of `insts` ends a loop within an opcode, finds the temporaries that are live at its
+    /// head: those that some path from there reads before it assigns them.
+    #[inline]
+    fn enter_inner_loop(&mut self, graph: &Graph, insts: &[Inst]) {
+        let last = &insts[insts.len() - 1];
+        if !matches!(last.op, Op::Jump | Op::Branch(_)) {
+            return;
+        }
+        let info = &self.analysis.labels[last.label().index()];
+        let is_end = info.repeats.is_some_and(|repeats| repeats.end as usize + 1 == insts.len());
+        if !is_end || !insts[info.position as usize].flags.contains(InstFlags::INNER_LOOP) {
+            return;
+        }
+        let (mut live, mut at_labels) = (self.temporaries.clone(), Vec::<(Label, Vec<Value>)>::new());
+        for inst in insts[info.position as usize..].iter().rev() {
+            if inst.op.ends_path() {
+                live.clear();
+            } else if inst.op == Op::Label {
+                at_labels.push((inst.label(), live.clone()));
+            }
+            graph.for_each_target(inst, |target| match at_labels.iter().find(|(label, _)| *label == target) {
+                Some((_, there)) => live.extend(there),
+                None => live.extend(self.analysis.temporaries_at(&self.analysis.labels[target.index()])),
+            });
+            live.retain(|temporary| *temporary != inst.dst);
+            live.extend(inst.args.iter().filter(|arg| self.analysis.tracking(**arg) == Some(Tracking::Temporary)));
+            live.sort_unstable_by_key(|temporary| temporary.index());
+            live.dedup();
+        }
+        let start = self.analysis.temporaries.len() as u32;
+        self.analysis.temporaries.extend(live);
+        self.analysis.labels[last.label().index()].temporaries = start..self.analysis.temporaries.len() as u32;
     }
 
     fn record(&mut self, label: Label) {

@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::arithmetic::Test;
+use crate::evaluate;
 use crate::ir::{Inst, Op, Value};
 use crate::primitive::{Binary, Condition};
 
@@ -128,7 +129,22 @@ impl Builder {
                 && self.same((fact.test.b, fact.position), (test.b, now), DEPTH)
                 && self.same((fact.test.a, fact.position), (test.a, now), DEPTH)
         });
-        deciding.map(|fact| fact.test.condition == test.condition)
+        deciding.map(|fact| fact.test.condition == test.condition).or_else(|| self.deduce(test))
+    }
+
+    /// Whether a test against a constant holds, if its other side is known to be some constant.
+    fn deduce(&self, test: Test) -> Option<bool> {
+        if !self.deduces {
+            return None;
+        }
+        let (now, b) = (self.position(), self.bits(test.b)?);
+        let equal = self.facts.recent().find(|fact| {
+            fact.masked.is_none()
+                && fact.test.condition == Condition::Eq
+                && !fact.test.b.is_variable()
+                && self.same((fact.test.a, fact.position), (test.a, now), 0)
+        })?;
+        Some(evaluate::compare(test.condition, test.a.width(), self.bits(equal.test.b)?, b))
     }
 
     /// Whether two values, each as an instruction at its position saw it, must be equal.

@@ -141,6 +141,34 @@ impl Builder {
         self.run_start = self.position();
     }
 
+    /// Binds the source label that calls name as their handler. No code runs into it, and if it
+    /// `repeats`, later calls may name it too.
+    pub fn bind_handler(&mut self, label: Label, repeats: bool) {
+        if repeats || self.labels[label.index()].jumps != 0 {
+            let had_loops = self.graph.has_loops;
+            self.bind_loop_head(label);
+            self.graph.insts[self.horizon as usize].flags = InstFlags::HANDLER;
+            self.graph.has_loops = had_loops || repeats;
+        }
+    }
+
+    /// Starts a loop within this opcode, and gives the label that repeats it.
+    pub fn begin_loop(&mut self) -> Label {
+        let label = self.label();
+        if self.reachable {
+            // What was known of a variable may not hold in the next turn.
+            self.merged.iter_mut().for_each(|merged| merged.assignments += 2);
+            self.labels[label.index()].jumps = 1;
+            self.facts.current = Known::default();
+            (self.horizon, self.block_start) = (self.position(), self.position());
+            self.emit(Op::Label, Value::NONE, &[], label.0);
+            self.graph.insts[self.horizon as usize].flags |= InstFlags::INNER_LOOP;
+            self.graph.has_loops = true;
+            self.run_start = self.position();
+        }
+        label
+    }
+
     /// Rewrites the last instructions so that one jump to `label`, which comes next, falls through.
     fn absorb_last_jump(&mut self, label: Label) -> bool {
         let insts = &mut self.graph.insts;
@@ -178,6 +206,9 @@ impl Builder {
         if self.reachable {
             self.emit(op, Value::NONE, &[], self.graph.calls.len() as u32);
             self.graph.calls.push(call);
+            if let Some(handler) = call.handler {
+                self.labels[handler.index()].jumps += 1;
+            }
         }
     }
 
@@ -211,6 +242,12 @@ impl Builder {
     pub fn ret(&mut self) {
         self.has_left |= self.reachable;
         self.emit(Op::Return, Value::NONE, &[], 0);
+        self.reachable = false;
+    }
+
+    pub fn tail_call(&mut self) {
+        self.has_left |= self.reachable;
+        self.emit(Op::TailCall, Value::NONE, &[], 0);
         self.reachable = false;
     }
 

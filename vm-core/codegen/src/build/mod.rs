@@ -69,6 +69,8 @@ pub struct Builder {
     has_left: bool,
     /// This opcode's branches are worth remembering.
     learns: bool,
+    /// Values are often compared with several constants, as the tags of enums are.
+    pub deduces: bool,
 }
 
 impl Builder {
@@ -80,7 +82,7 @@ impl Builder {
         self.writes.clear();
         self.writes
             .resize(REGISTERS + slots as usize, Write::default());
-        (self.reachable, self.horizon, self.block_start) = (true, 0, 0);
+        (self.reachable, self.horizon, self.block_start, self.deduces) = (true, 0, 0, false);
         self.start_opcode(0, false);
     }
 
@@ -278,6 +280,23 @@ impl Builder {
             guarded,
         };
         self.compute(op, access.width(), &[base, index], offset as u32)
+    }
+
+    /// Gives a temporary its value again from memory, where a call has kept it or moved its object.
+    pub fn reload(&mut self, temporary: Value, from: Place) {
+        let op = Op::Load { access: temporary.width().access(), shift: 0, guarded: false };
+        self.emit(op, temporary, &[from.base], from.offset as u32);
+    }
+
+    /// Keeps later code from using a temporary that is not at hand in its own right.
+    pub fn forget_temporaries(&mut self) {
+        self.horizon = self.position();
+    }
+
+    /// Drops all that is known of slots, since a call may have changed any.
+    pub fn forget_slots(&mut self) {
+        self.forget_facts();
+        self.block_start = self.position();
     }
 
     pub fn store(&mut self, access: Access, to: Place, value: Value) {

@@ -83,6 +83,9 @@ pub const MOVE_SPEC: &OpSpec = &OpSpec {
     quickens_to: &[],
     predict: &[],
     stub: None,
+    enums: None,
+    instances: &[],
+    releasing: None,
 };
 
 // SAFETY: it reads its one input and writes its one output.

@@ -126,7 +126,7 @@ impl Catalogue {
     }
 
     /// What an instruction whose role is `PushesConstant` pushes.
-    pub fn constant(&self, function: &Function, instruction: &Instruction) -> u64 {
+    pub fn constant(&self, function: &Function, instruction: &Instruction) -> [u64; 2] {
         let evaluate = self.constants[instruction.opcode as usize];
         evaluate.expect("every constant opcode is listed")(function, instruction)
     }

@@ -7,7 +7,7 @@ use crate::spec::Role;
 use crate::word::Word;
 
 /// The bits that an instruction pushes.
-pub type Constant = fn(&Function, &Instruction) -> u64;
+pub type Constant = fn(&Function, &Instruction) -> [u64; 2];
 
 /// The entry of `Direct::new` for an opcode whose role is `PushesConstant`.
 pub const fn constant<B: Body>() -> (u16, Constant) {
@@ -16,7 +16,7 @@ pub const fn constant<B: Body>() -> (u16, Constant) {
         let mut site = ConstantSite {
             function,
             instruction,
-            pushed: 0,
+            pushed: [0; 2],
         };
         // SAFETY: the link pass gives an instruction with this opcode, which needs no frame.
         unsafe { B::run(&mut site) };
@@ -27,7 +27,7 @@ pub const fn constant<B: Body>() -> (u16, Constant) {
 struct ConstantSite<'a> {
     function: &'a Function,
     instruction: &'a Instruction,
-    pushed: u64,
+    pushed: [u64; 2],
 }
 
 /// The methods of `Site` that such a body never calls.
@@ -44,8 +44,8 @@ impl Site for ConstantSite<'_> {
         T::from_bits(self.function.linked_immediate(self.instruction, position))
     }
 
-    unsafe fn output<T: Word>(&mut self, _position: usize, value: T) {
-        self.pushed = value.to_bits();
+    unsafe fn output<T: Word>(&mut self, position: usize, value: T) {
+        self.pushed[position] = value.to_bits();
     }
 
     fn context(&self) -> *mut Context {
@@ -61,6 +61,7 @@ impl Site for ConstantSite<'_> {
         fn set_local<T>(&mut self, _: usize, _: T) -> ();
         fn local_address(&self, _: usize) -> *mut u64;
         fn env(&self) -> u64;
+        fn frame(&self) -> (*const Function, *mut u64);
         fn memory(&self) -> (*mut u8, u64);
         fn call_signature(&self) -> u32;
         fn quicken(&mut self, _: u16) -> ();

@@ -4,11 +4,13 @@ use alloc::boxed::Box;
 use core::any::Any;
 
 use super::catalogue::Direct;
+use super::format::resumes_in_place;
 use super::link::ThreadedCode;
 use super::linker::Linker;
-use super::registers::{Exit, Registers};
+use super::registers::{Cache, Exit, Registers};
 use crate::engines::interpreter::frames::{self, Linked};
-use crate::runtime::{Context, Function, SaveArea, Status};
+use crate::engines::interpreter::lasting_properties;
+use crate::runtime::{Call, Context, Function, Position, Resume, SaveArea, Status};
 
 /// `Context::interpreter`.
 #[repr(C)]
@@ -36,7 +38,7 @@ fn link_region(
     context: &mut Context,
     code: &ThreadedCode,
     function: &Function,
-    instruction: u32,
+    instruction: Option<u32>,
 ) -> Option<(*const u8, usize)> {
     // SAFETY: only this engine links with this, and its state never changes.
     let state = unsafe { &*context.interpreter.get::<State>() };
@@ -46,12 +48,11 @@ fn link_region(
 
 fn link(context: &mut Context, function: &Function) -> Option<Linked> {
     let code = Box::new(ThreadedCode::default());
-    let (entry, size) = link_region(context, &code, function, 0)?;
+    let (entry, size) = link_region(context, &code, function, None)?;
     Some(Linked { code, entry, size })
 }
 
 /// `Linker::landing`.
-#[cold]
 #[inline(never)]
 unsafe fn landing(context: *mut Context, instruction: u32) -> Option<*const u8> {
     // SAFETY: the innermost frame is this engine's, and nothing else refers to the context.
@@ -62,15 +63,15 @@ unsafe fn landing(context: *mut Context, instruction: u32) -> Option<*const u8> 
             .get()
             .expect("a running function is linked");
         let code: &ThreadedCode = code.downcast_ref().expect("this engine linked it");
-        if code.landing(instruction).is_none() {
-            let Some((_, size)) = link_region(&mut *context, code, function, instruction) else {
+        code.landing(instruction).or_else(|| {
+            let Some((_, size)) = link_region(&mut *context, code, function, Some(instruction)) else {
                 // A jump does not publish its frame. At the entry it shows no operands.
                 (*(*context).frame).position = function.interpreter_entry.get();
                 return frames::too_large(context);
             };
             (*context).counters.interpreter_bytes += size as u64;
-        }
-        code.landing(instruction)
+            code.landing(instruction)
+        })
     }
 }
 
@@ -81,6 +82,29 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
         frames::run(context, (function, slots, env), link, |entry| {
             interpret(entry, Registers::entering(context, function, slots))
         })
+    }
+}
+
+/// `Operations::resume`.
+#[inline]
+pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<Status> {
+    // SAFETY: the promises of `resume`.
+    unsafe {
+        let (function, ops) = (call.function(), (*context).spec().ops);
+        let mut registers = Registers::entering(context, function, call.slots);
+        if let (Position::Interpreted(position), Resume::Next) = (call.position, how) {
+            if resumes_in_place(lasting_properties(ops, call.op())) {
+                registers.cache = Cache::of_slot(call.operands().add(call.floor() as usize));
+                return Some(frames::resume(context, call, position, || interpret(position, registers)));
+            }
+            call.materialize(call.floor());
+        }
+        let Some(entry) = frames::entry(context, function, link) else {
+            return Some(Status::Failed);
+        };
+        Some(frames::resume(context, call, entry, || {
+            landing(context, how.instruction(call)).map_or(Status::Failed, |ip| interpret(ip, registers))
+        }))
     }
 }
 

@@ -2,15 +2,17 @@
 //!
 //! ```text
 //! group      | handler | micro-op | micro-op | ...
-//! micro-op   | immediates | inputs | window slot, Windows | outputs | opcode word's address |
+//! micro-op   | immediates | inputs | window slot, Windows | outputs | ownership | opcode word's address |
 //! ```
 //!
 //! A slot is a `u32` byte offset in the frame. A micro-op writes its one output to a slot and leaves
 //! it in a cache register too, where only the next micro-op can use it. If that micro-op is in the same
 //! group and nothing else needs the value, the output is *transient* and has no slot.
+//!
+//! Here an enum is one input or output. Its slot is that of its tag, and it takes two cache registers.
 
-use crate::engines::interpreter::{Windows, has_output_window, has_windows, window_position};
-use crate::spec::{ImmediateKind, Number, OpSpec, Operand, Properties, Type, TypeRef};
+use crate::engines::interpreter::{Windows, has_output_window, has_windows, window_among};
+use crate::spec::{EnumOperands, ImmediateKind, Number, OpSpec, Operand, Properties, Type, TypeRef};
 
 /// How many inputs, deepest first, can be anywhere but in a slot.
 pub const FOLDED_INPUTS: usize = 3;
@@ -118,16 +120,70 @@ pub enum Class {
     Word,
     Single,
     Double,
+    Enum,
 }
 
 impl Class {
-    pub const fn of(operand: Operand) -> Self {
+    pub const fn of_input(op: &OpSpec, position: usize) -> Self {
+        Self::of(op.input_values()[position], enums(op).enum_inputs >> position & 1 != 0)
+    }
+
+    /// That of an opcode's only output.
+    pub const fn of_output(op: &OpSpec) -> Self {
+        Self::of(op.output_values()[0], enums(op).enum_outputs != 0)
+    }
+
+    const fn of(operand: Operand, is_enum: bool) -> Self {
         match operand {
+            _ if is_enum => Self::Enum,
             Operand::One(TypeRef::Is(Type::F32)) => Self::Single,
             Operand::One(TypeRef::Is(Type::F64)) => Self::Double,
             _ => Self::Word,
         }
     }
+}
+
+/// Which operands of `op` are enums. Only the masks count.
+pub const fn enums(op: &OpSpec) -> &EnumOperands {
+    match op.enums {
+        Some(enums) => enums,
+        None => &EnumOperands { inputs: &[], outputs: &[], enum_inputs: 0, enum_outputs: 0, owning_inputs: 0, owning_outputs: 0, owning_locals: 0 },
+    }
+}
+
+/// The position of the value that has the slot at `position`, among values of which those in the mask are
+/// enums, and whether the slot is a payload.
+#[inline(always)]
+pub const fn value_of_slot(enums: u16, position: usize) -> (usize, bool) {
+    let (mut value, mut slot) = (0, 0);
+    while enums >> value != 0 && slot < position {
+        slot += 1 + (enums >> value & 1) as usize;
+        value += 1;
+    }
+    if slot > position { (value - 1, true) } else { (value + position - slot, false) }
+}
+
+pub const fn has_one_output(op: &OpSpec) -> bool {
+    op.output_values().len() == 1 && !has_output_window(op)
+}
+
+/// In a micro-op's ownership, a bit for each input that is borrowed from a local, and this one if the
+/// output replaces a local.
+pub const ASSIGNS: u32 = 1 << 31;
+
+/// Whether the one output of a micro-op goes to a slot that may own something.
+pub const fn may_assign(op: &OpSpec, form: Form) -> bool {
+    has_one_output(op) && enums(op).owning_outputs != 0 && !form.is_transient()
+}
+
+pub const fn has_ownership(op: &OpSpec, form: Form) -> bool {
+    enums(op).owning_inputs != 0 || may_assign(op, form)
+}
+
+/// Whether a parked call goes on right after an instruction with these properties. It then ends its
+/// group, and has its outputs in their homes.
+pub const fn resumes_in_place(properties: Properties) -> bool {
+    properties.contains(Properties::CALLS) || properties.contains(Properties::AWAITS) && !properties.contains(Properties::FALLS_BACK)
 }
 
 pub const fn is_long_immediate(kind: ImmediateKind) -> bool {
@@ -146,8 +202,8 @@ pub const fn is_long_constant(operand: Operand) -> bool {
 /// A bit for each folded input that takes eight bytes as a constant.
 pub const fn long_constants(op: &OpSpec) -> u8 {
     let (mut bits, mut position) = (0, 0);
-    while position < FOLDED_INPUTS && position < op.inputs.len() {
-        bits |= (is_long_constant(op.inputs[position]) as u8) << position;
+    while position < FOLDED_INPUTS && position < op.input_values().len() {
+        bits |= (is_long_constant(op.input_values()[position]) as u8) << position;
         position += 1;
     }
     bits
@@ -155,7 +211,7 @@ pub const fn long_constants(op: &OpSpec) -> u8 {
 
 /// Whether a micro-op of this form has a window in the frame, and so its slot and `Windows`.
 pub const fn keeps_windows(op: &OpSpec, form: Form) -> bool {
-    match window_position(op) {
+    match window_among(op.input_values()) {
         Some(position) => matches!(form.mode(position), Mode::Slot),
         None => has_windows(op),
     }
@@ -172,6 +228,7 @@ pub struct Layout {
     window: usize,
     pub windows: usize,
     pub outputs: usize,
+    pub ownership: usize,
     pub opcode_word: usize,
     /// Never 0, so that the end of a micro-op identifies it.
     pub size: usize,
@@ -188,14 +245,15 @@ impl Layout {
         }
         let mut inputs = [0; FOLDED_INPUTS + 1];
         position = 0;
-        while position < op.inputs.len() {
+        while position < op.input_values().len() {
             if position <= FOLDED_INPUTS {
                 inputs[position] = offset;
             }
-            let input = op.inputs[position];
+            let input = op.input_values()[position];
             offset += match form.mode(position) {
                 Mode::Slot if !matches!(input, Operand::One(_)) => 0,
                 Mode::Cache => 0,
+                Mode::Constant if enums(op).enum_inputs >> position & 1 != 0 => 12,
                 Mode::Constant if is_long_constant(input) => 8,
                 _ => 4,
             };
@@ -207,13 +265,17 @@ impl Layout {
         }
         let outputs = offset;
         if !form.is_transient() && !has_output_window(op) {
-            offset += 4 * op.outputs.len();
+            offset += 4 * op.output_values().len();
+        }
+        let ownership = offset;
+        if has_ownership(op, form) {
+            offset += 4;
         }
         let opcode_word = offset;
         if op.can(Properties::QUICKENS) {
             offset += 8;
         }
-        let window = match window_position(op) {
+        let window = match window_among(op.input_values()) {
             Some(position) if position >= FOLDED_INPUTS => position,
             _ => usize::MAX,
         };
@@ -224,6 +286,7 @@ impl Layout {
             window,
             windows,
             outputs,
+            ownership,
             opcode_word,
             size,
         }

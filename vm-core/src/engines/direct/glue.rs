@@ -1,10 +1,11 @@
 //! The handlers that every machine shares. Each is linked in only where something needs it.
 
 use super::linker::Linker;
-use super::registers::{Exit, handler};
+use super::registers::{Exit, Handler, handler};
 use crate::engines::interpreter::frames;
 use crate::engines::interpreter::read;
 use crate::runtime::{Context, Fault, Status};
+use crate::spec::{OWNING_TAG, Type};
 use crate::word::Word;
 
 /// # Safety
@@ -50,6 +51,75 @@ handler! {
             slot = slot.add(4);
         }
         registers.dispatch(fields.add(size_of::<Fill>()))
+    }
+}
+
+handler! {
+    /// Takes the call info into the slot at a byte offset.
+    pub fn take_call_info(fields, registers) {
+        *registers.slots.byte_add(read::<u32>(fields) as usize) = core::mem::take(&mut (*registers.context).call_info);
+        registers.dispatch(fields.add(size_of::<u32>()))
+    }
+}
+
+/// Both slots are byte offsets.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct CopiedEnum {
+    pub from: u32,
+    pub to: u32,
+    /// The number of its value type.
+    pub ty: u32,
+}
+
+handler! {
+    /// Clones an enum into an operand's home.
+    pub fn copy_enum(fields, registers) {
+        let CopiedEnum { from, to, .. } = read(fields);
+        let (from, to) = (registers.slots.byte_add(from as usize), registers.slots.byte_add(to as usize));
+        // A word at a time, as it was written, or the load would wait for the stores.
+        let tag = from.read_volatile();
+        to.write_volatile(tag);
+        to.add(1).write_volatile(from.add(1).read_volatile());
+        if tag & OWNING_TAG != 0 {
+            return registers.pass_to(clone_enum, fields.sub(size_of::<Handler>()));
+        }
+        registers.dispatch(fields.add(size_of::<CopiedEnum>()))
+    }
+}
+
+handler! {
+    #[inline(never)]
+    fn clone_enum(fields, registers) {
+        let CopiedEnum { to, ty, .. } = read(fields);
+        Context::clone_enum(registers.context, Type::Value(ty as u8), registers.slots.byte_add(to as usize).cast());
+        registers.dispatch(fields.add(size_of::<CopiedEnum>()))
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct EnumConstant {
+    pub payload: u64,
+    pub tag: u32,
+    /// A byte offset.
+    pub to: u32,
+}
+
+handler! {
+    pub fn put_enum(fields, registers) {
+        let EnumConstant { payload, tag, to } = read(fields);
+        let to = registers.slots.byte_add(to as usize);
+        to.write_volatile(tag.into());
+        to.add(1).write_volatile(payload);
+        registers.dispatch(fields.add(size_of::<EnumConstant>()))
+    }
+}
+
+handler! {
+    /// Ends a side region.
+    pub fn jump(fields, registers) {
+        registers.jump(label(fields))
     }
 }
 

@@ -6,13 +6,13 @@ use core::marker::PhantomData;
 use super::action::Action;
 use super::format::{Form, LONGEST_GROUP, Variant};
 use super::glue::label;
-use super::linker::call_slowly;
+use super::linker::{call_slowly, tail_call_slowly};
 use super::registers::{Cache, Exit, Handler, Registers, handler};
 use super::site::MicroOpSite;
 use crate::engines::body::{Flow, Site};
-use crate::engines::interpreter::{frames, read};
+use crate::engines::interpreter::{Header, frames, read};
 use crate::machine::Machine;
-use crate::runtime::Function;
+use crate::runtime::{Context, Function};
 use crate::spec::Properties;
 
 /// The variants of some micro-ops, in order.
@@ -71,10 +71,35 @@ impl<A: Action, const FORM: u8, Rest: MicroOps> MicroOps for MicroOp<A, FORM, Re
         // SAFETY: the caller's promise.
         unsafe {
             let mut site = MicroOpSite::<A, FORM>::new(at, registers);
+            if const { MicroOpSite::<A, FORM>::CAN_OWN } {
+                if site.may_own() {
+                    frames::cold();
+                    return registers.pass_to(run_owning::<A, FORM, Rest>, at.wrapping_sub(size_of::<Handler>()));
+                }
+                site.owns_nothing = true;
+            }
             match A::perform(&mut site) {
                 Flow::Next => Rest::run(site.end(), site.after()),
                 flow => site.transfer(flow),
             }
+        }
+    }
+}
+
+handler! {
+    /// A micro-op that may have to clone or drop. Apart from it, the usual handler saves no registers.
+    #[inline(never)]
+    fn run_owning[A: Action, const FORM: u8, Rest: MicroOps](at, registers) {
+        let mut site = MicroOpSite::<A, FORM>::new(at, registers);
+        let replaced = site.replaced();
+        match A::perform(&mut site) {
+            Flow::Next => {
+                if let Some((ty, [tag, payload])) = replaced {
+                    Context::drop_enum(registers.context, ty, tag, payload);
+                }
+                Rest::run(site.end(), site.after())
+            }
+            flow => site.transfer(flow),
         }
     }
 }
@@ -112,10 +137,31 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
                         (registers.context, Function::at(callee), self.window().0);
                     (*(*context).frame).position = end;
                     let entry = callee.interpreter_entry.get();
-                    if entry.is_null() || !frames::push(context, callee, entry, slots, env) {
+                    if entry.is_null() || !frames::push(context, callee, entry, slots, env, const { <A::Machine>::SPEC.debuggable }) {
                         return call_slowly(callee, slots, env, context);
                     }
                     registers.switch_to(callee, slots, uses_memory);
+                    registers.jump(entry)
+                }
+                Flow::TailCall { callee, env } if const { A::PROPERTIES.contains(Properties::TAIL_CALLS) } => {
+                    let (spec, context, callee) = (<A::Machine>::SPEC, registers.context, Function::at(callee));
+                    let (record, entry) = ((*context).frame, callee.interpreter_entry.get());
+                    if entry.is_null()
+                        || registers.slots.wrapping_add(Header::before(entry).frame_slots as usize) > (*context).stack_limit
+                        || const { <A::Machine>::SPEC.debuggable } && callee.is_diverted.get()
+                        || const { <A::Machine>::SPEC.variadic.is_some() } && (*(*record).function).code().reads_varargs
+                    {
+                        (*record).position = end;
+                        return tail_call_slowly(callee, env, context);
+                    }
+                    if spec.owns {
+                        (*record).position = end;
+                        let _done = Context::release_frame(context);
+                    }
+                    let (window, len) = self.window();
+                    frames::move_down(window, registers.slots, len);
+                    ((*record).function, (*record).position, (*record).env) = (callee, entry, env);
+                    registers.switch_to(callee, registers.slots, uses_memory);
                     registers.jump(entry)
                 }
                 Flow::Return if const { A::PROPERTIES.contains(Properties::RETURNS) } => {
@@ -131,7 +177,7 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
 }
 
 handler! {
-    fn run_group<S: MicroOps>(fields, registers) {
+    fn run_group[S: MicroOps](fields, registers) {
         S::run(fields, registers)
     }
 }

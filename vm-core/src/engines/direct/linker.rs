@@ -2,7 +2,8 @@
 
 use super::registers::{Exit, Registers};
 use crate::engines::interpreter::frames::{self, Link};
-use crate::runtime::{Context, Fault, Function};
+use crate::runtime::{Context, Function, Transfer};
+use crate::word::Word;
 
 /// The start of `Context::interpreter`.
 #[repr(C)]
@@ -38,10 +39,19 @@ pub unsafe fn call_slowly(
         let Some(entry) = frames::entry(context, callee, Linker::of(context).function) else {
             return Exit::Failed;
         };
-        if !frames::push(context, callee, entry, slots, env) {
-            let _failed = Context::raise(context, Fault::STACK_OVERFLOW);
+        if !frames::push(context, callee, entry, slots, env, true) {
+            let _failed = Context::refuse_call(context, callee, slots, env);
             return Exit::Failed;
         }
         Registers::entering(context, callee, slots).jump(entry)
     }
+}
+
+/// Leaves a tail call to the driver. The caller is published.
+#[cold]
+#[inline(never)]
+pub unsafe fn tail_call_slowly(callee: &Function, env: u64, context: *mut Context) -> Exit {
+    // SAFETY: the body checked the signature, and the arguments are in its window.
+    let _failed = unsafe { Context::transfer(context, Transfer::TailCall, true, 0, callee.entry().to_bits(), env) };
+    core::hint::black_box(Exit::Failed)
 }

@@ -20,7 +20,7 @@ mod site;
 
 pub use action::MOVE_SPEC;
 pub use catalogue::Direct;
-pub use driver::{State, run};
+pub use driver::{State, resume, run};
 
 pub mod exports {
     pub use super::action::{Becomes, Move};

@@ -17,12 +17,12 @@ pub enum Exit {
 }
 
 /// It takes the address of its group and the fields of `Registers`. On x86-64 the fourth argument
-/// is in the register that shifts need, so that one carries nothing.
+/// is in the register that shifts need, so that one carries only an enum's tag.
 pub type Handler = unsafe fn(
     *const u8,
     *mut u64,
     MaybeUninit<u64>,
-    MaybeUninit<usize>,
+    MaybeUninit<u32>,
     MaybeUninit<*mut u8>,
     *mut Context,
     MaybeUninit<f64>,
@@ -33,21 +33,21 @@ pub type Handler = unsafe fn(
 macro_rules! handler {
     (
         $(#[$meta:meta])*
-        $vis:vis fn $name:ident $(<$generic:ident: $bound:path>)? ($fields:pat, $registers:pat) $body:block
+        $vis:vis fn $name:ident $([$($generics:tt)*])? ($fields:pat, $registers:pat) $body:block
     ) => {
         $(#[$meta])*
         #[allow(clippy::too_many_arguments, reason = "each is a machine register")]
-        $vis unsafe fn $name $(<$generic: $bound>)? (
+        $vis unsafe fn $name $(<$($generics)*>)? (
             ip: *const u8,
             slots: *mut u64,
             word: core::mem::MaybeUninit<u64>,
-            _: core::mem::MaybeUninit<usize>,
+            tag: core::mem::MaybeUninit<u32>,
             memory: core::mem::MaybeUninit<*mut u8>,
             context: *mut $crate::runtime::Context,
             double: core::mem::MaybeUninit<f64>,
             single: core::mem::MaybeUninit<f32>,
         ) -> Exit {
-            let cache = $crate::engines::direct::registers::Cache { word, double, single };
+            let cache = $crate::engines::direct::registers::Cache { word, tag, double, single };
             let $registers = $crate::engines::direct::registers::Registers { slots, cache, memory, context };
             // SAFETY: the link pass wrote this handler at `ip`, and then the fields that it reads,
             // for a verified function whose frame is at `slots`.
@@ -64,7 +64,9 @@ pub(super) use handler;
 /// them to the compiler.
 #[derive(Clone, Copy)]
 pub struct Cache {
+    /// Also an enum's payload.
     pub word: MaybeUninit<u64>,
+    pub tag: MaybeUninit<u32>,
     pub double: MaybeUninit<f64>,
     pub single: MaybeUninit<f32>,
 }
@@ -72,6 +74,7 @@ pub struct Cache {
 impl Cache {
     pub const EMPTY: Self = Self {
         word: MaybeUninit::uninit(),
+        tag: MaybeUninit::uninit(),
         double: MaybeUninit::uninit(),
         single: MaybeUninit::uninit(),
     };
@@ -132,12 +135,13 @@ impl Registers {
     }
 
     #[inline(always)]
-    unsafe fn pass_to(self, handler: Handler, ip: *const u8) -> Exit {
+    pub(super) unsafe fn pass_to(self, handler: Handler, ip: *const u8) -> Exit {
         let Self {
             slots,
             cache:
                 Cache {
                     word,
+                    tag,
                     double,
                     single,
                 },
@@ -150,7 +154,7 @@ impl Registers {
                 ip,
                 slots,
                 word,
-                MaybeUninit::uninit(),
+                tag,
                 memory,
                 context,
                 double,

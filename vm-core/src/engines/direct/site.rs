@@ -5,14 +5,14 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::action::{Action, Quickening};
-use super::format::{Form, Layout, Mode, keeps_windows, long_constants};
+use super::format::{ASSIGNS, FOLDED_INPUTS, Form, Layout, Mode, enums, has_ownership, keeps_windows, long_constants, may_assign, value_of_slot};
 use super::registers::{Cache, Registers};
 use crate::engines::body::Site;
 use crate::engines::interpreter::frames;
-use crate::engines::interpreter::{Windows, read, window_position};
+use crate::engines::interpreter::{Windows, read, window_among};
 use crate::machine::Machine;
-use crate::runtime::Context;
-use crate::spec::Properties;
+use crate::runtime::{Context, Function};
+use crate::spec::{EnumOperands, OWNING_TAG, Operand, Properties, Type, TypeRef};
 use crate::word::Word;
 
 pub struct MicroOpSite<A, const FORM: u8> {
@@ -21,6 +21,8 @@ pub struct MicroOpSite<A, const FORM: u8> {
     produced: Cache,
     /// The value of a window that was folded.
     lone: Cell<u64>,
+    /// `may_own` has been found to be false.
+    pub(super) owns_nothing: bool,
     action: PhantomData<A>,
 }
 
@@ -31,9 +33,96 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
     const LONE_WINDOW: Option<usize> = if Self::KEEPS_WINDOWS {
         None
     } else {
-        window_position(A::SPEC)
+        window_among(A::SPEC.input_values())
     };
     const LONG_CONSTANTS: u8 = long_constants(A::SPEC);
+    const ENUMS: &EnumOperands = enums(A::SPEC);
+    const MAY_ASSIGN: bool = may_assign(A::SPEC, Form(FORM));
+    /// Whether anything that the micro-op takes or replaces can own.
+    pub(super) const CAN_OWN: bool = has_ownership(A::SPEC, Form(FORM)) || Self::ENUMS.owning_locals != 0;
+    /// For each slot of the inputs and of the outputs, its value and whether it is a payload.
+    const SLOTS: &[[(usize, bool); 32]; 2] = &{
+        let (mut slots, mut position) = ([[(0, false); 32]; 2], 0);
+        while position < 32 {
+            slots[0][position] = value_of_slot(Self::ENUMS.enum_inputs, position);
+            slots[1][position] = value_of_slot(Self::ENUMS.enum_outputs, position);
+            position += 1;
+        }
+        slots
+    };
+
+    #[inline(always)]
+    fn input_value(position: usize) -> (usize, bool) {
+        if const { Self::ENUMS.enum_inputs == 0 } { (position, false) } else { Self::SLOTS[0][position % 32] }
+    }
+
+    /// False if no input or local owns anything, nor the slot of the output.
+    #[inline(always)]
+    pub(super) unsafe fn may_own(&self) -> bool {
+        // Beyond these few, looking costs more than it saves.
+        if const { Self::ENUMS.owning_inputs >> FOLDED_INPUTS != 0 || Self::ENUMS.owning_locals >> FOLDED_INPUTS != 0 } {
+            return true;
+        }
+        // SAFETY: the positions are those of the spec, and every slot of a stack is initialised.
+        unsafe {
+            let output = if Self::MAY_ASSIGN { *self.slot(const { Self::LAYOUT.outputs }) } else { 0 };
+            (self.owning_tags(0) | self.owning_tags(1) | self.owning_tags(2) | output) & OWNING_TAG != 0
+        }
+    }
+
+    /// The tags of the input and of the local at `position`, if they can own. A constant never does.
+    #[inline(always)]
+    unsafe fn owning_tags(&self, position: usize) -> u64 {
+        let has_input = Self::ENUMS.owning_inputs >> position & 1 != 0 && !matches!(Form(FORM).mode(position), Mode::Constant);
+        // SAFETY: the masks say that they are there.
+        unsafe {
+            let input = if has_input { self.enum_input(position, false) } else { 0 };
+            input | if Self::ENUMS.owning_locals >> position & 1 != 0 { *self.local_address(position) } else { 0 }
+        }
+    }
+
+    /// The local that the output is about to replace, if it does, and its type.
+    #[inline(always)]
+    pub(super) unsafe fn replaced(&self) -> Option<(Type, [u64; 2])> {
+        // SAFETY: a micro-op that may assign has both fields.
+        unsafe {
+            match A::SPEC.outputs {
+                [Operand::One(TypeRef::Is(ty)), ..] if Self::MAY_ASSIGN && self.ownership() & ASSIGNS != 0 => {
+                    Some((*ty, *self.slot(const { Self::LAYOUT.outputs }).cast()))
+                }
+                _ => None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn ownership(&self) -> u32 {
+        // SAFETY: the caller knows that the micro-op has this field.
+        unsafe { read(self.at.add(const { Self::LAYOUT.ownership })) }
+    }
+
+    #[inline(always)]
+    unsafe fn enum_input(&self, position: usize, is_payload: bool) -> u64 {
+        let (field, cache) = (Self::LAYOUT.input(position), &self.registers.cache);
+        // SAFETY: the link pass has put the input where the form says.
+        unsafe {
+            match (Form(FORM).mode(position), is_payload) {
+                (Mode::Slot | Mode::Lone, _) => *self.slot(field).add(is_payload.into()),
+                (Mode::Cache, false) => cache.tag.assume_init().into(),
+                (Mode::Cache, true) => cache.word.assume_init(),
+                (Mode::Constant, false) => read::<u32>(self.at.add(field + 8)).into(),
+                (Mode::Constant, true) => read(self.at.add(field)),
+            }
+        }
+    }
+
+    /// Tells the compiler that a tag owns nothing, if that has been seen.
+    #[inline(always)]
+    unsafe fn checked_tag(&self, tag: u64) -> u64 {
+        // SAFETY: `may_own` has looked at every such tag, and no tag is above those that own.
+        unsafe { core::hint::assert_unchecked(!self.owns_nothing || tag < OWNING_TAG) };
+        tag
+    }
 
     #[inline(always)]
     pub(super) unsafe fn new(at: *const u8, registers: Registers) -> Self {
@@ -50,7 +139,7 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
             registers,
             produced: Cache::EMPTY,
             lone: Cell::new(0),
-
+            owns_nothing: false,
             action: PhantomData,
         };
         if const { Self::LONE_WINDOW.is_some() } {
@@ -161,6 +250,11 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
 
     #[inline(always)]
     unsafe fn input<T: Word>(&self, position: usize) -> T {
+        let (position, is_payload) = Self::input_value(position);
+        if const { Self::ENUMS.enum_inputs != 0 } && Self::ENUMS.enum_inputs >> position & 1 != 0 {
+            let bits = unsafe { self.enum_input(position, is_payload) };
+            return T::from_bits(if is_payload { bits } else { unsafe { self.checked_tag(bits) } });
+        }
         let (field, cache) = (Self::LAYOUT.input(position), &self.registers.cache);
         T::from_bits(unsafe {
             match Form(FORM).mode(position) {
@@ -181,10 +275,14 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
     #[inline(always)]
     unsafe fn output<T: Word>(&mut self, position: usize, value: T) {
         let bits = value.to_bits();
+        let has_enums = const { Self::ENUMS.enum_outputs != 0 };
+        let (position, is_payload) = if has_enums { Self::SLOTS[1][position % 32] } else { (position, false) };
         if const { !Form(FORM).is_transient() } {
-            unsafe { *self.slot(const { Self::LAYOUT.outputs } + 4 * position) = bits };
+            unsafe { *self.slot(const { Self::LAYOUT.outputs } + 4 * position).add(is_payload.into()) = bits };
         }
-        if const { !T::FLOAT } {
+        if has_enums && !is_payload {
+            self.produced.tag = MaybeUninit::new(bits as u32);
+        } else if const { !T::FLOAT } {
             self.produced.word = MaybeUninit::new(bits);
         } else if const { size_of::<T>() == 8 } {
             self.produced.double = MaybeUninit::new(f64::from_bits(bits));
@@ -218,7 +316,9 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
 
     #[inline(always)]
     unsafe fn local<T: Word>(&self, position: usize) -> T {
-        T::from_bits(unsafe { *self.local_address(position) })
+        let bits = unsafe { *self.local_address(position) };
+        let is_tag = const { Self::ENUMS.owning_locals != 0 } && Self::ENUMS.owning_locals >> position & 1 != 0;
+        T::from_bits(if is_tag { unsafe { self.checked_tag(bits) } } else { bits })
     }
 
     #[inline(always)]
@@ -234,6 +334,21 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
     #[inline(always)]
     unsafe fn env(&self) -> u64 {
         unsafe { (*(*self.registers.context).frame).env }
+    }
+
+    #[inline(always)]
+    unsafe fn frame(&self) -> (*const Function, *mut u64) {
+        (unsafe { frames::running(self.registers.context) }, self.registers.slots)
+    }
+
+    #[inline(always)]
+    unsafe fn is_borrowed(&self, position: usize) -> bool {
+        !self.owns_nothing && unsafe { self.ownership() } >> Self::input_value(position).0 & 1 != 0
+    }
+
+    #[inline(always)]
+    fn owns_nothing(&self) -> bool {
+        self.owns_nothing
     }
 
     #[inline(always)]

@@ -52,7 +52,7 @@ impl FieldFormat {
         use {ImmediateKind as Kind, Number::*};
         let (narrow_bytes, wide_bytes, signed) = match kind {
             Kind::Number(I8) => (1, 1, true),
-            Kind::Number(U8) => (1, 1, false),
+            Kind::Number(U8) | Kind::Handler => (1, 1, false),
             Kind::Number(I16) => (2, 2, true),
             Kind::Number(U16) => (2, 2, false),
             Kind::Number(I32) | Kind::Label => (2, 4, true),
@@ -101,6 +101,13 @@ pub struct Bytecode {
     pub defaults: Vec<u64>,
     /// For each instruction, the offset that a jump to it lands on.
     pub starts: Vec<u32>,
+}
+
+impl Bytecode {
+    /// Where a jump to an instruction lands.
+    pub fn address_of(&self, index: u32) -> *const u8 {
+        self.bytes.place::<u8>(self.starts[index as usize] as usize)
+    }
 }
 
 impl InterpretedCode for Bytecode {
@@ -227,7 +234,7 @@ impl Encoder<'_> {
     /// A stub is not copied, so copied code starts again after one.
     fn needs_head(&self, index: u32, instruction: &Instruction) -> bool {
         let previous = self.code.instructions[..index as usize].last();
-        instruction.is_target() || previous.is_none_or(|it| has_stub(self.spec.ops, it.opcode))
+        instruction.is_target() || previous.is_none_or(|it| has_stub(self.spec, it.opcode))
     }
 
     fn instruction(&mut self, context: &mut Context, index: u32, instruction: &Instruction) {

@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use super::buffer::Header;
 use crate::Error;
 use crate::ErrorKind;
-use crate::runtime::{Context, Fault, Frame, Function, InterpretedCode, Status};
+use crate::runtime::{Call, Context, Frame, Function, InterpretedCode, Status};
 
 /// How far handlers that call each other may grow the native stack before they unwind it.
 const NATIVE_ALLOWANCE: usize = 16 << 10;
@@ -69,7 +69,8 @@ pub unsafe fn must_unwind(context: *mut Context) -> bool {
     native_stack_pointer().is_none_or(|pointer| pointer < unsafe { (*context).unwind_below })
 }
 
-/// Pushes the record of a call, unless one of the stacks is full.
+/// Pushes the record of a call, unless one of the stacks is full, or the function is diverted and the
+/// machine `may_divert`.
 ///
 /// # Safety
 ///
@@ -81,12 +82,13 @@ pub unsafe fn push(
     entry: *const u8,
     slots: *mut u64,
     env: u64,
+    may_divert: bool,
 ) -> bool {
     // SAFETY: the caller's promise, and there is a record at `frame_limit`.
     unsafe {
         let end = slots.wrapping_add(Header::before(entry).frame_slots as usize);
         let caller = (*context).frame;
-        if end > (*context).stack_limit || caller >= (*context).frame_limit {
+        if end > (*context).stack_limit || caller >= (*context).frame_limit || may_divert && function.is_diverted.get() {
             cold();
             return false;
         }
@@ -201,20 +203,72 @@ pub unsafe fn run(
         let Some(entry) = entry(context, function, link) else {
             return Status::Failed;
         };
-        let frame = (*context).frame;
-        if !push(context, function, entry, slots, env) {
-            return Context::raise(context, Fault::STACK_OVERFLOW);
+        if !push(context, function, entry, slots, env, true) {
+            return Context::refuse_call(context, function, slots, env);
         }
+        run_pushed(context, || interpret(entry))
+    }
+}
+
+/// As `run`, for a call that has been parked. It has been linked, and goes on at `position`.
+///
+/// # Safety
+///
+/// As for `Operations::resume`.
+#[inline(always)]
+pub unsafe fn resume(context: *mut Context, call: &Call, position: *const u8, interpret: impl FnOnce() -> Status) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        push_parked(context, call, position);
+        run_pushed(context, interpret)
+    }
+}
+
+/// # Safety
+///
+/// As for `Operations::resume`. There is a record to spare past any limit.
+#[inline(always)]
+pub unsafe fn push_parked(context: *mut Context, call: &Call, position: *const u8) {
+    // SAFETY: the caller's promise, and a parked call has its environment in its slot.
+    unsafe {
+        (*context).frame = (*context).frame.add(1);
+        let env = (*context).spec().env.map_or(0, |_| *call.env_slot());
+        (*context).frame.write(Frame { function: call.function(), position, slots: call.slots, env });
+    }
+}
+
+/// # Safety
+///
+/// The innermost record has just been pushed for `interpret`.
+#[inline(always)]
+unsafe fn run_pushed(context: *mut Context, interpret: impl FnOnce() -> Status) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let frame = (*context).frame.sub(1);
         let outer = ((*context).entry_frame, (*context).unwind_below);
         (*context).entry_frame = frame;
         (*context).unwind_below =
             native_stack_pointer().map_or(0, |pointer| pointer.saturating_sub(NATIVE_ALLOWANCE));
-        let status = Context::catch_above(context, frame, || interpret(entry));
+        let status = Context::catch_above(context, frame, interpret);
         ((*context).entry_frame, (*context).unwind_below) = outer;
         (*context).frame = frame;
         status
     }
 }
+
+/// The running function of an interpreter.
+///
+/// # Safety
+///
+/// An interpreter is running in `context`.
+#[inline(always)]
+pub unsafe fn running(context: *const Context) -> *const Function {
+    // SAFETY: the caller's promise.
+    unsafe { (*(*context).frame).function }
+}
+
+/// `Operations::forget`, for an engine whose code belongs to each function.
+pub fn forget_nothing(_: *mut Context, _: &[Function]) {}
 
 /// Moves `count` values down the stack. There are few, so it must not become a library call.
 ///

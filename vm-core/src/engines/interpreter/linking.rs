@@ -2,7 +2,7 @@
 
 use crate::program::Instruction;
 use crate::runtime::{Context, Engine, Function};
-use crate::spec::{Immediate, ImmediateKind, OpSpec, Operand, Properties};
+use crate::spec::{Immediate, ImmediateKind, MachineSpec, OpSpec, Operand, Properties};
 
 /// What a Vm wants linked in between a function's own instructions.
 #[derive(Clone, Copy, Default)]
@@ -29,9 +29,13 @@ impl Instrumentation {
 
 /// The position of the input window of `op`, if it has one.
 pub const fn window_position(op: &OpSpec) -> Option<usize> {
+    window_among(op.inputs)
+}
+
+pub const fn window_among(operands: &[Operand]) -> Option<usize> {
     let mut position = 0;
-    while position < op.inputs.len() {
-        if !matches!(op.inputs[position], Operand::One(_)) {
+    while position < operands.len() {
+        if !matches!(operands[position], Operand::One(_)) {
             return Some(position);
         }
         position += 1;
@@ -59,10 +63,16 @@ pub fn lasting_properties(ops: &[OpSpec], op: &OpSpec) -> Properties {
         .fold(own(op), |all, &opcode| all | own(&ops[opcode as usize]))
 }
 
-/// Whether an opcode is a stub, or can become one.
-pub fn has_stub(ops: &[OpSpec], opcode: u16) -> bool {
-    let mut opcodes = ops[opcode as usize].quickens_to.iter().chain([&opcode]);
-    opcodes.any(|&opcode| ops[opcode as usize].stub.is_some())
+/// Whether the template engines run an opcode by a call to its body.
+pub fn is_template_stub(spec: &MachineSpec, op: &OpSpec) -> bool {
+    let leaves = Properties::RETURNS | Properties::TAIL_CALLS;
+    op.stub.is_some() || op.can(Properties::FALLS_BACK) || spec.owns && op.can(leaves)
+}
+
+/// Whether an opcode is such a stub, or can become one.
+pub fn has_stub(spec: &MachineSpec, opcode: u16) -> bool {
+    let mut opcodes = spec.ops[opcode as usize].quickens_to.iter().chain([&opcode]);
+    opcodes.any(|&opcode| is_template_stub(spec, &spec.ops[opcode as usize]))
 }
 
 /// What a `Site` knows about an instruction whose stack effect varies.
@@ -89,9 +99,12 @@ impl Windows {
         } else {
             0
         };
-        // To ask whether an entry would accept the window takes a function immediate, or `unsafe`.
+        // To ask whether an entry would accept the window takes a function immediate, `unsafe`, or a
+        // check that machine code leaves to the body.
         let names_function = |immediate: &Immediate| immediate.kind == ImmediateKind::Function;
-        let signature = if properties.intersects(Properties::CALLS | Properties::UNSAFE)
+        let signature = if properties.intersects(Properties::CALLS | Properties::TAIL_CALLS | Properties::UNSAFE | Properties::AWAITS)
+            || op.stub.is_some()
+            || op.can(Properties::FALLS_BACK)
             || op.immediates.iter().any(names_function)
         {
             context.call_signature(function, index)

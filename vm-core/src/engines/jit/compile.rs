@@ -8,6 +8,8 @@ use std::time::Instant;
 use vm_codegen::allocate::Plan;
 use vm_codegen::listing;
 use vm_codegen::pipeline::Pipeline;
+use vm_codegen::primitive::Width;
+use vm_codegen::registers::Operand;
 use vm_codegen::trampolines::TrampolineConfig;
 
 use super::callbacks::{on_trap, on_uncompiled, trap_trampoline_for};
@@ -15,7 +17,7 @@ use super::site::{self, CodeOptions, TooLarge};
 use super::state::{Compiled, Jit, JitCode, Limits, awaited};
 use crate::engines::native::{CodeCache, trampoline_config};
 use crate::os::{self, CodeMemory};
-use crate::runtime::{Context, Function, Listing, SPILL_SLOTS};
+use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, Listing, SPILL_SLOTS};
 
 /// One instruction can make many, so the verifier's limits don't bound them.
 const MOST_PRIMITIVES: usize = 1 << 23;
@@ -69,7 +71,7 @@ pub unsafe fn compile(
     unsafe {
         Context::prepare(context, function).ok_or(CompileError::Failed)?;
         let (jit, started) = (Jit::of(context), Instant::now());
-        if (*jit).running > 0 {
+        if is_in_use(context) {
             CodeMemory::check_sealable()?;
         }
         if (*jit).code.is_none() {
@@ -89,12 +91,22 @@ pub unsafe fn compile(
             }
             Ok(pipeline.builder.graph.insts.len())
         });
-        if (*jit).running > 0 {
+        if is_in_use(context) {
             seal(context)?;
         }
         (*context).counters.compile_time += started.elapsed();
         compiled
     }
+}
+
+/// Whether any call may return to machine code.
+///
+/// # Safety
+///
+/// `context` has a compiler.
+unsafe fn is_in_use(context: *const Context) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { (*Jit::of(context)).running > 0 || (*Jit::of(context)).code.is_some() && (*context).has_parked_calls() }
 }
 
 /// Makes all code ready to run. If the system refuses, all code is thrown away; or if some of it is
@@ -110,7 +122,7 @@ pub unsafe fn seal(context: *mut Context) -> Result<(), CompileError> {
         let Some(Err(error)) = (*jit).code.as_mut().map(|code| code.cache.memory.seal()) else {
             return Ok(());
         };
-        if (*jit).running > 0 {
+        if is_in_use(context) {
             let _failed = Context::strand(context);
             return Err(CompileError::Failed);
         }
@@ -143,9 +155,15 @@ unsafe fn start(context: *mut Context) -> io::Result<JitCode> {
     if state.generated.spec.uses_memory && state.config.guard_pages {
         os::catch_faults(trap_trampoline_for);
     }
-    Ok(JitCode::new(CodeCache::new(
-        state, backend, memory, &config,
-    )?))
+    let mut resume = Pipeline::default();
+    let (asm, convention) = (&mut resume.asm, backend.convention());
+    asm.open_entry();
+    backend.enter(asm);
+    backend.copy(asm, Width::I64, convention.results[0], Operand::Reg(convention.arguments[0][0]));
+    backend.jump_to(asm, Operand::Reg(convention.env));
+    asm.close(None, None);
+    resume.layout.plan(asm, backend);
+    Ok(JitCode::new(CodeCache::new(state, backend, memory, &config, &mut resume)?))
 }
 
 /// Leaves in `pipeline` code that lacks only an address.
@@ -165,7 +183,7 @@ unsafe fn translate(
         (
             CodeOptions::of(context),
             JitCode::of(context),
-            (*context).is_tiering(),
+            (*context).is_tiering() || (*context).spec().debuggable,
         )
     };
     code.cache.aim(&mut pipeline.asm);
@@ -190,18 +208,27 @@ unsafe fn translate(
     let plan = Plan {
         registers: convention.allocatable & !reserved,
         first_spill_slot: function.code().frame_slots,
-        spill_slots: SPILL_SLOTS,
+        spill_slots: if function.spills_much.get() { SPILL_SLOTS } else { FEW_SPILL_SLOTS },
         marks_sources,
         enters_loops,
     };
-    Ok(pipeline.lower(plan, code.cache.backend)?)
+    match pipeline.lower(plan, code.cache.backend) {
+        // SAFETY: the caller's promise. The prologue must now check for more room.
+        Err(_) if !function.spills_much.replace(true) => unsafe { translate(context, pipeline, function, request, marks_sources) },
+        lowered => Ok(lowered?),
+    }
 }
 
 /// Writes the code, notes what it calls and where its loops start, and gives its address.
 fn install(code: &mut JitCode, pipeline: &mut Pipeline, function: &Function) -> io::Result<usize> {
     let start = code.cache.install(pipeline, function.name())?;
+    let handlers = pipeline.allocation.handler_entries.iter();
+    let mut handlers: Box<[_]> = handlers.map(|&(target, block)| (target, start + pipeline.layout.offset(block))).collect();
+    handlers.sort_unstable();
     let compiled = Compiled {
         start,
+        bytes: pipeline.layout.total_bytes,
+        handlers,
         function,
         stop_points: pipeline.layout.stop_points.as_slice().into(),
         calls: pipeline.builder.graph.calls.as_slice().into(),

@@ -3,7 +3,9 @@
 use super::arguments::{load_arguments, register_result, set_base};
 use super::state::{Jit, JitCode, Limits};
 use crate::engines::native;
-use crate::runtime::{Context, Fault, Frame, Function, Status};
+use crate::program::Instruction;
+use crate::spec::Type;
+use crate::runtime::{Call, Context, Frame, Function, Position, Resume, SPILL_SLOTS, Status, StubExit};
 
 /// Whether `function` has machine code that is ready to run.
 ///
@@ -25,9 +27,79 @@ pub unsafe fn can_run(context: *const Context, function: &Function) -> bool {
 pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: u64) -> Status {
     // SAFETY: the caller vouches for the context and the arguments.
     unsafe {
+        if (*context).frame >= (*context).frame_limit {
+            return Context::refuse_call(context, function, slots, env);
+        }
         let convention = JitCode::of(context).cache.backend.convention();
         load_arguments(context, convention, function, slots, env);
-        execute(context, function, function.native_entry.get().addr(), slots)
+        execute(context, function, function.native_entry.get().addr(), slots, 0)
+    }
+}
+
+/// Whether the stack has room for the temporaries of a frame that was begun without its machine code.
+///
+/// # Safety
+///
+/// `context` is running, and has this frame on its stack.
+pub unsafe fn has_room(context: *const Context, function: &Function, slots: *mut u64) -> bool {
+    let end = slots.wrapping_add(function.code().frame_slots as usize + SPILL_SLOTS);
+    // SAFETY: the caller's promise.
+    !function.spills_much.get() || end <= unsafe { (*context).stack_end }
+}
+
+/// `Operations::resume`, but it also gives what `enter_loop` does.
+///
+/// # Safety
+///
+/// As for that.
+#[inline]
+pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<(Status, Option<u32>)> {
+    // SAFETY: the caller's promise. A call's code stays for as long as it is parked.
+    unsafe {
+        let (function, slots) = (call.function(), call.slots);
+        let code = (*Jit::of(context)).code.as_mut()?;
+        if !code.cache.memory.is_sealed() && code.cache.memory.seal().is_err() {
+            return Some((Context::strand(context), None));
+        }
+        let (target, shift) = match (call.position, how) {
+            (Position::Compiled(address), Resume::At(target)) => (code.handler(address, target)?, 0),
+            (Position::Compiled(address), _) => {
+                let shift = code.stop_at(address)?.call?.shift as usize;
+                let (convention, registers) = (code.cache.backend.convention(), &mut (*context).save_area.registers);
+                let narrow = matches!(call.function().code().instructions.get(call.index as usize + 1), Some(next) if shift != 0 && is_narrow(function, next));
+                let result = *slots.add(shift) & if narrow { u32::MAX.into() } else { u64::MAX };
+                convention.arguments.iter().for_each(|class| registers[class[0].index()] = result);
+                registers[convention.env.index()] = address as u64;
+                let words = if let Resume::Return(words) = how { words } else { [StubExit::NEXT, 0] };
+                (&mut (*context).arguments)[..2].copy_from_slice(&words);
+                (code.resume, shift)
+            }
+            (_, Resume::At(head)) if has_room(context, function, slots) => (loop_entry(context, function, head)?, 0),
+            _ => return None,
+        };
+        let status = execute(context, function, target, slots, shift);
+        Some((status, core::mem::take(&mut (*context).save_area.resume).checked_sub(1)))
+    }
+}
+
+/// Whether the top operand before `instruction` has 32 bits.
+#[inline(always)]
+fn is_narrow(function: &Function, instruction: &Instruction) -> bool {
+    let top = function.code().stacks.top_down(instruction.stack).next();
+    matches!(top, Some(Type::I32 | Type::F32))
+}
+
+/// `Operations::forget`.
+///
+/// # Safety
+///
+/// As for that.
+pub unsafe fn forget(context: *mut Context, functions: &[Function]) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if let Some(code) = &mut (*Jit::of(context)).code {
+            (*context).counters.machine_code_bytes -= code.remove(functions) as u64;
+        }
     }
 }
 
@@ -71,7 +143,7 @@ pub unsafe fn enter_loop(
         let entry = loop_entry(context, function, head).expect("every loop head has an entry");
         (*context).counters.loops_entered += 1;
         slots.add(function.code().env_slot() as usize).write(env);
-        let status = execute(context, function, entry, slots);
+        let status = execute(context, function, entry, slots, 0);
         (
             status,
             core::mem::take(&mut (*context).save_area.resume).checked_sub(1),
@@ -79,7 +151,8 @@ pub unsafe fn enter_loop(
     }
 }
 
-/// Runs the code of `function` at `target` under a new record.
+/// Runs the code of `function` at `target` under a new record. It expects the frame register to be
+/// `shift` slots past its frame.
 ///
 /// # Safety
 ///
@@ -90,14 +163,12 @@ unsafe fn execute(
     function: &Function,
     target: usize,
     slots: *mut u64,
+    shift: usize,
 ) -> Status {
     // SAFETY: the caller vouches for the context, whose control stack has room for a record past
     // its limit. The trampoline was generated for this context.
     unsafe {
         let (caller, record) = ((*context).frame, (*context).frame.add(1));
-        if record > (*context).frame_limit {
-            return Context::raise(context, Fault::STACK_OVERFLOW);
-        }
         let (jit, code) = (Jit::of(context), JitCode::of(context));
         let (convention, limits) = (code.cache.backend.convention(), code.limits());
         let enter = code.cache.trampolines.enter;
@@ -105,6 +176,7 @@ unsafe fn execute(
         let outer_limits = limits.replace(Limits {
             values: (*context).stack_limit,
             native: (calls_left * convention.native_frame_bytes).wrapping_neg(),
+            end: (*context).stack_end,
         });
         record.write(Frame {
             function: core::ptr::null(),
@@ -116,7 +188,7 @@ unsafe fn execute(
         ((*context).frame, (*context).save_area.target) = (record, target);
         (*jit).running += 1;
 
-        let status = native::enter(enter, slots);
+        let status = native::enter(enter, slots.add(shift));
 
         (*jit).running -= 1;
         (*context).frame = caller;

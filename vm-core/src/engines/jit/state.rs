@@ -2,7 +2,7 @@
 
 use core::mem::offset_of;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use vm_codegen::assembler::StopPoint;
 use vm_codegen::ir::Call;
 
@@ -17,6 +17,8 @@ pub struct Limits {
     pub values: *mut u64,
     /// With a call-depth limit, the lowest that the native stack pointer may be.
     pub native: usize,
+    /// `Context::stack_end`.
+    pub end: *mut u64,
 }
 
 /// `Context::compiler`.
@@ -49,6 +51,8 @@ impl Jit {
 
 pub struct JitCode {
     pub cache: CodeCache,
+    /// Goes on at the return address in the environment register, with the first arguments as the result.
+    pub resume: usize,
     /// In order of address.
     compiled: Vec<Compiled>,
     /// For each function that is not compiled, the return addresses of the direct calls to it.
@@ -60,10 +64,13 @@ pub struct JitCode {
 /// The machine code of a function, or of one of its loops.
 pub struct Compiled {
     pub start: usize,
+    pub bytes: usize,
     pub function: *const Function,
     /// In order of offset.
     pub stop_points: Box<[StopPoint]>,
     pub calls: Box<[Call]>,
+    /// The entry of each handler, in the order of their instructions.
+    pub handlers: Box<[(u32, usize)]>,
 }
 
 /// A place where compiled code has stopped.
@@ -81,9 +88,10 @@ pub fn awaited(call: &Call) -> Option<*const Function> {
 }
 
 impl JitCode {
-    pub fn new(cache: CodeCache) -> Self {
+    pub fn new((cache, resume): (CodeCache, usize)) -> Self {
         Self {
             cache,
+            resume,
             compiled: Vec::new(),
             callers: HashMap::new(),
             loop_entries: HashMap::new(),
@@ -117,8 +125,36 @@ impl JitCode {
             .compiled
             .partition_point(|compiled| compiled.start <= address);
         let compiled = &self.compiled[after.checked_sub(1)?];
-        // SAFETY: a function lives as long as its Vm, and so as long as its code.
+        // SAFETY: a function's code is removed before it is unloaded.
         Some((compiled, unsafe { &*compiled.function }))
+    }
+
+    /// The entry of the handler at `target`, in the code that has this return address.
+    #[inline]
+    pub fn handler(&self, address: usize, target: u32) -> Option<usize> {
+        let handlers = &self.compiled_before(address - 1)?.0.handlers;
+        Some(handlers[handlers.binary_search_by_key(&target, |handler| handler.0).ok()?].1)
+    }
+
+    /// Frees the code of `functions`, and gives its size.
+    pub fn remove(&mut self, functions: &[Function]) -> usize {
+        let (gone, mut bytes) = (functions.as_ptr_range(), 0);
+        for compiled in self.compiled.extract_if(.., |compiled| gone.contains(&compiled.function)) {
+            let code = compiled.start..compiled.start + compiled.bytes;
+            let callees: HashSet<_> = compiled.calls.iter().filter_map(awaited).collect();
+            for callee in callees {
+                if let Some(callers) = self.callers.get_mut(&callee) {
+                    callers.retain(|address| !code.contains(&(address - 1)));
+                }
+            }
+            bytes += code.len();
+            self.cache.memory.free(code);
+        }
+        if bytes != 0 {
+            self.callers.retain(|callee, _| !gone.contains(callee));
+            self.loop_entries.retain(|(function, _), _| !gone.contains(function));
+        }
+        bytes
     }
 
     /// The function that starts at `address`.
@@ -153,6 +189,7 @@ impl JitCode {
             (trampolines.uncompiled, "<not compiled yet>"),
             (limits + offset_of!(Limits, values), "<stack limit>"),
             (limits + offset_of!(Limits, native), "<depth limit>"),
+            (limits + offset_of!(Limits, end), "<stack end>"),
         ];
         symbols
             .map(|(address, name)| (address, name.to_owned()))
@@ -189,7 +226,7 @@ pub unsafe fn unfold(context: *const Context, record: &Frame, visit: VisitCompil
         let has_begun = stop
             .call
             .is_none_or(|call| call.fault != Some(Fault::STACK_OVERFLOW.0));
-        if has_begun && visit(stop.function, stop.instruction, slots).is_break() {
+        if has_begun && visit(stop.function, stop.instruction, slots, address).is_break() {
             return;
         }
     }

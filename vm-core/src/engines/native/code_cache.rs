@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 
 use vm_codegen::assembler::{Assembler, Section};
 use vm_codegen::backend::Backend;
-use vm_codegen::layout::ALIGNMENT;
 use vm_codegen::pipeline::Pipeline;
 use vm_codegen::trampolines::{TrampolineConfig, Trampolines};
 
@@ -71,13 +70,15 @@ pub struct CodeCache {
 }
 
 impl CodeCache {
-    /// Writes the trampolines into `memory`, and sends the calls to `context`'s functions there.
+    /// Writes the trampolines into `memory`, and sends the calls to `context`'s functions there. It
+    /// also writes the engine's code for resuming a call, which `resume` has laid out, and gives its address.
     pub fn new(
         context: &mut Context,
         backend: &'static dyn Backend,
         memory: CodeMemory,
         config: &TrampolineConfig,
-    ) -> io::Result<Self> {
+        resume: &mut Pipeline,
+    ) -> io::Result<(Self, usize)> {
         let mut cache = Self {
             memory,
             backend,
@@ -86,12 +87,13 @@ impl CodeCache {
             names_for_perf: context.config.perf_map,
         };
         cache.trampolines = Pipeline::with(|pipeline| cache.write_trampolines(pipeline, config))?;
+        let resume = cache.install(resume, "(resuming a call)")?;
         // A call can then fail through them even if the rest can no longer run.
         cache.memory.finish_fixed_part(context.config.code_limit)?;
         context.reset_native_entries(core::ptr::with_exposed_provenance(
             cache.trampolines.uncompiled,
         ));
-        Ok(cache)
+        Ok((cache, resume))
     }
 
     fn write_trampolines(
@@ -122,7 +124,7 @@ impl CodeCache {
     pub fn install(&mut self, pipeline: &mut Pipeline, name: &str) -> io::Result<usize> {
         let start = self
             .memory
-            .reserve(pipeline.layout.total_bytes, ALIGNMENT)?;
+            .reserve(pipeline.layout.total_bytes)?;
         pipeline.layout.write(&pipeline.asm, self.backend, start);
         self.memory.write(start, &pipeline.layout.bytes)?;
         self.name_for_perf(start, pipeline.layout.code_bytes, name);

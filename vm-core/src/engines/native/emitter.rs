@@ -1,8 +1,12 @@
 //! What an opcode's native emitter talks to.
 
+use core::mem::offset_of;
+
 use vm_codegen::build::{Builder, Place, Variable};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
+
+use crate::runtime::{Context, Fault, HostThunk, KNOWN_ENTRIES};
 
 /// The argument of every generated emitter.
 pub type Emitter<'a> = dyn NativeSite + 'a;
@@ -21,8 +25,15 @@ pub trait NativeSite {
     fn output(&mut self, position: usize, value: Value);
     fn local(&mut self, position: usize) -> Value;
     fn set_local(&mut self, position: usize, value: Value);
+    /// The second slot of a local that is an enum.
+    fn local_payload(&mut self, position: usize) -> Value;
+    fn set_local_payload(&mut self, position: usize, value: Value);
     fn local_address(&mut self, position: usize) -> Value;
     fn env(&mut self) -> Value;
+    fn call_info(&mut self) -> Value;
+    /// How many slots the running function returns.
+    fn result_slots(&mut self) -> Value;
+    fn context_address(&mut self) -> Value;
     fn host_address(&mut self) -> Value;
 
     fn window_len(&mut self) -> Value;
@@ -37,12 +48,9 @@ pub trait NativeSite {
     fn memory_place(&mut self, access: Access, address: Value, offset: Value) -> Place;
     fn memory_size(&mut self) -> Value;
     /// Leaves if the function fails.
-    fn host_call(
-        &mut self,
-        index: usize,
-        arguments: &[Value],
-        result: Option<Width>,
-    ) -> Option<Value>;
+    fn host_call(&mut self, index: usize, arguments: &[Value]);
+    /// A word of what the last host call gave.
+    fn host_result(&mut self, index: usize, width: Width) -> Value;
     /// Whether `callee` has the signature that a call from here needs.
     fn accepts(&mut self, callee: Value) -> Value;
     fn quicken(&mut self, opcode: u16);
@@ -51,12 +59,83 @@ pub trait NativeSite {
     fn jump(&mut self, position: usize);
     fn jump_table(&mut self, position: usize, index: Value);
     fn call(&mut self, callee: Value, env: Option<Value>);
-    fn call_dynamic(&mut self, callee: Value, env: Option<Value>);
+    fn tail_call(&mut self, callee: Value, env: Option<Value>);
     fn ret(&mut self, results: &[Value]);
     fn ret_window(&mut self);
+    fn fault(&mut self, fault: Fault);
+    /// Calls a function of the runtime that stops the engine.
+    fn stop(&mut self, thunk: HostThunk, arguments: &[Value]);
+    /// Leaves the whole instruction to its stub. This path has done nothing yet.
+    fn fall_back(&mut self);
+
     /// `index` is a position in `MachineSpec::traps`.
-    fn trap(&mut self, index: u32);
-    fn unreachable(&mut self);
+    fn trap(&mut self, index: u32) {
+        self.fault(Fault::of_table(index));
+    }
+
+    /// No path gets here, but the code must end somehow.
+    fn unreachable(&mut self) {
+        self.fault(Fault::OUT_OF_BOUNDS);
+    }
+
+    /// Traps unless `callee` has the signature that a call from here needs.
+    fn check_signature(&mut self, callee: Value) {
+        let (accepted, fits) = (self.accepts(callee), self.label());
+        self.branch(accepted, true, fits);
+        self.fault(Fault::SIGNATURE_MISMATCH);
+        self.bind(fits);
+    }
+
+    /// The exception has one word or two.
+    fn throw(&mut self, words: &[Value], is_rethrow: bool) {
+        let is_rethrow = self.constant(Width::I64, is_rethrow.into());
+        self.stop(Context::throw, &[words[0], words[words.len() - 1], is_rethrow]);
+    }
+
+    fn context_field(&mut self, access: Access, offset: usize) -> Value {
+        let context = self.context_address();
+        self.load(access, context, offset as i32)
+    }
+
+    fn surplus(&mut self) -> Value {
+        self.context_field(Access::I32, offset_of!(Context, surplus))
+    }
+
+    /// Whether `entry` has been seen to be a function of this Vm.
+    fn is_known(&mut self, entry: Value) -> Value {
+        let (context, b) = (self.context_address(), self.builder());
+        let shifted = b.binary_with(Binary::ShrUnsigned, entry, 6);
+        let index = b.binary_with(Binary::And, shifted, KNOWN_ENTRIES as u64 - 1);
+        let known = b.load(Access::I64, Place { index, shift: 3, ..Place::at(context, offset_of!(Context, known_entries) as i32) });
+        b.compare(Condition::Eq, known, entry)
+    }
+
+    /// Sets the call info of the call that follows, from the tag of its environment if that is an enum.
+    fn set_call_info(&mut self, tag: Option<Value>, mark: u64) {
+        let (context, mark) = (self.context_address(), self.constant(Width::I64, mark));
+        let info = tag.map_or(mark, |tag| self.binary(Binary::Or, tag, mark));
+        self.store(Access::I64, context, offset_of!(Context, call_info) as i32, info);
+    }
+
+    fn set_call_env(&mut self, payload: Value) {
+        let context = self.context_address();
+        self.store(Access::I64, context, offset_of!(Context, call_env) as i32, payload);
+    }
+
+    /// A word of the enum whose address is the immediate at `position`.
+    fn pooled_word(&mut self, position: usize, word: usize) -> Value {
+        let address = self.immediate(position);
+        match self.builder().bits(address) {
+            // SAFETY: a pool never changes, and outlives the code.
+            Some(bits) => self.constant(Width::I64, unsafe { *core::ptr::with_exposed_provenance::<u64>(bits as usize).add(word) }),
+            None => self.load(Access::I64, address, 8 * word as i32),
+        }
+    }
+
+    /// Starts a loop of the semantics, and gives the label that repeats it.
+    fn begin_loop(&mut self) -> Label {
+        self.builder().begin_loop()
+    }
 
     fn memory_load(&mut self, access: Access, address: Value, offset: Value) -> Value {
         let place = self.memory_place(access, address, offset);

@@ -6,7 +6,6 @@
 
 mod code_cache;
 mod emitter;
-pub mod stub;
 mod tables;
 mod widths;
 
@@ -22,7 +21,6 @@ pub mod exports {
     pub use vm_codegen::primitive::*;
 
     pub use super::emitter::Emitter;
-    pub use super::stub::{Stub, stub};
     pub use super::{NativeCode, NativeOp};
 
     /// What a CPU's emitters are written against.

@@ -3,7 +3,7 @@
 use vm_codegen::backend::Backend;
 
 use super::emitter::Emitter;
-use super::stub::Stub;
+use crate::engines::stub::Stub;
 
 /// A machine's native emitters.
 pub struct NativeCode {
@@ -15,5 +15,7 @@ pub struct NativeCode {
 #[derive(Clone, Copy)]
 pub enum NativeOp {
     Lowered(fn(&mut Emitter<'_>)),
+    /// The emitter leaves some paths to the stub, before they have done anything.
+    Partly(fn(&mut Emitter<'_>), Stub),
     Stub(Stub),
 }

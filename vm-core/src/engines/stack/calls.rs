@@ -23,6 +23,18 @@ pub fn link(context: &mut Context, function: &Function) -> Option<Linked> {
     })
 }
 
+/// # Safety
+///
+/// One of these engines has linked the function.
+#[inline(always)]
+pub unsafe fn bytecode_of(function: &Function) -> &Bytecode {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let code: &dyn Any = &**function.interpreted.get().unwrap_unchecked();
+        &*core::ptr::from_ref(code).cast::<Bytecode>()
+    }
+}
+
 /// Gives a new frame's locals their defaults, and returns its first operand's slot.
 #[inline(always)]
 pub unsafe fn begin(
@@ -35,11 +47,13 @@ pub unsafe fn begin(
     unsafe {
         let header = Header::before(entry);
         if header.locals > header.params {
-            let code: &dyn Any = &**function.interpreted.get().unwrap_unchecked();
-            let defaults = &(*core::ptr::from_ref(code).cast::<Bytecode>()).defaults;
+            let defaults = &bytecode_of(function).defaults;
             slots
                 .add(header.params as usize)
                 .copy_from_nonoverlapping(defaults.as_ptr(), defaults.len());
+            if (*context).spec().has_call_info {
+                *slots.add(header.locals as usize - 1) = core::mem::take(&mut (*context).call_info);
+            }
         }
         (*context).memory_base = frames::cache_memory(context, function);
         slots.add(header.locals as usize + 1)
@@ -59,8 +73,8 @@ pub unsafe fn call(
         let Some(entry) = frames::entry(context, callee, link) else {
             return core::ptr::null();
         };
-        if !frames::push(context, callee, entry, slots, env) {
-            let _failed = Context::raise(context, Fault::STACK_OVERFLOW);
+        if !frames::push(context, callee, entry, slots, env, true) {
+            let _failed = Context::refuse_call(context, callee, slots, env);
             return core::ptr::null();
         }
         begin(context, callee, entry, slots);

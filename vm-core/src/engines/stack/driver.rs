@@ -1,10 +1,10 @@
 //! Enters generated code, and runs the instructions that it leaves for.
 
-use super::calls::{begin, link, trap};
+use super::calls::{begin, bytecode_of, link, trap};
 use super::cpu::{Cpu, Next};
 use super::state::State;
 use crate::engines::interpreter::{bytecode, frames, read};
-use crate::runtime::{Context, Fault, Function, Status};
+use crate::runtime::{Call, Context, Fault, Function, Resume, Status};
 
 /// The `Run` of both engines.
 pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: u64) -> Status {
@@ -14,6 +14,21 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
             let sp = begin(context, function, entry, slots);
             interpret(Cpu::new(context, entry, sp, slots))
         })
+    }
+}
+
+/// `Operations::resume`.
+pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<Status> {
+    let (function, index) = (call.function(), how.instruction(call));
+    // SAFETY: the promises of `resume`. These engines put no operand off.
+    unsafe {
+        if frames::entry(context, function, link).is_none() {
+            return Some(Status::Failed);
+        }
+        let (code, ip) = (function.code(), bytecode_of(function).address_of(index));
+        let sp = call.operands().add(code.stacks.height(code.instructions[index as usize].stack) as usize);
+        (*context).memory_base = frames::cache_memory(context, function);
+        Some(frames::resume(context, call, ip, || interpret(Cpu::new(context, ip, sp, call.slots))))
     }
 }
 

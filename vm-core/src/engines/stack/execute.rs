@@ -7,7 +7,9 @@ use crate::engines::body::{Body, Flow, run_body};
 use crate::engines::interpreter::frames::{self, cold};
 use crate::engines::interpreter::{Header, read};
 use crate::machine::Machine;
-use crate::runtime::Function;
+use crate::runtime::{Context, Function, Transfer};
+use crate::spec::Properties;
+use crate::word::Word;
 
 #[allow(clippy::missing_safety_doc, reason = "each needs what the `impl` says")]
 /// Every method needs `ip` to stand at an instruction of a running frame whose body is `B`, with
@@ -69,6 +71,11 @@ impl Cpu {
                     self.sp = self.slots.add(Header::before(self.ip).locals as usize + 1);
                     return Next::EMPTY;
                 }
+                Flow::TailCall { callee, env } if const { B::SPEC.can(Properties::TAIL_CALLS) } => {
+                    (*(*context).frame).position = end;
+                    let _failed = Context::transfer(context, Transfer::TailCall, true, 0, callee.to_bits(), env);
+                    return Next::FAILED;
+                }
                 Flow::Return => {
                     self.sp = self.slots.add(site.place_results());
                     let Some(caller) = frames::pop(context) else {
@@ -85,7 +92,7 @@ impl Cpu {
                     trap(context, end, fault);
                     return Next::FAILED;
                 }
-                Flow::Failed => return Next::FAILED,
+                Flow::Failed | Flow::TailCall { .. } => return Next::FAILED,
             };
             self.write_back(site.cached_on_jump());
             (self.ip, self.sp) = (end.offset(distance as isize), site.top_on_jump());

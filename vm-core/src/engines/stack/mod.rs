@@ -13,7 +13,7 @@ mod switch;
 mod token;
 
 pub use cpu::{Loop, Outlined};
-pub use driver::run;
+pub use driver::{resume, run};
 pub use state::State;
 
 pub mod exports {

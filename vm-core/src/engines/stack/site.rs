@@ -11,7 +11,7 @@ use crate::engines::interpreter::bytecode::{
 use crate::engines::interpreter::frames;
 use crate::engines::interpreter::{Windows, has_output_window, has_windows, read, window_position};
 use crate::machine::Machine;
-use crate::runtime::Context;
+use crate::runtime::{Context, Function};
 use crate::spec::{MachineSpec, OpSpec, Tos};
 use crate::word::Word;
 
@@ -282,6 +282,11 @@ impl<B: Body, const WIDE: bool> Site for StackSite<B, WIDE> {
     #[inline(always)]
     unsafe fn env(&self) -> u64 {
         unsafe { (*(*self.cpu.context).frame).env }
+    }
+
+    #[inline(always)]
+    unsafe fn frame(&self) -> (*const Function, *mut u64) {
+        (unsafe { frames::running(self.cpu.context) }, self.cpu.slots)
     }
 
     #[inline(always)]

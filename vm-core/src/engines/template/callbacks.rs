@@ -2,15 +2,22 @@
 
 use super::program::Program;
 use crate::Word;
-use crate::engines::native::stub::Stub;
+use crate::engines::stub::Stub;
 use crate::runtime::{Context, Fault, Function, Status};
 
 /// # Safety
 ///
-/// A template calls it from a published frame, with a `Fault` as the first argument.
+/// A template calls it from a published frame, with a `Fault` as the first argument. After an
+/// overflow come the callee's slots, the callee and its environment.
 pub unsafe extern "C" fn on_trap(context: *mut Context) -> Status {
     // SAFETY: the caller's promise.
-    unsafe { Context::raise(context, Fault((*context).arguments[0] as u32)) }
+    unsafe {
+        let [fault, slots, callee, env, ..] = (*context).arguments;
+        match Fault(fault as u32) {
+            Fault::STACK_OVERFLOW => Context::refuse_call(context, &*<*const Function>::from_bits(callee), Word::from_bits(slots), env),
+            fault => Context::raise(context, fault),
+        }
+    }
 }
 
 /// The innermost function, and the index of the instruction that it is running.

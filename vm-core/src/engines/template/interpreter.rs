@@ -4,7 +4,6 @@ use core::ops::Range;
 use std::io;
 use std::sync::Mutex;
 
-use vm_codegen::layout::ALIGNMENT;
 use vm_codegen::listing;
 
 use super::kind::{Distance, Kind, Opcode};
@@ -12,6 +11,7 @@ use super::library::{Library, lock};
 use super::registers::TosState;
 use super::writer::{ROW, Writer};
 use crate::engines::interpreter::bytecode::{RESERVED, WIDE};
+use crate::engines::interpreter::is_template_stub;
 use crate::engines::native::NativeCode;
 use crate::os::CodeMemory;
 use crate::runtime::Generated;
@@ -23,6 +23,8 @@ pub struct Interpreter {
     pub code: Range<usize>,
     /// Where a guest call goes.
     pub prologue: usize,
+    /// Dispatches on the instruction at the pc, with an empty cache.
+    pub dispatch: usize,
     /// The handlers of a `HEAD` whose block is yet to be copied, and never will be.
     pub counting: usize,
     pub skipping: usize,
@@ -49,6 +51,8 @@ impl Interpreter {
         let mut writer = Writer::new(library, memory.region(), has_heads);
         let prologue = writer.entry(TosState::EMPTY);
         writer.interpret(Kind::Prologue)?;
+        let dispatch = writer.entry(TosState::EMPTY);
+        writer.dispatch(0);
         let counting = writer.entry(TosState::EMPTY);
         writer.interpret(Kind::Count)?;
         let skipping = writer.entry(TosState::EMPTY);
@@ -84,7 +88,7 @@ impl Interpreter {
         }
 
         let bytes = writer.plan();
-        let (start, pipeline) = (memory.reserve(bytes, ALIGNMENT)?, &mut writer.pipeline);
+        let (start, pipeline) = (memory.reserve(bytes)?, &mut writer.pipeline);
         pipeline.layout.write(&pipeline.asm, library.backend, start);
         memory.write(start, &pipeline.layout.bytes)?;
         memory.seal()?;
@@ -98,6 +102,7 @@ impl Interpreter {
                 .collect(),
             code: start..start + bytes,
             prologue: address(prologue),
+            dispatch: address(dispatch),
             counting: address(counting),
             skipping: address(skipping),
         })
@@ -152,7 +157,7 @@ pub fn explain(
     let (spec, wide) = (generated.spec, number >= RESERVED.into());
     let opcode = Opcode { number, wide };
     let op = opcode.spec(spec);
-    if op.stub.is_some() {
+    if is_template_stub(spec, op) {
         return None;
     }
     let (library, mut text) = (Library::of(generated, native), String::new());

@@ -3,7 +3,7 @@
 use crate::engines::interpreter::bytecode::{self, FieldFormat, immediate_offset, opcode_len};
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec};
 
-/// What a template does. Only `Follow` and `Prologue` leave the pc changed.
+/// What a template does. Only `Follow`, `Prologue` and `Resume` leave the pc changed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     /// Takes `StubExit::NEXT`, or empties the cache and takes `StubExit::JUMP` plus the label's position.
@@ -22,6 +22,8 @@ pub enum Kind {
     Follow(Distance),
     /// Starts a guest call, and moves the pc to the callee's first instruction.
     Prologue,
+    /// Goes on with the call of the innermost record, and leaves the code to run in the first cache register.
+    Resume,
 }
 
 /// Where in a `HEAD` its two fields are.
@@ -94,7 +96,7 @@ impl Kind {
             Self::Poll => 1,
             Self::Edge => bytecode::EDGE_LEN,
             Self::Count => bytecode::HEAD_LEN,
-            Self::Spill | Self::Follow(_) | Self::Prologue => 0,
+            Self::Spill | Self::Follow(_) | Self::Prologue | Self::Resume => 0,
         };
         len as i32
     }

@@ -24,4 +24,4 @@ mod subroutine;
 mod writer;
 
 pub use interpreter::explain;
-pub use run::{State, run};
+pub use run::{State, forget, resume, run};

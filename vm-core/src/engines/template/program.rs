@@ -1,6 +1,8 @@
 //! A function's bytecode as these engines hold it, and how they read it from Rust.
 
 use core::any::Any;
+use core::cell::OnceCell;
+use core::ops::Range;
 
 use super::kind::{COUNT, Distance, HANDLER, Kind, Opcode};
 use crate::engines::interpreter::bytecode::{self, Bytecode};
@@ -17,6 +19,7 @@ pub struct Start {
     pub defaults_end: *const u64,
     pub param_bytes: usize,
     pub frame_bytes: usize,
+    pub call_info_offset: usize,
 }
 
 /// Offsets are the bytecode's, and count from its header.
@@ -26,6 +29,14 @@ pub struct Program {
     machine: &'static MachineSpec,
     /// The instructions that start with a `HEAD`.
     pub heads: Vec<u32>,
+    /// The code of `subroutine`.
+    pub translation: OnceCell<Translation>,
+}
+
+pub struct Translation {
+    pub code: Range<usize>,
+    /// In order, each instruction at which a parked call can go on, and its code.
+    pub joins: Vec<(u32, usize)>,
 }
 
 impl InterpretedCode for Program {
@@ -45,10 +56,12 @@ pub fn link(context: &mut Context, function: &Function) -> Option<Linked> {
             defaults_end: defaults.end,
             param_bytes: function.signature().params().len() * size_of::<u64>(),
             frame_bytes: function.code().frame_slots as usize * size_of::<u64>(),
+            call_info_offset: function.code().locals.len().saturating_sub(1) * size_of::<u64>(),
         },
         bytecode,
         machine: context.generated.spec,
         heads: Vec::new(),
+        translation: OnceCell::new(),
     });
     let is_head = |index: &u32| program.kind_at(program.start_of(*index)) == Kind::Count;
     program.heads = (0..program.instructions()).filter(is_head).collect();
@@ -74,6 +87,10 @@ impl Program {
     /// Where a jump to an instruction lands.
     pub fn start_of(&self, index: u32) -> i32 {
         self.bytecode.starts[index as usize] as i32
+    }
+
+    pub fn address_of(&self, index: u32) -> *const u8 {
+        self.bytecode.address_of(index)
     }
 
     /// `T` is an integer.

@@ -13,11 +13,11 @@ use super::library::Library;
 use super::program::{self, Program};
 use super::registers::Activation;
 use super::subroutine::Subroutines;
-use super::writer::Destination;
+use super::writer::{Destination, Writer};
 use crate::engines::interpreter::frames;
 use crate::engines::native::{self, CodeCache, NativeCode, trampoline_config};
 use crate::os::CodeMemory;
-use crate::runtime::{Context, Engine, Function, Status};
+use crate::runtime::{Call, Context, Engine, Frame, Function, Resume, Status};
 use crate::{Error, ErrorKind, Word};
 
 /// `Context::compiler`.
@@ -32,6 +32,8 @@ struct Started {
     /// `subroutine` has none.
     interpreter: Option<&'static Interpreter>,
     cache: CodeCache,
+    /// Goes on with a parked call.
+    resume: usize,
     subroutines: Subroutines,
     sequences: Sequences,
 }
@@ -67,8 +69,61 @@ impl Started {
 ///
 /// `context` is running and is the function's, and `slots` holds its arguments.
 pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: u64) -> Status {
-    // SAFETY: the caller vouches for the context and the arguments. The trampoline was generated for
-    // this context, its code is sealed, and the activation outlives the call.
+    // SAFETY: the caller vouches for the context and the arguments.
+    unsafe {
+        if !prepare(context, function) {
+            return Status::Failed;
+        }
+        let passed = [slots.to_bits(), function.entry().to_bits(), env];
+        enter(context, function.native_entry.get().addr(), passed, (*context).frame)
+    }
+}
+
+/// `Operations::resume`.
+pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<Status> {
+    let (function, index) = (call.function(), how.instruction(call));
+    // SAFETY: the promises of `resume`. These engines put no operand off.
+    unsafe {
+        if !prepare(context, function) {
+            return Some(Status::Failed);
+        }
+        let (started, program, code) = (Started::of(context), Program::of(function), function.code());
+        let target = match (started.interpreter, program.translation.get()) {
+            (Some(interpreter), _) => interpreter.dispatch,
+            (None, translation) => {
+                let joins = &translation?.joins;
+                joins[joins.binary_search_by_key(&index, |join| join.0).ok()?].1
+            }
+        };
+        let sp = call.operands().add(code.stacks.height(code.instructions[index as usize].stack) as usize);
+        let caller = (*context).frame;
+        frames::push_parked(context, call, program.address_of(index));
+        Some(enter(context, started.resume, [sp.to_bits(), target as u64, 0], caller))
+    }
+}
+
+/// `Operations::forget`.
+pub unsafe fn forget(context: *mut Context, functions: &[Function]) {
+    // SAFETY: the promises of `forget`.
+    let Some(started) = (unsafe { &mut (*(*context).compiler.get::<State>()).started }) else { return };
+    for function in functions.iter().filter(|function| function.interpreted.get().is_some()) {
+        let own = Program::of(function).translation.get().map(|translation| translation.code.clone());
+        for code in own.into_iter().chain(started.sequences.release(function)) {
+            // SAFETY: as above.
+            unsafe { (*context).counters.machine_code_bytes -= code.len() as u64 };
+            started.cache.memory.free(code);
+        }
+    }
+}
+
+/// Makes the Vm's code, and that of `function`, ready to run. Otherwise the context holds the error.
+///
+/// # Safety
+///
+/// `context` is running and is the function's.
+#[inline]
+unsafe fn prepare(context: *mut Context, function: &Function) -> bool {
+    // SAFETY: the caller's promise.
     unsafe {
         let state = (*context).compiler.get::<State>();
         let ready = match &mut (*state).started {
@@ -77,8 +132,21 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
             None => start(context, (*state).native).map(|started| (*state).started = Some(started)),
         };
         if let Err(error) = ready {
-            return refuse(context, function, &error);
+            return refuse(context, function, &error) == Status::Done;
         }
+        function.native_entry.get().addr() != Started::of(context).cache.trampolines.uncompiled || link(context, function) == Status::Done
+    }
+}
+
+/// Runs the code at `target` until it returns to the record `caller`.
+///
+/// # Safety
+///
+/// The Vm's code is ready, and `target` takes these words.
+#[inline]
+unsafe fn enter(context: *mut Context, target: usize, passed: [u64; 3], caller: *mut Frame) -> Status {
+    // SAFETY: the trampoline was generated for this context, and the activation outlives the call.
+    unsafe {
         let Started {
             library,
             interpreter,
@@ -86,11 +154,6 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
             ..
         } = *Started::of(context);
         let trampolines = cache.trampolines;
-        if function.native_entry.get().addr() == trampolines.uncompiled
-            && link(context, function) == Status::Failed
-        {
-            return Status::Failed;
-        }
         let mut activation = Activation {
             memory_base: 0,
             memory_len: 0,
@@ -103,15 +166,13 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
             spills: MaybeUninit::uninit(),
         };
         let (activation, saved) = (&raw mut activation, &mut (*context).save_area);
-        let passed = [slots.to_bits(), function.entry().to_bits(), env];
         for (reg, word) in library.registers.passed.into_iter().zip(passed) {
             saved.registers[reg.index()] = word;
         }
         saved.registers[library.backend.convention().base.index()] = context.to_bits();
-        saved.target = function.native_entry.get().addr();
+        saved.target = target;
         let outer_record =
             core::mem::replace(&mut saved.record, (&raw mut (*activation).record).cast());
-        let caller = (*context).frame;
 
         let status = native::enter(trampolines.enter, activation.cast());
 
@@ -139,7 +200,10 @@ unsafe fn start(context: *mut Context, native: &'static NativeCode) -> io::Resul
     };
     // Templates check their accesses, so no fault needs to find the Vm.
     let memory = CodeMemory::new(core::ptr::null())?;
-    let cache = CodeCache::new(context, native.backend, memory, &config)?;
+    let mut writer = Writer::new(library, memory.region(), false);
+    writer.resume_parked()?;
+    writer.plan();
+    let (cache, resume) = CodeCache::new(context, native.backend, memory, &config, &mut writer.pipeline)?;
     if let Some(shared) = interpreter {
         cache.name_for_perf(shared.code.start, shared.code.len(), "(interpreter)");
         context.counters.machine_code_bytes += shared.code.len() as u64;
@@ -149,6 +213,7 @@ unsafe fn start(context: *mut Context, native: &'static NativeCode) -> io::Resul
         library,
         interpreter,
         cache,
+        resume,
         subroutines: Subroutines::default(),
         sequences: Sequences::default(),
     })

@@ -10,9 +10,10 @@ use super::kind::{Distance, Kind, Opcode};
 use super::program::Program;
 use super::registers::TosState;
 use super::writer::Writer;
-use crate::engines::interpreter::has_stub;
+use crate::engines::interpreter::{has_stub, lasting_properties};
+use crate::program::Instruction;
 use crate::runtime::Function;
-use crate::spec::{ImmediateKind, MachineSpec};
+use crate::spec::{ImmediateKind, MachineSpec, Properties};
 use vm_codegen::assembler::BlockId;
 use vm_codegen::fragment::Exits;
 use vm_codegen::primitive::Condition;
@@ -49,6 +50,17 @@ struct Route {
     join: i32,
 }
 
+/// Whether paths meet at an instruction of `subroutine`'s code, or a parked call can go on there.
+pub fn is_join(machine: &MachineSpec, function: &Function, index: u32) -> bool {
+    let instructions = &function.code().instructions;
+    let follows_call = |last: &Instruction| {
+        let properties = lasting_properties(machine.ops, &machine.ops[usize::from(last.opcode)]);
+        properties.intersects(Properties::CALLS | Properties::AWAITS)
+    };
+    let checks = Program::of(function).parts(index).any(|(_, kind)| matches!(kind, Kind::Fuel | Kind::Poll));
+    checks || instructions[index as usize].is_target() || instructions[..index as usize].last().is_some_and(follows_call)
+}
+
 /// The directives for some instructions of a linked function, the first of which starts a block.
 pub fn directives(
     machine: &'static MachineSpec,
@@ -61,8 +73,8 @@ pub fn directives(
     let mut directives = Vec::with_capacity(range.len());
     for index in range.clone() {
         let instruction = &instructions[index as usize];
-        let is_copyable = !has_heads || !has_stub(machine.ops, instruction.opcode);
-        if instruction.is_target() && !has_heads {
+        let is_copyable = !has_heads || !has_stub(machine, instruction.opcode);
+        if !has_heads && is_join(machine, function, index) {
             directives.push(Directive(program.start_of(index) - start, Action::Join));
         }
         for (at, kind) in program.parts(index) {

@@ -6,7 +6,7 @@ use std::io;
 use hashbrown::HashMap;
 
 use super::kind::Kind;
-use super::program::Program;
+use super::program::{Program, Translation};
 use super::registers::TosState;
 use super::sequence;
 use super::writer::{Destination, Writer};
@@ -39,8 +39,14 @@ impl Subroutines {
             Kind::Op(opcode) if opcode.spec(spec).can(transfers) => writer.copy(kind, at),
             _ => self.call(to, writer, kind, at),
         };
-        sequence::write(&mut writer, &directives, &mut emit)?;
-        to.install(&mut writer, function.name())
+        let blocks = sequence::write(&mut writer, &directives, &mut emit)?;
+        let start = to.install(&mut writer, function.name())?;
+        let (layout, joins) = (&writer.pipeline.layout, (0..instructions).filter(|&index| sequence::is_join(spec, function, index)));
+        Program::of(function).translation.get_or_init(|| Translation {
+            code: start..start + layout.total_bytes,
+            joins: joins.zip(blocks).map(|(index, block)| (index, start + layout.offset(block))).collect(),
+        });
+        Ok(start)
     }
 
     fn call(

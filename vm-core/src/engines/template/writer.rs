@@ -13,7 +13,7 @@ use super::kind::{Distance, HANDLER, Kind};
 use super::library::Library;
 use super::registers::TosState;
 use crate::engines::interpreter::bytecode::HEAD;
-use crate::engines::native::stub::StubExit;
+use crate::runtime::StubExit;
 use crate::engines::native::{self, CodeCache};
 use crate::os::CodeMemory;
 use crate::runtime::Counters;
@@ -180,6 +180,16 @@ impl Writer {
             self.bind(otherwise);
         }
         self.dispatch(at);
+        Ok(())
+    }
+
+    /// Writes an entry that goes on with a parked call.
+    pub fn resume_parked(&mut self) -> io::Result<()> {
+        self.entry(TosState::EMPTY);
+        self.copy(Kind::Resume, 0)?;
+        let (backend, target) = (self.library.backend, self.library.registers.cache[0][0]);
+        backend.jump_to(self.asm(), Operand::Reg(target));
+        self.asm().close(None, None);
         Ok(())
     }
 

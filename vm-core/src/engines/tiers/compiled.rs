@@ -3,11 +3,13 @@
 use std::io;
 
 use crate::engines::jit::{self, CompileError, Request};
-use crate::runtime::{Compiler, Context, Function, Operations, Status};
+use crate::runtime::{Call, Compiler, Context, Function, Operations, Resume, Status};
 use crate::{Error, ErrorKind};
 
 pub const OPERATIONS: Operations = Operations {
     run,
+    resume,
+    forget: jit::forget,
     compiler: Some(&Compiler {
         compile: compile_ahead,
         disassemble: jit::disassemble,
@@ -27,6 +29,11 @@ unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: 
         }
         jit::run(context, function, slots, env)
     }
+}
+
+unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<Status> {
+    // SAFETY: the promises of `resume`. A whole function has no exit to an interpreter.
+    unsafe { jit::resume(context, call, how).map(|(status, _)| status) }
 }
 
 #[cold]

@@ -6,10 +6,11 @@ use core::any::Any;
 
 #[cfg(native)]
 use super::{compiled, tiered};
+use crate::engines::interpreter::frames::forget_nothing;
 use crate::engines::{direct, stack};
 #[cfg(native)]
 use crate::engines::{jit, native::NativeCode, template};
-use crate::runtime::{Config, Context, Engine, EngineState, Engines, Generated, Operations, Run};
+use crate::runtime::{Config, Context, Engine, EngineState, Engines, Generated, Operations};
 use crate::{Error, ErrorKind};
 
 /// What the macro generates for the engines.
@@ -33,6 +34,13 @@ pub struct Interpreters {
     pub longest_run: fn() -> u32,
 }
 
+const STACK: Operations = Operations { run: stack::run, resume: stack::resume, forget: forget_nothing, compiler: None, tier_up: None };
+
+const DIRECT: Operations = Operations { run: direct::run, resume: direct::resume, ..STACK };
+
+#[cfg(native)]
+const TEMPLATE: Operations = Operations { run: template::run, resume: template::resume, forget: template::forget, ..STACK };
+
 /// An engine's operations and state.
 struct Parts {
     operations: Operations,
@@ -42,13 +50,9 @@ struct Parts {
 }
 
 impl Parts {
-    fn of(run: Run) -> Self {
+    fn of(operations: Operations) -> Self {
         Self {
-            operations: Operations {
-                run,
-                compiler: None,
-                tier_up: None,
-            },
+            operations,
             interpreter: EngineState::default(),
             compiler: EngineState::default(),
             tiers: EngineState::default(),
@@ -102,7 +106,7 @@ impl EngineTables {
                 longest_run,
                 predicted: Default::default(),
             }),
-            ..Parts::of(stack::run)
+            ..Parts::of(STACK)
         };
         let direct = || {
             let state = direct::State::new(interpreters.direct?, (interpreters.longest_run)());
@@ -113,12 +117,12 @@ impl EngineTables {
             Engine::Token => stack(interpreters.token?, &[], (interpreters.longest_run)()),
             Engine::Direct => Parts {
                 interpreter: direct()?,
-                ..Parts::of(direct::run)
+                ..Parts::of(DIRECT)
             },
             #[cfg(native)]
             Engine::Template | Engine::Subroutine | Engine::Inline => Parts {
                 compiler: EngineState::new(template::State::new(self.native)),
-                ..Parts::of(template::run)
+                ..Parts::of(TEMPLATE)
             },
             #[cfg(native)]
             Engine::Jit => Parts {

@@ -10,12 +10,14 @@ use super::loops::Loops;
 use crate::engines::direct;
 use crate::engines::jit::{self, CompileError, Request};
 use crate::runtime::{
-    Compiler, Config, Context, Fault, Frame, Function, Operations, Status, TierUp,
+    Call, Compiler, Config, Context, Fault, Frame, Function, Operations, Position, Resume, Status, TierUp,
 };
 use crate::spec::Properties;
 
 pub const OPERATIONS: Operations = Operations {
     run,
+    resume,
+    forget,
     compiler: Some(&Compiler {
         compile: compile_ahead,
         disassemble: jit::disassemble,
@@ -80,6 +82,29 @@ unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, env: 
     }
 }
 
+unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<Status> {
+    // SAFETY: the promises of `resume`. A loop that ends leaves every value in its slot.
+    unsafe {
+        if !matches!(call.position, Position::Compiled(_)) {
+            return direct::resume(context, call, how);
+        }
+        match jit::resume(context, call, how)? {
+            (_, Some(instruction)) => direct::resume(context, call, Resume::At(instruction)),
+            (status, None) => Some(status),
+        }
+    }
+}
+
+unsafe fn forget(context: *mut Context, functions: &[Function]) {
+    // SAFETY: the promises of `forget`.
+    unsafe {
+        let (State { needs, loops, .. }, gone) = (state(context), functions.as_ptr_range());
+        needs.retain(|(function, _), _| !gone.contains(function));
+        loops.retain(|function, _| !gone.contains(function));
+        jit::forget(context, functions);
+    }
+}
+
 #[inline]
 unsafe fn interpret(
     context: *mut Context,
@@ -137,12 +162,18 @@ unsafe fn tier_up(context: *mut Context, loop_head: Option<u32>) -> TierUp {
             }
             Err(Declined::ForGood) => return TierUp::Declined { wait: u32::MAX },
         }
+        if loop_head.is_some() && !jit::has_room(context, function, slots) {
+            return TierUp::Declined { wait: (*context).config.hot_iterations() };
+        } else if loop_head.is_none() && (*context).spec().has_call_info {
+            // The compiled prologue takes it again.
+            ((*context).call_info, (*context).call_env) = (*slots.add(function.code().call_info_slot() as usize), env);
+        }
         (*context).frame = record.sub(1);
         let (status, resume) = match loop_head {
             Some(head) => jit::enter_loop(context, function, head, slots, env),
             None => (jit::run(context, function, slots, env), None),
         };
-        record.write(frame);
+        record.write(Frame { env: resume.map_or(env, |_| *slots.add(function.code().env_slot() as usize)), ..frame });
         (*context).frame = record;
         let wait = (*context).config.hot_iterations().min(SHORT_LOOP);
         resume.map_or(TierUp::Ran(status), |instruction| TierUp::Exited {
@@ -189,7 +220,7 @@ fn is_tiny_leaf(context: &Context, function: &Function) -> bool {
     instructions.len() <= TINY_FUNCTION
         && instructions.iter().all(|instruction| {
             !instruction.is_loop_head()
-                && !ops[usize::from(instruction.opcode)].can(Properties::CALLS)
+                && !ops[usize::from(instruction.opcode)].can(Properties::CALLS | Properties::TAIL_CALLS)
         })
 }
 

@@ -1,8 +1,11 @@
 //! One Vm's machine code, which never moves and is never writable and executable at once.
 
 use core::ops::Range;
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::LazyLock;
+
+use vm_codegen::layout::ALIGNMENT;
 
 use super::pages::{Pages, page_size};
 use super::regions::{Region, protect};
@@ -19,6 +22,8 @@ pub struct CodeMemory {
     data: *mut u8,
     blocks: Vec<Range<usize>>,
     unused: Range<usize>,
+    /// The end of each run of freed bytes, by its start. None touches another.
+    holes: BTreeMap<usize, usize>,
     used: usize,
     limit: usize,
     writable: Vec<Range<usize>>,
@@ -59,6 +64,7 @@ impl CodeMemory {
             data: core::ptr::null_mut(),
             blocks: Vec::new(),
             unused: 0..0,
+            holes: BTreeMap::new(),
             used: 0,
             limit: usize::MAX,
             writable: Vec::new(),
@@ -106,20 +112,42 @@ impl CodeMemory {
         Ok(())
     }
 
-    /// The address of `bytes` bytes that are not yet written. `alignment` is at most a page.
-    pub fn reserve(&mut self, bytes: usize, alignment: usize) -> io::Result<usize> {
-        if bytes > self.limit - self.used {
+    /// The address of `bytes` bytes that are not yet written, at the alignment that code wants.
+    pub fn reserve(&mut self, bytes: usize) -> io::Result<usize> {
+        if bytes > self.limit.saturating_sub(self.used) {
             return Err(io::Error::other(format!(
                 "code memory is limited to {} bytes",
                 self.limit
             )));
         }
-        if self.unused.start.next_multiple_of(alignment) + bytes > self.unused.end {
+        let bytes = bytes.next_multiple_of(ALIGNMENT);
+        if let Some((&start, &end)) = self.holes.iter().find(|(start, end)| **start + bytes <= **end) {
+            self.holes.remove(&start);
+            self.holes.extend((start + bytes < end).then_some((start + bytes, end)));
+            self.used += bytes;
+            return Ok(start);
+        }
+        if self.unused.start + bytes > self.unused.end {
             self.grow(bytes)?;
         }
-        let start = self.unused.start.next_multiple_of(alignment);
+        let start = self.unused.start;
         (self.unused.start, self.used) = (start + bytes, self.used + bytes);
         Ok(start)
+    }
+
+    /// Takes back what `reserve` gave. None of it will run again.
+    pub fn free(&mut self, Range { mut start, end }: Range<usize>) {
+        let mut end = end.next_multiple_of(ALIGNMENT);
+        self.used -= end - start;
+        // Code must lie within one block, and two of those may touch.
+        let is_inside = |address: usize| !self.blocks.iter().any(|block| block.start == address);
+        if is_inside(end) {
+            end = self.holes.remove(&end).unwrap_or(end);
+        }
+        if let Some((&before, _)) = self.holes.range(..start).next_back().filter(|(_, end)| **end == start && is_inside(start)) {
+            start = before;
+        }
+        self.holes.insert(start, end);
     }
 
     /// Writes over reserved bytes. No code may run until `seal`.

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use super::is_name;
 use super::tokens::{Line, Parsed};
 use crate::ids::FunctionIndex;
-use crate::program::builder::{Draft, LabelShape};
+use crate::program::builder::{Draft, DraftHandler, LabelShape};
 use crate::program::rejection::Rejection;
 use crate::program::verify::check_local_count;
 use crate::program::{Label, Local, Signature, Unit, UnitData};
@@ -27,6 +27,7 @@ impl<M: Machine> Unit<M> {
     ///
     /// .function main (i32) -> (i32)     ; a name can be in double quotes
     /// .local i64, f64                   ; numbered after the parameters
+    /// .catch again, done, failed, 0     ; as `FunctionBuilder::catch`; also `.cleanup`
     /// again:
     ///     get 0
     ///     call log                      ; a function, by name or number
@@ -79,7 +80,7 @@ struct Body<'a> {
 
 impl<'a> Assembler<'a> {
     fn new(spec: &'static MachineSpec) -> Self {
-        let opcodes = spec.ops.iter().map(|op| op.name).zip(0..).collect();
+        let opcodes = spec.ops[..spec.rows].iter().map(|op| op.name).zip(0..).collect();
         Self {
             unit: UnitData::new(spec),
             opcodes,
@@ -145,9 +146,9 @@ impl<'a> Assembler<'a> {
                 line.word("a name")?;
                 self.unit.pool_lens[pool] = line.index("a length")?;
             }
-            other if other.starts_with('.') && other != ".local" => {
+            other if other.starts_with('.') && !matches!(other, ".local" | ".catch" | ".cleanup") => {
                 return Err(
-                    whole.expected("`.function`, `.import`, `.local`, `.memory` or `.pool`")
+                    whole.expected("`.function`, `.import`, `.local`, `.catch`, `.cleanup`, `.memory` or `.pool`")
                 );
             }
             _ => {
@@ -247,6 +248,16 @@ impl<'a> Assembler<'a> {
                 while !line.is_empty() {
                     body.draft.locals.push(self.ty(&mut line)?);
                 }
+            } else if matches!(word, ".catch" | ".cleanup") {
+                let handler = DraftHandler {
+                    start: body.use_label(&mut line)?,
+                    end: body.use_label(&mut line)?,
+                    target: body.use_label(&mut line)?,
+                    height: line.index("a height")?,
+                    is_cleanup: word == ".cleanup",
+                };
+                body.draft.handlers.push(handler);
+                return line.end();
             } else if !body.define_label(word, &mut line)? {
                 return self.instruction(word, line, body);
             }
@@ -287,7 +298,7 @@ impl<'a> Assembler<'a> {
             ImmediateKind::Number(number) => line.number(number, "a number")?,
             ImmediateKind::Local(_) => Local::new(line.index("a local's number")?).0.into(),
             ImmediateKind::Pool(_) => line.index("an index")?.into(),
-            ImmediateKind::Label => body.use_label(line)?.0.into(),
+            ImmediateKind::Label | ImmediateKind::Handler => body.use_label(line)?.0.into(),
             ImmediateKind::LabelTable => {
                 line.expect("[")?;
                 let mut labels = Vec::new();
@@ -298,7 +309,7 @@ impl<'a> Assembler<'a> {
             }
             ImmediateKind::Signature => {
                 let signature = self.signature(line)?;
-                self.unit.signatures.intern(&signature).into()
+                self.unit.intern(&signature).0.into()
             }
             ImmediateKind::Function if line.has_name() => {
                 let name = line.name("a function")?;

@@ -2,13 +2,14 @@
 
 use alloc::collections::BTreeSet;
 use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
 use hashbrown::HashMap;
 
 use super::is_name;
 use crate::ids::FunctionIndex;
-use crate::program::{Code, Edge, Instruction, TypeList, Unit, UnitData};
+use crate::program::{Code, Edge, Handler, Instruction, TypeList, Unit, UnitData};
 use crate::spec::{ImmediateKind, Number, Type};
 use crate::{Error, Machine};
 
@@ -74,17 +75,27 @@ fn write_body(
     function: FunctionIndex,
     ambiguous: &dyn Fn(&str) -> bool,
 ) -> fmt::Result {
-    for locals in code.locals[unit.signature_of(function).params.len()..].chunks(16) {
+    let others = &code.named_locals(unit.spec)[unit.slot_signature_of(function).params.len()..];
+    let others: Vec<_> = others.iter().copied().filter(|ty| !unit.spec.is_payload(*ty)).collect();
+    for locals in others.chunks(16) {
         writeln!(text, ".local {}", TypeList(unit.spec, locals))?;
     }
-    let labels: BTreeSet<_> = code.edges.iter().map(LabelText::from).collect();
+    let mut labels: BTreeSet<_> = code.edges.iter().map(|edge| LabelText::of(code, edge)).collect();
+    for range in &code.handlers {
+        let Handler { target, is_cleanup, .. } = range.handler;
+        let height = code.stacks.values(code.instructions[target as usize].stack) - 1;
+        let named = [range.instructions.start, range.instructions.end, target].map(|target| LabelText { target, keep: None });
+        let ([start, end, target], directive) = (&named, if is_cleanup { ".cleanup" } else { ".catch" });
+        writeln!(text, "{directive} {start}, {end}, {target}, {height}")?;
+        labels.extend(named);
+    }
     let mut labels = labels.into_iter().peekable();
     for (position, instruction) in (0..).zip(&code.instructions) {
         while let Some(label) = labels.next_if(|label| label.target == position) {
             match label.keep {
                 None => writeln!(text, "{label}:")?,
                 Some(keep) => {
-                    let height = code.stacks.height(instruction.stack) - keep;
+                    let height = code.stacks.values(instruction.stack) - keep;
                     writeln!(text, "{label}(height {height}, keep {keep}):")?;
                 }
             }
@@ -98,7 +109,7 @@ fn write_body(
         .to_string();
         writeln!(text, "    {line:<35} @{}", instruction.source_offset)?;
     }
-    Ok(())
+    labels.try_for_each(|end| writeln!(text, "{end}:"))
 }
 
 /// A function's `.function` or `.import` line.
@@ -145,12 +156,13 @@ impl Display for InstructionText<'_> {
                 ImmediateKind::Number(number) => {
                     write!(f, "{separator}{}", NumberText(number, word))?
                 }
-                ImmediateKind::Local(_) | ImmediateKind::Pool(_) => write!(f, "{separator}{word}")?,
-                ImmediateKind::Label => {
+                ImmediateKind::Local(_) => write!(f, "{separator}{}", code.local_at(word))?,
+                ImmediateKind::Pool(_) => write!(f, "{separator}{word}")?,
+                ImmediateKind::Label | ImmediateKind::Handler => {
                     write!(
                         f,
                         "{separator}{}",
-                        LabelText::from(&code.edges[word as usize])
+                        LabelText::of(code, &code.edges[word as usize])
                     )?;
                 }
                 ImmediateKind::LabelTable => {
@@ -160,13 +172,13 @@ impl Display for InstructionText<'_> {
                             f,
                             "{}{}",
                             if entry == 0 { "" } else { ", " },
-                            LabelText::from(edge)
+                            LabelText::of(code, edge)
                         )?;
                     }
                     f.write_char(']')?;
                 }
                 ImmediateKind::Signature => {
-                    let signature = &unit.signatures.as_slice()[word as usize];
+                    let signature = &unit.signatures()[word as usize];
                     write!(f, "{separator}{}", signature.display(unit.spec))?;
                 }
                 ImmediateKind::Function => match &*unit.functions[word as usize].name {
@@ -187,11 +199,11 @@ struct LabelText {
     keep: Option<u32>,
 }
 
-impl From<&Edge> for LabelText {
-    fn from(edge: &Edge) -> Self {
+impl LabelText {
+    fn of(code: &Code, edge: &Edge) -> Self {
         Self {
             target: edge.target,
-            keep: (edge.drop != 0).then_some(edge.keep),
+            keep: (edge.drop != 0).then(|| code.kept_values(edge)),
         }
     }
 }

@@ -45,7 +45,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn add_edge(&mut self, from: u32, label: u64, mut stack: StackId) -> Result<(), Problem> {
+    pub(super) fn add_edge(&mut self, from: u32, label: u64, mut stack: StackId) -> Result<(), Problem> {
         check_index("label", label, self.labels.len())?;
         if self.code.edges.len() == limits::JUMPS {
             return Err(problem!("passes the limit of {} jumps", limits::JUMPS));
@@ -58,30 +58,52 @@ impl Verifier<'_> {
             drop: 0,
         };
         if let Some(shape) = shape {
+            let shape = self.shape_in_slots(stack, shape)?;
+            let whole = stack;
             edge.keep = shape.keep;
             (stack, edge.drop) = self.reshape(stack, shape)?;
+            if self.spec.owns && edge.drop != 0 {
+                self.release_dropped(from, whole, shape);
+            }
         }
+        self.code.edges.push(edge);
+        self.reach_target(from, target, stack)
+    }
+
+    pub(super) fn reach_target(&mut self, from: u32, target: u32, stack: StackId) -> Result<(), Problem> {
         let Some(instruction) = self.code.instructions.get_mut(target as usize) else {
             return Err(problem!("jumps past the end of the function"));
         };
         instruction.mark_target(target <= from);
-        self.code.edges.push(edge);
         if self.reach(target, stack)? {
             self.pending.push(target);
         }
         Ok(())
     }
 
-    /// The stack that a jump to a label of this shape brings, and how many values it drops.
-    fn reshape(&mut self, stack: StackId, shape: LabelShape) -> Result<(StackId, u32), Problem> {
-        let LabelShape { height, keep } = shape;
-        let stacks = &mut self.code.stacks;
-        let present = stacks.height(stack);
-        let Some(drop) = present.checked_sub(height.saturating_add(keep)) else {
+    fn shape_in_slots(&self, stack: StackId, shape: LabelShape) -> Result<LabelShape, Problem> {
+        let (LabelShape { height, keep }, stacks) = (shape, &self.code.stacks);
+        let present = stacks.values(stack);
+        if present < height.saturating_add(keep) {
             return Err(problem!(
                 "jumps with {present} values to a label that keeps {keep} on top of {height}"
             ));
-        };
+        }
+        if !self.spec.has_enums {
+            return Ok(shape);
+        }
+        let slots = |values| stacks.height(stacks.bottom_values(stack, values));
+        Ok(LabelShape {
+            height: slots(height),
+            keep: stacks.height(stack) - slots(present - keep),
+        })
+    }
+
+    /// The stack that a jump to a label of this shape brings, and how many slots it drops.
+    fn reshape(&mut self, stack: StackId, shape: LabelShape) -> Result<(StackId, u32), Problem> {
+        let LabelShape { height, keep } = shape;
+        let stacks = &mut self.code.stacks;
+        let drop = stacks.height(stack) - height - keep;
         if keep as usize > limits::WINDOW {
             return Err(problem!(
                 "moves {keep} values, and the limit is {}",

@@ -4,6 +4,8 @@
 //! operand stack, and every other path must bring the same one.
 
 mod edges;
+mod enums;
+mod handlers;
 mod shortcut;
 mod windows;
 
@@ -15,7 +17,7 @@ pub(crate) use self::shortcut::Shortcut;
 use super::builder::{Draft, LabelInfo};
 use super::declarations::Declarations;
 use super::rejection::{Problem, Rejection, problem};
-use super::{Code, Label, Local, StackId, TypeList, limits};
+use super::{Code, Label, Local, StackId, Stacks, TypeList, limits};
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Type, TypeRef};
 
 pub(crate) struct Verified {
@@ -24,7 +26,7 @@ pub(crate) struct Verified {
     pub inferred_results: Vec<Type>,
 }
 
-/// With no `results`, the first return that is reached decides them.
+/// The types are those of slots. With no `results`, the first return that is reached decides them.
 pub(crate) fn verify(
     unit: &Declarations,
     shortcuts: &[Shortcut],
@@ -45,25 +47,38 @@ pub(crate) fn verify(
             problem,
         ));
     }
-    let locals = [params, &draft.locals].concat();
+    let spec = unit.spec;
+    let ranges = handlers::flatten(spec, &draft)?;
+    let (locals, local_slots) = enums::lay_out_locals(spec, params, &draft.locals)?;
     let mut verifier = Verifier {
         unit,
-        shortcuts,
-        spec: unit.spec,
-        param_count: params.len() as u32,
+        // They know neither handlers nor enums.
+        shortcuts: if ranges.is_empty() && !spec.has_enums { shortcuts } else { &[] },
+        spec,
+        param_count: params.iter().filter(|ty| !spec.is_payload(**ty)).count() as u32,
         declared_results: results,
         inferred_results: None,
         code: Code {
             addressed: vec![false; locals.len()],
             locals,
+            local_slots,
             instructions: draft.instructions,
             immediates: draft.immediates,
             edges: Vec::with_capacity(draft.labels.len()),
-            ..Code::default()
+            stacks: Stacks::new(spec),
+            frame_slots: 0,
+            cell_words: 0,
+            handlers: ranges,
+            has_managed: false,
+            abandons_owned: false,
+            has_addressed: false,
+            has_protected: false,
+            reads_varargs: false,
         },
         labels: draft.labels,
         tables: draft.tables,
         table_labels: draft.table_labels,
+        handler_stacks: Vec::new(),
         pending: Vec::new(),
         reached: 0,
         variables: [None; TYPE_VARIABLES],
@@ -115,6 +130,8 @@ struct Verifier<'a> {
     labels: Vec<LabelInfo>,
     tables: Vec<Range<usize>>,
     table_labels: Vec<Label>,
+    /// For each of `Code::handlers` that has been reached, the stack beneath its exception.
+    handler_stacks: Vec<Option<StackId>>,
     /// Instructions that have a stack and have not been visited.
     pending: Vec<u32>,
     reached: usize,
@@ -157,6 +174,9 @@ impl Verifier<'_> {
     /// Checks one instruction, and tells whether it is the first to reach the next.
     #[inline(always)]
     fn visit(&mut self, index: u32) -> Result<bool, Problem> {
+        if self.spec.has_enums {
+            self.choose_instance(index);
+        }
         let instruction = &self.code.instructions[index as usize];
         let op = &self.spec.ops[instruction.opcode as usize];
         let current = Current {
@@ -183,8 +203,17 @@ impl Verifier<'_> {
         if has_labels {
             self.add_edges(current, beneath)?;
         }
-        if op.can(Properties::RETURNS) {
+        if !self.code.handlers.is_empty() || op.can(Properties::PROTECTED) {
+            self.reach_handler(current, beneath)?;
+        }
+        if op.can(Properties::RETURNS) && !op.can(Properties::SENDS_ANY) {
             self.check_return(current)?;
+        }
+        if op.can(Properties::TAIL_CALLS | Properties::SENDS_ANY | Properties::READS_VARARGS | Properties::QUICKENS) {
+            self.check_control(current)?;
+        }
+        if self.spec.has_enums {
+            self.check_enums(current, beneath)?;
         }
         for &output in op.outputs {
             stack = match output {
@@ -192,7 +221,7 @@ impl Verifier<'_> {
                 window => self.push_window(current, stack, window)?,
             };
         }
-        if op.can(Properties::CALLS) {
+        if op.can(Properties::CALLS) && !op.can(Properties::SENDS_ANY | Properties::AWAITS) {
             self.check_call(current, beneath, stack)?;
         }
         if !op.can(Properties::FALLS_THROUGH) {
@@ -254,11 +283,12 @@ impl Verifier<'_> {
                     }
                 }
                 ImmediateKind::Label | ImmediateKind::LabelTable => has_labels = true,
+                ImmediateKind::Handler => {}
                 ImmediateKind::Function => {
                     check_index("function", word, self.unit.functions.len())?
                 }
                 ImmediateKind::Signature => {
-                    check_index("signature", word, self.unit.signatures.as_slice().len())?;
+                    check_index("signature", word, self.unit.signatures().len())?;
                 }
                 ImmediateKind::Pool(pool) => {
                     let len = self.unit.pool_lens[pool as usize] as usize;
@@ -275,13 +305,8 @@ impl Verifier<'_> {
     #[inline(always)]
     fn check_local(&mut self, op: &OpSpec, word: u64, wanted: TypeRef) -> Result<u64, Problem> {
         let index = Local::position(word, self.param_count);
-        let count = self.code.locals.len();
-        if index >= count as u64 {
-            return Err(problem!(
-                "names local {index}, but the function has {count}"
-            ));
-        }
-        let ty = self.code.locals[index as usize];
+        let slot = self.slot_of_local(index)?;
+        let ty = self.code.locals[slot];
         if let Err(wanted) = self.unify(wanted, ty) {
             let (wanted, ty) = (self.spec.type_name(wanted), self.spec.type_name(ty));
             return Err(problem!(
@@ -294,9 +319,27 @@ impl Verifier<'_> {
                 .quickens_to
                 .iter()
                 .map(|&opcode| &self.spec.ops[opcode as usize]);
-            self.code.addressed[index as usize] |= addresses(op) || later.any(addresses);
+            if addresses(op) || later.any(addresses) {
+                self.code.addressed[slot..][..self.spec.slot_count(ty)].fill(true);
+                self.code.has_addressed = true;
+            }
         }
-        Ok(index)
+        Ok(slot as u64)
+    }
+
+    #[inline(always)]
+    fn slot_of_local(&self, index: u64) -> Result<usize, Problem> {
+        let count = match self.spec.has_enums {
+            true => self.code.local_slots.len(),
+            false => self.code.named_locals(self.spec).len(),
+        };
+        if index >= count as u64 {
+            return Err(problem!(
+                "names local {index}, but the function has {count}"
+            ));
+        }
+        let slot = self.code.local_slots.get(index as usize);
+        Ok(slot.map_or(index as usize, |slot| *slot as usize))
     }
 
     fn take_cell_words(&mut self, words: u32) -> Result<u64, Problem> {
@@ -370,7 +413,11 @@ impl Verifier<'_> {
 
     fn finish(mut self, operands: u32) -> Verified {
         let results = self.results().map_or(0, <[Type]>::len) as u32;
-        let mut code = self.code;
+        self.finish_handlers();
+        let (spec, mut code) = (self.spec, self.code);
+        let is_managed = |ty| spec.is_managed(ty);
+        code.has_managed = !spec.value_types.is_empty()
+            && (code.locals.iter().copied().chain(spec.env).any(is_managed) || code.stacks.any(is_managed));
         code.frame_slots = (code.first_operand_slot() + operands).max(results);
         if self.reached < code.instructions.len() {
             remove_unreachable(&mut code);
@@ -403,5 +450,11 @@ fn remove_unreachable(code: &mut Code) {
     });
     for edge in &mut code.edges {
         edge.target = new_indices[edge.target as usize];
+    }
+    new_indices.push(kept);
+    for range in &mut code.handlers {
+        let Range { start, end } = range.instructions;
+        range.instructions = new_indices[start as usize]..new_indices[end as usize];
+        range.handler.target = new_indices[range.handler.target as usize];
     }
 }

@@ -29,6 +29,9 @@ impl Shortcut {
     pub fn new(op: &OpSpec, pool_lens: &[u32]) -> Self {
         let special = Properties::RETURNS
             | Properties::CALLS
+            | Properties::TAIL_CALLS
+            | Properties::READS_VARARGS
+            | Properties::SENDS_ANY
             | Properties::QUICKENS
             | Properties::ADDRESSES_LOCAL;
         if op.can(special) || !op.can(Properties::FALLS_THROUGH) {
@@ -93,9 +96,13 @@ impl Verifier<'_> {
     #[inline(never)]
     pub(super) fn take_shortcuts(&mut self, first: u32) -> Option<u32> {
         let (shortcuts, params) = (self.shortcuts, self.param_count);
+        if shortcuts.is_empty() {
+            return Some(first);
+        }
         let code = &mut self.code;
+        let named = code.named_locals(self.spec).len();
         let (stacks, locals, immediates) =
-            (&mut code.stacks, &code.locals[..], &mut code.immediates[..]);
+            (&mut code.stacks, &code.locals[..named], &mut code.immediates[..]);
         let (instruction, rest) = code.instructions[first as usize..].split_first_mut()?;
         let (mut instruction, mut index) = (&*instruction, first);
         let mut accept = |instruction: &Instruction, known: StackId| {

@@ -6,7 +6,7 @@ use super::{Current, Verifier};
 use crate::ids::FunctionIndex;
 use crate::program::rejection::{Problem, problem};
 use crate::program::{Signature, StackId, TypeList, limits};
-use crate::spec::{ImmediateKind, Operand, Type, TypeRef};
+use crate::spec::{ImmediateKind, Operand, Properties, Type, TypeRef};
 
 impl<'a> Verifier<'a> {
     pub(super) fn pop_window(
@@ -56,8 +56,9 @@ impl<'a> Verifier<'a> {
 
     fn window_len(&self, current: Current, operand: Operand) -> Result<usize, Problem> {
         let len = match operand {
-            Operand::Repeat { count, extra, .. } => {
-                self.immediate(current, count).saturating_add(extra.into())
+            Operand::Repeat { ty, count, extra } => {
+                let values = self.immediate(current, count).saturating_add(extra.into());
+                values.saturating_mul(self.spec.slot_count(ty) as u64)
             }
             listed => self.listed_types(current, listed).len() as u64,
         };
@@ -73,14 +74,17 @@ impl<'a> Verifier<'a> {
     #[inline]
     fn window_type(&self, current: Current, operand: Operand, position: usize) -> Type {
         match operand {
-            Operand::Repeat { ty, .. } => ty,
+            Operand::Repeat { ty, .. } => match self.spec.as_enum(ty) {
+                Some(spec) if position % 2 == 1 => spec.payload,
+                _ => ty,
+            },
             listed => self.listed_types(current, listed)[position],
         }
     }
 
     /// The types of a window that a signature describes.
     #[inline]
-    fn listed_types(&self, current: Current, operand: Operand) -> &[Type] {
+    pub(super) fn listed_types(&self, current: Current, operand: Operand) -> &[Type] {
         match operand {
             Operand::Params(position) => &self.named_signature(current, position).params,
             Operand::Results(position) => &self.named_signature(current, position).results,
@@ -92,8 +96,8 @@ impl<'a> Verifier<'a> {
     fn named_signature(&self, current: Current, position: u8) -> &'a Signature {
         let index = self.immediate(current, position);
         match current.op.immediates[position as usize].kind {
-            ImmediateKind::Function => self.unit.signature_of(FunctionIndex(index as u32)),
-            _ => &self.unit.signatures.as_slice()[index as usize],
+            ImmediateKind::Function => self.unit.slot_signature_of(FunctionIndex(index as u32)),
+            _ => &self.unit.slot_signatures()[index as usize],
         }
     }
 
@@ -133,6 +137,45 @@ impl<'a> Verifier<'a> {
                 return Err(problem!(
                     "returns ({returned}), but the function returns ({results})"
                 ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks what an instruction that makes a tail call, or sends any number of values, needs of its
+    /// function.
+    pub(super) fn check_control(&mut self, current: Current) -> Result<(), Problem> {
+        let op = current.op;
+        let later = op.quickens_to.iter().map(|&opcode| &self.spec.ops[opcode as usize]);
+        self.code.reads_varargs |= later.chain([op]).any(|op| op.can(Properties::READS_VARARGS));
+        let leaves = op.can(Properties::TAIL_CALLS) || op.properties.contains(Properties::RETURNS | Properties::SENDS_ANY);
+        if !leaves {
+            return Ok(());
+        }
+        let Some(results) = self.results() else {
+            return Err(problem!("needs a function whose results are declared"));
+        };
+        if op.can(Properties::SENDS_ANY) {
+            let is_variadic = |ty: &Type| Some(*ty) == self.spec.variadic || self.spec.is_payload(*ty);
+            if results.iter().all(is_variadic) {
+                return Ok(());
+            }
+            let results = TypeList(self.spec, results);
+            return Err(problem!("gives any number of values, but the function returns ({results})"));
+        }
+        for (position, immediate) in (0..).zip(op.immediates) {
+            let names_callee = immediate.kind == ImmediateKind::Function || op.inputs.contains(&Operand::Params(position));
+            if !names_callee {
+                continue;
+            }
+            let needed = Signature {
+                params: self.input_window(current),
+                results: results.to_vec(),
+            };
+            let callee = self.named_signature(current, position);
+            if *callee != needed {
+                let (needed, callee) = (needed.display(self.spec), callee.display(self.spec));
+                return Err(problem!("tail-calls a function as {needed}, but it is {callee}"));
             }
         }
         Ok(())

@@ -157,6 +157,10 @@ impl Backend for AArch64 {
         control::push_link(asm);
     }
 
+    fn leave(&self, asm: &mut Assembler) {
+        control::pop_link(asm);
+    }
+
     fn ret(&self, asm: &mut Assembler) {
         control::pop_link(asm);
         dynasm!(asm; .arch aarch64; ret);

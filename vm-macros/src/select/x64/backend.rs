@@ -153,6 +153,8 @@ impl Backend for X64 {
 
     fn enter(&self, _: &mut Assembler) {}
 
+    fn leave(&self, _: &mut Assembler) {}
+
     fn ret(&self, asm: &mut Assembler) {
         dynasm!(asm; .arch x64; ret);
     }

@@ -9,13 +9,13 @@ use core::ops::Range;
 
 use super::assigned;
 use crate::engines::direct::catalogue::Catalogue;
-use crate::engines::direct::format::{Class, FOLDED_INPUTS, Form, MOVE, Mode, Variant};
+use crate::engines::direct::format::{self, ASSIGNS, Class, FOLDED_INPUTS, Form, MOVE, Mode, Variant};
 use crate::engines::interpreter::{
-    Instrumentation, has_output_window, lasting_properties, window_position,
+    Instrumentation, lasting_properties, window_among,
 };
 use crate::program::{Code, Instruction};
 use crate::runtime::Function;
-use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Role, TypeRef};
+use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Role, Type, TypeRef};
 
 /// Beyond this many pending operands the deepest goes home, which keeps the pass linear.
 const MOST_PENDING: usize = 8;
@@ -33,6 +33,8 @@ pub const OBSERVABLE: Properties = Properties::TRAPS
 pub enum Source {
     Slot(u32),
     Constant(u64),
+    /// A constant's tag and payload.
+    Enum(u32, u64),
 }
 
 /// An operand that is not in its home.
@@ -40,7 +42,25 @@ pub enum Source {
 pub struct Pending {
     pub home: u32,
     pub source: Source,
-    traced: bool,
+    /// The runtime must find it.
+    managed: bool,
+    /// The number of its value type, if it is an enum.
+    enum_type: Option<u8>,
+    /// It is a local's value, which may own.
+    pub is_borrowed: bool,
+}
+
+impl Pending {
+    pub fn slots(&self) -> u32 {
+        1 + u32::from(self.enum_type.is_some())
+    }
+}
+
+/// The instructions of a region.
+pub struct Extent {
+    pub instructions: Range<u32>,
+    /// Control enters them at the first, and may fall out of them.
+    pub is_side: bool,
 }
 
 /// Work that no opcode of the table does.
@@ -51,6 +71,11 @@ pub enum Glue {
         count: u32,
         bits: u64,
     },
+    TakeCallInfo,
+    /// Sends a pending enum home.
+    CopyEnum { source: Source, to: u32, ty: u8 },
+    /// To the instruction after a side region.
+    Jump(u32),
     Fuel(u32),
     Poll,
     Probe,
@@ -69,6 +94,8 @@ pub enum Work {
         inputs: [Source; FOLDED_INPUTS],
         base: u32,
         output: u32,
+        /// As `format::ASSIGNS` describes it.
+        ownership: u32,
     },
     Glue(Glue),
 }
@@ -93,7 +120,7 @@ pub struct Folded {
     pub items: Vec<Item>,
     /// In the order of their instructions.
     pub landings: Vec<Landing>,
-    /// The traced operands that are away from home while an item runs.
+    /// The operands that are away from home while an item runs, and that the runtime may need.
     pub absent: Vec<Pending>,
 }
 
@@ -104,12 +131,11 @@ pub struct Settings {
     pub instrumentation: Instrumentation,
 }
 
-/// Nothing falls through into `instructions`, or out of them.
 pub fn fold(
     spec: &MachineSpec,
     catalogue: &Catalogue,
     function: &Function,
-    instructions: Range<u32>,
+    Extent { instructions, is_side }: Extent,
     settings: Settings,
 ) -> Folded {
     let code = function.code();
@@ -123,10 +149,13 @@ pub fn fold(
         pending: Vec::with_capacity(MOST_PENDING + 1),
         cached: None,
         index: instructions.start,
+        end: instructions.end,
         at_target: false,
     };
     folder.folded.items.reserve(instructions.len() / 2 + 4);
-    if instructions.start == 0 {
+    if is_side {
+        folder.land();
+    } else if instructions.start == 0 {
         folder.prologue();
     }
     while folder.index < instructions.end {
@@ -137,6 +166,11 @@ pub fn fold(
             folder.micro_op(op, instruction);
         }
         folder.index += 1;
+    }
+    let last = &spec.ops[code.instructions[instructions.end as usize - 1].opcode as usize];
+    if is_side && lasting_properties(spec.ops, last).contains(Properties::FALLS_THROUGH) {
+        folder.send_home(|_| true);
+        folder.emit(Work::Glue(Glue::Jump(instructions.end)));
     }
     folder.folded
 }
@@ -163,6 +197,7 @@ struct Folder<'a> {
     cached: Option<Cached>,
     /// The instruction at hand.
     index: u32,
+    end: u32,
     at_target: bool,
 }
 
@@ -177,24 +212,42 @@ impl Folder<'_> {
         });
     }
 
+    /// The next tier may be offered a frame before its locals are set, unless a failure would drop them.
     fn prologue(&mut self) {
+        let counts_late = self.spec.owns || self.spec.has_call_info;
+        if !counts_late {
+            self.count_call();
+        }
+        self.set_defaults();
+        if self.spec.has_call_info {
+            self.emit(Work::Glue(Glue::TakeCallInfo));
+        }
+        if counts_late {
+            self.count_call();
+        }
+    }
+
+    fn count_call(&mut self) {
         #[cfg(native)]
         if self.settings.tiering {
             self.emit(Work::Glue(Glue::CountCall));
         }
+    }
+
+    fn set_defaults(&mut self) {
         let (spec, code) = (self.spec, self.code);
-        let others = self.function.signature().params.len()..code.locals.len();
+        let others = self.function.signature().params.len()..code.named_locals(spec).len();
         if others.is_empty() {
             return;
         }
         // A function that is called often enough to repay the analysis is compiled.
-        let read_first = if self.settings.fold && !self.settings.tiering {
+        let read_first = if self.settings.fold && !self.settings.tiering && !spec.debuggable && !spec.has_enums && !code.has_handlers() {
             assigned::read_first(spec, code)
         } else {
             assigned::Locals::ALL
         };
         let needed = others
-            .filter(|&local| read_first.contains(local) || spec.is_traced(code.locals[local]))
+            .filter(|&local| read_first.contains(local) || spec.is_managed(code.locals[local]))
             .map(|local| (local as u32, spec.default_bits(code.locals[local])));
         let needed: Vec<_> = needed.collect();
         if needed.len() <= MOST_MOVED_DEFAULTS {
@@ -215,12 +268,7 @@ impl Folder<'_> {
     /// Emits what precedes an instruction. Nothing is pending where a block starts.
     fn start(&mut self, instruction: &Instruction) {
         if instruction.is_target() || self.settings.tiering && self.follows_loop() {
-            self.send_home(|_| true);
-            self.folded.landings.push(Landing {
-                instruction: self.index,
-                item: self.folded.items.len() as u32,
-            });
-            (self.at_target, self.cached) = (true, None);
+            self.land();
         }
         #[cfg(native)]
         if self.settings.tiering && instruction.is_loop_head() {
@@ -238,6 +286,17 @@ impl Folder<'_> {
         }
     }
 
+    fn land(&mut self) {
+        self.send_home(|_| true);
+        if self.folded.landings.last().is_none_or(|last| last.instruction != self.index) {
+            self.folded.landings.push(Landing {
+                instruction: self.index,
+                item: self.folded.items.len() as u32,
+            });
+        }
+        (self.at_target, self.cached) = (true, None);
+    }
+
     /// Whether the last instruction jumps back. A loop that is compiled alone then resumes here.
     fn follows_loop(&self) -> bool {
         let instruction = &self.code.instructions[self.index as usize];
@@ -252,7 +311,7 @@ impl Folder<'_> {
 
     fn copy(&mut self, source: Source, to: u32) {
         let mode = match source {
-            Source::Constant(_) => Mode::Constant,
+            Source::Constant(_) | Source::Enum(..) => Mode::Constant,
             Source::Slot(from) if from == to => return,
             Source::Slot(_) if self.is_cached(source, Class::Word) => Mode::Cache,
             Source::Slot(_) => Mode::Slot,
@@ -266,6 +325,7 @@ impl Folder<'_> {
             inputs: [source; FOLDED_INPUTS],
             base: to,
             output: to,
+            ownership: 0,
         });
         self.cached = Some(Cached {
             slot: to,
@@ -286,8 +346,11 @@ impl Folder<'_> {
     #[inline]
     fn send_home(&mut self, chosen: impl Fn(&Pending) -> bool) {
         while let Some(position) = self.pending.iter().position(&chosen) {
-            let Pending { home, source, .. } = self.pending.remove(position);
-            self.copy(source, home);
+            let Pending { home, source, enum_type, .. } = self.pending.remove(position);
+            match enum_type {
+                Some(ty) => self.emit(Work::Glue(Glue::CopyEnum { source, to: home, ty })),
+                None => self.copy(source, home),
+            }
         }
     }
 
@@ -311,13 +374,17 @@ impl Folder<'_> {
         }
     }
 
+    fn push_value(&mut self, home: u32, source: Source, ty: Type) {
+        let enum_type = match ty {
+            Type::Value(index) if self.spec.as_enum(ty).is_some() => Some(index),
+            _ => None,
+        };
+        let is_borrowed = self.spec.is_owning(ty) && matches!(source, Source::Slot(_));
+        self.push(Pending { home, source, managed: self.spec.is_managed(ty), enum_type, is_borrowed });
+    }
+
     fn push_local(&mut self, home: u32, local: u32) {
-        let traced = self.spec.is_traced(self.code.locals[local as usize]);
-        self.push(Pending {
-            home,
-            source: Source::Slot(local),
-            traced,
-        });
+        self.push_value(home, Source::Slot(local), self.code.locals[local as usize]);
     }
 
     fn pop_down_to(&mut self, home: u32) {
@@ -331,7 +398,7 @@ impl Folder<'_> {
     fn may_be_traced(&self, operand: Operand) -> bool {
         match operand {
             Operand::One(TypeRef::Is(ty)) => self.spec.is_traced(ty),
-            _ => self.spec.value_types.iter().any(|ty| ty.traced),
+            _ => self.code.has_managed,
         }
     }
 
@@ -340,18 +407,18 @@ impl Folder<'_> {
         let top = self.code.first_operand_slot() + self.code.stacks.height(instruction.stack);
         let local = || self.code.immediate(instruction, 0) as u32;
         match op.role {
+            Role::PushesLocal if op.enums.is_some() && self.code.addressed[local() as usize] => return false,
+            Role::PopsToLocal | Role::CopiesToLocal if op.enums.is_some() => return false,
+            Role::Shuffles(order) if op.enums.is_some() => return self.drop_enums(op, top, order),
             Role::PushesLocal if self.code.addressed[local() as usize] => {
                 self.copy(Source::Slot(local()), top)
             }
             Role::PushesLocal => self.push_local(top, local()),
             Role::PushesConstant => {
-                let bits = self.catalogue.constant(self.function, instruction);
-                let traced = self.may_be_traced(op.outputs[0]);
-                self.push(Pending {
-                    home: top,
-                    source: Source::Constant(bits),
-                    traced,
-                });
+                let [first, second] = self.catalogue.constant(self.function, instruction);
+                let Operand::One(TypeRef::Is(ty)) = op.outputs[0] else { return false };
+                let source = if op.enums.is_some() { Source::Enum(first as u32, second) } else { Source::Constant(first) };
+                self.push_value(top, source, ty);
             }
             Role::PopsToLocal | Role::CopiesToLocal => {
                 let (local, source) = (local(), self.source(top - 1));
@@ -367,6 +434,17 @@ impl Folder<'_> {
             Role::Computes | Role::Jumps => return false,
         }
         true
+    }
+
+    /// Dropping an enum is free if it can't own, or is pending.
+    fn drop_enums(&mut self, op: &OpSpec, top: u32, order: &[u8]) -> bool {
+        let base = top - op.inputs.len() as u32;
+        let pending = self.pending.iter().filter(|pending| pending.home >= base).count();
+        let is_free = order.is_empty() && (format::enums(op).owning_inputs == 0 || pending == op.input_values().len());
+        if is_free {
+            self.pop_down_to(base);
+        }
+        is_free
     }
 
     /// A shuffle is free if every value that changes place is pending.
@@ -391,11 +469,15 @@ impl Folder<'_> {
             self.code.first_operand_slot() + self.code.height_beneath_inputs(op, instruction);
         let homes = Homes::new(op, instruction, base);
         let kept = if properties.contains(Properties::JUMPS) {
-            homes.of(op.kept_on_jump.into())
+            base + u32::from(op.kept_on_jump)
         } else {
             0
         };
         self.send_home(|pending| pending.home < kept);
+        let observable = properties.intersects(OBSERVABLE);
+        if observable {
+            self.send_home_for_runtime(properties, base);
+        }
         if properties.contains(Properties::WRITES_LOCAL) {
             for (position, immediate) in op.immediates.iter().enumerate() {
                 if let ImmediateKind::Local(_) = immediate.kind {
@@ -404,9 +486,11 @@ impl Folder<'_> {
                 }
             }
         }
-        let calls = properties.contains(Properties::CALLS);
-        let has_one_output = op.outputs.len() == 1 && !has_output_window(op);
-        let store = if has_one_output && !calls {
+        let calls = format::resumes_in_place(properties);
+        let has_one_output = format::has_one_output(op);
+        // What the output replaces is dropped last, so the row must leave it alone.
+        let replaces_own_local = format::enums(op).owning_outputs != 0 && properties.intersects(Properties::WRITES_LOCAL | Properties::ADDRESSES_LOCAL);
+        let store = if has_one_output && !calls && !replaces_own_local {
             self.following_store()
         } else {
             None
@@ -414,17 +498,20 @@ impl Folder<'_> {
         if let Some((local, _)) = store {
             self.send_home(|pending| pending.home < base && pending.source == Source::Slot(local));
         }
-        if calls {
+        if properties.contains(Properties::CALLS) {
             // The callee's frame covers the homes of the inputs.
             self.send_home(|pending| pending.home >= base);
         }
 
         let (form, inputs) = self.place_inputs(op, instruction, homes);
-        let observable = properties.intersects(OBSERVABLE);
+        let mut ownership = if store.is_some() { ASSIGNS } else { 0 };
+        for (position, source) in inputs.iter().enumerate().take(op.input_values().len()) {
+            let is_local = matches!(*source, Source::Slot(slot) if slot < self.code.env_slot());
+            ownership |= u32::from(is_local) << position;
+        }
         if observable {
-            self.folded
-                .absent
-                .extend(self.pending.iter().filter(|pending| pending.traced));
+            let may_leave = properties.contains(Properties::AWAITS);
+            self.folded.absent.extend(self.pending.iter().filter(|pending| pending.managed || may_leave));
         }
         if let (Some(cached), Some(_)) = (self.cached, form.find(Mode::Cache))
             && cached.is_output
@@ -452,17 +539,18 @@ impl Folder<'_> {
             inputs,
             base,
             output,
+            ownership,
         });
-        if calls {
+        if properties.contains(Properties::CALLS) {
             self.cached = Some(Cached {
                 slot: base,
                 class: Class::Word,
                 may_be_traced: true,
                 is_output: false,
             });
-        } else if has_one_output {
+        } else if has_one_output && !calls {
             let (class, may_be_traced) =
-                (Class::of(op.outputs[0]), self.may_be_traced(op.outputs[0]));
+                (Class::of_output(op), self.may_be_traced(op.outputs[0]));
             self.cached = Some(Cached {
                 slot: output,
                 class,
@@ -478,11 +566,26 @@ impl Folder<'_> {
         }
     }
 
+    /// Sends home what the runtime can't do with `absent`: the operands that a handler keeps, clones
+    /// that it would have to make, and copies of locals that a debugger may change.
+    fn send_home_for_runtime(&mut self, properties: Properties, base: u32) {
+        let (spec, code) = (self.spec, self.code);
+        if let Some(handler) = code.handler_at(spec, self.index) {
+            self.send_home(|pending| pending.home < code.first_operand_slot() + handler.height);
+        }
+        if spec.debuggable && properties.intersects(Properties::CALLS | Properties::WAITS) {
+            self.send_home(|pending| pending.home < base);
+        } else if spec.owns && properties.contains(Properties::AWAITS) {
+            self.send_home(|pending| pending.home < base && pending.is_borrowed);
+        }
+    }
+
     /// The local that the next instruction stores in, if nothing can come between the two.
     fn following_store(&self) -> Option<(u32, Role)> {
         let next = self.code.instructions.get(self.index as usize + 1)?;
         let role = self.spec.ops[next.opcode as usize].role;
         if !self.settings.fold
+            || self.index + 1 == self.end
             || next.starts_block()
             || !matches!(role, Role::PopsToLocal | Role::CopiesToLocal)
         {
@@ -506,7 +609,7 @@ impl Folder<'_> {
                 form,
             })
         };
-        let count = op.inputs.len().min(FOLDED_INPUTS);
+        let count = op.input_values().len().min(FOLDED_INPUTS);
         let mut homes: [u32; FOLDED_INPUTS] = core::array::from_fn(|position| all.of(position));
         let unfolded = all.of(count);
         self.send_home(|pending| pending.home >= unfolded);
@@ -525,10 +628,10 @@ impl Folder<'_> {
                 framed_window = Some(window);
             }
         }
-        let is_constant = |source| matches!(source, Source::Constant(_));
+        let is_constant = |source| !matches!(source, Source::Slot(_));
         if op.can(Properties::COMMUTES) && op.quickens_to.is_empty() {
             let (first, second) = (self.source(homes[0]), self.source(homes[1]));
-            if is_constant(first) || self.is_cached(second, Class::of(op.inputs[1])) {
+            if is_constant(first) || self.is_cached(second, Class::of_input(op, 1)) {
                 homes.swap(0, 1);
             }
         }
@@ -548,8 +651,11 @@ impl Folder<'_> {
                 }
             }
         }
+        // A moved root is read again from its slot.
+        let may_cache = !(op.can(Properties::SAFEPOINT) && self.spec.value_types.iter().any(|ty| ty.moves));
         let cached = positions
-            .filter(|&position| self.is_cached(inputs[position], Class::of(op.inputs[position])))
+            .filter(|_| may_cache)
+            .filter(|&position| self.is_cached(inputs[position], Class::of_input(op, position)))
             .map(|position| form.with(position, Mode::Cache))
             .find(|&form| exists(form));
         (cached.unwrap_or(form), inputs)
@@ -563,6 +669,7 @@ pub struct Homes {
     /// The position of the window, and how many values it has.
     pub window: Option<usize>,
     window_len: u32,
+    enums: u16,
 }
 
 impl Homes {
@@ -570,7 +677,8 @@ impl Homes {
     pub fn new(op: &OpSpec, instruction: &Instruction, base: u32) -> Self {
         Self {
             base,
-            window: window_position(op),
+            window: window_among(op.input_values()),
+            enums: format::enums(op).enum_inputs,
             window_len: instruction.window(),
         }
     }
@@ -578,9 +686,10 @@ impl Homes {
     /// The home of an input, or of whatever would follow the last.
     #[inline]
     pub fn of(self, position: usize) -> u32 {
+        let home = self.base + position as u32 + (u32::from(self.enums) & ((1 << position) - 1)).count_ones();
         match self.window {
-            Some(window) if position > window => self.base + position as u32 + self.window_len - 1,
-            _ => self.base + position as u32,
+            Some(window) if position > window => home + self.window_len - 1,
+            _ => home,
         }
     }
 }

@@ -5,11 +5,10 @@
 //! jump to code that is not linked yet.
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::fold::{self, Folded, Glue, Homes, Item, OBSERVABLE, Pending, Source, Work};
+use super::fold::{self, Extent, Folded, Glue, Homes, Item, OBSERVABLE, Pending, Source, Work};
 use super::fuse::fuse;
 use crate::Word;
 use crate::engines::direct::catalogue::Catalogue;
@@ -66,10 +65,10 @@ pub fn link(
     catalogue: &Catalogue,
     longest_run: u32,
     function: &Function,
-    instructions: Range<u32>,
+    instructions: Extent,
     known: &mut Landings,
 ) -> Option<Region> {
-    let is_entry = instructions.start == 0;
+    let is_entry = instructions.instructions.start == 0 && !instructions.is_side;
     let instrumentation = Instrumentation::of(context);
     let settings = fold::Settings {
         fold: context.config.fold && !instrumentation.probes,
@@ -214,6 +213,24 @@ impl Writer<'_> {
                 self.handler(glue::fill);
                 self.buffer.put(glue::Fill { slot, count, bits });
             }
+            Glue::TakeCallInfo => {
+                self.handler(glue::take_call_info);
+                self.buffer.put(byte_offset(self.code.call_info_slot()));
+            }
+            Glue::CopyEnum { source: Source::Enum(tag, payload), to, .. } => {
+                self.handler(glue::put_enum);
+                self.buffer.put(glue::EnumConstant { payload, tag, to: byte_offset(to) });
+            }
+            Glue::CopyEnum { source: Source::Slot(from), to, ty } => {
+                self.handler(glue::copy_enum);
+                self.buffer.put(glue::CopiedEnum { from: byte_offset(from), to: byte_offset(to), ty: ty.into() });
+            }
+            Glue::CopyEnum { .. } => unreachable!("an enum is no word"),
+            Glue::Jump(target) => {
+                self.handler(glue::jump);
+                self.jumps.push(Jump { field: self.buffer.offset(), to: Edge { target, keep: 0, drop: 0 }, top: 0 });
+                self.buffer.put(0u64);
+            }
             Glue::Fuel(amount) => {
                 self.handler(glue::fuel);
                 self.buffer.put(amount);
@@ -266,10 +283,11 @@ impl Writer<'_> {
             inputs,
             base,
             output,
+            ownership,
             ..
         } = item.work
         else {
-            unreachable!("a group covers only steps")
+            unreachable!("a group covers only micro-ops")
         };
         let instruction = &self.code.instructions[item.instruction as usize];
         let homes = Homes::new(op, instruction, base);
@@ -284,7 +302,7 @@ impl Writer<'_> {
                     self.jumps.push(Jump {
                         field,
                         to,
-                        top: homes.of(op.kept_on_jump.into()),
+                        top: base + u32::from(op.kept_on_jump),
                     });
                 }
                 ImmediateKind::LabelTable => {
@@ -292,7 +310,7 @@ impl Writer<'_> {
                     self.tables.push(Jump {
                         field,
                         to,
-                        top: homes.of(op.kept_on_jump.into()),
+                        top: base + u32::from(op.kept_on_jump),
                     });
                     self.buffer.put([0, to.len() as u32 - 1]);
                     continue;
@@ -301,7 +319,7 @@ impl Writer<'_> {
             }
             self.number(word, format::is_long_immediate(immediate.kind));
         }
-        for (position, &input) in op.inputs.iter().enumerate() {
+        for (position, &input) in op.input_values().iter().enumerate() {
             let source = if position < FOLDED_INPUTS {
                 inputs[position]
             } else {
@@ -312,6 +330,10 @@ impl Writer<'_> {
                 (Mode::Slot, _) if !matches!(input, Operand::One(_)) => {}
                 (_, Source::Slot(slot)) => self.buffer.put(byte_offset(slot)),
                 (_, Source::Constant(bits)) => self.number(bits, format::is_long_constant(input)),
+                (_, Source::Enum(tag, payload)) => {
+                    self.buffer.put(payload);
+                    self.buffer.put(tag);
+                }
             }
         }
         if format::keeps_windows(op, form) {
@@ -321,9 +343,14 @@ impl Writer<'_> {
                 .put(Windows::of(self.context, self.function, item.instruction));
         }
         if !form.is_transient() && !has_output_window(op) {
-            (output..)
-                .take(op.outputs.len())
-                .for_each(|slot| self.buffer.put(byte_offset(slot)));
+            let mut slot = output;
+            for position in 0..op.output_values().len() {
+                self.buffer.put(byte_offset(slot));
+                slot += 1 + u32::from(format::enums(op).enum_outputs >> position & 1);
+            }
+        }
+        if format::has_ownership(op, form) {
+            self.buffer.put(ownership);
         }
         if op.can(Properties::QUICKENS) {
             let word = self

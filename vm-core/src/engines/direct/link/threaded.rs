@@ -1,12 +1,15 @@
 //! A function's threaded code. Much of a large function never runs, so it is linked a region at a
 //! time, when control first gets there. A region is a run of instructions that ends with the first
 //! that can't fall through.
+//!
+//! A parked call may go on where operands are folded. It then gets a *side region*: a copy of a few
+//! instructions that starts with every operand at home, and ends in a jump.
 
 use alloc::collections::BTreeMap;
 use core::cell::RefCell;
 use core::ops::Range;
 
-use super::fold::{Pending, Source};
+use super::fold::{Extent, Pending, Source};
 use super::region::{self, Landings, Region};
 use crate::engines::direct::catalogue::Catalogue;
 use crate::engines::interpreter::lasting_properties;
@@ -37,22 +40,40 @@ pub fn region_around(ops: &[OpSpec], code: &Code, index: u32) -> Range<u32> {
     start as u32..index + len as u32
 }
 
+/// A side region ends at a multiple of this, so that all of them together stay linear.
+const SIDE_STEP: u32 = 32;
+
+fn side_region(ops: &[OpSpec], code: &Code, start: u32) -> Range<u32> {
+    let mut end = start + 1;
+    while !end.is_multiple_of(SIDE_STEP)
+        && lasting_properties(ops, &ops[code.instructions[end as usize - 1].opcode as usize]).contains(Properties::FALLS_THROUGH)
+        && !code.instructions[end as usize].is_target()
+    {
+        end += 1;
+    }
+    start..end
+}
+
 impl ThreadedCode {
     /// Where a jump to `instruction` lands, if that has been linked.
     pub fn landing(&self, instruction: u32) -> Option<*const u8> {
         self.landings.borrow().get(&instruction).copied()
     }
 
-    /// Links the region of `instruction`, and gives its start and size, unless it is too large.
+    /// Links a region with a landing for `instruction`, or the entry, and gives its start and size, unless it is too large.
     pub fn link(
         &self,
         context: &mut Context,
         catalogue: &Catalogue,
         longest_run: u32,
         function: &Function,
-        instruction: u32,
+        instruction: Option<u32>,
     ) -> Option<(*const u8, usize)> {
-        let instructions = region_around(context.generated.spec.ops, function.code(), instruction);
+        let (ops, code) = (context.spec().ops, function.code());
+        let instructions = match instruction {
+            Some(index) if !code.instructions[index as usize].is_target() => Extent { instructions: side_region(ops, code, index), is_side: true },
+            _ => Extent { instructions: region_around(ops, code, instruction.unwrap_or(0)), is_side: false },
+        };
         let region = region::link(
             context,
             catalogue,
@@ -81,15 +102,19 @@ impl InterpretedCode for ThreadedCode {
         self.read_at(position, |instruction, _| instruction)
     }
 
-    unsafe fn materialize(&self, position: *const u8, slots: *mut u64) {
+    unsafe fn materialize(&self, position: *const u8, slots: *mut u64, end: u32) {
         self.read_at(position, |_, absent| {
-            for pending in absent {
-                // SAFETY: both slots are in the frame, and nothing else uses a pending operand's home.
+            for pending in absent.iter().filter(|pending| pending.home < end) {
+                // SAFETY: the slots are in the frame, and nothing else uses a pending operand's home.
                 unsafe {
-                    *slots.add(pending.home as usize) = match pending.source {
-                        Source::Slot(local) => *slots.add(local as usize),
-                        Source::Constant(bits) => bits,
-                    };
+                    let home = slots.add(pending.home as usize);
+                    match pending.source {
+                        // A tag that owns nothing, in a value that is only ever dropped.
+                        Source::Slot(_) if pending.is_borrowed => *home = 0,
+                        Source::Slot(local) => home.copy_from(slots.add(local as usize), pending.slots() as usize),
+                        Source::Constant(bits) => *home = bits,
+                        Source::Enum(tag, payload) => (*home, *home.add(1)) = (tag.into(), payload),
+                    }
                 }
             }
         });

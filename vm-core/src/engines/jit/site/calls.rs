@@ -13,10 +13,10 @@ use crate::Word;
 use crate::engines::jit::callbacks;
 use crate::engines::jit::state::Limits;
 use crate::engines::native::width_of;
-use crate::runtime::{Context, Fault, Function, MemoryView};
+use crate::runtime::{Context, Fault, Function, HostThunk, MemoryView, SPILL_SLOTS};
 use crate::spec::ImmediateKind;
 use vm_codegen::build::{Builder, Place};
-use vm_codegen::ir::{Call, Op, Value};
+use vm_codegen::ir::{Call, Op, Storage, Value};
 use vm_codegen::primitive::{Access, Condition, Width};
 
 impl JitSite<'_> {
@@ -38,6 +38,7 @@ impl JitSite<'_> {
         let convention = self.options.convention;
         self.declare_locals();
         self.b.emit(Op::Enter, Value::NONE, &[], 0);
+        self.check_stack();
         let params = self.function.signature().params();
         let widths = params.iter().map(|ty| width_of(*ty));
         for (index, reg) in convention.argument_registers(widths).enumerate() {
@@ -48,9 +49,8 @@ impl JitSite<'_> {
         }
         let env = self
             .spec
-            .env
+            .env_word()
             .map(|ty| (self.b.receive(convention.env, Width::I64), ty));
-        self.check_stack();
         if let Some((bits, ty)) = env {
             let (variable, env) = (
                 self.slot_variable(self.code.env_slot(), ty),
@@ -59,33 +59,52 @@ impl JitSite<'_> {
             self.b.set(variable, env);
             self.work.locals.push(variable);
         }
-        for (index, &ty) in self.code.locals.iter().enumerate().skip(params.len()) {
+        for (index, &ty) in self.code.named_locals(self.spec).iter().enumerate().skip(params.len()) {
             let default = self.b.constant(width_of(ty), self.spec.default_bits(ty));
             self.write_local(index, default);
+        }
+        if self.spec.has_call_info {
+            let place = Place::at(self.b.address(self.options.context), offset_of!(Context, call_info) as i32);
+            let (info, zero) = (self.b.load(Access::I64, place), self.b.constant(Width::I64, 0));
+            self.write_local(self.code.call_info_slot() as usize, info);
+            self.b.store(Access::I64, place, zero);
         }
         self.alias = None;
     }
 
+    /// It leaves the registers of the arguments alone, so that the driver can begin the call elsewhere.
     fn check_stack(&mut self) {
-        let limit = |offset: usize| self.options.limits.wrapping_byte_add(offset);
-        let (values, native) = (
-            limit(offset_of!(Limits, values)),
-            limit(offset_of!(Limits, native)),
-        );
-        let end = self.slot_address(self.code.frame_slots);
-        let values = self.load_absolute(Width::I64, values);
-        self.overflow_if_above(end, values);
+        let (callee, slots) = (self.options.convention.callee, self.code.frame_slots);
+        let spare = self.b.pinned(callee);
+        let spills = self.function.spills_much.get().then_some((slots + SPILL_SLOTS as u32, offset_of!(Limits, end)));
+        for (slots, limit) in [(slots, offset_of!(Limits, values))].into_iter().chain(spills) {
+            let end = self.slot_address(slots);
+            self.b.set(spare, end);
+            self.refuse_if_limit(Condition::GtUnsigned, spare, limit);
+        }
         if self.options.depth_limited {
             let pointer = self.b.compute(Op::StackPointer, Width::I64, &[], 0);
-            let native = self.load_absolute(Width::I64, native);
-            self.overflow_if_above(native, pointer);
+            self.b.set(spare, pointer);
+            self.refuse_if_limit(Condition::LtUnsigned, spare, offset_of!(Limits, native));
+        }
+        if self.spec.debuggable {
+            let (spare, flag) = (self.b.var(Storage::Pinned(callee), Width::I32), self.b.address(&self.function.is_diverted));
+            let is_diverted = self.b.load(Access::U8, Place::at(flag, 0));
+            self.b.set(spare, is_diverted);
+            self.refuse_if(spare);
         }
     }
 
-    fn overflow_if_above(&mut self, a: Value, b: Value) {
-        let (fits, is_above) = (self.b.label(), self.b.compare(Condition::GtUnsigned, a, b));
-        self.b.branch(is_above, false, fits);
-        self.b.trap(self.trap_call(Fault::STACK_OVERFLOW));
+    fn refuse_if_limit(&mut self, condition: Condition, value: Value, limit: usize) {
+        let limit = self.load_absolute(Width::I64, self.options.limits.wrapping_byte_add(limit));
+        let is_past = self.b.compare(condition, value, limit);
+        self.refuse_if(is_past);
+    }
+
+    fn refuse_if(&mut self, boolean: Value) {
+        let fits = self.b.label();
+        self.b.branch(boolean, false, fits);
+        self.b.trap(Call { fault: Some(Fault::STACK_OVERFLOW.0), ..Call::to(self.options.trampolines.uncompiled) });
         self.b.bind(fits);
     }
 
@@ -138,9 +157,7 @@ impl JitSite<'_> {
         }
         let (convention, shift) = (self.options.convention, self.window_slot());
         let named = self.named_callee(callee);
-        if self.options.traces_failures {
-            self.publish_from(self.floor + self.instruction.window());
-        }
+        self.publish_from(self.floor + self.instruction.window());
         let widths = (0..self.work.window.len()).map(|index| self.work.window.value(index).width());
         let registers: SmallVec<[_; 8]> = convention.argument_registers(widths).collect();
         for (index, _) in registers
@@ -163,7 +180,7 @@ impl JitSite<'_> {
             );
             self.b.set(self.base, base);
         }
-        let env = self.spec.env.map(|ty| match env {
+        let env = self.spec.env_word().map(|ty| match env {
             Some(env) => self.b.widened(env),
             None => self.b.constant(Width::I64, self.spec.default_bits(ty)),
         });
@@ -175,23 +192,76 @@ impl JitSite<'_> {
             .for_each(|env| self.b.pass(convention.env, env));
         let call = match named {
             Some(function) if function.is_compiled.get() => {
-                Call::to(function.native_entry.get().addr())
+                self.call_to(function.native_entry.get().addr())
             }
             Some(function) => Call {
                 awaited: NonZero::new(core::ptr::from_ref(function).expose_provenance()),
-                ..Call::to(self.options.trampolines.uncompiled)
+                ..self.call_to(self.options.trampolines.uncompiled)
             },
             None => {
                 self.b.pass(convention.callee, callee);
-                Call::to(0)
+                self.call_to(0)
             }
         };
         self.b.call_guest(Call { shift, ..call });
         self.take_results();
+        if self.spec.debuggable {
+            self.b.forget_slots();
+        }
         if changes_memory {
             self.restore_base();
         }
         self.leave_opcode();
+    }
+
+    /// Jumps to `callee` if it has code for this memory, and otherwise leaves the call to the driver.
+    pub(super) fn tail_call_guest(&mut self, callee: Value, env: Option<Value>) {
+        if !self.b.is_reachable() {
+            return;
+        }
+        let (convention, named, slow) = (self.options.convention, self.named_callee(callee), self.b.label());
+        let env = env.map(|env| self.b.widened(env));
+        let field = |offset: usize| Place::at(callee, offset as i32);
+        if self.code.reads_varargs || named.is_some_and(|it| it.memory != self.function.memory) {
+            self.b.goto(slow);
+        } else if !named.is_some_and(|it| it.is_compiled.get() || self.is_whole && core::ptr::eq(it, self.function)) {
+            let is_compiled = self.b.load(Access::U8, field(offset_of!(Function, is_compiled)));
+            self.b.branch(is_compiled, false, slow);
+        }
+        if named.is_none() && self.spec.uses_memory {
+            let (view, own) = (self.b.load(Access::I64, field(offset_of!(Function, memory))), self.b.address(self.function.memory.as_ptr()));
+            let is_same = self.b.compare(Condition::Eq, view, own);
+            self.b.branch(is_same, false, slow);
+        }
+        // The arguments that go to slots overwrite locals, which others may be.
+        let values = (0..self.work.window.len()).map(|index| self.work.window.value(index));
+        let mut values: SmallVec<[_; 8]> = values.chain([callee]).chain(env).collect();
+        let widths = values[..self.work.window.len()].iter().map(|value| value.width());
+        let registers: SmallVec<[_; 8]> = convention.argument_registers(widths).collect();
+        if self.has_wide_window() {
+            self.b.goto(slow);
+        } else if self.spec.owns || registers.contains(&None) {
+            values.iter_mut().for_each(|value| *value = self.b.snapshot(*value));
+        }
+        self.release_frame();
+        for (slot, _) in (0..).zip(&registers).filter(|(_, reg)| reg.is_none()) {
+            self.b.store(values[slot as usize].width().access(), self.place(slot), values[slot as usize]);
+        }
+        let registers = registers.into_iter().chain([Some(convention.callee), Some(convention.env)]);
+        for (reg, value) in registers.zip(values) {
+            reg.into_iter().for_each(|reg| self.b.pass(reg, value));
+        }
+        self.b.tail_call();
+        self.b.bind(slow);
+        self.flush_window();
+        self.stop_engine(Context::tail_call, &[callee, env.unwrap_or(callee)]);
+    }
+
+    pub(super) fn stop_engine(&mut self, thunk: HostThunk, arguments: &[Value]) {
+        self.b.mark_cold();
+        self.publish_from(0);
+        self.call_rust(thunk as usize, arguments, false);
+        self.b.trap(Call { fault: Some(Fault::OUT_OF_BOUNDS.0), ..Call::to(self.options.trampolines.trap) });
     }
 
     fn take_results(&mut self) {
@@ -222,6 +292,22 @@ impl JitSite<'_> {
 
     /// Calls an `extern "C" fn(*mut Context) -> Status`, which may move the memory.
     pub(super) fn call_rust(&mut self, function: usize, arguments: &[Value], moves_memory: bool) {
+        self.call_through_trampoline(function, arguments, self.call_to(self.options.trampolines.leave));
+        self.after_host(moves_memory);
+    }
+
+    /// The same for a function that can't fail.
+    pub(super) fn call_runtime(&mut self, function: usize, arguments: &[Value]) {
+        self.call_through_trampoline(function, arguments, Call::to(self.options.trampolines.leave));
+    }
+
+    pub(super) fn after_host(&mut self, moves_memory: bool) {
+        if moves_memory && self.spec.uses_memory && !self.memory().guarded {
+            self.restore_base();
+        }
+    }
+
+    fn call_through_trampoline(&mut self, function: usize, arguments: &[Value], call: Call) {
         self.b.mark_cold();
         let context = self.context_base();
         let put = |b: &mut Builder, offset: usize, value: Value| {
@@ -240,14 +326,11 @@ impl JitSite<'_> {
             function = self.b.address(callbacks::call_counting_depth as *const ());
         }
         self.b.pass(self.options.convention.callee, function);
-        self.b.call(Call::to(self.options.trampolines.leave));
-        if moves_memory && self.spec.uses_memory && !self.memory().guarded {
-            self.restore_base();
-        }
+        self.b.call(call);
     }
 
     /// The context's address, in a register.
-    fn context_base(&mut self) -> Value {
+    pub(super) fn context_base(&mut self) -> Value {
         if !self.spec.uses_memory {
             return self.base;
         }

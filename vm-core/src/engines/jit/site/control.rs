@@ -35,6 +35,9 @@ impl JitSite<'_> {
         self.materialized = height;
         self.b.start_opcode(self.index, false);
         let label = self.label_at(self.index);
+        if let Some(&entry) = self.work.catches.get(&self.index) {
+            self.enter_handler(self.index, entry, label);
+        }
         if self.instruction.is_loop_head() {
             self.b.bind_loop_head(label);
         } else {
@@ -45,6 +48,9 @@ impl JitSite<'_> {
     pub(super) fn start_block(&mut self) {
         self.floor = self.height();
         self.work.window.clear();
+        if self.options.resumable && (self.options.metered || self.options.interruptible) {
+            self.materialize_beneath(self.floor, self.instruction.stack);
+        }
         if self.options.interruptible && self.code.polls_at(self.index) {
             // SAFETY: the context is live, and its flag never moves.
             let flag = self.b.address(unsafe { (*self.options.context).interrupt });
@@ -60,18 +66,20 @@ impl JitSite<'_> {
         }
     }
 
-    pub(super) fn trap_call(&self, fault: Fault) -> Call {
-        Call {
-            fault: Some(fault.0),
-            ..Call::to(self.options.trampolines.trap)
-        }
-    }
-
+    /// If the fault is one that a call can wait out, the path goes on.
     pub(super) fn raise(&mut self, fault: Fault) {
-        if self.options.traces_failures {
-            self.publish_from(0);
+        let is_pause = matches!(fault, Fault::OUT_OF_FUEL | Fault::INTERRUPTED);
+        let (call, waits) = (Call { fault: Some(fault.0), ..self.call_to(self.options.trampolines.trap) }, is_pause && self.options.resumable);
+        self.publish_from(0);
+        if waits || self.spec.catches_errors && call.handler.is_some() {
+            self.b.mark_cold();
+            self.b.call(call);
         }
-        self.b.trap(self.trap_call(fault));
+        if waits {
+            self.after_host(true);
+        } else {
+            self.b.trap(Call { handler: None, ..call });
+        }
     }
 
     pub(super) fn trap_if(&mut self, boolean: Value, fault: Fault) {

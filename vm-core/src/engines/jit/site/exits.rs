@@ -14,7 +14,7 @@ impl JitSite<'_> {
     /// A variable that has not been assigned is in its slot, so there is nothing to load.
     pub(super) fn take_over_frame(&mut self) {
         self.declare_locals();
-        if let Some(ty) = self.spec.env {
+        if let Some(ty) = self.spec.env_word() {
             let env = self.slot_variable(self.code.env_slot(), ty);
             self.work.locals.push(env);
         }
@@ -29,6 +29,7 @@ impl JitSite<'_> {
             let label = self.label_at(self.range.end);
             self.b.goto(label);
         }
+        self.build_outer_handlers();
         if self.work.exits.is_empty() {
             return Ok(());
         }

@@ -27,6 +27,7 @@ pub fn build(
         .unwrap_or(0..code.instructions.len() as u32);
     let instructions = &code.instructions[range.start as usize..range.end as usize];
     b.reset(code.frame_slots);
+    b.deduces = spec.has_enums;
     let mut site = JitSite {
         frame: b.pinned(convention.frame),
         base: b.pinned(convention.base),
@@ -42,6 +43,7 @@ pub fn build(
         function,
         code,
         range: range.clone(),
+        is_whole: only_loop.is_none(),
         first_memory_slot: wide::first_memory_slot(spec, code, range.clone()),
         materialized: code.stacks.height(instructions[0].stack),
         index: range.start,
@@ -49,8 +51,10 @@ pub fn build(
         op: &spec.ops[usize::from(instructions[0].opcode)],
         floor: 0,
         end: None,
+        fallback: None,
         alias: None,
     };
+    site.declare_handlers();
     match only_loop {
         Some(_) => site.take_over_frame(),
         None => site.prologue(),
@@ -81,12 +85,15 @@ impl<'a> JitSite<'a> {
         }
         self.b.start_opcode(
             index,
-            self.op.can(Properties::TRAPS | Properties::USES_HOST),
+            self.op.can(Properties::TRAPS | Properties::USES_HOST) || self.op.enums.is_some(),
         );
         if instruction.starts_block() {
             self.start_block();
         }
         match self.op.role {
+            Role::PushesLocal if self.op.enums.is_some() => self.push_enum_local(),
+            Role::PopsToLocal if self.op.enums.is_some() => self.assign_enum(false),
+            Role::CopiesToLocal if self.op.enums.is_some() => self.assign_enum(true),
             Role::PushesLocal => {
                 let value = self.read_local(0);
                 self.work.pending.push(value);
@@ -151,6 +158,14 @@ impl<'a> JitSite<'a> {
         self.op = &self.spec.ops[usize::from(opcode)];
         match self.options.ops[usize::from(opcode)] {
             NativeOp::Lowered(emit) => emit(self),
+            NativeOp::Partly(emit, stub) => {
+                emit(self);
+                if let Some(fallback) = self.fallback.take() {
+                    self.leave_opcode();
+                    self.b.bind(fallback);
+                    self.call_stub(stub);
+                }
+            }
             NativeOp::Stub(stub) => self.call_stub(stub),
         }
         if self.has_output_window() && self.b.is_reachable() {
@@ -168,7 +183,7 @@ impl<'a> JitSite<'a> {
     }
 
     pub(super) fn slot_variable(&mut self, slot: u32, ty: Type) -> Value {
-        let storage = if self.spec.is_traced(ty) || slot >= self.first_memory_slot {
+        let storage = if self.spec.is_managed(ty) || self.spec.debuggable || slot >= self.first_memory_slot {
             Storage::Root(slot)
         } else {
             Storage::Slot(slot)

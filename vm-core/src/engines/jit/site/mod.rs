@@ -3,7 +3,9 @@
 
 mod calls;
 mod control;
+mod enums;
 mod exits;
+mod handlers;
 mod instructions;
 mod native_site;
 mod operands;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::state::JitSite;
 use crate::engines::native::{NativeSite, immediate_width};
-use crate::runtime::Fault;
+use crate::runtime::{Fault, HostThunk};
 use crate::spec::{Effects, Properties};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::Value;
@@ -44,12 +44,33 @@ impl NativeSite for JitSite<'_> {
         self.write_local(self.local_index(position), value);
     }
 
+    fn local_payload(&mut self, position: usize) -> Value {
+        let value = self.read_slot(self.local_index(position) + 1);
+        if self.op.can(Properties::WRITES_LOCAL) { self.b.snapshot(value) } else { value }
+    }
+
+    fn set_local_payload(&mut self, position: usize, value: Value) {
+        self.write_local(self.local_index(position) + 1, value);
+    }
+
     fn local_address(&mut self, position: usize) -> Value {
         self.slot_address(self.local_index(position) as u32)
     }
 
     fn env(&mut self) -> Value {
         self.work.locals[self.code.env_slot() as usize]
+    }
+
+    fn call_info(&mut self) -> Value {
+        self.read_slot(self.code.call_info_slot() as usize)
+    }
+
+    fn result_slots(&mut self) -> Value {
+        self.b.constant(Width::I64, self.function.signature().results().len() as u64)
+    }
+
+    fn context_address(&mut self) -> Value {
+        self.context_base()
     }
 
     fn host_address(&mut self) -> Value {
@@ -80,7 +101,10 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn memory_place(&mut self, access: Access, address: Value, offset: Value) -> Place {
-        let guarded = self.memory().guarded;
+        // A fault gives the code no chance to publish operands, or to store what a handler reads.
+        let is_published = !self.code.has_managed || !(self.materialized..self.height()).any(|depth| self.spec.is_managed(self.type_at(depth)));
+        let is_caught = self.spec.catches_errors && self.code.handler_at(self.spec, self.index).is_some();
+        let guarded = self.memory().guarded && is_published && !is_caught;
         if !guarded {
             let start = self.sum_of_unsigned(address, offset);
             let end = self
@@ -111,17 +135,12 @@ impl NativeSite for JitSite<'_> {
         self.load_absolute(Width::I64, &raw const self.memory().len)
     }
 
-    fn host_call(
-        &mut self,
-        index: usize,
-        arguments: &[Value],
-        result: Option<Width>,
-    ) -> Option<Value> {
+    fn host_call(&mut self, index: usize, arguments: &[Value]) {
         let effects = self.spec.host_functions[index].effects;
         self.b.mark_cold();
-        if effects.intersects(Effects::COLLECTS | Effects::REENTERS) || self.options.traces_failures
-        {
-            self.publish_from(0);
+        self.publish_from(0);
+        if effects.contains(Effects::SUSPENDS) {
+            self.publish(self.floor, true);
         }
         let moves_memory = effects.intersects(Effects::MOVES_MEMORY | Effects::REENTERS);
         self.call_rust(
@@ -129,8 +148,19 @@ impl NativeSite for JitSite<'_> {
             arguments,
             moves_memory,
         );
+        if effects.contains(Effects::SUSPENDS) {
+            self.reload(self.floor, true);
+        } else if effects.contains(Effects::COLLECTS) {
+            self.reload(self.height(), false);
+        }
+        if self.spec.debuggable && effects.contains(Effects::REENTERS) {
+            self.b.forget_slots();
+        }
         self.reclaim_window();
-        result.map(|width| self.rust_result(0, width))
+    }
+
+    fn host_result(&mut self, index: usize, width: Width) -> Value {
+        self.rust_result(index, width)
     }
 
     fn accepts(&mut self, callee: Value) -> Value {
@@ -159,24 +189,23 @@ impl NativeSite for JitSite<'_> {
         self.call_guest(callee, env);
     }
 
-    fn call_dynamic(&mut self, callee: Value, env: Option<Value>) {
-        let accepted = self.has_signature(callee);
-        let refused = self.b.compare_with(Condition::Eq, accepted, 0);
-        self.trap_if(refused, Fault::SIGNATURE_MISMATCH);
-        self.call_guest(callee, env);
+    fn tail_call(&mut self, callee: Value, env: Option<Value>) {
+        self.tail_call_guest(callee, env);
     }
 
     fn ret(&mut self, results: &[Value]) {
         let mut results = SmallVec::<[Value; 4]>::from_slice(results);
-        if results.len() > 1 {
+        if results.len() > 1 || self.spec.owns {
             results
                 .iter_mut()
                 .for_each(|result| *result = self.b.snapshot(*result));
         }
+        self.release_frame();
         self.return_each(results.len(), |_, index| results[index]);
     }
 
     fn ret_window(&mut self) {
+        self.release_frame();
         match self.work.window.len() {
             1 => self.return_each(1, |site, _| site.work.window.value(0)),
             _ if self.has_wide_window() => self.return_wide(),
@@ -184,13 +213,20 @@ impl NativeSite for JitSite<'_> {
         }
     }
 
-    fn trap(&mut self, index: u32) {
-        self.raise(Fault::of_table(index));
+    fn fault(&mut self, fault: Fault) {
+        self.raise(fault);
     }
 
-    /// No path gets here, but the code must end somehow.
-    fn unreachable(&mut self) {
-        self.raise(Fault::OUT_OF_BOUNDS);
+    fn stop(&mut self, thunk: HostThunk, arguments: &[Value]) {
+        self.stop_engine(thunk, arguments);
+    }
+
+    fn fall_back(&mut self) {
+        if self.b.is_reachable() {
+            self.b.mark_cold();
+            let fallback = *self.fallback.get_or_insert_with(|| self.b.label());
+            self.b.goto(fallback);
+        }
     }
 }
 

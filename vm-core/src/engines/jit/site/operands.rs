@@ -67,7 +67,7 @@ impl JitSite<'_> {
     /// The variable for a value of `ty` at `depth`.
     #[inline]
     pub(super) fn operand_variable(&mut self, depth: u32, ty: Type) -> Value {
-        let kind = if self.spec.is_traced(ty) {
+        let kind = if self.spec.is_managed(ty) {
             4
         } else {
             width_of(ty) as usize
@@ -122,8 +122,16 @@ impl JitSite<'_> {
     /// Puts the operands beneath `height` in their variables. `stack` gives their types.
     pub(super) fn materialize_beneath(&mut self, height: u32, stack: StackId) {
         if height > self.materialized {
+            // An enum's two slots go together.
+            let splits = self.spec.has_enums && self.spec.as_enum(self.code.stacks.type_at(stack, height - 1)).is_some();
+            let (height, mut borrowed) = (height + u32::from(splits), None);
             for depth in self.materialized..height {
-                self.materialize(depth, self.code.stacks.type_at(stack, depth));
+                let (ty, value) = (self.code.stacks.type_at(stack, depth), self.operand(depth));
+                self.materialize(depth, ty);
+                if let Some((tag, ty)) = borrowed.take() {
+                    self.clone_in_place(tag, self.slot_at(depth - 1), ty);
+                }
+                borrowed = self.is_borrowed(value, ty).then_some((value, ty));
             }
             self.work
                 .pending
@@ -149,7 +157,10 @@ impl JitSite<'_> {
             self.detach_locals();
         }
         let calls = properties.contains(Properties::CALLS);
-        if properties.contains(Properties::JUMPS) || calls && self.options.traces {
+        if self.code.has_managed || self.code.has_handlers() || self.spec.debuggable {
+            self.prepare_for_runtime(properties);
+        }
+        if properties.contains(Properties::JUMPS) || calls && (self.code.has_managed || self.spec.debuggable) {
             self.materialize_beneath(self.floor, self.instruction.stack);
         } else if calls {
             for depth in self.materialized..self.floor {
@@ -159,21 +170,41 @@ impl JitSite<'_> {
                 }
             }
         }
+        if properties.contains(Properties::AWAITS) && self.op.kept_on_jump != 0 {
+            self.materialize_beneath(self.floor + u32::from(self.op.kept_on_jump), self.instruction.stack);
+        }
         self.stage_window();
+    }
+
+    /// Puts in their variables the operands that a handler or a debugger needs, and those that can't
+    /// stay borrowed: what outlives the frame's engine, and what leaves without the emitter's seeing it.
+    fn prepare_for_runtime(&mut self, properties: Properties) {
+        self.prepare_for_handler();
+        let passes_owned = self.spec.owns && (self.instruction.window() != 0 || self.op.kept_on_jump != 0);
+        if passes_owned {
+            let end = self.code.height_beneath_window(self.op, self.instruction) + self.instruction.window();
+            self.materialize_beneath(end.max(self.floor + u32::from(self.op.kept_on_jump)), self.instruction.stack);
+        } else if self.spec.owns && properties.contains(Properties::AWAITS) || self.spec.debuggable && properties.contains(Properties::WAITS) {
+            self.materialize_beneath(self.floor, self.instruction.stack);
+        }
     }
 
     /// Copies the waiting operands that are locals which this instruction may assign.
     #[inline]
-    fn detach_locals(&mut self) {
+    pub(super) fn detach_locals(&mut self) {
         for (position, immediate) in self.op.immediates.iter().enumerate() {
-            if matches!(immediate.kind, ImmediateKind::Local(_)) {
-                let local = self.work.locals[self.local_index(position)];
-                for value in self
-                    .work
-                    .pending
-                    .iter_mut()
-                    .filter(|value| **value == local)
-                {
+            if !matches!(immediate.kind, ImmediateKind::Local(_)) {
+                continue;
+            }
+            let slot = self.local_index(position);
+            let ty = self.code.locals[slot];
+            if self.spec.is_owning(ty)
+                && let Some(last) = self.work.pending.iter().rposition(|value| self.work.locals[slot..][..2].contains(value))
+            {
+                self.materialize_beneath(self.materialized + last as u32 + 1, self.instruction.stack);
+            }
+            for &local in &self.work.locals[slot..][..self.spec.slot_count(ty)] {
+                for value in self.work.pending.iter_mut().filter(|value| **value == local) {
                     *value = self.b.snapshot(local);
                 }
             }
@@ -187,7 +218,12 @@ impl JitSite<'_> {
 
     #[inline]
     pub(super) fn read_local(&mut self, position: usize) -> Value {
-        let index = self.local_index(position);
+        self.read_slot(self.local_index(position))
+    }
+
+    /// A slot of a local.
+    #[inline]
+    pub(super) fn read_slot(&mut self, index: usize) -> Value {
         match self.work.locals[index] {
             Value::NONE => self.load_slot(index as u32, width_of(self.code.locals[index])),
             variable => self.b.known_value(variable),
@@ -213,8 +249,8 @@ impl JitSite<'_> {
             Value::NONE => self.store_slot(index as u32, value),
             variable => {
                 self.b.set(variable, value);
-                let is_alias =
-                    !self.b.has_open_paths() && self.b.storage(value) == Some(Storage::Temporary);
+                let is_alias = !self.spec.has_enums
+                    && !self.b.has_open_paths() && self.b.storage(value) == Some(Storage::Temporary);
                 self.alias = is_alias.then_some((value, variable));
             }
         }
@@ -289,6 +325,10 @@ impl JitSite<'_> {
             {
                 value = self.b.snapshot(value);
             }
+            // An emitter's output owns nothing, so it is no borrowed local.
+            if self.spec.owns && self.op.enums.is_some_and(|enums| enums.owning_outputs != 0) && matches!(self.b.storage(value), Some(Storage::Root(slot)) if slot < self.slot_at(0)) {
+                value = self.b.snapshot(value);
+            }
             self.work.pending.push(value);
         }
         // With its copies gone, the temporary can be computed straight into the local.
@@ -301,20 +341,45 @@ impl JitSite<'_> {
         }
     }
 
-    /// Shows a collector the traced operands from `depth` up, on this path only.
+    /// Shows the runtime the operands that it traces or drops, from `depth` up, on this path only.
     pub(super) fn publish_from(&mut self, depth: u32) {
-        if !self.options.traces {
-            return;
+        if self.code.has_managed {
+            self.publish_between(depth, self.height(), false);
         }
-        for depth in depth.max(self.materialized.min(self.floor))..self.height() {
-            if self.spec.is_traced(self.type_at(depth)) {
-                let value = self
-                    .work
-                    .window
-                    .at(depth)
-                    .unwrap_or_else(|| self.operand(depth));
+    }
+
+    /// As `publish_from`, for the operands beneath `height`, and for `all` of them if so.
+    pub(super) fn publish(&mut self, height: u32, all: bool) {
+        if all || self.code.has_managed {
+            self.publish_between(0, height, all);
+        }
+    }
+
+    fn publish_between(&mut self, start: u32, end: u32, all: bool) {
+        for depth in start.max(self.materialized.min(self.floor))..end {
+            let ty = self.type_at(depth);
+            if all || self.spec.is_managed(ty) {
+                let mut value = self.work.window.at(depth).unwrap_or_else(|| self.operand(depth));
+                if self.is_borrowed(value, ty) {
+                    // The runtime can only drop it, so any tag will do that owns nothing.
+                    value = self.b.constant(Width::I64, 0);
+                }
                 self.store_slot(self.slot_at(depth), value);
             }
         }
+    }
+
+    /// Takes back the published operands beneath `height` that a collector may have moved, or `all`.
+    pub(super) fn reload(&mut self, height: u32, all: bool) {
+        if !all && !(self.code.has_managed && self.spec.value_types.iter().any(|ty| ty.moves)) {
+            return;
+        }
+        for depth in self.materialized..height {
+            let value = self.operand(depth);
+            if self.b.storage(value) == Some(Storage::Temporary) && (all || self.spec.is_traced(self.type_at(depth))) {
+                self.b.reload(value, self.place(self.slot_at(depth)));
+            }
+        }
+        self.b.forget_temporaries();
     }
 }

@@ -26,10 +26,8 @@ pub struct CodeOptions {
     pub metered: bool,
     pub interruptible: bool,
     pub depth_limited: bool,
-    /// Some value type is traced.
-    pub traces: bool,
-    /// The host may walk the roots after any trap or failure.
-    pub traces_failures: bool,
+    /// A call may go on after it has run out of fuel or been interrupted.
+    pub resumable: bool,
 }
 
 impl CodeOptions {
@@ -41,7 +39,6 @@ impl CodeOptions {
         let (state, code, native) =
             unsafe { (&*context, JitCode::of(context), (*Jit::of(context)).native) };
         let generated = state.generated;
-        let traces = generated.spec.value_types.iter().any(|ty| ty.traced);
         Self {
             context,
             generated,
@@ -52,8 +49,7 @@ impl CodeOptions {
             metered: state.metered,
             interruptible: state.interruptible,
             depth_limited: state.depth_limited,
-            traces,
-            traces_failures: traces && (generated.on_error.is_some() || state.config.checking),
+            resumable: state.config.resumable,
         }
     }
 }
@@ -68,6 +64,9 @@ pub struct Workspace {
     pub labels: Vec<Option<Label>>,
     /// For each other instruction that they lead to.
     pub exits: BTreeMap<u32, Label>,
+    /// For the target of each of their handlers that is yet to be bound or may be named again, where an
+    /// exception comes in.
+    pub catches: BTreeMap<u32, Label>,
     /// The top of the operand stack. Each is a constant, a temporary, a local or its own slot.
     pub pending: Vec<Value>,
     pub outputs: Vec<Output>,
@@ -93,6 +92,8 @@ pub struct JitSite<'a> {
     pub fuel: Value,
     /// The instructions that are being compiled.
     pub range: Range<u32>,
+    /// They are the whole function, with its entry.
+    pub is_whole: bool,
     /// Operand slots from this one up always hold their values: see `wide`.
     pub first_memory_slot: u32,
     /// The operands beneath `pending`, each of which is in its own slot's variable.
@@ -105,6 +106,8 @@ pub struct JitSite<'a> {
     pub floor: u32,
     /// Where the paths meet that go on to the next instruction.
     pub end: Option<Label>,
+    /// Where the paths meet that leave this opcode to its stub.
+    pub fallback: Option<Label>,
     /// A temporary that this opcode has assigned to a local.
     pub alias: Option<(Value, Value)>,
 }

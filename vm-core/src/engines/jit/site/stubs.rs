@@ -2,7 +2,8 @@
 //! runs there, and the code goes where the body said.
 
 use super::state::JitSite;
-use crate::engines::native::stub::{Stub, StubExit};
+use crate::engines::stub::Stub;
+use crate::runtime::StubExit;
 use crate::engines::native::{NativeSite, width_of};
 use crate::spec::{ImmediateKind, Properties};
 use vm_codegen::ir::Value;
@@ -10,7 +11,10 @@ use vm_codegen::primitive::{Condition, Width};
 
 impl JitSite<'_> {
     pub(super) fn call_stub(&mut self, stub: Stub) {
-        self.publish_from(0);
+        let awaits = self.op.can(Properties::AWAITS);
+        self.b.mark_cold();
+        self.publish(self.floor, awaits);
+        let mut borrowed = Vec::new();
         for depth in self.floor..self.height() {
             let value = self
                 .work
@@ -18,10 +22,16 @@ impl JitSite<'_> {
                 .at(depth)
                 .unwrap_or_else(|| self.operand(depth));
             self.store_slot(self.slot_at(depth), value);
+            borrowed.extend(self.is_borrowed(value, self.type_at(depth)).then_some((value, depth)));
         }
-        let env = self.spec.env.map(|_| self.code.env_slot() as usize);
+        for (tag, depth) in borrowed {
+            self.clone_in_place(tag, self.slot_at(depth), self.type_at(depth));
+        }
+        let env = self.spec.env_word().map(|_| self.code.env_slot() as usize);
         let locals = self.positions(|kind| matches!(kind, ImmediateKind::Local(_)));
-        let mut locals: Vec<usize> = locals.map(|position| self.local_index(position)).collect();
+        let slots = |slot: usize| slot..slot + self.spec.slot_count(self.code.locals[slot]);
+        let mut locals: Vec<usize> = locals.flat_map(|position| slots(self.local_index(position))).collect();
+        locals.extend(self.spec.has_call_info.then(|| self.code.call_info_slot() as usize));
         locals.retain(|index| self.work.locals[*index] != Value::NONE);
         for &index in locals.iter().chain(&env) {
             self.store_slot(index as u32, self.work.locals[index]);
@@ -31,6 +41,11 @@ impl JitSite<'_> {
             self.b.constant(Width::I64, self.index.into()),
         ];
         self.call_rust(stub as usize, &arguments, true);
+        // Another call may have run over the spill slots.
+        self.reload(self.floor, awaits);
+        if self.spec.debuggable && awaits {
+            self.b.forget_slots();
+        }
         for &index in locals
             .iter()
             .filter(|_| self.op.can(Properties::WRITES_LOCAL))
@@ -99,7 +114,7 @@ impl JitSite<'_> {
         match *self.function.signature().results() {
             [ty] => {
                 let result = self.load_slot(0, width_of(ty));
-                self.ret(&[result]);
+                self.return_each(1, |_, _| result);
             }
             _ => self.b.ret(),
         }

@@ -65,7 +65,7 @@ impl JitSite<'_> {
     /// No register outlives the call, so afterwards each variable is read from its slot again.
     fn move_block(&mut self, from: u32, to: u32, count: u32) {
         let arguments = [from, to, count].map(|number| self.b.constant(Width::I64, number.into()));
-        self.call_rust(move_slots as *const () as usize, &arguments, false);
+        self.call_runtime(move_slots as *const () as usize, &arguments);
         self.b.forget_facts();
     }
 

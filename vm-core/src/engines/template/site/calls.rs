@@ -11,7 +11,7 @@ use crate::engines::template::registers::Activation;
 use crate::runtime::{Context, Fault, Frame, Function, HostThunk, MemoryView};
 use vm_codegen::build::Place;
 use vm_codegen::ir::{Call, Op, Value};
-use vm_codegen::primitive::{Binary, Condition, Width};
+use vm_codegen::primitive::{Access, Binary, Condition, Width};
 
 const RECORD_BYTES: i32 = size_of::<Frame>() as i32;
 
@@ -71,10 +71,15 @@ impl Cpu<'_> {
         let start = self.read(function, offset_of!(Function, interpreter_entry));
         let frame_bytes = self.read(start, offset_of!(Start, frame_bytes));
         let end = self.b.binary(Binary::Add, slots, frame_bytes);
-        self.overflow_if_past(end, offset_of!(Context, stack_limit));
+        let call = [slots, function, env];
+        self.refuse_if_past(end, offset_of!(Context, stack_limit), call);
         let caller = self.record();
         let record = self.plus(caller, RECORD_BYTES);
-        self.overflow_if_past(record, offset_of!(Context, frame_limit));
+        self.refuse_if_past(record, offset_of!(Context, frame_limit), call);
+        if self.generated.spec.debuggable {
+            let is_diverted = self.b.load(Access::U8, Place::at(function, offset_of!(Function, is_diverted) as i32));
+            self.refuse_if(is_diverted, call);
+        }
         self.write(self.context, offset_of!(Context, frame), record);
         self.write(record, offset_of!(Frame, function), function);
         self.write(record, offset_of!(Frame, slots), slots);
@@ -91,22 +96,47 @@ impl Cpu<'_> {
         let defaults = self.read(start, offset_of!(Start, defaults));
         let defaults_end = self.read(start, offset_of!(Start, defaults_end));
         self.push_words(others, defaults, defaults_end);
+        if self.generated.spec.has_call_info {
+            let (info, zero) = (self.read(self.context, offset_of!(Context, call_info)), self.b.constant(Width::I64, 0));
+            self.store_word(Place::at(self.sp, -8), info);
+            self.write(self.context, offset_of!(Context, call_info), zero);
+        }
         // The environment's slot.
         self.advance(self.sp, 8);
     }
 
+    /// It is passed `sp` and the code to run. The record has the pc.
+    pub(super) fn resume_parked(&mut self) {
+        self.b.emit(Op::Enter, Value::NONE, &[], 0);
+        let [sp, code, _] = self.registers.passed.map(|reg| self.b.receive(reg, Width::I64));
+        let target = self.pin(self.registers.cache[0][0], Width::I64);
+        self.b.set(self.sp, sp);
+        self.b.set(target, code);
+        self.restore(self.table, offset_of!(Activation, table));
+        self.resume(true);
+    }
+
     /// The caller's frame is the innermost, and has been published.
-    fn overflow_if_past(&mut self, pointer: Value, limit: usize) {
+    fn refuse_if_past(&mut self, pointer: Value, limit: usize, call: [Value; 3]) {
         let limit = self.read(self.context, limit);
         let is_past = self.b.compare(Condition::GtUnsigned, pointer, limit);
-        self.when(is_past, |cpu| cpu.raise_published(Fault::STACK_OVERFLOW));
+        self.refuse_if(is_past, call);
+    }
+
+    fn refuse_if(&mut self, boolean: Value, call: [Value; 3]) {
+        self.when(boolean, |cpu| {
+            for (index, value) in (1..).zip(call) {
+                cpu.store_word(cpu.argument(index), value);
+            }
+            cpu.raise_published(Fault::STACK_OVERFLOW);
+        });
     }
 
     /// Calls `callee` on the arguments at `slots`. Afterwards its results are the top operands.
     pub(super) fn call_guest(&mut self, callee: Value, slots: Value, env: Option<Value>) {
         let spec = self.generated.spec;
         self.publish();
-        let env = spec.env.map(|ty| match env {
+        let env = spec.env_word().map(|ty| match env {
             Some(env) => self.b.widened(env),
             None => self.b.constant(Width::I64, spec.default_bits(ty)),
         });
@@ -179,7 +209,8 @@ impl Cpu<'_> {
 
     pub(super) fn raise(&mut self, fault: Fault) {
         let types = self.generated.spec.value_types;
-        if types.iter().any(|value_type| value_type.traced) {
+        let may_go_on = matches!(fault, Fault::OUT_OF_FUEL | Fault::INTERRUPTED) || self.generated.spec.catches_errors;
+        if may_go_on || types.iter().any(|value_type| value_type.traced || value_type.owns) {
             self.write_back();
         }
         self.publish();

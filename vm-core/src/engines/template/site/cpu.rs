@@ -6,7 +6,7 @@ use vm_codegen::primitive::{Access, Binary, Width};
 use vm_codegen::registers::{Convention, Reg};
 
 use crate::engines::native::NativeOp;
-use crate::engines::native::stub::StubExit;
+use crate::runtime::StubExit;
 use crate::engines::template::registers::{Registers, TosState};
 use crate::runtime::Generated;
 

@@ -56,6 +56,7 @@ pub fn build(
         Kind::Spill => cpu.spill(),
         Kind::Follow(distance) => cpu.follow(distance),
         Kind::Prologue => cpu.prologue(),
+        Kind::Resume => cpu.resume_parked(),
     }
     cpu.leave(cpu.cache);
     cpu.built

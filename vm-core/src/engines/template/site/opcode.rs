@@ -7,12 +7,13 @@ use super::stack::Slot;
 use crate::engines::interpreter::bytecode::FieldFormat;
 use crate::engines::interpreter::{Windows, has_output_window, has_windows, window_position};
 use crate::engines::native::NativeOp;
-use crate::engines::native::stub::StubExit;
+use crate::runtime::StubExit;
 use crate::engines::native::{NativeSite, immediate_width, width_of};
 use crate::engines::template::callbacks;
 use crate::engines::template::kind::Opcode;
 use crate::engines::template::registers::{Activation, TosState};
-use crate::runtime::{Context, Fault, Frame, Function};
+use crate::runtime::{Context, Fault, Frame, Function, HostThunk};
+use crate::engines::template::program::Start;
 use crate::spec::{Effects, ImmediateKind, OpSpec, Operand, Tos, TypeRef};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::Value;
@@ -27,7 +28,10 @@ pub(super) struct TemplateSite<'a, 'b> {
 
 pub(super) fn build(cpu: &mut Cpu<'_>, opcode: Opcode) {
     let op = opcode.spec(cpu.generated.spec);
-    let native = cpu.ops[usize::from(opcode.number)];
+    let native = match cpu.ops[usize::from(opcode.number)] {
+        NativeOp::Partly(_, stub) => NativeOp::Stub(stub),
+        native => native,
+    };
     let wants_memory = !op.inputs.is_empty() && op.tos_in == Tos::Vtos;
     if wants_memory || has_windows(op) || matches!(native, NativeOp::Stub(_)) {
         cpu.spill();
@@ -40,7 +44,7 @@ pub(super) fn build(cpu: &mut Cpu<'_>, opcode: Opcode) {
     };
     match native {
         NativeOp::Lowered(emit) => emit(&mut site),
-        NativeOp::Stub(stub) => site.call_stub(stub),
+        NativeOp::Stub(stub) | NativeOp::Partly(_, stub) => site.call_stub(stub),
     }
     if site.cpu.b.is_reachable() {
         site.fall_through();
@@ -195,6 +199,16 @@ impl NativeSite for TemplateSite<'_, '_> {
         self.cpu.store_word(place, value);
     }
 
+    fn local_payload(&mut self, position: usize) -> Value {
+        let place = Place { offset: 8, ..self.local_place(position) };
+        self.cpu.b.load(Access::I64, place)
+    }
+
+    fn set_local_payload(&mut self, position: usize, value: Value) {
+        let place = Place { offset: 8, ..self.local_place(position) };
+        self.cpu.store_word(place, value);
+    }
+
     fn local_address(&mut self, position: usize) -> Value {
         let index = self.immediate(position);
         self.cpu.stepped(self.cpu.slots, Binary::Add, index)
@@ -204,6 +218,19 @@ impl NativeSite for TemplateSite<'_, '_> {
         let width = self.cpu.generated.spec.env.map_or(Width::I64, width_of);
         let record = self.cpu.record();
         self.load(width.access(), record, offset_of!(Frame, env) as i32)
+    }
+
+    fn call_info(&mut self) -> Value {
+        let record = self.cpu.record();
+        let function = self.cpu.read(record, offset_of!(Frame, function));
+        let start = self.cpu.read(function, offset_of!(Function, interpreter_entry));
+        let offset = self.cpu.read(start, offset_of!(Start, call_info_offset));
+        let address = self.binary(Binary::Add, self.cpu.slots, offset);
+        self.cpu.read(address, 0)
+    }
+
+    fn context_address(&mut self) -> Value {
+        self.cpu.context
     }
 
     fn host_address(&mut self) -> Value {
@@ -256,18 +283,38 @@ impl NativeSite for TemplateSite<'_, '_> {
         self.cpu.read_activation(offset_of!(Activation, memory_len))
     }
 
-    fn host_call(
-        &mut self,
-        index: usize,
-        arguments: &[Value],
-        result: Option<Width>,
-    ) -> Option<Value> {
+    fn host_call(&mut self, index: usize, arguments: &[Value]) {
         let generated = self.cpu.generated;
         let effects = generated.spec.host_functions[index].effects;
         let moves_memory = effects.intersects(Effects::MOVES_MEMORY | Effects::REENTERS);
         self.cpu
             .call_rust(generated.host_thunks[index], arguments, moves_memory);
-        result.map(|width| self.cpu.rust_result(0, width))
+    }
+
+    fn host_result(&mut self, index: usize, width: Width) -> Value {
+        self.cpu.rust_result(index, width)
+    }
+
+    fn stop(&mut self, thunk: HostThunk, arguments: &[Value]) {
+        self.cpu.call_rust(thunk, arguments, false);
+        self.unreachable();
+    }
+
+    fn tail_call(&mut self, callee: Value, env: Option<Value>) {
+        let env = env.map_or(callee, |env| self.cpu.b.widened(env));
+        self.stop(Context::tail_call, &[callee, env]);
+    }
+
+    fn fault(&mut self, fault: Fault) {
+        self.cpu.raise(fault);
+    }
+
+    fn fall_back(&mut self) {
+        unreachable!("a template of such a row is a stub");
+    }
+
+    fn result_slots(&mut self) -> Value {
+        unreachable!("a template of such a row is a stub");
     }
 
     fn accepts(&mut self, callee: Value) -> Value {
@@ -296,13 +343,6 @@ impl NativeSite for TemplateSite<'_, '_> {
         self.cpu.leave(TosState::EMPTY);
     }
 
-    fn call_dynamic(&mut self, callee: Value, env: Option<Value>) {
-        let accepted = self.accepts(callee);
-        let refused = self.cpu.b.compare_with(Condition::Eq, accepted, 0);
-        self.cpu.raise_if(refused, Fault::SIGNATURE_MISMATCH);
-        self.call(callee, env);
-    }
-
     fn ret(&mut self, results: &[Value]) {
         for (position, &result) in results.iter().enumerate() {
             self.cpu.write(self.cpu.slots, 8 * position, result);
@@ -319,12 +359,4 @@ impl NativeSite for TemplateSite<'_, '_> {
         self.cpu.return_to_caller();
     }
 
-    fn trap(&mut self, index: u32) {
-        self.cpu.raise(Fault::of_table(index));
-    }
-
-    /// No path gets here, but the code must end somehow.
-    fn unreachable(&mut self) {
-        self.cpu.raise(Fault::OUT_OF_BOUNDS);
-    }
 }

@@ -3,7 +3,7 @@
 use core::mem::offset_of;
 
 use super::cpu::Cpu;
-use crate::engines::native::stub::StubExit;
+use crate::runtime::StubExit;
 use crate::engines::template::kind::{COUNT, Distance};
 use crate::engines::template::registers::Activation;
 use crate::runtime::{Context, Fault};

@@ -2,7 +2,8 @@
 
 use super::opcode::TemplateSite;
 use crate::engines::native::NativeSite;
-use crate::engines::native::stub::{Stub, StubExit};
+use crate::engines::stub::Stub;
+use crate::runtime::StubExit;
 use crate::engines::template::callbacks;
 use crate::spec::{ImmediateKind, Properties};
 use vm_codegen::primitive::{Condition, Width};

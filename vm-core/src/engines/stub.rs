@@ -1,26 +1,16 @@
-//! Runs an opcode's Rust body for machine code, on the frame that the code has published.
+//! Runs an opcode's Rust body on a frame whose values are all in their slots: for machine code, or
+//! for the driver.
 
 use crate::Word;
 use crate::engines::body::{Body, Flow, Site};
 use crate::program::Instruction;
-use crate::runtime::{Context, Function, Status};
+use crate::runtime::{Call, Context, Function, Status, StubExit, Transfer};
 use crate::spec::{OpSpec, Operand};
 
-/// Takes the function and the instruction's index in `Context::arguments`, and leaves there an
-/// `StubExit`, then a table's index, or a callee and its environment.
+/// Takes the function and the instruction's index in `Context::arguments`, and leaves there a
+/// `StubExit` and what goes with it.
+#[cfg(native)]
 pub type Stub = unsafe extern "C" fn(*mut Context) -> Status;
-
-/// Where a stub's body wants control to go.
-pub struct StubExit;
-
-impl StubExit {
-    pub const NEXT: u64 = 0;
-    /// The results are in the frame's first slots.
-    pub const RETURN: u64 = 1;
-    pub const CALL: u64 = 2;
-    /// Plus the position of the label or the label table.
-    pub const JUMP: u64 = 3;
-}
 
 /// An instruction whose inputs, locals and environment are all in their slots.
 struct FrameSite<'a> {
@@ -32,6 +22,10 @@ struct FrameSite<'a> {
     slots: *mut u64,
     /// The deepest input.
     inputs: *mut u64,
+    /// The call, if it is parked. Its results then go into transit.
+    parked: Option<&'a Call>,
+    /// For a continuation, where its inputs start among the fiber's saved slots.
+    saved: Option<usize>,
 }
 
 /// The `Stub` of one opcode.
@@ -39,31 +33,44 @@ struct FrameSite<'a> {
 /// # Safety
 ///
 /// Machine code calls it at a verified instruction with this opcode, with its frame published.
+#[cfg(native)]
 pub unsafe extern "C" fn stub<B: Body>(context: *mut Context) -> Status {
     // SAFETY: the caller vouches for the context, its arguments and the frame.
     unsafe {
         Context::catch(context, || {
-            let mut site = FrameSite::new(context, B::SPEC);
+            let [function, index, ..] = (*context).arguments;
+            let function = &*<*const Function>::from_bits(function);
+            let mut site = FrameSite::new(context, B::SPEC, function, index as u32, (*(*context).frame).slots);
             let flow = B::run(&mut site);
             site.report(flow)
         })
     }
 }
 
-impl FrameSite<'_> {
-    /// # Safety
-    ///
-    /// As for `stub`.
-    unsafe fn new(context: *mut Context, op: &'static OpSpec) -> Self {
-        // SAFETY: the caller vouches for the context and its arguments.
-        let (function, index, slots) = unsafe {
-            let [function, index, ..] = (*context).arguments;
-            (
-                &*<*const Function>::from_bits(function),
-                index as u32,
-                (*(*context).frame).slots,
-            )
-        };
+/// The `DetachedBody` of an opcode, or of a continuation whose `SPEC` is that of its row.
+///
+/// # Safety
+///
+/// `call` is the running fiber's last, and stands at an instruction of that row.
+pub unsafe fn detached<B: Body>(context: *mut Context, call: &Call, saved: Option<usize>) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        Context::catch(context, || {
+            let site = FrameSite::new(context, B::SPEC, call.function(), call.index, call.slots);
+            let mut site = FrameSite { parked: Some(call), saved, ..site };
+            let flow = B::run(&mut site);
+            // A jump leaves the engine's code, so the operands that the engine has put off are due.
+            if matches!(flow, Flow::Jump(_) | Flow::JumpTable { .. }) {
+                call.materialize(call.floor());
+            }
+            site.report(flow)
+        })
+    }
+}
+
+impl<'a> FrameSite<'a> {
+    #[inline(always)]
+    fn new(context: *mut Context, op: &'static OpSpec, function: &'a Function, index: u32, slots: *mut u64) -> Self {
         let code = function.code();
         let instruction = &code.instructions[index as usize];
         let first_input = code.first_operand_slot() + code.height_beneath_inputs(op, instruction);
@@ -75,6 +82,8 @@ impl FrameSite<'_> {
             op,
             slots,
             inputs: slots.wrapping_add(first_input as usize),
+            parked: None,
+            saved: None,
         }
     }
 
@@ -91,10 +100,14 @@ impl FrameSite<'_> {
                     [StubExit::JUMP + immediate as u64, index.into(), 0]
                 }
                 Flow::Call { callee, env } => [StubExit::CALL, callee.to_bits(), env],
+                Flow::TailCall { callee, env } => {
+                    return Context::transfer(self.context, Transfer::TailCall, true, 0, callee.to_bits(), env);
+                }
                 Flow::Return => {
-                    if self.op.returns.is_empty() {
-                        self.slots
-                            .copy_from(self.window().0, self.function.signature().results().len());
+                    match self.parked {
+                        _ if !self.op.returns.is_empty() => {}
+                        Some(call) => Context::send_window(self.context, call),
+                        None => self.slots.copy_from(self.window().0, self.function.signature().results().len()),
                     }
                     [StubExit::RETURN, 0, 0]
                 }
@@ -127,7 +140,12 @@ impl Site for FrameSite<'_> {
 
     unsafe fn input<T: Word>(&self, position: usize) -> T {
         // SAFETY: every input is in its slot.
-        T::from_bits(unsafe { self.input_slot(position).read() })
+        T::from_bits(unsafe {
+            match self.saved {
+                Some(first) => Context::saved_word(self.context, first + position),
+                None => self.input_slot(position).read(),
+            }
+        })
     }
 
     unsafe fn output<T: Word>(&mut self, position: usize, value: T) {
@@ -137,7 +155,12 @@ impl Site for FrameSite<'_> {
 
     unsafe fn result<T: Word>(&mut self, position: usize, value: T) {
         // SAFETY: the verifier sized the frame for the results.
-        unsafe { self.slots.add(position).write(value.to_bits()) }
+        unsafe {
+            match self.parked {
+                Some(_) => Context::send_slot(self.context, self.function.signature().results()[position], value.to_bits()),
+                None => self.slots.add(position).write(value.to_bits()),
+            }
+        }
     }
 
     unsafe fn window(&self) -> (*mut u64, usize) {
@@ -182,6 +205,10 @@ impl Site for FrameSite<'_> {
                 .add(self.function.code().env_slot() as usize)
                 .read()
         }
+    }
+
+    unsafe fn frame(&self) -> (*const Function, *mut u64) {
+        (self.function, self.slots)
     }
 
     unsafe fn memory(&self) -> (*mut u8, u64) {

@@ -1,0 +1,73 @@
+//! The pieces of a fiber's value stack. A frame lies within one.
+
+use alloc::alloc::{Layout, alloc_zeroed, dealloc};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ptr::NonNull;
+
+/// How many unused segments a Vm keeps.
+const SPARES: usize = 8;
+
+pub(super) struct Segment {
+    base: NonNull<u64>,
+    len: usize,
+    /// How many slots would lie beneath its first if the stack were one piece.
+    pub origin: usize,
+    /// How many of its fiber's parked entries belong to the segments beneath it.
+    pub first_entry: usize,
+    pub outer: Option<Box<Segment>>,
+}
+
+impl Segment {
+    fn new(len: usize) -> Option<Box<Self>> {
+        // SAFETY: a segment has room for a frame, so the size is not zero.
+        let base = NonNull::new(unsafe { alloc_zeroed(Layout::array::<u64>(len).ok()?) })?.cast();
+        Some(Box::new(Self { base, len, origin: 0, first_entry: 0, outer: None }))
+    }
+
+    #[inline]
+    pub fn base(&self) -> *mut u64 {
+        self.base.as_ptr()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+}
+
+impl Drop for Segment {
+    fn drop(&mut self) {
+        let mut outer = self.outer.take();
+        while let Some(mut segment) = outer {
+            outer = segment.outer.take();
+        }
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { dealloc(self.base().cast(), Layout::array::<u64>(self.len).unwrap_unchecked()) };
+    }
+}
+
+/// Segments that no fiber uses, so that a call across a boundary need not allocate.
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "fibers link them by their boxes")]
+pub(super) struct Spares(Vec<Box<Segment>>);
+
+impl Spares {
+    /// A segment of at least `len` slots, unless the system has no memory.
+    pub fn take(&mut self, len: usize) -> Option<Box<Segment>> {
+        match self.0.iter().rposition(|spare| (len..=2 * len).contains(&spare.len)) {
+            Some(position) => Some(self.0.remove(position)),
+            None => Segment::new(len),
+        }
+    }
+
+    /// Takes the innermost segment of a stack, and gives the rest.
+    pub fn keep(&mut self, mut segment: Box<Segment>) -> Option<Box<Segment>> {
+        let outer = segment.outer.take();
+        if self.0.len() == SPARES {
+            self.0.remove(0);
+        }
+        self.0.push(segment);
+        outer
+    }
+}
