@@ -52,6 +52,7 @@ const fn Some<T: Copy>(_: T) -> Option<T> {
     None
 }
 
+#[allow(clippy::extra_unused_type_parameters)]
 fn with_exposed_provenance<T>(_: usize) -> &'static i64 {
     &5
 }

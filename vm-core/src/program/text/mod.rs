@@ -4,11 +4,9 @@ mod assemble;
 mod disassemble;
 mod tokens;
 
-#[cfg(native)]
-pub use disassemble::FunctionHeader;
 #[cfg(feature = "std")]
 pub use disassemble::NumberText;
-pub use disassemble::{InstructionText, ValueText};
+pub use disassemble::{FunctionHeader, InstructionText, ValueText};
 pub use tokens::describe_character;
 
 /// Whether `c` can be part of a name or a number that has no quotes around it.
