@@ -42,7 +42,7 @@ no_std() {
 wasm32() {
     local program engine expected status
     cross_cargo rustc --package lox-on-wasm32 --target wasm32-unknown-unknown --crate-type cdylib
-    cargo build --quiet --workspace --bin lox
+    cargo build --quiet --package lox
     find_opforge
     for program in tests/wasm32/endless.lox benches/lox/held-out/{parser,scheduler,trees}.lox; do
         status=0

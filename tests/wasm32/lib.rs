@@ -56,5 +56,9 @@ pub extern "C" fn run(nth: usize) -> u32 {
     };
     let source = io::read_to_string(Stream(0)).expect("the program is text");
     let result = Session::new(&options, Stream(1)).and_then(|mut session| session.run(&source));
-    result.map_or_else(|error| error.exit_code().into(), |()| 0)
+    let Err(error) = result else { return 0 };
+    if let Some(message) = error.to_string().lines().next() {
+        writeln!(Stream(2), "{message}").expect("standard error is open");
+    }
+    error.exit_code().into()
 }

@@ -12,7 +12,8 @@ pub trait Object {
     const TAG: u64;
 }
 
-/// The address just past an object, where its fields, captures or bytes start.
+/// The address just past an object, where its fields, captures or bytes start. An object that
+/// values follow is aligned as they are, even where a pointer is smaller.
 pub fn after<T, U>(object: *mut T) -> *mut U {
     object.wrapping_add(1).cast()
 }
@@ -24,7 +25,7 @@ pub struct Upvalue {
 }
 
 /// A function. The values that it captured follow.
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct Closure {
     pub entry: Entry,
     pub arity: u32,
@@ -53,7 +54,7 @@ pub struct Class {
     pub methods: Trie,
 }
 
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct Instance {
     pub shape: u32,
     pub capacity: u32,
