@@ -49,9 +49,13 @@ fn describe(generated: &'static Generated, opcode: usize) -> String {
         ("immediates", list(immediates)),
         (
             "stack",
-            format!("{} -- {}", operands(op.input_values()), operands(op.output_values()))
-                .trim()
-                .into(),
+            format!(
+                "{} -- {}",
+                operands(op.input_values()),
+                operands(op.output_values())
+            )
+            .trim()
+            .into(),
         ),
         (
             "tos",
@@ -61,10 +65,17 @@ fn describe(generated: &'static Generated, opcode: usize) -> String {
         ("folds as", role(op.role).into()),
         ("predicts", opcodes(op.predict)),
         ("quickens to", opcodes(op.quickens_to)),
-        ("for enums", list(op.instances.iter().map(|&instance| {
-            let instance = &spec.ops[usize::from(instance)];
-            format!("({} -- {})", operands(instance.input_values()), operands(instance.output_values()))
-        }))),
+        (
+            "for enums",
+            list(op.instances.iter().map(|&instance| {
+                let instance = &spec.ops[usize::from(instance)];
+                format!(
+                    "({} -- {})",
+                    operands(instance.input_values()),
+                    operands(instance.output_values())
+                )
+            })),
+        ),
         (
             "stub",
             op.stub

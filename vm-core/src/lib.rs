@@ -38,8 +38,8 @@ pub use profile::Profile;
 pub use program::text::describe_character;
 pub use program::{FunctionBuilder, Label, Local, PoolName, Signature, Unit, UnitBuilder, limits};
 pub use runtime::{
-    Config, Engine, Event, FiberOwner, FiberState, FrameInfo, Hooks, HostContext, Instance, InterruptHandle, Linkage, Memory, Root, Stats, Step, Values,
-    Vm,
+    Config, Engine, Event, FiberOwner, FiberState, FrameInfo, Hooks, HostContext, Instance,
+    InterruptHandle, Linkage, Memory, Root, Stats, Step, Values, Vm,
 };
 pub use spec::Type;
 pub use value::SlotValue;
@@ -52,7 +52,9 @@ pub mod __private {
     pub use crate::requirements::*;
     pub use crate::runtime::exports::*;
     pub use crate::semantics::*;
-    pub use crate::value::{clone_slots, drop_slots, payload_bits, payload_from_bits};
+    pub use crate::value::{
+        clone_slots, drop_slots, enum_clone_from_slots, enum_from_slots, enum_into_slots,
+    };
 }
 
 /// Keeps its contents only where vm-core can run machine code.

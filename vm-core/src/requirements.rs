@@ -15,7 +15,12 @@ impl<T: Word> Probe<T> {
     pub const IS_WORD: bool = true;
 }
 
+impl<T: Send> Probe<T> {
+    pub const IS_SEND: bool = true;
+}
+
 pub trait Lacks {
+    const IS_SEND: bool = false;
     const IS_COPY: bool = false;
     const IS_WORD: bool = false;
 }
@@ -80,3 +85,6 @@ impl<H: Default> TestHost for H {
         Self::default()
     }
 }
+
+/// Has rustc check that a field of a host that borrows names none of the host's lifetimes.
+pub fn outlives_all<T: 'static>(_field: &mut T) {}

@@ -103,14 +103,41 @@ pub enum Part {
 pub struct EnumSpec {
     /// The type of its second slot.
     pub payload: Type,
-    /// The tag and the name of each variant.
-    pub variants: &'static [(u64, &'static str)],
+    /// In the order of the table.
+    pub variants: &'static [VariantSpec],
     /// Each makes a value that tests may feed to any opcode.
     pub samples: &'static [fn() -> [u64; 2]],
     #[doc(hidden)]
     pub clone: unsafe fn(u64, u64) -> (u64, u64),
     #[doc(hidden)]
     pub drop: unsafe fn(u64, u64),
+}
+
+/// One variant of an enum.
+#[derive(Debug)]
+pub struct VariantSpec {
+    /// Its name in the table.
+    pub name: &'static str,
+    /// What its first slot holds.
+    pub tag: u64,
+    /// How many bytes of its second slot mean something.
+    pub payload_bytes: usize,
+}
+
+impl EnumSpec {
+    /// The variant with this tag.
+    #[inline]
+    pub fn variant(&self, tag: u64) -> Option<&'static VariantSpec> {
+        self.variants.iter().find(|variant| variant.tag == tag)
+    }
+
+    /// A value's slots, with zeros for the bytes that mean nothing.
+    #[inline]
+    pub fn canonical(&self, [tag, payload]: [u64; 2]) -> [u64; 2] {
+        let mut bytes = payload.to_ne_bytes();
+        bytes[self.variant(tag).map_or(0, |variant| variant.payload_bytes)..].fill(0);
+        [tag, u64::from_ne_bytes(bytes)]
+    }
 }
 
 /// The rest of a row, from an `.await` on. Both lists have a type for each slot.

@@ -3,7 +3,7 @@
 use core::any::TypeId;
 use core::mem::{ManuallyDrop, MaybeUninit};
 
-use crate::spec::{MachineSpec, Type};
+use crate::spec::{MachineSpec, OWNING_TAG, Type};
 use crate::word::Word;
 
 /// A value of a machine: any [`Word`], or an enum that a table declares.
@@ -48,7 +48,10 @@ unsafe impl<T: Word + 'static> SlotValue for T {
     #[inline(always)]
     fn into_slots(self) -> [u64; 2] {
         let bits = self.to_bits();
-        [<T as Word>::BUILT_IN.map_or(bits, |ty| ty.canonical(bits)), 0]
+        [
+            <T as Word>::BUILT_IN.map_or(bits, |ty| ty.canonical(bits)),
+            0,
+        ]
     }
 
     #[inline(always)]
@@ -72,33 +75,70 @@ pub(crate) fn is_type<T: SlotValue>(spec: &MachineSpec, ty: Type) -> bool {
 }
 
 #[repr(C)]
-union Payload<T> {
+union Slots<T> {
     value: ManuallyDrop<T>,
-    bits: MaybeUninit<u64>,
+    words: [MaybeUninit<u64>; 2],
 }
 
-/// The second slot of a variant whose payload the macro does not know.
+/// `SlotValue::into_slots` for an enum.
+///
+/// # Safety
+///
+/// A `T` is a `u64` tag and at most one more word.
 #[inline(always)]
-pub fn payload_bits<T>(value: T) -> u64 {
-    let mut payload = Payload { bits: MaybeUninit::new(0) };
-    payload.value = ManuallyDrop::new(value);
-    // SAFETY: a `MaybeUninit` can hold any bytes.
-    freeze(unsafe { payload.bits })
+pub unsafe fn enum_into_slots<T>(value: T) -> [u64; 2] {
+    // SAFETY: a `MaybeUninit` can hold any bytes, and a tag has no padding.
+    unsafe {
+        let [tag, payload] = Slots {
+            value: ManuallyDrop::new(value),
+        }
+        .words;
+        [tag.assume_init(), freeze(payload)]
+    }
 }
 
 /// # Safety
 ///
-/// `bits` came from `payload_bits` of a `T`, and nothing else owns that.
+/// As for `SlotValue::from_slots`, and a `T` is an enum.
 #[inline(always)]
-pub unsafe fn payload_from_bits<T>(bits: u64) -> T {
-    let mut payload = Payload::<T> { bits: MaybeUninit::new(bits) };
-    // SAFETY: the caller's promise. Where a pointer fills the slot it gets its provenance back.
+pub unsafe fn enum_from_slots<T>(words: [u64; 2]) -> T {
+    let mut slots = Slots::<T> {
+        words: words.map(MaybeUninit::new),
+    };
+    // SAFETY: the caller's promise. The payload is written again as a pointer with the same bytes,
+    // which gives it its provenance back if it is one.
     unsafe {
-        if size_of::<usize>() == size_of::<u64>() {
-            let pointer = core::ptr::with_exposed_provenance::<u8>(bits as usize);
-            (&raw mut payload).cast::<*const u8>().write(pointer);
+        let payload = (&raw mut slots.words[1]).cast::<usize>();
+        payload
+            .cast::<*const u8>()
+            .write(core::ptr::with_exposed_provenance(*payload));
+        ManuallyDrop::into_inner(slots.value)
+    }
+}
+
+/// # Safety
+///
+/// As for `SlotValue::clone_from_slots`, and a `T` is an enum.
+#[inline(always)]
+pub unsafe fn enum_clone_from_slots<T: Clone>(words: [u64; 2], can_own: bool) -> T {
+    /// Out of line, and in registers, so that a handler takes no address of a local.
+    #[inline(never)]
+    unsafe fn clone<T: Clone>(tag: u64, payload: u64) -> (u64, u64) {
+        // SAFETY: the original is not dropped.
+        unsafe {
+            enum_into_slots(T::clone(&ManuallyDrop::new(enum_from_slots([
+                tag, payload,
+            ]))))
+            .into()
         }
-        ManuallyDrop::into_inner(payload.value)
+    }
+    // SAFETY: the caller's promise, and a value that owns nothing can be copied.
+    unsafe {
+        enum_from_slots(if !can_own || words[0] < OWNING_TAG {
+            words
+        } else {
+            clone::<T>(words[0], words[1]).into()
+        })
     }
 }
 
@@ -109,7 +149,9 @@ fn freeze(bits: MaybeUninit<u64>) -> u64 {
     {
         let frozen;
         // SAFETY: it does nothing.
-        unsafe { core::arch::asm!("/* {} */", inlateout(reg) bits => frozen, options(nostack, preserves_flags)) };
+        unsafe {
+            core::arch::asm!("/* {} */", inlateout(reg) bits => frozen, options(pure, nomem, nostack, preserves_flags))
+        };
         frozen
     }
     #[cfg(any(miri, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
@@ -126,7 +168,9 @@ fn freeze(bits: MaybeUninit<u64>) -> u64 {
 /// As for `SlotValue::clone_from_slots`.
 pub unsafe fn clone_slots<T: SlotValue>(tag: u64, payload: u64) -> (u64, u64) {
     // SAFETY: the caller's promise.
-    unsafe { T::clone_from_slots([tag, payload]) }.into_slots().into()
+    unsafe { T::clone_from_slots([tag, payload]) }
+        .into_slots()
+        .into()
 }
 
 /// `EnumSpec::drop`.

@@ -50,6 +50,15 @@ impl<'a> Diagnostics<'a> {
         }
     }
 
+    /// An empty list for the same file.
+    pub fn scratch(&self) -> Self {
+        Self {
+            source: self.source,
+            line_starts: self.line_starts.clone(),
+            ..Self::new(self.file, "")
+        }
+    }
+
     pub fn error(&mut self, span: Range<usize>, message: impl Into<String>) -> &mut Diagnostic {
         self.reports += 1;
         let error = self.diagnostic(span, message.into());

@@ -1,9 +1,10 @@
 //! A checked table: the only thing that emitters see. Much of it mirrors `vm_core::spec`.
 
 use proc_macro2::{Ident, TokenStream};
-pub use vm_spec::{Effects, Properties, Tos};
+pub use vm_spec::{Effects, OWNING_TAG, Properties, Tos};
 
-use crate::ir::{self, Helper, Ty};
+use crate::ir::intrinsic::Feature;
+use crate::ir::{self, Helper, Intrinsic, Ty};
 use crate::options::Options;
 
 /// A whole instruction set.
@@ -18,8 +19,9 @@ pub struct Model {
     pub self_test: bool,
     pub declarations: Declarations,
     pub helpers: Vec<Helper>,
-    /// An opcode's number is its position.
+    /// An opcode's number is its position. The rows come first, and then what is derived from them.
     pub ops: Vec<Op>,
+    pub row_count: usize,
     /// The message of every `trap`.
     pub traps: Vec<String>,
     /// Engines number them after the host's functions.
@@ -32,6 +34,11 @@ pub struct Model {
 #[derive(Default)]
 pub struct Declarations {
     pub host: Option<syn::Type>,
+    /// The lifetimes that the host's type names. Any that was elided has been given a name.
+    pub host_lifetimes: Vec<syn::Lifetime>,
+    pub exception: Option<Ty>,
+    pub variadic: Option<Ty>,
+    pub switches: Switches,
     pub error: Option<syn::Type>,
     pub env: Option<Ty>,
     /// A position in `host_functions`.
@@ -44,12 +51,37 @@ pub struct Declarations {
     pub host_functions: Vec<HostFunction>,
 }
 
+/// The keys of `[machine]` that turn a feature on.
+#[derive(Clone, Copy, Default)]
+pub struct Switches {
+    pub catch_errors: bool,
+    pub on_throw: bool,
+    pub fibers: bool,
+    pub debuggable: bool,
+}
+
 pub struct ValueType {
     pub name: Ident,
+    pub doc: String,
+    pub ty: Ty,
+    /// Empty unless it is an enum.
+    pub variants: Vec<Variant>,
+    /// Besides `Clone`.
+    pub derives: Vec<syn::Path>,
+    pub moves: bool,
     pub line: usize,
     pub default: syn::Expr,
     pub samples: Vec<syn::Expr>,
     pub traced: bool,
+}
+
+pub struct Variant {
+    pub name: Ident,
+    pub docs: Vec<syn::Attribute>,
+    pub tag: u64,
+    pub payload: Option<syn::Type>,
+    /// The payload's type, if machine code can compute with it.
+    pub plain: Option<Ty>,
 }
 
 pub struct Constant {
@@ -98,6 +130,7 @@ pub struct Accessor {
 }
 
 /// One opcode.
+#[derive(Clone)]
 pub struct Op {
     /// The mnemonic.
     pub name: String,
@@ -126,6 +159,28 @@ pub struct Op {
     pub rust: TokenStream,
     /// The semantics as IR, or the expression that makes the opcode a stub.
     pub lowered: Result<ir::Function, String>,
+    /// What its type variables stand for, if that is an enum.
+    pub aliases: Vec<(char, Ty)>,
+    /// The opcodes that take its place where they do.
+    pub instances: Vec<u16>,
+    /// The opcode that takes its place where a jump drops values that own, and whether it is such a one.
+    pub releasing: Option<u16>,
+    pub releases: bool,
+    /// It can get to its end other than by a call or an `.await`.
+    pub ends_itself: bool,
+    pub continuations: Vec<Continuation>,
+}
+
+/// What is left of a row after an `.await`.
+#[derive(Clone)]
+pub struct Continuation {
+    /// Among all of the table's.
+    pub number: usize,
+    /// The variables that it uses.
+    pub saved: Vec<(Ident, Ty)>,
+    /// What the `.await` gives, which `rust` knows as `__awaited`.
+    pub result: Ty,
+    pub rust: TokenStream,
 }
 
 /// An opcode's immediates and stack effect.
@@ -151,6 +206,7 @@ pub enum ImmediateKind {
     Local(Ty),
     Label,
     LabelTable,
+    Handler,
     Function,
     Signature,
     Pool(u8),
@@ -187,7 +243,75 @@ pub enum Role {
     Jumps,
 }
 
+impl Declarations {
+    /// The declaration of a value type or an enum.
+    pub fn value_type(&self, ty: &Ty) -> Option<&ValueType> {
+        match ty {
+            Ty::Value(index, _) | Ty::Enum(ir::Enum { index, .. }) => {
+                self.value_types.get(usize::from(*index))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_traced(&self, ty: &Ty) -> bool {
+        self.value_type(ty).is_some_and(|it| it.traced)
+    }
+
+    pub fn moves(&self, ty: &Ty) -> bool {
+        self.value_type(ty).is_some_and(|it| it.moves)
+    }
+
+    pub fn enums(&self) -> impl Iterator<Item = &ValueType> {
+        self.value_types.iter().filter(|it| it.ty.is_enum())
+    }
+
+    /// Whether any value can own.
+    pub fn owns(&self) -> bool {
+        self.enums().any(|it| it.ty.owns())
+    }
+
+    /// Whether a call to `name` is one to an intrinsic, given whether it is passed the window.
+    pub fn is_intrinsic(&self, name: &str, has_window: bool) -> bool {
+        Intrinsic::named(name).any(|intrinsic| match intrinsic.definition().feature {
+            Feature::Always => true,
+            Feature::Window => has_window,
+            Feature::Exception => self.exception.is_some(),
+            Feature::Variadic => self.variadic.is_some(),
+            Feature::Fibers => self.switches.fibers,
+        })
+    }
+}
+
+impl Variant {
+    pub fn owns(&self) -> bool {
+        self.tag >= OWNING_TAG
+    }
+}
+
 impl Model {
+    pub fn rows(&self) -> &[Op] {
+        &self.ops[..self.row_count]
+    }
+
+    /// Each with its opcode, in the order of their numbers.
+    pub fn continuations(&self) -> Vec<(usize, &Continuation)> {
+        let all = self
+            .ops
+            .iter()
+            .enumerate()
+            .flat_map(|(opcode, op)| op.continuations.iter().map(move |it| (opcode, it)));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_key(|(_, continuation)| continuation.number);
+        all
+    }
+
+    /// Whether a frame is marked when it takes the place of another.
+    pub fn marks_tail_calls(&self) -> bool {
+        self.declarations.switches.debuggable
+            && self.ops.iter().any(|op| op.can(Properties::TAIL_CALLS))
+    }
+
     /// The result of the host function or the accessor with this number.
     pub fn host_result(&self, index: usize) -> Ty {
         let functions = &self.declarations.host_functions;
@@ -224,7 +348,7 @@ impl ImmediateKind {
             Self::Signature => Some(Ty::U32),
             Self::Pool(pool) => Some(pools[usize::from(*pool)].element.clone().unwrap_or(Ty::U32)),
             Self::Cell(ty) => Some(Ty::pointer(true, ty.clone())),
-            Self::Local(_) | Self::Label | Self::LabelTable => None,
+            Self::Local(_) | Self::Label | Self::LabelTable | Self::Handler => None,
         }
     }
 }
@@ -236,6 +360,19 @@ impl Operand {
             Self::One(ty) => Some(ty),
             _ => None,
         }
+    }
+
+    /// The type of each value in a window that has only one.
+    pub fn element(&self) -> Option<&Ty> {
+        match self {
+            Self::Repeat { ty, .. } => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// How many entries it has in `vm_core`'s list of operands.
+    pub fn entries(&self) -> usize {
+        self.single().map_or(1, |ty| ty.slots().len())
     }
 }
 
@@ -256,21 +393,59 @@ impl Shape {
             .collect()
     }
 
+    /// Where the input at `position` starts in `vm_core`'s list of them.
+    pub fn input_entry(&self, position: usize) -> usize {
+        self.inputs[..position]
+            .iter()
+            .map(|input| input.operand.entries())
+            .sum()
+    }
+
+    pub fn input_types(&self) -> impl Iterator<Item = &Ty> {
+        self.inputs
+            .iter()
+            .filter_map(|input| input.operand.single())
+    }
+
+    /// The position and the type of each `local<T>`.
+    pub fn locals(&self) -> impl Iterator<Item = (usize, &Ty)> {
+        self.immediates
+            .iter()
+            .enumerate()
+            .filter_map(|(position, immediate)| match &immediate.kind {
+                ImmediateKind::Local(ty) => Some((position, ty)),
+                _ => None,
+            })
+    }
+
+    /// The type of the input window's values, if they can own.
+    pub fn owning_window(&self) -> Option<&Ty> {
+        self.window()?.operand.element().filter(|ty| ty.owns())
+    }
+
+    /// The type of the output window's values, if that is an enum.
+    pub fn enum_output_window(&self) -> Option<&Ty> {
+        self.outputs.first()?.element().filter(|ty| ty.is_enum())
+    }
+
+    /// Whether any operand or local is an enum.
+    pub fn has_enums(&self) -> bool {
+        let operands = self
+            .inputs
+            .iter()
+            .map(|input| &input.operand)
+            .chain(&self.outputs);
+        let types = operands.filter_map(|operand| operand.single().or(operand.element()));
+        types
+            .chain(self.locals().map(|(_, ty)| ty))
+            .any(Ty::is_enum)
+    }
+
     /// The type variables, in order.
     pub fn variables(&self) -> Vec<Ty> {
-        let locals = self
-            .immediates
-            .iter()
-            .filter_map(|immediate| match &immediate.kind {
-                ImmediateKind::Local(ty) => Some(ty),
-                _ => None,
-            });
+        let locals = self.locals().map(|(_, ty)| ty);
         let mut variables = Vec::new();
-        for ty in locals.chain(
-            self.inputs
-                .iter()
-                .filter_map(|input| input.operand.single()),
-        ) {
+        for ty in locals.chain(self.input_types()) {
             if matches!(ty, Ty::Variable(..)) && !variables.contains(ty) {
                 variables.push(ty.clone());
             }

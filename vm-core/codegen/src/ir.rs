@@ -275,7 +275,10 @@ impl Graph {
     pub fn for_each_target(&self, inst: &Inst, mut visit: impl FnMut(Label)) {
         match inst.op {
             Op::Jump | Op::Branch(_) => visit(inst.label()),
-            Op::Call => self.calls[inst.aux as usize].handler.into_iter().for_each(visit),
+            Op::Call => self.calls[inst.aux as usize]
+                .handler
+                .into_iter()
+                .for_each(visit),
             Op::JumpTable => self.tables[inst.aux as usize]
                 .iter()
                 .copied()

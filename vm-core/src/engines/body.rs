@@ -36,7 +36,7 @@ pub unsafe fn run_body<B: Body>(site: &mut impl Site) -> Flow {
         if const { B::SPEC.stub.is_some() || B::SPEC.can(Properties::MAY_PANIC) }
             || const { B::SPEC.can(Properties::OWNS) } && !site.owns_nothing()
         {
-            site.publish(false);
+            site.publish_for_panic();
         }
         B::run(site)
     }
@@ -123,6 +123,12 @@ pub trait Site {
     /// Publishes the frame before a host call. At a `safepoint` every traced operand, the
     /// inputs too, is then in its slot.
     unsafe fn publish(&mut self, safepoint: bool);
+    /// As `publish`, on a path that is not unlikely.
+    #[inline(always)]
+    unsafe fn publish_for_panic(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.publish(false) };
+    }
     /// Follows every host call, whether it failed or not, before any other use of the site.
     unsafe fn resume(&mut self, moved_memory: bool);
 }

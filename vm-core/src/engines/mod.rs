@@ -17,12 +17,12 @@ mod jit;
 #[cfg(native)]
 mod native;
 mod stack;
+mod stub;
 #[cfg(native)]
 mod template;
-mod stub;
 mod tiers;
 
-pub use body::Site;
+pub use body::{Flow, Site};
 pub use tiers::EngineTables;
 #[cfg(native)]
 pub use tiers::explain;

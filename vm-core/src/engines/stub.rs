@@ -40,7 +40,13 @@ pub unsafe extern "C" fn stub<B: Body>(context: *mut Context) -> Status {
         Context::catch(context, || {
             let [function, index, ..] = (*context).arguments;
             let function = &*<*const Function>::from_bits(function);
-            let mut site = FrameSite::new(context, B::SPEC, function, index as u32, (*(*context).frame).slots);
+            let mut site = FrameSite::new(
+                context,
+                B::SPEC,
+                function,
+                index as u32,
+                (*(*context).frame).slots,
+            );
             let flow = B::run(&mut site);
             site.report(flow)
         })
@@ -52,12 +58,20 @@ pub unsafe extern "C" fn stub<B: Body>(context: *mut Context) -> Status {
 /// # Safety
 ///
 /// `call` is the running fiber's last, and stands at an instruction of that row.
-pub unsafe fn detached<B: Body>(context: *mut Context, call: &Call, saved: Option<usize>) -> Status {
+pub unsafe fn detached<B: Body>(
+    context: *mut Context,
+    call: &Call,
+    saved: Option<usize>,
+) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
         Context::catch(context, || {
             let site = FrameSite::new(context, B::SPEC, call.function(), call.index, call.slots);
-            let mut site = FrameSite { parked: Some(call), saved, ..site };
+            let mut site = FrameSite {
+                parked: Some(call),
+                saved,
+                ..site
+            };
             let flow = B::run(&mut site);
             // A jump leaves the engine's code, so the operands that the engine has put off are due.
             if matches!(flow, Flow::Jump(_) | Flow::JumpTable { .. }) {
@@ -70,7 +84,13 @@ pub unsafe fn detached<B: Body>(context: *mut Context, call: &Call, saved: Optio
 
 impl<'a> FrameSite<'a> {
     #[inline(always)]
-    fn new(context: *mut Context, op: &'static OpSpec, function: &'a Function, index: u32, slots: *mut u64) -> Self {
+    fn new(
+        context: *mut Context,
+        op: &'static OpSpec,
+        function: &'a Function,
+        index: u32,
+        slots: *mut u64,
+    ) -> Self {
         let code = function.code();
         let instruction = &code.instructions[index as usize];
         let first_input = code.first_operand_slot() + code.height_beneath_inputs(op, instruction);
@@ -101,13 +121,22 @@ impl<'a> FrameSite<'a> {
                 }
                 Flow::Call { callee, env } => [StubExit::CALL, callee.to_bits(), env],
                 Flow::TailCall { callee, env } => {
-                    return Context::transfer(self.context, Transfer::TailCall, true, 0, callee.to_bits(), env);
+                    return Context::transfer(
+                        self.context,
+                        Transfer::TailCall,
+                        true,
+                        0,
+                        callee.to_bits(),
+                        env,
+                    );
                 }
                 Flow::Return => {
                     match self.parked {
                         _ if !self.op.returns.is_empty() => {}
                         Some(call) => Context::send_window(self.context, call),
-                        None => self.slots.copy_from(self.window().0, self.function.signature().results().len()),
+                        None => self
+                            .slots
+                            .copy_from(self.window().0, self.function.signature().results().len()),
                     }
                     [StubExit::RETURN, 0, 0]
                 }
@@ -157,7 +186,11 @@ impl Site for FrameSite<'_> {
         // SAFETY: the verifier sized the frame for the results.
         unsafe {
             match self.parked {
-                Some(_) => Context::send_slot(self.context, self.function.signature().results()[position], value.to_bits()),
+                Some(_) => Context::send_slot(
+                    self.context,
+                    self.function.signature().results()[position],
+                    value.to_bits(),
+                ),
                 None => self.slots.add(position).write(value.to_bits()),
             }
         }

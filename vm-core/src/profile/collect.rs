@@ -9,11 +9,11 @@ use super::choose::TRANSIENT;
 use crate::Machine;
 use crate::engines::EngineTables;
 use crate::engines::direct::MOVE_SPEC;
-use crate::engines::direct::format::{FOLDED_INPUTS, MOVE, Mode, Variant};
+use crate::engines::direct::format::{FOLDED_INPUTS, MOVE, Mode, Variant, resumes_in_place};
 use crate::engines::direct::link::fold::{self, Item, Work};
 use crate::engines::interpreter::{Instrumentation, lasting_properties};
 use crate::runtime::{Context, Function, HostContext};
-use crate::spec::{OpSpec, Properties};
+use crate::spec::{MachineSpec, OpSpec, Properties};
 
 /// A longer run is cut, since each branch in it makes a copy of what precedes the branch.
 const LONGEST_RUN: usize = 48;
@@ -82,11 +82,14 @@ fn profile(context: &Context) -> Option<Profile> {
             spec,
             catalogue,
             function,
-            0..executed.len() as u32,
+            fold::Extent {
+                instructions: 0..executed.len() as u32,
+                is_side: false,
+            },
             settings,
         )
         .items;
-        profile.add_runs(spec.ops, &items, executed);
+        profile.add_runs(spec, &items, executed);
         steps += items.len();
     }
     profile.budget = steps.div_ceil(STEPS_PER_SUPERINSTRUCTION);
@@ -100,7 +103,8 @@ fn weight(count: u64) -> u64 {
 }
 
 impl Profile {
-    fn add_runs(&mut self, ops: &[OpSpec], items: &[Item], executed: &[u64]) {
+    fn add_runs(&mut self, spec: &MachineSpec, items: &[Item], executed: &[u64]) {
+        let ops = spec.ops;
         let mut run: Vec<(String, u64)> = Vec::new();
         for item in items {
             if item.is_target || run.len() == LONGEST_RUN {
@@ -112,6 +116,10 @@ impl Profile {
             };
             let op = if variant.opcode == MOVE {
                 MOVE_SPEC
+            } else if usize::from(variant.opcode) >= spec.rows {
+                // A profile has no name for it.
+                self.add_run(&mut run);
+                continue;
             } else {
                 &ops[variant.opcode as usize]
             };
@@ -121,9 +129,7 @@ impl Profile {
                 weight(executed[item.instruction as usize]).min(most),
             ));
             let properties = lasting_properties(ops, op);
-            if properties.contains(Properties::CALLS)
-                || !properties.contains(Properties::FALLS_THROUGH)
-            {
+            if resumes_in_place(properties) || !properties.contains(Properties::FALLS_THROUGH) {
                 self.add_run(&mut run);
             }
         }

@@ -124,9 +124,11 @@ impl Draft {
             first_immediate,
             self.source_offset,
         ));
-        let is_plain = spec.ops[..spec.rows].get(opcode as usize).is_some_and(|op| {
-            op.immediates.len() == immediates.len() && !op.can(Properties::QUICKENS)
-        });
+        let is_plain = spec.ops[..spec.rows]
+            .get(opcode as usize)
+            .is_some_and(|op| {
+                op.immediates.len() == immediates.len() && !op.can(Properties::QUICKENS)
+            });
         if is_plain {
             self.immediates.extend(immediates.iter().copied());
         } else {
@@ -223,7 +225,12 @@ impl<M: Machine> FunctionBuilder<M> {
         self.handler([start, end, target], height, true)
     }
 
-    fn handler(&mut self, [start, end, target]: [Label; 3], height: u32, is_cleanup: bool) -> &mut Self {
+    fn handler(
+        &mut self,
+        [start, end, target]: [Label; 3],
+        height: u32,
+        is_cleanup: bool,
+    ) -> &mut Self {
         self.draft.handlers.push(DraftHandler {
             start,
             end,

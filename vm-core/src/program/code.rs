@@ -199,7 +199,13 @@ impl Code {
     }
 
     /// The edge that an instruction takes by the label or the table in an immediate.
-    pub fn edge(&self, op: &OpSpec, instruction: &Instruction, position: usize, index: u32) -> Edge {
+    pub fn edge(
+        &self,
+        op: &OpSpec,
+        instruction: &Instruction,
+        position: usize,
+        index: u32,
+    ) -> Edge {
         let word = self.immediate(instruction, position);
         if op.immediates[position].kind == ImmediateKind::Label {
             return self.edges[word as usize];
@@ -211,7 +217,8 @@ impl Code {
     /// What `edge` keeps, with an enum counting once.
     pub fn kept_values(&self, edge: &Edge) -> u32 {
         let (stacks, stack) = (&self.stacks, self.instructions[edge.target as usize].stack);
-        stacks.values(stack) - stacks.values(stacks.truncate(stack, stacks.height(stack) - edge.keep))
+        stacks.values(stack)
+            - stacks.values(stacks.truncate(stack, stacks.height(stack) - edge.keep))
     }
 
     /// The number of operands beneath the input window of `instruction`, or beneath all its inputs.

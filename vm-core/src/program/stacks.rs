@@ -81,10 +81,7 @@ impl Stacks {
             first_child: StackId::EMPTY,
             next_sibling: StackId::EMPTY,
         });
-        Self {
-            nodes,
-            spec,
-        }
+        Self { nodes, spec }
     }
 
     /// The height, with an enum counting once.

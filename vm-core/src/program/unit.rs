@@ -140,7 +140,9 @@ impl UnitData {
             inferred_results,
         } = verify(self, self.shortcuts(), &[], None, draft)?;
         let spec = self.spec;
-        let results = inferred_results.into_iter().filter(|ty| !spec.is_payload(*ty));
+        let results = inferred_results
+            .into_iter()
+            .filter(|ty| !spec.is_payload(*ty));
         let function = self.declare(name, &Signature::new([], results), false);
         self.declaration(function)
             .code

@@ -91,7 +91,13 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
 
     #[inline]
     #[track_caller]
-    fn call_untyped(&mut self, entry: Entry, env: [u64; 2], arguments: &[u64], results: &mut [u64]) -> Result<(), Error> {
+    fn call_untyped(
+        &mut self,
+        entry: Entry,
+        env: [u64; 2],
+        arguments: &[u64],
+        results: &mut [u64],
+    ) -> Result<(), Error> {
         self.require(Effects::REENTERS, "re-enters");
         let function = self.state().loads.function(entry)?;
         let signature = function.signature();
@@ -145,14 +151,20 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         unsafe {
             if (*context).needs_driver(M::SPEC) {
                 send_values::<P>(context, &signature.params, &arguments);
-                call_by_driver(context, function, env, R::SLOTS.map(|_| &signature.results[..]))?;
+                call_by_driver(
+                    context,
+                    function,
+                    env,
+                    R::SLOTS.map(|_| &signature.results[..]),
+                )?;
                 let results = receive_values(context);
                 release::resume_late_panic(context);
                 return Ok(results);
             }
             let mut results = R::zeros(0);
             let (from, to) = (arguments.as_ref().as_ptr(), results.as_mut().as_mut_ptr());
-            let write = |slots: *mut u64| slots.copy_from_nonoverlapping(from, P::SLOTS.unwrap_or(0));
+            let write =
+                |slots: *mut u64| slots.copy_from_nonoverlapping(from, P::SLOTS.unwrap_or(0));
             let read = |slots: *const u64| slots.copy_to_nonoverlapping(to, R::SLOTS.unwrap_or(0));
             call_engine(context, function, env[0], write, read)?;
             Ok(R::from_words(results))
@@ -170,14 +182,26 @@ pub(super) fn check_env<E: SlotValue>(spec: &MachineSpec, _: &E) -> Result<(), E
     if spec.env.map_or(E::SLOTS == 0, |ty| is_type::<E>(spec, ty)) {
         return Ok(());
     }
-    Err(Error::new(ErrorKind::Usage, "the environment is not of the table's `env` type"))
+    Err(Error::new(
+        ErrorKind::Usage,
+        "the environment is not of the table's `env` type",
+    ))
 }
 
 /// Refuses to make bits into an enum, or an enum into bits.
 #[inline]
 pub(super) fn require_words(spec: &MachineSpec, types: &[Type]) -> Result<(), Error> {
-    match types.iter().find(|ty| spec.has_enums && !matches!(spec.part(**ty), Part::Word)) {
-        Some(&ty) => Err(Error::new(ErrorKind::Usage, format!("a {} is an enum, so no word can stand for it", spec.type_name(ty)))),
+    match types
+        .iter()
+        .find(|ty| spec.has_enums && !matches!(spec.part(**ty), Part::Word))
+    {
+        Some(&ty) => Err(Error::new(
+            ErrorKind::Usage,
+            format!(
+                "a {} is an enum, so no word can stand for it",
+                spec.type_name(ty)
+            ),
+        )),
         None => Ok(()),
     }
 }
@@ -189,7 +213,10 @@ pub(super) fn require_words(spec: &MachineSpec, types: &[Type]) -> Result<(), Er
 /// `context` is live, and each word is a slot of its type that has no other owner.
 #[inline]
 pub(super) unsafe fn send(context: *mut Context, types: &[Type], words: &[u64]) {
-    let slots = types.iter().zip(words).map(|(&ty, &bits)| Slot { ty, bits: ty.canonical(bits) });
+    let slots = types.iter().zip(words).map(|(&ty, &bits)| Slot {
+        ty,
+        bits: ty.canonical(bits),
+    });
     // SAFETY: the caller's promise.
     unsafe { (*context).transit.extend(slots) };
 }
@@ -198,7 +225,11 @@ pub(super) unsafe fn send(context: *mut Context, types: &[Type], words: &[u64]) 
 ///
 /// `context` is live, `V` has these types, and the words have no other owner.
 #[inline]
-pub(super) unsafe fn send_values<V: Values>(context: *mut Context, types: &[Type], words: &V::Words) {
+pub(super) unsafe fn send_values<V: Values>(
+    context: *mut Context,
+    types: &[Type],
+    words: &V::Words,
+) {
     // SAFETY: the caller's promise.
     unsafe {
         let (spec, words) = ((*context).spec(), used::<V>(words));
@@ -206,7 +237,9 @@ pub(super) unsafe fn send_values<V: Values>(context: *mut Context, types: &[Type
             return send(context, types, words);
         };
         for value in words.chunks(spec.slot_count(ty)) {
-            (*context).transit.extend(slots_of(spec, ty, [value[0], value[value.len() - 1]]));
+            (*context)
+                .transit
+                .extend(slots_of(spec, ty, [value[0], value[value.len() - 1]]));
         }
     }
 }
@@ -219,7 +252,10 @@ pub(super) unsafe fn send_values<V: Values>(context: *mut Context, types: &[Type
 #[inline]
 pub(super) unsafe fn receive(context: *mut Context, words: &mut [u64]) {
     // SAFETY: the caller's promise.
-    for (word, slot) in words.iter_mut().zip(unsafe { (*context).transit.drain(..) }) {
+    for (word, slot) in words
+        .iter_mut()
+        .zip(unsafe { (*context).transit.drain(..) })
+    {
         *word = slot.ty.canonical(slot.bits);
     }
 }
@@ -255,7 +291,13 @@ fn mismatch(function: &Function, given: core::fmt::Arguments<'_>) -> Error {
 /// The function is `context`'s, and the closures keep to its parameters and results. If `context` is
 /// running, it stands at a safepoint. It does not need the driver.
 #[inline(always)]
-unsafe fn call_engine(context: *mut Context, function: &Function, env: u64, write: impl FnOnce(*mut u64), read: impl FnOnce(*const u64)) -> Result<(), Error> {
+unsafe fn call_engine(
+    context: *mut Context,
+    function: &Function,
+    env: u64,
+    write: impl FnOnce(*mut u64),
+    read: impl FnOnce(*const u64),
+) -> Result<(), Error> {
     // SAFETY: the caller vouches for the context. `activate` finds room for the arguments, and the
     // engine checks the rest of the frame, which includes the results.
     unsafe {
@@ -282,14 +324,28 @@ unsafe fn call_engine(context: *mut Context, function: &Function, env: u64, writ
 ///
 /// As for `driver::drive`.
 #[cold]
-unsafe fn finish_by_driver(context: *mut Context, activation: *mut Activation, function: &Function) -> Status {
+unsafe fn finish_by_driver(
+    context: *mut Context,
+    activation: *mut Activation,
+    function: &Function,
+) -> Status {
     // SAFETY: the caller's promise. The frame that was at the base had room for the results.
     unsafe {
         let results = &function.signature().results;
         function.pin();
         let status = driver::drive(context, activation, Start::Stopped, Some(results));
         function.unpin();
-        receive(context, core::slice::from_raw_parts_mut((*activation).base, if status == Status::Done { results.len() } else { 0 }));
+        receive(
+            context,
+            core::slice::from_raw_parts_mut(
+                (*activation).base,
+                if status == Status::Done {
+                    results.len()
+                } else {
+                    0
+                },
+            ),
+        );
         status
     }
 }
@@ -300,16 +356,31 @@ unsafe fn finish_by_driver(context: *mut Context, activation: *mut Activation, f
 ///
 /// The function is `context`'s, and the environment has no other owner. If `context` is running, it
 /// stands at a safepoint.
-unsafe fn call_by_driver(context: *mut Context, function: &Function, [first, second]: [u64; 2], results: Option<&[Type]>) -> Result<(), Error> {
+unsafe fn call_by_driver(
+    context: *mut Context,
+    function: &Function,
+    [first, second]: [u64; 2],
+    results: Option<&[Type]>,
+) -> Result<(), Error> {
     // SAFETY: the caller's promise.
     unsafe {
         let spec = (*context).spec();
         let is_enum = spec.env.is_some_and(|ty| spec.as_enum(ty).is_some());
         let (env, info) = if is_enum { (second, first) } else { (first, 0) };
         function.pin();
-        let outcome = run_driver(context, Start::Call(Callee { function, env, info }), results);
+        let outcome = run_driver(
+            context,
+            Start::Call(Callee {
+                function,
+                env,
+                info,
+            }),
+            results,
+        );
         function.unpin();
-        outcome.inspect_err(|_| release::drop_env(context, info, env)).and_then(|status| conclude(context, status))
+        outcome
+            .inspect_err(|_| release::drop_env(context, info, env))
+            .and_then(|status| conclude(context, status))
     }
 }
 
@@ -318,12 +389,18 @@ unsafe fn call_by_driver(context: *mut Context, function: &Function, [first, sec
 /// # Safety
 ///
 /// As for `call_by_driver`, and what `start` names is `context`'s.
-pub(super) unsafe fn run_driver(context: *mut Context, start: Start, results: Option<&[Type]>) -> Result<Status, Error> {
+pub(super) unsafe fn run_driver(
+    context: *mut Context,
+    start: Start,
+    results: Option<&[Type]>,
+) -> Result<Status, Error> {
     // SAFETY: the caller's promise.
     unsafe {
         let entries = (*(*context).fiber).entries.len();
         Context::save_extras(context);
-        let status = activate(context, 0, |activation| driver::drive(context, activation, start, results));
+        let status = activate(context, 0, |activation| {
+            driver::drive(context, activation, start, results)
+        });
         Context::restore_extras(context, entries);
         status.inspect_err(|_| release::truncate(context, &raw mut (*context).transit, 0))
     }

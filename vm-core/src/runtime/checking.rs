@@ -21,14 +21,23 @@ const POISON: u64 = 0xDEAD_5107_DEAD_5107;
 pub(super) unsafe fn check_safepoint(context: *mut Context) -> Result<(), Error> {
     // SAFETY: the caller vouches for the frames.
     unsafe {
-        let Some(frame) = innermost(context).filter(|found| found.entry.is_none()).map(|found| found.call) else {
+        let Some(frame) = innermost(context)
+            .filter(|found| found.entry.is_none())
+            .map(|found| found.call)
+        else {
             return Ok(());
         };
         let first_dead = first_dead_slot(&*context, frame);
-        let room = (*context).stack_end.addr().saturating_sub(first_dead.addr()) / size_of::<u64>();
+        let room = (*context)
+            .stack_end
+            .addr()
+            .saturating_sub(first_dead.addr())
+            / size_of::<u64>();
         (0..room.min(POISONED_SLOTS)).for_each(|slot| *first_dead.add(slot) = POISON);
         let mut is_poisoned = false;
-        roots(context, &mut |root| is_poisoned |= root.slots().any(|slot| slot.bits == POISON));
+        roots(context, &mut |root| {
+            is_poisoned |= root.slots().any(|slot| slot.bits == POISON)
+        });
         if is_poisoned {
             let name = frame.function().name().escape_debug();
             let message = format!("in function `{name}`, a root was read from a dead slot");

@@ -390,7 +390,11 @@ impl Context {
     /// Whether only the driver can begin a call, and tell that one does not fit.
     #[inline(always)]
     pub(super) fn needs_driver(&self, spec: &MachineSpec) -> bool {
-        spec.has_enums || spec.debuggable || spec.catches_errors || spec.variadic.is_some() || self.is_in_fiber()
+        spec.has_enums
+            || spec.debuggable
+            || spec.catches_errors
+            || spec.variadic.is_some()
+            || self.is_in_fiber()
     }
 
     #[inline]

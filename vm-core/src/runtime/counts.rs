@@ -51,7 +51,8 @@ pub struct ExecutionCounts {
 impl ExecutionCounts {
     /// Keeps the counts of opcodes, and drops those of these functions' instructions.
     pub(super) fn forget(&mut self, functions: &[Function]) {
-        self.executed.retain(|(function, _)| !functions.as_ptr_range().contains(function));
+        self.executed
+            .retain(|(function, _)| !functions.as_ptr_range().contains(function));
         self.places = self.executed.iter().map(|entry| entry.0).zip(0..).collect();
     }
 

@@ -13,7 +13,9 @@ use super::release;
 use super::walk::{self, Found};
 use crate::spec::Type;
 use crate::value::is_type;
-use crate::{BacktraceFrame, Entry, Error, ErrorKind, Fiber, HostKind, Local, Machine, SlotValue, Word};
+use crate::{
+    BacktraceFrame, Entry, Error, ErrorKind, Fiber, HostKind, Local, Machine, SlotValue, Word,
+};
 
 /// One guest call, as it was when it was asked for.
 #[derive(Clone, Debug)]
@@ -60,12 +62,19 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         Ok(self.find_call(fiber, level)?.map(|Found { call, .. }| {
             let (spec, code) = (M::SPEC, call.function().code());
             // SAFETY: a debuggable machine keeps every local in its slot.
-            let info = spec.has_call_info.then(|| unsafe { *call.slots.add(code.call_info_slot() as usize) });
+            let info = spec
+                .has_call_info
+                .then(|| unsafe { *call.slots.add(code.call_info_slot() as usize) });
             FrameInfo {
                 place: walk::describe(&call),
                 position: call.index,
                 is_tail_call: info.is_some_and(|info| info & TAIL_CALLED != 0),
-                locals: code.named_locals(spec).iter().copied().filter(|ty| !spec.is_payload(*ty)).collect(),
+                locals: code
+                    .named_locals(spec)
+                    .iter()
+                    .copied()
+                    .filter(|ty| !spec.is_payload(*ty))
+                    .collect(),
             }
         }))
     }
@@ -75,10 +84,17 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// # Errors
     ///
     /// [`ErrorKind::Usage`] if there is no such call or local, or it is not a `T`.
-    pub fn local<T: SlotValue>(&self, fiber: Option<Fiber>, level: usize, local: Local) -> Result<T, Error> {
+    pub fn local<T: SlotValue>(
+        &self,
+        fiber: Option<Fiber>,
+        level: usize,
+        local: Local,
+    ) -> Result<T, Error> {
         let (_, ty, slot) = self.find_local::<T>(fiber, level, local)?;
         // SAFETY: a debuggable machine keeps every local in its slot, and this one is a `T`.
-        Ok(unsafe { T::clone_from_slots([ty.canonical(*slot), *slot.add(M::SPEC.slot_count(ty) - 1)]) })
+        Ok(unsafe {
+            T::clone_from_slots([ty.canonical(*slot), *slot.add(M::SPEC.slot_count(ty) - 1)])
+        })
     }
 
     /// Replaces a local of the call at `level`.
@@ -87,15 +103,26 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     ///
     /// As for [`local`](Self::local), and [`ErrorKind::Usage`] if that call is in a host function
     /// other than the running one, or in one without the effect `suspends`.
-    pub fn set_local<T: SlotValue>(&mut self, fiber: Option<Fiber>, level: usize, local: Local, value: T) -> Result<(), Error> {
+    pub fn set_local<T: SlotValue>(
+        &mut self,
+        fiber: Option<Fiber>,
+        level: usize,
+        local: Local,
+        value: T,
+    ) -> Result<(), Error> {
         let (found, ty, slot) = self.find_local::<T>(fiber, level, local)?;
         let context = self.context.as_ptr();
         // SAFETY: as in `local`. A call whose code might hold a copy of the local leaves that code.
         unsafe {
-            let is_innermost = walk::innermost(context).is_some_and(|it| it.call.slots == found.call.slots);
-            let is_in_row = found.call.progress == Progress::Begun && (found.entry.is_none() || is_innermost);
+            let is_innermost =
+                walk::innermost(context).is_some_and(|it| it.call.slots == found.call.slots);
+            let is_in_row =
+                found.call.progress == Progress::Begun && (found.entry.is_none() || is_innermost);
             if is_in_row && !(is_innermost && self.can_stop()) {
-                return Err(Error::new(ErrorKind::Usage, "a local can't be set while its call is in the middle of a row"));
+                return Err(Error::new(
+                    ErrorKind::Usage,
+                    "a local can't be set while its call is in the middle of a row",
+                ));
             }
             if let Some(entry) = found.entry
                 && let Parked::Call(call) = &mut (&mut (*found.fiber).entries)[entry]
@@ -106,7 +133,8 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             }
             let old = release::take_owned(context, ty, slot);
             slot.copy_from(value.into_slots().as_ptr(), M::SPEC.slot_count(ty));
-            old.into_iter().for_each(|old| release::drop_value(context, ty, old));
+            old.into_iter()
+                .for_each(|old| release::drop_value(context, ty, old));
         }
         Ok(())
     }
@@ -115,7 +143,13 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         if M::SPEC.debuggable {
             return Ok(());
         }
-        Err(Error::new(ErrorKind::Unsupported, format!("the table of {} does not say `debuggable = true`", M::SPEC.name)))
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            format!(
+                "the table of {} does not say `debuggable = true`",
+                M::SPEC.name
+            ),
+        ))
     }
 
     fn debugged_fiber(&self, fiber: Option<Fiber>) -> Result<*mut FiberData, Error> {
@@ -139,11 +173,21 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         Ok(wanted)
     }
 
-    fn find_local<T: SlotValue>(&self, fiber: Option<Fiber>, level: usize, local: Local) -> Result<(Found, Type, *mut u64), Error> {
+    fn find_local<T: SlotValue>(
+        &self,
+        fiber: Option<Fiber>,
+        level: usize,
+        local: Local,
+    ) -> Result<(Found, Type, *mut u64), Error> {
         let misuse = |message| Error::new(ErrorKind::Usage, message);
-        let found = self.find_call(fiber, level)?.ok_or_else(|| misuse(format!("there is no call at level {level}")))?;
+        let found = self
+            .find_call(fiber, level)?
+            .ok_or_else(|| misuse(format!("there is no call at level {level}")))?;
         let (function, code) = (found.call.function(), found.call.function().code());
-        let index = Local::position(local.to_bits(), function.declared_signature().params.len() as u32) as usize;
+        let index = Local::position(
+            local.to_bits(),
+            function.declared_signature().params.len() as u32,
+        ) as usize;
         let slot = match M::SPEC.has_enums {
             true => code.local_slots.get(index).map(|slot| *slot as usize),
             false => (index < code.named_locals(M::SPEC).len()).then_some(index),
@@ -151,7 +195,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         let slot = slot.ok_or_else(|| misuse(format!("the function has no local {index}")))?;
         let ty = code.locals[slot];
         if !is_type::<T>(M::SPEC, ty) {
-            return Err(misuse(format!("local {index} is {}, not `{}`", M::SPEC.type_name(ty), core::any::type_name::<T>())));
+            return Err(misuse(format!(
+                "local {index} is {}, not `{}`",
+                M::SPEC.type_name(ty),
+                core::any::type_name::<T>()
+            )));
         }
         Ok((found, ty, found.call.slots.wrapping_add(slot)))
     }
@@ -177,22 +225,37 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     ///
     /// [`ErrorKind::Usage`] if `entry` is not of this Vm, and whatever a function that is defined
     /// lazily fails with.
-    pub fn set_breakpoint(&mut self, entry: Entry, source_offset: u32, on: bool) -> Result<usize, Error> {
+    pub fn set_breakpoint(
+        &mut self,
+        entry: Entry,
+        source_offset: u32,
+        on: bool,
+    ) -> Result<usize, Error> {
         self.debuggable()?;
         let function: *const Function = self.state().loads.function(entry)?;
         // SAFETY: the function is this Vm's.
-        let (function, code) = unsafe { (&*function, (*function).unit().data.code((*function).index)?) };
+        let (function, code) =
+            unsafe { (&*function, (*function).unit().data.code((*function).index)?) };
         let is_there = |index: usize| code.instructions[index].source_offset == source_offset;
-        let places = (0..code.instructions.len()).filter(|&index| is_there(index) && (index == 0 || !is_there(index - 1)));
+        let places = (0..code.instructions.len())
+            .filter(|&index| is_there(index) && (index == 0 || !is_there(index - 1)));
         let state = self.state_mut();
         for index in places.clone() {
             match on {
                 true => state.breakpoints.insert((function, index as u32)),
-                false => state.breakpoints.remove(&(core::ptr::from_ref(function), index as u32)),
+                false => state
+                    .breakpoints
+                    .remove(&(core::ptr::from_ref(function), index as u32)),
             };
         }
         let key = core::ptr::from_ref(function);
-        function.is_diverted.set(state.breakpoints.range((key, 0)..=(key, u32::MAX)).next().is_some());
+        function.is_diverted.set(
+            state
+                .breakpoints
+                .range((key, 0)..=(key, u32::MAX))
+                .next()
+                .is_some(),
+        );
         state.calls.wants_stop = true;
         Ok(places.count())
     }

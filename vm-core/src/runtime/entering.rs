@@ -40,7 +40,11 @@ pub(super) unsafe fn activate(
         } else {
             enter(&mut *context, arguments)?
         };
-        let _faults = (*context).memories.wants_guards.then(os::unblock_faults).flatten();
+        let _faults = (*context)
+            .memories
+            .wants_guards
+            .then(os::unblock_faults)
+            .flatten();
         let (fiber, calls) = (&*(*context).fiber, &mut (*context).calls);
         let mut activation = Activation {
             outer: calls.activation,
@@ -103,7 +107,9 @@ fn enter(context: &mut Context, arguments: usize) -> Result<(Origin, *mut u64), 
     context.frame = records;
     context.frame_limit = records.wrapping_add(depth.unwrap_or(usize::MAX).min(slots + 1));
     context.stack_limit = values.wrapping_add(slots);
-    context.stack_end = context.stack_limit.wrapping_add(SPILL_SLOTS + POISONED_SLOTS);
+    context.stack_end = context
+        .stack_limit
+        .wrapping_add(SPILL_SLOTS + POISONED_SLOTS);
     context.native_stack = stacks.native.bounds();
     (context.calls.values, context.calls.last_record) = (values, records.wrapping_add(slots + 1));
     Ok((Origin::Outside(stacks), values))
@@ -132,13 +138,25 @@ fn leave(context: &mut Context, stacks: Box<Stacks>) {
 unsafe fn free_slot(context: *mut Context) -> *mut u64 {
     // SAFETY: the caller's promise.
     unsafe {
-        let (mut free, records) = ((*context).calls.free, (*(*context).calls.activation).records);
-        _ = walk::running(context, ((*context).frame, records), Progress::Begun, |call, _| {
-            // On the Vm's own stack every engine leaves the same room, so all overflow alike.
-            let has_few = (*context).is_in_fiber() && !call.function().spills_much.get();
-            free = call.end().wrapping_add(if has_few { FEW_SPILL_SLOTS } else { SPILL_SLOTS });
-            ControlFlow::Break(())
-        });
+        let (mut free, records) = (
+            (*context).calls.free,
+            (*(*context).calls.activation).records,
+        );
+        _ = walk::running(
+            context,
+            ((*context).frame, records),
+            Progress::Begun,
+            |call, _| {
+                // On the Vm's own stack every engine leaves the same room, so all overflow alike.
+                let has_few = (*context).is_in_fiber() && !call.function().spills_much.get();
+                free = call.end().wrapping_add(if has_few {
+                    FEW_SPILL_SLOTS
+                } else {
+                    SPILL_SLOTS
+                });
+                ControlFlow::Break(())
+            },
+        );
         free
     }
 }
@@ -151,7 +169,8 @@ unsafe fn reenter(context: *mut Context, arguments: usize) -> Result<(Origin, *m
     unsafe {
         let slots = free_slot(context);
         let is_on_own_stack = (*context).native_stack.contains(&stacks::native_position());
-        if (*context).calls.reentries >= (*context).config.reentry_depth + usize::from((*context).calls.has_spare_stack)
+        if (*context).calls.reentries
+            >= (*context).config.reentry_depth + usize::from((*context).calls.has_spare_stack)
             || arguments != 0 && slots.wrapping_add(arguments) > (*context).stack_limit
             || is_on_own_stack && !(*context).has_native_room_for_any_stack(slots)
         {
@@ -205,7 +224,9 @@ impl Context {
     /// As `has_native_room`, and also for whatever segment the driver may go on in.
     #[inline]
     fn has_native_room_for_any_stack(&self, slots: *const u64) -> bool {
-        self.has_native_room(slots) && (self.fibers.count() == 0 && !self.spec().catches_errors || stacks::has_native_room(&self.native_stack, self.config.stack_slots))
+        self.has_native_room(slots)
+            && (self.fibers.count() == 0 && !self.spec().catches_errors
+                || stacks::has_native_room(&self.native_stack, self.config.stack_slots))
     }
 
     /// Whether Rust code may nest a call whose frame starts at `slots`, and still leave enough

@@ -11,8 +11,14 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// The error by which a host function throws `exception`. It is of the kind [`ErrorKind::Usage`]
     /// instead if that is not of the table's `exception` type.
     pub fn throw<E: SlotValue>(&mut self, exception: E) -> Error {
-        if !M::SPEC.exception.is_some_and(|ty| is_type::<E>(M::SPEC, ty)) {
-            return Error::new(ErrorKind::Usage, "the value is not of the table's `exception` type");
+        if !M::SPEC
+            .exception
+            .is_some_and(|ty| is_type::<E>(M::SPEC, ty))
+        {
+            return Error::new(
+                ErrorKind::Usage,
+                "the value is not of the table's `exception` type",
+            );
         }
         let token = Arc::default();
         // SAFETY: the type has been checked.
@@ -24,6 +30,8 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     pub fn take_exception<E: SlotValue>(&mut self, error: &Error) -> Option<E> {
         M::SPEC.exception.filter(|&ty| is_type::<E>(M::SPEC, ty))?;
         // SAFETY: the type has been checked, and the value leaves the Vm's list.
-        unsafe { Context::take_exception(self.context.as_ptr(), error).map(|slots| E::from_slots(slots)) }
+        unsafe {
+            Context::take_exception(self.context.as_ptr(), error).map(|slots| E::from_slots(slots))
+        }
     }
 }

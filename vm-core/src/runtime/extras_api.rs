@@ -20,7 +20,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         // SAFETY: the innermost frame is published for every host function, and the slots hold `V`s.
         unsafe {
             let values = Context::varargs(self.context.as_ptr()).chunks(V::SLOTS);
-            values.map(|slots| V::clone_from_slots(words(slots))).collect()
+            values
+                .map(|slots| V::clone_from_slots(words(slots)))
+                .collect()
         }
     }
 
@@ -31,7 +33,10 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         let state = self.state_mut();
         state.surplus = 0;
         // SAFETY: the slots hold `V`s, and have left the Vm.
-        core::mem::take(&mut state.extras).chunks(V::SLOTS).map(|slots| unsafe { V::from_slots(words(slots)) }).collect()
+        core::mem::take(&mut state.extras)
+            .chunks(V::SLOTS)
+            .map(|slots| unsafe { V::from_slots(words(slots)) })
+            .collect()
     }
 
     /// Replaces the extras, which the next row that sends any number of values adds to its own.
@@ -44,7 +49,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         if self.state().is_running() {
             for value in values.into_iter().take(i32::MAX as usize / 2) {
                 let state = self.state_mut();
-                state.extras.extend(slots_of(M::SPEC, ty, value.into_slots()));
+                state
+                    .extras
+                    .extend(slots_of(M::SPEC, ty, value.into_slots()));
                 state.surplus += 1;
             }
         }
@@ -53,7 +60,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
 
 #[track_caller]
 fn variadic<M: Machine, V: SlotValue>() -> Type {
-    let ty = M::SPEC.variadic.filter(|&ty| V::SLOTS != 0 && is_type::<V>(M::SPEC, ty));
+    let ty = M::SPEC
+        .variadic
+        .filter(|&ty| V::SLOTS != 0 && is_type::<V>(M::SPEC, ty));
     ty.expect("the values are of the table's `variadic` type")
 }
 

@@ -29,7 +29,8 @@ impl Context {
                 Fault::OUT_OF_FUEL => FiberState::OutOfFuel,
                 Fault::INTERRUPTED => FiberState::Interrupted,
                 _ => {
-                    (*context).calls.overflowed |= fault == Fault::STACK_OVERFLOW && !(*context).is_in_fiber();
+                    (*context).calls.overflowed |=
+                        fault == Fault::STACK_OVERFLOW && !(*context).is_in_fiber();
                     return Self::fail(context, fault.trap((*context).spec()).into());
                 }
             };
@@ -39,7 +40,11 @@ impl Context {
             } else if fault == Fault::OUT_OF_FUEL {
                 (*context).fuel = 0;
             }
-            Self::fail_at(context, fault.trap((*context).spec()).into(), Progress::Before)
+            Self::fail_at(
+                context,
+                fault.trap((*context).spec()).into(),
+                Progress::Before,
+            )
         }
     }
 
@@ -50,14 +55,22 @@ impl Context {
     ///
     /// As for `raise`, and the arguments of `callee` are at `slots`.
     #[cold]
-    pub unsafe fn refuse_call(context: *mut Context, callee: &Function, slots: *mut u64, env: u64) -> Status {
+    pub unsafe fn refuse_call(
+        context: *mut Context,
+        callee: &Function,
+        slots: *mut u64,
+        env: u64,
+    ) -> Status {
         // SAFETY: the caller's promise.
         unsafe {
             if !(*context).needs_driver((*context).spec()) {
                 return Self::raise(context, Fault::STACK_OVERFLOW);
             }
             let params = callee.signature().params.iter().enumerate();
-            (*context).transit.extend(params.map(|(slot, &ty)| Slot { ty, bits: *slots.add(slot) }));
+            (*context).transit.extend(params.map(|(slot, &ty)| Slot {
+                ty,
+                bits: *slots.add(slot),
+            }));
             let callee = Self::callee(context, callee, env);
             Self::ask_driver(context, Progress::Called, Request::Restart(callee, slots))
         }
@@ -72,7 +85,11 @@ impl Context {
     pub(super) unsafe fn callee(context: *mut Context, function: &Function, env: u64) -> Callee {
         // SAFETY: the caller's promise.
         let info = core::mem::take(unsafe { &mut (*context).call_info });
-        Callee { function, env, info }
+        Callee {
+            function,
+            env,
+            info,
+        }
     }
 
     /// As `raise`, for any error.
@@ -90,7 +107,11 @@ impl Context {
     ///
     /// As for `fail`, and the innermost instruction has got as far as `progress`.
     #[cold]
-    pub(super) unsafe fn fail_at(context: *mut Context, error: Error, progress: Progress) -> Status {
+    pub(super) unsafe fn fail_at(
+        context: *mut Context,
+        error: Error,
+        progress: Progress,
+    ) -> Status {
         // SAFETY: the caller's promise.
         unsafe { Self::record(context, Failure::Error(error), progress) }
     }
@@ -158,9 +179,14 @@ impl Context {
     ///
     /// As for `catch`, and the innermost instruction has got as far as `progress`.
     #[inline(always)]
-    pub(super) unsafe fn catch_at(context: *mut Context, progress: Progress, work: impl FnOnce() -> Status) -> Status {
+    pub(super) unsafe fn catch_at(
+        context: *mut Context,
+        progress: Progress,
+        work: impl FnOnce() -> Status,
+    ) -> Status {
         // SAFETY: the caller vouches for the context and its frames.
-        catch_panic(work).unwrap_or_else(|failure| unsafe { Self::record(context, failure, progress) })
+        catch_panic(work)
+            .unwrap_or_else(|failure| unsafe { Self::record(context, failure, progress) })
     }
 
     /// As `catch`, for code that may panic without having published the frames above `caller`.
@@ -192,8 +218,24 @@ impl Context {
     unsafe fn record(context: *mut Context, mut failure: Failure, progress: Progress) -> Status {
         // SAFETY: the caller vouches for the context, and for the frames that the hook needs.
         unsafe {
-            release::drop_env(context, core::mem::take(&mut (*context).call_info), (*context).call_env);
-            if (*context).is_running() {
+            release::drop_env(
+                context,
+                core::mem::take(&mut (*context).call_info),
+                (*context).call_env,
+            );
+            // A row has stopped its engine, and then one of its values has panicked as it was dropped.
+            if let Some(request) = (*context).request.take() {
+                match (request, (*context).spec().exception) {
+                    (Request::Throw { value, .. }, Some(ty)) => {
+                        release::drop_value(context, ty, value)
+                    }
+                    (Request::Call(callee) | Request::TailCall(callee), _) => {
+                        release::drop_env(context, callee.info, callee.env)
+                    }
+                    _ => {}
+                }
+                ((*context).request, (*context).continuation) = (Some(Request::Unwind), None);
+            } else if (*context).is_running() {
                 let spec = (*context).spec();
                 let is_exception = matches!(&failure, Failure::Error(error) if error.kind() == ErrorKind::Exception);
                 if spec.owns || spec.catches_errors || is_exception || (*context).is_in_fiber() {
@@ -216,7 +258,10 @@ impl Context {
     pub(super) unsafe fn announce(context: *mut Context, mut failure: Failure) -> Failure {
         // SAFETY: the caller's promise.
         unsafe {
-            #[cfg_attr(not(feature = "std"), expect(irrefutable_let_patterns, reason = "no panic is caught"))]
+            #[cfg_attr(
+                not(feature = "std"),
+                expect(irrefutable_let_patterns, reason = "no panic is caught")
+            )]
             if let Failure::Error(error) = &mut failure {
                 error.locate(|| walk::backtrace(context));
             }
@@ -244,7 +289,9 @@ impl Context {
         // SAFETY: the caller's promise.
         unsafe {
             // Only when the list would grow, so that holding many errors is not quadratic.
-            if (*context).exceptions.len() == (*context).exceptions.capacity() || (*context).exceptions.len() < 8 {
+            if (*context).exceptions.len() == (*context).exceptions.capacity()
+                || (*context).exceptions.len() < 8
+            {
                 release::drop_exceptions(context, false);
             }
             (*context).exceptions.push((Arc::downgrade(token), value));
@@ -256,8 +303,13 @@ impl Context {
     /// `context` is live.
     pub(super) unsafe fn take_exception(context: *mut Context, error: &Error) -> Option<[u64; 2]> {
         // SAFETY: the caller's promise.
-        let (exceptions, token) = (unsafe { &mut (*context).exceptions }, Arc::as_ptr(error.exception_token()?));
-        let position = exceptions.iter().rposition(|(kept, _)| kept.as_ptr() == token)?;
+        let (exceptions, token) = (
+            unsafe { &mut (*context).exceptions },
+            Arc::as_ptr(error.exception_token()?),
+        );
+        let position = exceptions
+            .iter()
+            .rposition(|(kept, _)| kept.as_ptr() == token)?;
         Some(exceptions.swap_remove(position).1)
     }
 
@@ -268,7 +320,9 @@ impl Context {
         if self.request.take().is_some() {
             // SAFETY: the running fiber is live.
             let fiber = unsafe { &mut *self.fiber };
-            while fiber.entries.len() > self.calls.parked_from && let Some(&mut call) = fiber.last_call() {
+            while fiber.entries.len() > self.calls.parked_from
+                && let Some(&mut call) = fiber.last_call()
+            {
                 fiber.pop_call(&call);
             }
         }

@@ -44,9 +44,15 @@ pub(super) enum Parked {
     /// What comes back goes to this continuation of the call beneath. Its variables are saved.
     Continuation(u16),
     /// The callee's extra arguments are these saved slots.
-    Varargs { start: u32, slots: u32 },
+    Varargs {
+        start: u32,
+        slots: u32,
+    },
     /// The extras of the call beneath, which wait while other code runs.
-    Extras { slots: u32, surplus: i32 },
+    Extras {
+        slots: u32,
+        surplus: i32,
+    },
     /// The function of a new fiber. Its environment is saved.
     Start(*const Function),
     /// Values that the fiber has left for the host, or is about to return, are this many saved slots.
@@ -143,7 +149,9 @@ impl FiberData {
 
     #[inline]
     pub fn hooks(&self) -> Hooks {
-        self.rare.as_ref().map_or_else(Hooks::new, |rare| rare.hooks)
+        self.rare
+            .as_ref()
+            .map_or_else(Hooks::new, |rare| rare.hooks)
     }
 }
 
@@ -193,11 +201,21 @@ impl Fibers {
 
     #[inline]
     pub fn get(&self, name: Fiber) -> Result<*mut FiberData, Error> {
-        let found = self.places.get(name.0 as u32 as usize).copied().flatten().map(NonNull::as_ptr);
+        let found = self
+            .places
+            .get(name.0 as u32 as usize)
+            .copied()
+            .flatten()
+            .map(NonNull::as_ptr);
         // SAFETY: a fiber is live while it has a place.
-        found.filter(|&fiber| unsafe { (*fiber).name } == name).ok_or_else(|| {
-            Error::new(ErrorKind::Usage, "the fiber has been dropped, or is another Vm's")
-        })
+        found
+            .filter(|&fiber| unsafe { (*fiber).name } == name)
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Usage,
+                    "the fiber has been dropped, or is another Vm's",
+                )
+            })
     }
 
     /// `fiber` has been found by `get`, nothing points to it, and it has no entries.

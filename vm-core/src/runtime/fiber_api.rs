@@ -5,7 +5,10 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
-use super::call::{check_env, conclude, default_env, receive, receive_values, require_words, run_driver, send, send_values};
+use super::call::{
+    check_env, conclude, default_env, receive, receive_values, require_words, run_driver, send,
+    send_values,
+};
 use super::context::Context;
 use super::driver::{Start, awaited_types};
 use super::fiber::{FiberData, FiberState, Parked};
@@ -62,7 +65,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         unsafe {
             let types = awaited_types(M::SPEC, data);
             if !P::have_types(M::SPEC, &types) {
-                return Err(mismatch::<M>("waits for", &types, core::any::type_name::<P>()));
+                return Err(mismatch::<M>(
+                    "waits for",
+                    &types,
+                    core::any::type_name::<P>(),
+                ));
             }
             send_values::<P>(self.context.as_ptr(), &types, &values.into_words());
             self.run_fiber(data, Start::Resume(data))
@@ -82,7 +89,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             let types = awaited_types(M::SPEC, data);
             require_words(M::SPEC, &types)?;
             if types.len() != words.len() {
-                return Err(mismatch::<M>("waits for", &types, &format!("{} words", words.len())));
+                return Err(mismatch::<M>(
+                    "waits for",
+                    &types,
+                    &format!("{} words", words.len()),
+                ));
             }
             send(self.context.as_ptr(), &types, words);
             self.run_fiber(data, Start::Resume(data))
@@ -114,7 +125,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     fn resumable(&self, fiber: Fiber) -> Result<*mut FiberData, Error> {
         self.require(Effects::REENTERS, "re-enters");
         match self.fiber_state(fiber)? {
-            state @ (FiberState::Running | FiberState::Finished | FiberState::Failed) => Err(state.refusal()),
+            state @ (FiberState::Running | FiberState::Finished | FiberState::Failed) => {
+                Err(state.refusal())
+            }
             _ => self.fiber_data(fiber),
         }
     }
@@ -126,7 +139,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// # Safety
     ///
     /// `start` is for `fiber`, which can take what is in transit.
-    unsafe fn run_fiber(&mut self, fiber: *mut FiberData, start: Start) -> Result<FiberState, Error> {
+    unsafe fn run_fiber(
+        &mut self,
+        fiber: *mut FiberData,
+        start: Start,
+    ) -> Result<FiberState, Error> {
         let context = self.context.as_ptr();
         // SAFETY: the caller's promise. Only `conclude` can drop the fiber.
         unsafe {
@@ -146,7 +163,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     pub fn take_values<R: Values>(&mut self, fiber: Fiber) -> Result<R, Error> {
         self.take_sent(fiber, |types| match R::have_types(M::SPEC, types) {
             true => Ok(()),
-            false => Err(mismatch::<M>("has left", types, core::any::type_name::<R>())),
+            false => Err(mismatch::<M>(
+                "has left",
+                types,
+                core::any::type_name::<R>(),
+            )),
         })?;
         // SAFETY: the types have been checked.
         Ok(unsafe { receive_values(self.context.as_ptr()) })
@@ -160,7 +181,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     pub fn take_words(&mut self, fiber: Fiber, words: &mut [u64]) -> Result<(), Error> {
         self.take_sent(fiber, |types| match types.len() == words.len() {
             true => require_words(M::SPEC, types),
-            false => Err(mismatch::<M>("has left", types, &format!("{} words", words.len()))),
+            false => Err(mismatch::<M>(
+                "has left",
+                types,
+                &format!("{} words", words.len()),
+            )),
         })?;
         // SAFETY: the context is live.
         unsafe { receive(self.context.as_ptr(), words) };
@@ -168,15 +193,26 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     }
 
     /// Puts in transit what a fiber has left, if `check` accepts its types.
-    fn take_sent(&mut self, fiber: Fiber, check: impl FnOnce(&[Type]) -> Result<(), Error>) -> Result<(), Error> {
+    fn take_sent(
+        &mut self,
+        fiber: Fiber,
+        check: impl FnOnce(&[Type]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         // SAFETY: no guest code runs meanwhile.
         let fiber = unsafe { &mut *self.fiber_data(fiber)? };
         let slots = match (fiber.state, fiber.entries.last()) {
-            (FiberState::Yielded | FiberState::Finished, Some(&Parked::Sent(slots))) => slots as usize,
+            (FiberState::Yielded | FiberState::Finished, Some(&Parked::Sent(slots))) => {
+                slots as usize
+            }
             _ => return check(&[]),
         };
         let first = fiber.saved.len() - slots;
-        check(&fiber.saved[first..].iter().map(|slot| slot.ty).collect::<smallvec::SmallVec<[_; 8]>>())?;
+        check(
+            &fiber.saved[first..]
+                .iter()
+                .map(|slot| slot.ty)
+                .collect::<smallvec::SmallVec<[_; 8]>>(),
+        )?;
         fiber.entries.pop();
         self.state_mut().transit.extend(fiber.saved.drain(first..));
         Ok(())
@@ -196,7 +232,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// The fiber that is running, unless the guest runs in a plain call.
     pub fn current_fiber(&self) -> Option<Fiber> {
         // SAFETY: the running fiber is live.
-        self.state().is_in_fiber().then(|| unsafe { (*self.state().fiber).name })
+        self.state()
+            .is_in_fiber()
+            .then(|| unsafe { (*self.state().fiber).name })
     }
 
     /// Frees a fiber and drops its values. No guest code runs: for that, [`unwind`](Self::unwind) it first.
@@ -215,7 +253,10 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
 
     /// Ties a fiber's life to a value that can be cloned and dropped anywhere.
     pub fn own_fiber(&mut self, fiber: Fiber) -> FiberOwner {
-        FiberOwner::new(fiber, Arc::clone(self.state_mut().fibers.orphans.get_or_insert_default()))
+        FiberOwner::new(
+            fiber,
+            Arc::clone(self.state_mut().fibers.orphans.get_or_insert_default()),
+        )
     }
 
     /// As [`visit_roots`](Self::visit_roots), for a fiber that does not run. One that does has none here.
@@ -223,7 +264,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// # Errors
     ///
     /// Only those of any [`Fiber`].
-    pub fn visit_fiber_roots(&mut self, fiber: Fiber, mut visit: impl FnMut(&mut H::Host, Root<'_>)) -> Result<(), Error> {
+    pub fn visit_fiber_roots(
+        &mut self,
+        fiber: Fiber,
+        mut visit: impl FnMut(&mut H::Host, Root<'_>),
+    ) -> Result<(), Error> {
         if self.fiber_state(fiber)? == FiberState::Running {
             return Ok(());
         }
@@ -243,7 +288,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// Every fiber that exists.
     pub fn fibers(&self) -> Vec<Fiber> {
         // SAFETY: each is live.
-        self.state().fibers.all().map(|fiber| unsafe { (*fiber).name }).collect()
+        self.state()
+            .fibers
+            .all()
+            .map(|fiber| unsafe { (*fiber).name })
+            .collect()
     }
 
     /// The calls of a fiber.
@@ -254,7 +303,10 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     pub fn fiber_backtrace(&self, fiber: Fiber) -> Result<Backtrace, Error> {
         let (context, fiber) = (self.context.as_ptr(), self.fiber_data(fiber)?);
         // SAFETY: the innermost frame is published for every host function.
-        Ok(walk::backtrace_of(self.state().config.backtrace_depth, |visit| unsafe { walk::fiber(context, fiber, visit) }))
+        Ok(walk::backtrace_of(
+            self.state().config.backtrace_depth,
+            |visit| unsafe { walk::fiber(context, fiber, visit) },
+        ))
     }
 
     /// The error by which a host function with the effect `suspends`, or a hook, makes the whole call
@@ -272,5 +324,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
 
 #[cold]
 fn mismatch<M: Machine>(verb: &str, types: &[Type], given: &str) -> Error {
-    Error::new(ErrorKind::Usage, format!("the fiber {verb} ({}), not `{given}`", TypeList(M::SPEC, types)))
+    Error::new(
+        ErrorKind::Usage,
+        format!(
+            "the fiber {verb} ({}), not `{given}`",
+            TypeList(M::SPEC, types)
+        ),
+    )
 }

@@ -61,12 +61,17 @@ struct Orphan {
 
 impl Orphans {
     pub fn push(&self, fiber: Fiber) {
-        let orphan = Box::into_raw(Box::new(Orphan { fiber, next: ptr::null_mut() }));
-        _ = self.0.fetch_update(Ordering::Release, Ordering::Relaxed, |next| {
-            // SAFETY: no other thread has it yet.
-            unsafe { (*orphan).next = next };
-            Some(orphan)
-        });
+        let orphan = Box::into_raw(Box::new(Orphan {
+            fiber,
+            next: ptr::null_mut(),
+        }));
+        _ = self
+            .0
+            .fetch_update(Ordering::Release, Ordering::Relaxed, |next| {
+                // SAFETY: no other thread has it yet.
+                unsafe { (*orphan).next = next };
+                Some(orphan)
+            });
     }
 
     #[inline]

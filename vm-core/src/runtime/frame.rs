@@ -74,8 +74,22 @@ pub struct Call {
 
 impl Call {
     #[inline(always)]
-    pub(super) fn new(function: &Function, slots: *mut u64, position: Position, index: u32, progress: Progress) -> Self {
-        Self { function, slots, position, index, progress, events: 0, is_past_handlers: false }
+    pub(super) fn new(
+        function: &Function,
+        slots: *mut u64,
+        position: Position,
+        index: u32,
+        progress: Progress,
+    ) -> Self {
+        Self {
+            function,
+            slots,
+            position,
+            index,
+            progress,
+            events: 0,
+            is_past_handlers: false,
+        }
     }
 
     /// The result must not outlive the call.
@@ -112,25 +126,32 @@ impl Call {
     /// The number of operands beneath the instruction's inputs.
     #[inline(always)]
     pub fn floor(&self) -> u32 {
-        self.function().code().height_beneath_inputs(self.op(), self.instruction())
+        self.function()
+            .code()
+            .height_beneath_inputs(self.op(), self.instruction())
     }
 
     /// The depths of the instruction's input window.
     #[inline]
     pub(super) fn window(&self) -> Range<u32> {
-        let start = self.function().code().height_beneath_window(self.op(), self.instruction());
+        let start = self
+            .function()
+            .code()
+            .height_beneath_window(self.op(), self.instruction());
         start..start + self.instruction().window()
     }
 
     #[inline(always)]
     pub fn env_slot(&self) -> *mut u64 {
-        self.slots.wrapping_add(self.function().code().env_slot() as usize)
+        self.slots
+            .wrapping_add(self.function().code().env_slot() as usize)
     }
 
     /// Where the frame ends.
     #[inline(always)]
     pub(super) fn end(&self) -> *mut u64 {
-        self.slots.wrapping_add(self.function().code().frame_slots as usize)
+        self.slots
+            .wrapping_add(self.function().code().frame_slots as usize)
     }
 
     #[inline]
@@ -147,7 +168,9 @@ impl Call {
     #[inline]
     pub unsafe fn materialize(&self, height: u32) {
         let function = self.function();
-        if let (Position::Interpreted(position), Some(interpreted)) = (self.position, function.interpreted.get()) {
+        if let (Position::Interpreted(position), Some(interpreted)) =
+            (self.position, function.interpreted.get())
+        {
             let end = function.code().first_operand_slot().saturating_add(height);
             // SAFETY: it is a published frame of that code.
             unsafe { interpreted.materialize(position, self.slots, end) };
@@ -155,10 +178,17 @@ impl Call {
     }
 
     /// The type and the slot of each operand at `depths`, from the top down.
-    pub(super) fn operands_at(&self, depths: Range<u32>) -> impl Iterator<Item = (Type, *mut u64)> + use<> {
+    pub(super) fn operands_at(
+        &self,
+        depths: Range<u32>,
+    ) -> impl Iterator<Item = (Type, *mut u64)> + use<> {
         let (stacks, operands) = (&self.function().code().stacks, self.operands());
         let types = stacks.top_down(stacks.truncate(self.instruction().stack, depths.end));
-        types.zip(depths.rev().map(move |depth| operands.wrapping_add(depth as usize)))
+        types.zip(
+            depths
+                .rev()
+                .map(move |depth| operands.wrapping_add(depth as usize)),
+        )
     }
 
     /// Visits its traced values.

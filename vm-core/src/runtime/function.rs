@@ -193,7 +193,11 @@ impl Function {
             ImmediateKind::Function => unit.entries()[word as usize].to_bits(),
             ImmediateKind::Signature => unit.signature_ids[word as usize].into(),
             ImmediateKind::Pool(pool) => match &unit.pools[pool as usize] {
-                Some(elements) if unit.spec.pools[pool as usize].element.is_some_and(|ty| unit.spec.as_enum(ty).is_some()) => {
+                Some(elements)
+                    if unit.spec.pools[pool as usize]
+                        .element
+                        .is_some_and(|ty| unit.spec.as_enum(ty).is_some()) =>
+                {
                     elements[2 * word as usize..].as_ptr().to_bits()
                 }
                 Some(elements) => elements[word as usize],

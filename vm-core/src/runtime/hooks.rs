@@ -56,11 +56,17 @@ impl Hooks {
 
     /// Adds an [`Event::Count`] before every `period`th instruction.
     pub fn count(self, period: u32) -> Self {
-        Self { period: period.max(1), ..self.with(Event::Count) }
+        Self {
+            period: period.max(1),
+            ..self.with(Event::Count)
+        }
     }
 
     fn with(self, event: Event) -> Self {
-        Self { events: self.events | event.bit(), ..self }
+        Self {
+            events: self.events | event.bit(),
+            ..self
+        }
     }
 
     pub(super) fn has(self, event: Event) -> bool {

@@ -70,7 +70,8 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
 
     /// Whether the guest can be stopped once the running host function, if any, has returned.
     pub(super) fn can_stop(&self) -> bool {
-        self.function.is_none_or(|function| function.effects.contains(Effects::SUSPENDS))
+        self.function
+            .is_none_or(|function| function.effects.contains(Effects::SUSPENDS))
     }
 
     /// The host's state.
@@ -101,7 +102,10 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// In a host function without the effect `collects`.
     #[track_caller]
     pub fn roots(&mut self, mut visit: impl FnMut(&mut H::Host, Type, u64)) {
-        self.visit_roots(|host, root| root.slots().for_each(|slot| visit(host, slot.ty, slot.bits)));
+        self.visit_roots(|host, root| {
+            root.slots()
+                .for_each(|slot| visit(host, slot.ty, slot.bits))
+        });
     }
 
     /// As [`roots`](Self::roots), with each value as a [`Root`], which a moving collector can rewrite.

@@ -2,7 +2,11 @@
 //!
 //! Each needs `context` to be running the row that calls it, with its frame published.
 
-#![allow(clippy::undocumented_unsafe_blocks, clippy::missing_safety_doc, reason = "the module states it once")]
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    clippy::missing_safety_doc,
+    reason = "the module states it once"
+)]
 
 use alloc::format;
 
@@ -35,7 +39,11 @@ impl Context {
     /// Adds a value to those that the next `transfer` saves or sends.
     #[inline(never)]
     pub unsafe fn send(context: *mut Context, ty: Type, first: u64, second: u64) {
-        unsafe { (*context).transit.extend(slots_of((*context).spec(), ty, [first, second])) };
+        unsafe {
+            (*context)
+                .transit
+                .extend(slots_of((*context).spec(), ty, [first, second]))
+        };
     }
 
     #[inline]
@@ -51,7 +59,14 @@ impl Context {
 
     /// Stops the engine. A `continuation` is one past its number, and its variables have been sent.
     #[inline(never)]
-    pub unsafe fn transfer(context: *mut Context, transfer: Transfer, sends_window: bool, continuation: u16, target: u64, env: u64) -> Status {
+    pub unsafe fn transfer(
+        context: *mut Context,
+        transfer: Transfer,
+        sends_window: bool,
+        continuation: u16,
+        target: u64,
+        env: u64,
+    ) -> Status {
         unsafe {
             let (spec, continuation) = ((*context).spec(), continuation.checked_sub(1));
             let callee = || Self::callee(context, Function::at(Entry::from_bits(target)), env);
@@ -68,8 +83,15 @@ impl Context {
             if sends_window {
                 Self::send_window(context, &call);
             }
-            if (*context).surplus != 0 && spec.ops[usize::from(call.opcode())].can(Properties::SENDS_ANY) {
-                Self::send_extras(context, continuation.map_or(0, |index| spec.continuations[usize::from(index)].saved.len()));
+            if (*context).surplus != 0
+                && spec.ops[usize::from(call.opcode())].can(Properties::SENDS_ANY)
+            {
+                Self::send_extras(
+                    context,
+                    continuation.map_or(0, |index| {
+                        spec.continuations[usize::from(index)].saved.len()
+                    }),
+                );
             }
         }
         Status::Failed
@@ -87,7 +109,10 @@ impl Context {
     pub unsafe extern "C" fn throw(context: *mut Context) -> Status {
         unsafe {
             let [first, second, is_rethrow, ..] = (*context).arguments;
-            let request = Request::Throw { value: [first, second], is_rethrow: is_rethrow as u32 != 0 };
+            let request = Request::Throw {
+                value: [first, second],
+                is_rethrow: is_rethrow as u32 != 0,
+            };
             Self::ask_driver(context, Progress::Begun, request)
         }
     }
@@ -96,10 +121,19 @@ impl Context {
     pub unsafe extern "C" fn release_frame(context: *mut Context) -> Status {
         unsafe {
             let record = (*context).frame;
-            let is_interpreted = record != (*(*context).calls.activation).records && !(*record).function.is_null();
+            let is_interpreted =
+                record != (*(*context).calls.activation).records && !(*record).function.is_null();
             // Most functions need no look at the instruction.
-            if is_interpreted && let code = (*(*record).function).code() && !code.abandons_owned {
-                release::drop_locals(context, &code.locals, (*record).slots, &raw mut (*record).env);
+            if is_interpreted
+                && let code = (*(*record).function).code()
+                && !code.abandons_owned
+            {
+                release::drop_locals(
+                    context,
+                    &code.locals,
+                    (*record).slots,
+                    &raw mut (*record).env,
+                );
             } else if let Some(walk::Found { call, env, .. }) = walk::innermost(context) {
                 call.materialize(call.floor());
                 release::drop_operands(context, &call, 0..call.floor());
@@ -114,7 +148,10 @@ impl Context {
     pub unsafe fn release_edge(context: *mut Context, position: usize, index: u32) {
         unsafe {
             let call = walk::innermost(context).expect("a row is running").call;
-            let edge = call.function().code().edge(call.op(), call.instruction(), position, index);
+            let edge = call
+                .function()
+                .code()
+                .edge(call.op(), call.instruction(), position, index);
             let kept = call.floor() + u32::from(call.op().kept_on_jump) - edge.keep;
             release::drop_operands(context, &call, kept - edge.drop..kept);
         }
@@ -151,7 +188,10 @@ impl Context {
     /// Drops the values in the `len` slots at `slots`, which are of the enum `ty`.
     #[inline(never)]
     pub unsafe fn release_window(context: *mut Context, ty: Type, slots: *mut u64, len: usize) {
-        (0..len).step_by(2).rev().for_each(|slot| unsafe { release::drop_slot(context, ty, slots.add(slot)) });
+        (0..len)
+            .step_by(2)
+            .rev()
+            .for_each(|slot| unsafe { release::drop_slot(context, ty, slots.add(slot)) });
     }
 
     /// Fails unless `entry` is a function of this Vm.
@@ -168,12 +208,20 @@ impl Context {
     }
 
     /// It needs no running row. `env` has no other owner.
-    pub(super) unsafe fn spawn(context: *mut Context, entry: Entry, env: [u64; 2]) -> Result<Fiber, Error> {
+    pub(super) unsafe fn spawn(
+        context: *mut Context,
+        entry: Entry,
+        env: [u64; 2],
+    ) -> Result<Fiber, Error> {
         unsafe {
             release::drop_orphans(context);
             let (spec, limit) = ((*context).spec(), (*context).config.fiber_limit);
             let mut fiber = FiberData::new(FiberState::New);
-            fiber.saved = spec.env.into_iter().flat_map(|ty| slots_of(spec, ty, env)).collect();
+            fiber.saved = spec
+                .env
+                .into_iter()
+                .flat_map(|ty| slots_of(spec, ty, env))
+                .collect();
             let function = (*context).loads.function(entry).and_then(|function| {
                 if !spec.can_keep_values {
                     let reason = "a value type is not `Send`, so a host that has fibers must not be; give it a `PhantomData` of that type";
@@ -183,7 +231,8 @@ impl Context {
                 }
                 Ok(core::ptr::from_ref(function))
             });
-            let function = function.inspect_err(|_| release::truncate(context, &raw mut fiber.saved, 0))?;
+            let function =
+                function.inspect_err(|_| release::truncate(context, &raw mut fiber.saved, 0))?;
             (*function).pin();
             fiber.entries = alloc::vec![Parked::Start(function)];
             Ok((*context).fibers.add(fiber))
@@ -192,8 +241,18 @@ impl Context {
 
     /// Leaves the fiber in `arguments`.
     #[inline(never)]
-    pub unsafe fn spawn_for_row(context: *mut Context, entry: Entry, first: u64, second: u64) -> Status {
-        unsafe { Self::answer(context, Self::spawn(context, entry, [first, second]).map(Word::to_bits)) }
+    pub unsafe fn spawn_for_row(
+        context: *mut Context,
+        entry: Entry,
+        first: u64,
+        second: u64,
+    ) -> Status {
+        unsafe {
+            Self::answer(
+                context,
+                Self::spawn(context, entry, [first, second]).map(Word::to_bits),
+            )
+        }
     }
 
     /// Leaves the answer in `arguments`.
@@ -201,7 +260,11 @@ impl Context {
     pub unsafe fn is_finished(context: *mut Context, fiber: Fiber) -> Status {
         unsafe {
             let state = (*context).fibers.get(fiber).map(|fiber| (*fiber).state);
-            Self::answer(context, state.map(|state| matches!(state, FiberState::Finished | FiberState::Failed).into()))
+            Self::answer(
+                context,
+                state
+                    .map(|state| matches!(state, FiberState::Finished | FiberState::Failed).into()),
+            )
         }
     }
 
@@ -218,14 +281,23 @@ impl Context {
     /// The slots of the running call's extra arguments.
     pub(super) unsafe fn varargs<'a>(context: *const Context) -> &'a [Slot] {
         unsafe {
-            let Some(found) = walk::innermost(context) else { return &[] };
+            let Some(found) = walk::innermost(context) else {
+                return &[];
+            };
             // Only a call that the driver began has any.
-            let is_launched = found.entry.is_some() || found.call.slots == (*context).calls.launched;
+            let is_launched =
+                found.entry.is_some() || found.call.slots == (*context).calls.launched;
             let fiber = &*found.fiber;
             let activation = &*(*context).calls.activation;
-            let first = if found.fiber == activation.fiber { activation.entries } else { 0 };
+            let first = if found.fiber == activation.fiber {
+                activation.entries
+            } else {
+                0
+            };
             match fiber.entries[first.min(found.entries_beneath)..found.entries_beneath] {
-                [.., Parked::Varargs { start, slots }] if is_launched => &fiber.saved[start as usize..][..slots as usize],
+                [.., Parked::Varargs { start, slots }] if is_launched => {
+                    &fiber.saved[start as usize..][..slots as usize]
+                }
                 _ => &[],
             }
         }
@@ -235,7 +307,8 @@ impl Context {
     pub unsafe fn vararg_count(context: *const Context) -> u32 {
         unsafe {
             let spec = (*context).spec();
-            (Self::varargs(context).len() / spec.variadic.map_or(1, |ty| spec.slot_count(ty))) as u32
+            (Self::varargs(context).len() / spec.variadic.map_or(1, |ty| spec.slot_count(ty)))
+                as u32
         }
     }
 
@@ -245,8 +318,12 @@ impl Context {
         unsafe {
             let spec = (*context).spec();
             let ty = spec.variadic.expect("the macro has checked");
-            let value = Self::varargs(context).chunks(spec.slot_count(ty)).nth(index as usize);
-            let words = value.map_or(default_words(spec, ty), |slots| [slots[0].bits, slots[slots.len() - 1].bits]);
+            let value = Self::varargs(context)
+                .chunks(spec.slot_count(ty))
+                .nth(index as usize);
+            let words = value.map_or(default_words(spec, ty), |slots| {
+                [slots[0].bits, slots[slots.len() - 1].bits]
+            });
             release::clone_value(context, ty, words).into()
         }
     }
@@ -258,8 +335,12 @@ impl Context {
             release::drop_extras(context);
             let spec = (*context).spec();
             let ty = spec.variadic.expect("the macro has checked");
-            for slots in Self::varargs(context).chunks(spec.slot_count(ty)).skip(first as usize) {
-                let words = release::clone_value(context, ty, [slots[0].bits, slots[slots.len() - 1].bits]);
+            for slots in Self::varargs(context)
+                .chunks(spec.slot_count(ty))
+                .skip(first as usize)
+            {
+                let words =
+                    release::clone_value(context, ty, [slots[0].bits, slots[slots.len() - 1].bits]);
                 (*context).extras.extend(slots_of(spec, ty, words));
                 (*context).surplus += 1;
             }

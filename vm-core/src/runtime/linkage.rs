@@ -15,8 +15,11 @@ use super::function::{Function, LoadedUnit};
 use super::host::HostContext;
 use super::memory::Memory;
 use crate::program::UnitData;
-use crate::{Entry, Error, ErrorKind, FunctionIndex, HostKind, Machine, PoolName, Signature, SlotValue, Unit, Word};
 use crate::value::is_type;
+use crate::{
+    Entry, Error, ErrorKind, FunctionIndex, HostKind, Machine, PoolName, Signature, SlotValue,
+    Unit, Word,
+};
 
 /// What one load of a unit is given: its imports, the words of its pools, and its memory.
 ///
@@ -86,10 +89,18 @@ impl<M: Machine> Linkage<M> {
     }
 
     /// Fills a pool whose `type` is an enum.
-    pub fn pool_of_enums<V: SlotValue + Copy>(self, pool: impl PoolName<M>, values: impl IntoIterator<Item = V>) -> Self {
+    pub fn pool_of_enums<V: SlotValue + Copy>(
+        self,
+        pool: impl PoolName<M>,
+        values: impl IntoIterator<Item = V>,
+    ) -> Self {
         let (pool, spec) = (pool.index(), M::SPEC);
-        let fits = spec.pools[pool].element.is_some_and(|ty| spec.as_enum(ty).is_some() && is_type::<V>(spec, ty));
-        let words = values.into_iter().flat_map(|value| value.into_slots().into_iter().take(V::SLOTS));
+        let fits = spec.pools[pool]
+            .element
+            .is_some_and(|ty| spec.as_enum(ty).is_some() && is_type::<V>(spec, ty));
+        let words = values
+            .into_iter()
+            .flat_map(|value| value.into_slots().into_iter().take(V::SLOTS));
         // SAFETY: if they fit, the words are those of enums of the pool's type.
         unsafe { self.pool_of_slots(pool, words.collect(), fits) }
     }
@@ -97,7 +108,12 @@ impl<M: Machine> Linkage<M> {
     /// # Safety
     ///
     /// If they `are_enums`, the words are the slots of values of the pool's type.
-    pub(crate) unsafe fn pool_of_slots(mut self, pool: usize, words: Vec<u64>, are_enums: bool) -> Self {
+    pub(crate) unsafe fn pool_of_slots(
+        mut self,
+        pool: usize,
+        words: Vec<u64>,
+        are_enums: bool,
+    ) -> Self {
         (self.supplied.pools[pool], self.supplied.has_enums[pool]) = (words, are_enums);
         self
     }
@@ -136,7 +152,10 @@ impl Instance {
     }
 
     pub(super) fn first_own(&self) -> Option<Entry> {
-        self.data.own_functions().next().map(|function| self.entry(function))
+        self.data
+            .own_functions()
+            .next()
+            .map(|function| self.entry(function))
     }
 
     /// A function or an import of the unit, as the Vm knows it.
@@ -294,26 +313,37 @@ impl Context {
     }
 }
 
-fn fill_pools(data: &UnitData, pools: Vec<Vec<u64>>, has_enums: &[bool]) -> Result<Box<[Option<Vec<u64>>]>, String> {
+fn fill_pools(
+    data: &UnitData,
+    pools: Vec<Vec<u64>>,
+    has_enums: &[bool],
+) -> Result<Box<[Option<Vec<u64>>]>, String> {
     let declared = data.spec.pools.iter().zip(&data.pool_lens);
-    let filled = declared.zip(pools).zip(has_enums).map(|(((pool, &len), mut words), &has_enums)| {
-        let (name, given) = (pool.name, words.len() / (1 + usize::from(has_enums)));
-        match pool.element {
-            Some(ty) if given != 0 && !has_enums && data.spec.as_enum(ty).is_some() => {
-                Err(format!("pool `{name}` needs `pool_of_enums`, with values of {}", data.spec.type_name(ty)))
-            }
-            None if given == 0 => Ok(None),
-            None => Err(format!("pool `{name}` has no `type`, so it takes no words")),
-            Some(ty) if given == len as usize => {
-                words
-                    .iter_mut()
-                    .for_each(|word| *word = ty.canonical(*word));
-                Ok(Some(words))
-            }
-            Some(_) => Err(format!(
-                "pool `{name}` needs {len} words, but is given {given}"
-            )),
-        }
-    });
+    let filled =
+        declared
+            .zip(pools)
+            .zip(has_enums)
+            .map(|(((pool, &len), mut words), &has_enums)| {
+                let (name, given) = (pool.name, words.len() / (1 + usize::from(has_enums)));
+                match pool.element {
+                    Some(ty) if given != 0 && !has_enums && data.spec.as_enum(ty).is_some() => {
+                        Err(format!(
+                            "pool `{name}` needs `pool_of_enums`, with values of {}",
+                            data.spec.type_name(ty)
+                        ))
+                    }
+                    None if given == 0 => Ok(None),
+                    None => Err(format!("pool `{name}` has no `type`, so it takes no words")),
+                    Some(ty) if given == len as usize => {
+                        words
+                            .iter_mut()
+                            .for_each(|word| *word = ty.canonical(*word));
+                        Ok(Some(words))
+                    }
+                    Some(_) => Err(format!(
+                        "pool `{name}` needs {len} words, but is given {given}"
+                    )),
+                }
+            });
     filled.collect()
 }

@@ -40,10 +40,20 @@ impl Loads {
     }
 
     /// The load with these very entries. One that has no function of its own is not kept.
-    pub fn unit_of(&self, entries: &[Entry], first_own: Option<Entry>) -> Result<Option<Rc<LoadedUnit>>, Error> {
-        let Some(first) = first_own else { return Ok(None) };
-        let unit = self.units.get(&first.0.addr()).filter(|unit| core::ptr::eq(unit.entries(), entries));
-        let unit = unit.ok_or_else(|| Error::new(ErrorKind::Usage, "the instance is not loaded in this Vm"))?;
+    pub fn unit_of(
+        &self,
+        entries: &[Entry],
+        first_own: Option<Entry>,
+    ) -> Result<Option<Rc<LoadedUnit>>, Error> {
+        let Some(first) = first_own else {
+            return Ok(None);
+        };
+        let unit = self
+            .units
+            .get(&first.0.addr())
+            .filter(|unit| core::ptr::eq(unit.entries(), entries));
+        let unit = unit
+            .ok_or_else(|| Error::new(ErrorKind::Usage, "the instance is not loaded in this Vm"))?;
         Ok(Some(Rc::clone(unit)))
     }
 
@@ -53,7 +63,10 @@ impl Loads {
         let functions = Rc::into_inner(unit).and_then(|mut unit| unit.functions.take());
         let mut memory = functions.unwrap_or_default().into_vec();
         memory.clear();
-        while let Some(oldest) = self.quarantine.pop_front_if(|oldest| self.quarantined - oldest.capacity() >= QUARANTINED) {
+        while let Some(oldest) = self
+            .quarantine
+            .pop_front_if(|oldest| self.quarantined - oldest.capacity() >= QUARANTINED)
+        {
             self.quarantined -= oldest.capacity();
         }
         self.quarantined += memory.capacity();

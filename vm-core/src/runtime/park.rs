@@ -24,13 +24,18 @@ impl Context {
         unsafe {
             let (fiber, has_env) = (&mut *(*context).fiber, (*context).spec().env.is_some());
             let (first, records) = (fiber.entries.len(), (*(*context).calls.activation).records);
-            _ = walk::running(context, ((*context).frame, records), progress, |call, env| {
-                if let (true, Some(env)) = (has_env, env) {
-                    *call.env_slot() = *env;
-                }
-                fiber.push_call(call);
-                ControlFlow::Continue(())
-            });
+            _ = walk::running(
+                context,
+                ((*context).frame, records),
+                progress,
+                |call, env| {
+                    if let (true, Some(env)) = (has_env, env) {
+                        *call.env_slot() = *env;
+                    }
+                    fiber.push_call(call);
+                    ControlFlow::Continue(())
+                },
+            );
             fiber.entries[first..].reverse();
             (*context).calls.parked_from = first;
             fiber.entries.len() > first
@@ -41,7 +46,11 @@ impl Context {
     ///
     /// As for `park`.
     #[inline]
-    pub(super) unsafe fn ask_driver(context: *mut Context, progress: Progress, request: Request) -> Status {
+    pub(super) unsafe fn ask_driver(
+        context: *mut Context,
+        progress: Progress,
+        request: Request,
+    ) -> Status {
         // SAFETY: the caller's promise.
         unsafe {
             Self::park(context, progress);
@@ -72,7 +81,13 @@ impl Context {
         let stack = code.stacks.truncate(call.instruction().stack, window.end);
         // SAFETY: the caller's promise.
         unsafe {
-            push_operands(&mut (*context).transit, code, stack, call.operands(), window.len() as u32);
+            push_operands(
+                &mut (*context).transit,
+                code,
+                stack,
+                call.operands(),
+                window.len() as u32,
+            );
             if (*context).spec().owns {
                 for (ty, slot) in call.operands_at(window) {
                     release::take_owned(context, ty, slot);
@@ -91,7 +106,10 @@ impl Context {
         // SAFETY: the caller's promise, and the running fiber is live.
         let (context, fiber) = unsafe { (&mut *context, &mut *(*context).fiber) };
         if context.surplus != 0 {
-            let (slots, surplus) = (context.extras.len() as u32, core::mem::take(&mut context.surplus));
+            let (slots, surplus) = (
+                context.extras.len() as u32,
+                core::mem::take(&mut context.surplus),
+            );
             fiber.entries.push(Parked::Extras { slots, surplus });
             fiber.saved.append(&mut context.extras);
         }
@@ -111,7 +129,9 @@ impl Context {
             if let [.., Parked::Extras { slots, surplus }] = fiber.entries[entries..] {
                 fiber.entries.pop();
                 (*context).surplus = surplus;
-                (*context).extras.extend(fiber.saved.drain(fiber.saved.len() - slots as usize..));
+                (*context)
+                    .extras
+                    .extend(fiber.saved.drain(fiber.saved.len() - slots as usize..));
             }
         }
     }
@@ -126,13 +146,17 @@ impl Context {
         // SAFETY: the caller's promise.
         unsafe {
             let (spec, surplus) = ((*context).spec(), core::mem::take(&mut (*context).surplus));
-            let (Some(ty), true) = (spec.variadic, surplus != 0) else { return };
+            let (Some(ty), true) = (spec.variadic, surplus != 0) else {
+                return;
+            };
             let transit = &mut (*context).transit;
             transit.append(&mut (*context).extras);
             let mut len = transit.len();
             for _ in surplus..0 {
                 let start = len.checked_sub(spec.slot_count(ty));
-                len = start.filter(|&start| start >= first && transit[start].ty == ty).unwrap_or(len);
+                len = start
+                    .filter(|&start| start >= first && transit[start].ty == ty)
+                    .unwrap_or(len);
             }
             release::truncate(context, transit, len);
         }

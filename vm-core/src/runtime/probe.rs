@@ -16,7 +16,8 @@ impl Context {
         // SAFETY: the caller's promise.
         unsafe {
             if (*context).config.profile {
-                let function = walk::running_function(context).expect("an instruction is about to run");
+                let function =
+                    walk::running_function(context).expect("an instruction is about to run");
                 (*context).execution_counts.count(function, index);
             }
             if (*context).stepping {
@@ -34,7 +35,9 @@ impl Context {
         // SAFETY: the caller vouches for the frames, and a step gives no way to change them.
         unsafe {
             Self::catch_at(context, Progress::Ready, || {
-                let frame = walk::innermost(context).expect("an instruction is about to run").call;
+                let frame = walk::innermost(context)
+                    .expect("an instruction is about to run")
+                    .call;
                 let step = Step {
                     backtrace: &|| walk::backtrace(context),
                     frame,

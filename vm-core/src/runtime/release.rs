@@ -3,7 +3,11 @@
 //! Each function needs its context to be live, and what it is given to be that context's, with every
 //! value that owns in its slot. It leaves a default in the place of what it drops.
 
-#![allow(clippy::undocumented_unsafe_blocks, clippy::missing_safety_doc, reason = "the module states it once")]
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    clippy::missing_safety_doc,
+    reason = "the module states it once"
+)]
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -43,7 +47,9 @@ pub(super) unsafe fn resume_late_panic(_context: *mut Context) {
 #[inline]
 pub(super) unsafe fn drop_value(context: *mut Context, ty: Type, [tag, payload]: [u64; 2]) {
     unsafe {
-        if tag & OWNING_TAG != 0 && let Some(spec) = (*context).spec().as_enum(ty) {
+        if tag & OWNING_TAG != 0
+            && let Some(spec) = (*context).spec().as_enum(ty)
+        {
             guarded(context, || (spec.drop)(tag & u64::from(u32::MAX), payload));
         }
     }
@@ -51,11 +57,16 @@ pub(super) unsafe fn drop_value(context: *mut Context, ty: Type, [tag, payload]:
 
 /// A clone, or the default if that panics.
 #[inline]
-pub(super) unsafe fn clone_value(context: *mut Context, ty: Type, words @ [tag, payload]: [u64; 2]) -> [u64; 2] {
+pub(super) unsafe fn clone_value(
+    context: *mut Context,
+    ty: Type,
+    words @ [tag, payload]: [u64; 2],
+) -> [u64; 2] {
     unsafe {
         let machine = (*context).spec();
         match machine.as_enum(ty).filter(|_| tag & OWNING_TAG != 0) {
-            Some(spec) => guarded(context, || (spec.clone)(tag, payload).into()).unwrap_or_else(|| default_words(machine, ty)),
+            Some(spec) => guarded(context, || (spec.clone)(tag, payload).into())
+                .unwrap_or_else(|| default_words(machine, ty)),
             None => words,
         }
     }
@@ -63,7 +74,11 @@ pub(super) unsafe fn clone_value(context: *mut Context, ty: Type, words @ [tag, 
 
 /// Gives the words at `slot` and leaves a default, if `ty` is the tag of a value that owns.
 #[inline]
-pub(super) unsafe fn take_owned(context: *const Context, ty: Type, slot: *mut u64) -> Option<[u64; 2]> {
+pub(super) unsafe fn take_owned(
+    context: *const Context,
+    ty: Type,
+    slot: *mut u64,
+) -> Option<[u64; 2]> {
     unsafe {
         let spec = (*context).spec();
         let owns = spec.is_owning(ty) && !spec.is_payload(ty) && *slot & OWNING_TAG != 0;
@@ -85,7 +100,10 @@ pub(super) unsafe fn drop_slot(context: *mut Context, ty: Type, slot: *mut u64) 
 pub(super) unsafe fn truncate(context: *mut Context, list: *mut Vec<Slot>, len: usize) {
     unsafe {
         let mut payload = 0;
-        while (*context).spec().owns && (*list).len() > len && let Some(Slot { ty, bits }) = (*list).pop() {
+        while (*context).spec().owns
+            && (*list).len() > len
+            && let Some(Slot { ty, bits }) = (*list).pop()
+        {
             drop_value(context, ty, [bits, core::mem::replace(&mut payload, bits)]);
         }
         (*list).truncate(len);
@@ -114,7 +132,8 @@ pub(super) unsafe fn drop_env(context: *mut Context, info: u64, env: u64) {
 pub(super) unsafe fn drop_operands(context: *mut Context, call: &Call, depths: Range<u32>) {
     unsafe {
         if (*context).spec().owns && !depths.is_empty() {
-            call.operands_at(depths).for_each(|(ty, slot)| drop_slot(context, ty, slot));
+            call.operands_at(depths)
+                .for_each(|(ty, slot)| drop_slot(context, ty, slot));
         }
     }
 }
@@ -126,7 +145,11 @@ pub(super) unsafe fn drop_above(context: *mut Context, call: &Call, height: u32)
         if !(*context).spec().owns {
             return;
         }
-        let all = call.function().code().stacks.height(call.instruction().stack);
+        let all = call
+            .function()
+            .code()
+            .stacks
+            .height(call.instruction().stack);
         call.materialize(call.floor());
         match call.progress {
             Progress::Before | Progress::Ready => drop_operands(context, call, call.floor()..all),
@@ -139,7 +162,12 @@ pub(super) unsafe fn drop_above(context: *mut Context, call: &Call, height: u32)
 
 /// Drops the locals, last first, and then the environment.
 #[inline]
-pub(super) unsafe fn drop_locals(context: *mut Context, locals: &[Type], slots: *mut u64, env: *mut u64) {
+pub(super) unsafe fn drop_locals(
+    context: *mut Context,
+    locals: &[Type],
+    slots: *mut u64,
+    env: *mut u64,
+) {
     unsafe {
         for (slot, &ty) in locals.iter().enumerate().rev() {
             drop_slot(context, ty, slots.add(slot));
@@ -147,7 +175,11 @@ pub(super) unsafe fn drop_locals(context: *mut Context, locals: &[Type], slots: 
         let spec = (*context).spec();
         if let Some(ty) = spec.env.filter(|&ty| spec.is_owning(ty)) {
             let (info, [tag, payload]) = (slots.add(locals.len() - 1), default_words(spec, ty));
-            drop_value(context, ty, [info.replace(*info >> 32 << 32 | tag), env.replace(payload)]);
+            drop_value(
+                context,
+                ty,
+                [info.replace(*info >> 32 << 32 | tag), env.replace(payload)],
+            );
         }
     }
 }
@@ -161,19 +193,30 @@ pub(super) unsafe fn drop_entry(context: *mut Context, fiber: *mut FiberData) {
             Parked::Call(call) => {
                 if spec.owns {
                     drop_above(context, &call, 0);
-                    drop_locals(context, &call.function().code().locals, call.slots, call.env_slot());
+                    drop_locals(
+                        context,
+                        &call.function().code().locals,
+                        call.slots,
+                        call.env_slot(),
+                    );
                 }
                 return (*fiber).pop_call(&call);
             }
             Parked::Continuation(index) => spec.continuations[usize::from(index)].saved.len(),
-            Parked::Varargs { slots, .. } | Parked::Sent(slots) | Parked::Extras { slots, .. } => slots as usize,
+            Parked::Varargs { slots, .. } | Parked::Sent(slots) | Parked::Extras { slots, .. } => {
+                slots as usize
+            }
             Parked::Start(function) => {
                 (*function).unpin();
                 spec.env.map_or(0, |ty| spec.slot_count(ty))
             }
         };
         (*fiber).entries.pop();
-        truncate(context, &raw mut (*fiber).saved, (*fiber).saved.len() - saved);
+        truncate(
+            context,
+            &raw mut (*fiber).saved,
+            (*fiber).saved.len() - saved,
+        );
     }
 }
 
@@ -194,7 +237,10 @@ pub(super) unsafe fn drop_fiber(context: *mut Context, name: Fiber) -> Result<()
     unsafe {
         let fiber = (*context).fibers.get(name)?;
         if (*fiber).state == FiberState::Running {
-            return Err(Error::new(ErrorKind::Usage, "a running fiber can't be dropped"));
+            return Err(Error::new(
+                ErrorKind::Usage,
+                "a running fiber can't be dropped",
+            ));
         }
         for member in walk::chain(fiber).collect::<smallvec::SmallVec<[_; 4]>>() {
             empty_fiber(context, member);
@@ -209,7 +255,13 @@ pub(super) unsafe fn drop_fiber(context: *mut Context, name: Fiber) -> Result<()
 #[inline]
 pub(super) unsafe fn drop_orphans(context: *mut Context) {
     unsafe {
-        let Some(orphans) = (*context).fibers.orphans.as_ref().filter(|all| !all.is_empty()).map(Arc::clone) else {
+        let Some(orphans) = (*context)
+            .fibers
+            .orphans
+            .as_ref()
+            .filter(|all| !all.is_empty())
+            .map(Arc::clone)
+        else {
             return;
         };
         let mut running = Vec::new();
@@ -227,8 +279,12 @@ pub(super) unsafe fn drop_orphans(context: *mut Context) {
 /// Drops the exceptions whose errors are gone, or all of them.
 pub(super) unsafe fn drop_exceptions(context: *mut Context, all: bool) {
     unsafe {
-        let Some(ty) = (*context).spec().exception else { return };
-        let dead = (*context).exceptions.extract_if(.., |(token, _)| all || token.strong_count() == 0);
+        let Some(ty) = (*context).spec().exception else {
+            return;
+        };
+        let dead = (*context)
+            .exceptions
+            .extract_if(.., |(token, _)| all || token.strong_count() == 0);
         for (_, words) in dead.collect::<Vec<_>>() {
             drop_value(context, ty, words);
         }

@@ -10,7 +10,10 @@ use crate::ids::Fiber;
 pub(super) enum Request {
     /// `Context::failure` says why.
     Unwind,
-    Throw { value: [u64; 2], is_rethrow: bool },
+    Throw {
+        value: [u64; 2],
+        is_rethrow: bool,
+    },
     Call(Callee),
     /// A call that an engine could not begin at these slots.
     Restart(Callee, *mut u64),

@@ -22,7 +22,13 @@ impl Segment {
     fn new(len: usize) -> Option<Box<Self>> {
         // SAFETY: a segment has room for a frame, so the size is not zero.
         let base = NonNull::new(unsafe { alloc_zeroed(Layout::array::<u64>(len).ok()?) })?.cast();
-        Some(Box::new(Self { base, len, origin: 0, first_entry: 0, outer: None }))
+        Some(Box::new(Self {
+            base,
+            len,
+            origin: 0,
+            first_entry: 0,
+            outer: None,
+        }))
     }
 
     #[inline]
@@ -43,7 +49,12 @@ impl Drop for Segment {
             outer = segment.outer.take();
         }
         // SAFETY: `new` allocated it with this layout.
-        unsafe { dealloc(self.base().cast(), Layout::array::<u64>(self.len).unwrap_unchecked()) };
+        unsafe {
+            dealloc(
+                self.base().cast(),
+                Layout::array::<u64>(self.len).unwrap_unchecked(),
+            )
+        };
     }
 }
 
@@ -55,7 +66,11 @@ pub(super) struct Spares(Vec<Box<Segment>>);
 impl Spares {
     /// A segment of at least `len` slots, unless the system has no memory.
     pub fn take(&mut self, len: usize) -> Option<Box<Segment>> {
-        match self.0.iter().rposition(|spare| (len..=2 * len).contains(&spare.len)) {
+        match self
+            .0
+            .iter()
+            .rposition(|spare| (len..=2 * len).contains(&spare.len))
+        {
             Some(position) => Some(self.0.remove(position)),
             None => Segment::new(len),
         }

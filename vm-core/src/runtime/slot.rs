@@ -17,14 +17,22 @@ pub struct Slot {
 
 /// The slots of a value of `ty`.
 #[inline]
-pub(super) fn slots_of(spec: &MachineSpec, ty: Type, words: [u64; 2]) -> impl Iterator<Item = Slot> + use<> {
-    spec.slots_of(ty).zip(words).map(|(ty, bits)| Slot { ty, bits })
+pub(super) fn slots_of(
+    spec: &MachineSpec,
+    ty: Type,
+    words: [u64; 2],
+) -> impl Iterator<Item = Slot> + use<> {
+    spec.slots_of(ty)
+        .zip(words)
+        .map(|(ty, bits)| Slot { ty, bits })
 }
 
 /// The words of the default of `ty`.
 #[inline]
 pub(super) fn default_words(spec: &MachineSpec, ty: Type) -> [u64; 2] {
-    let payload = spec.as_enum(ty).map_or(0, |it| spec.default_bits(it.payload));
+    let payload = spec
+        .as_enum(ty)
+        .map_or(0, |it| spec.default_bits(it.payload));
     [spec.default_bits(ty), payload]
 }
 
@@ -34,11 +42,20 @@ pub(super) fn default_words(spec: &MachineSpec, ty: Type) -> [u64; 2] {
 ///
 /// Those operands are in their slots.
 #[inline]
-pub(super) unsafe fn push_operands(list: &mut Vec<Slot>, code: &Code, stack: StackId, operands: *const u64, count: u32) {
+pub(super) unsafe fn push_operands(
+    list: &mut Vec<Slot>,
+    code: &Code,
+    stack: StackId,
+    operands: *const u64,
+    count: u32,
+) {
     let (first, depths) = (list.len(), (0..code.stacks.height(stack) as usize).rev());
     for (depth, ty) in depths.zip(code.stacks.top_down(stack)).take(count as usize) {
         // SAFETY: the caller's promise.
-        list.push(Slot { ty, bits: unsafe { *operands.add(depth) } });
+        list.push(Slot {
+            ty,
+            bits: unsafe { *operands.add(depth) },
+        });
     }
     list[first..].reverse();
 }
@@ -60,7 +77,12 @@ impl<'a> Root<'a> {
     ///
     /// The words hold a value of `ty`, which is traced, and nothing else uses them for `'a`.
     pub(super) unsafe fn new(spec: &'a MachineSpec, ty: Type, words: [*mut u64; 2]) -> Self {
-        Self { spec, ty, words, lifetime: PhantomData }
+        Self {
+            spec,
+            ty,
+            words,
+            lifetime: PhantomData,
+        }
     }
 
     /// Its type.
@@ -69,7 +91,11 @@ impl<'a> Root<'a> {
     }
 
     pub(super) fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
-        slots_of(self.spec, self.ty, self.words())
+        let words = self
+            .spec
+            .as_enum(self.ty)
+            .map_or(self.words(), |spec| spec.canonical(self.words()));
+        slots_of(self.spec, self.ty, words)
     }
 
     fn words(&self) -> [u64; 2] {
@@ -95,13 +121,19 @@ impl<'a> Root<'a> {
     /// If the root is not a `T`, or the table does not say that a `T` `moves`.
     #[track_caller]
     pub fn set<T: SlotValue>(&mut self, value: T) {
-        let moves = matches!(self.ty, Type::Value(index) if self.spec.value_types[index as usize].moves);
-        assert!(moves && is_type::<T>(self.spec, self.ty), "a root can only be set to its own type, which needs `moves = true`");
+        let moves =
+            matches!(self.ty, Type::Value(index) if self.spec.value_types[index as usize].moves);
+        assert!(
+            moves && is_type::<T>(self.spec, self.ty),
+            "a root can only be set to its own type, which needs `moves = true`"
+        );
         let [first, second] = value.into_slots();
         // SAFETY: see `new`. Above an environment's tag is the rest of its frame's call info.
         unsafe {
             match self.spec.as_enum(self.ty) {
-                Some(_) => (*self.words[0], *self.words[1]) = (*self.words[0] >> 32 << 32 | first, second),
+                Some(_) => {
+                    (*self.words[0], *self.words[1]) = (*self.words[0] >> 32 << 32 | first, second)
+                }
                 None => *self.words[0] = first,
             }
         }
@@ -110,7 +142,9 @@ impl<'a> Root<'a> {
 
 impl fmt::Debug for Root<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Root").field(&self.spec.type_name(self.ty)).finish()
+        f.debug_tuple("Root")
+            .field(&self.spec.type_name(self.ty))
+            .finish()
     }
 }
 
@@ -120,7 +154,12 @@ impl fmt::Debug for Root<'_> {
 ///
 /// The first word is a slot of `ty`, and if that is an enum the second is its payload.
 #[inline]
-pub(super) unsafe fn visit_value(spec: &MachineSpec, ty: Type, words: [*mut u64; 2], visit: VisitRoot<'_>) {
+pub(super) unsafe fn visit_value(
+    spec: &MachineSpec,
+    ty: Type,
+    words: [*mut u64; 2],
+    visit: VisitRoot<'_>,
+) {
     if spec.is_traced(ty) && !spec.is_payload(ty) {
         // SAFETY: the caller's promise.
         visit(unsafe { Root::new(spec, ty, words) });
@@ -133,7 +172,12 @@ pub(super) fn visit_list(spec: &MachineSpec, list: &mut [Slot], visit: VisitRoot
         // SAFETY: both are in the list, where a payload follows its tag.
         unsafe {
             let word = |index: usize| &raw mut (*first.add(index.min(len - 1))).bits;
-            visit_value(spec, (*first.add(index)).ty, [word(index), word(index + 1)], visit);
+            visit_value(
+                spec,
+                (*first.add(index)).ty,
+                [word(index), word(index + 1)],
+                visit,
+            );
         }
     }
 }

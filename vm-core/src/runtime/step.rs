@@ -68,7 +68,13 @@ impl Step<'_> {
 
     /// The type and bits of each parameter and other local. An enum comes as its two slots.
     pub fn locals(&self) -> Vec<(Type, u64)> {
-        let types = self.frame.function().code().named_locals(self.frame.function().unit().spec).iter().enumerate();
+        let types = self
+            .frame
+            .function()
+            .code()
+            .named_locals(self.frame.function().unit().spec)
+            .iter()
+            .enumerate();
         types.map(|(slot, &ty)| self.value(slot, ty)).collect()
     }
 
@@ -121,8 +127,18 @@ impl fmt::Display for Step<'_> {
         while let Some((ty, bits)) = operands.next() {
             match unit.spec.as_enum(ty) {
                 Some(spec) => {
-                    let variant = spec.variants.iter().find(|variant| variant.0 == bits).map_or("?", |variant| variant.1);
-                    write!(f, "{separator}{variant}({:#x})", operands.next().map_or(0, |payload| payload.1))?
+                    let [_, payload] =
+                        spec.canonical([bits, operands.next().map_or(0, |payload| payload.1)]);
+                    match spec.variant(bits) {
+                        Some(variant) if variant.payload_bytes == 0 => {
+                            write!(f, "{separator}{}", variant.name)?
+                        }
+                        variant => write!(
+                            f,
+                            "{separator}{}({payload:#x})",
+                            variant.map_or("?", |it| it.name)
+                        )?,
+                    }
                 }
                 None => write!(f, "{separator}{}", ValueText(ty, bits))?,
             }

@@ -53,11 +53,16 @@ pub unsafe fn call_host<M: Machine, H: HostKind<M>, R: SlotValue>(
                 }
                 Ok(result) => {
                     let slots = R::SLOTS.max(1);
-                    (&mut (*context).arguments)[..slots].copy_from_slice(&result.into_slots()[..slots]);
+                    (&mut (*context).arguments)[..slots]
+                        .copy_from_slice(&result.into_slots()[..slots]);
                     Status::Done
                 }
                 Err(error) if suspends && error.asks_to_suspend() && Context::can_wait(context) => {
-                    Context::ask_driver(context, Progress::Begun, Request::Wait(FiberState::Waiting))
+                    Context::ask_driver(
+                        context,
+                        Progress::Begun,
+                        Request::Wait(FiberState::Waiting),
+                    )
                 }
                 Err(error) => refuse(context, error),
             }
@@ -90,13 +95,17 @@ unsafe fn refuse(context: *mut Context, mut error: Error) -> Status {
 unsafe fn stop_after(context: *mut Context, result: [u64; 2]) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
-        let call = walk::innermost(context).expect("a row has called the host").call;
+        let call = walk::innermost(context)
+            .expect("a row has called the host")
+            .call;
         let code = call.function().code();
         if matches!(call.op().outputs, [] | [Operand::One(_), ..]) {
             let after = code.instructions[call.index as usize + 1].stack;
             if code.stacks.height(after) > call.floor() {
                 let ty = code.stacks.type_at(after, call.floor());
-                (*context).transit.extend(slots_of((*context).spec(), ty, result));
+                (*context)
+                    .transit
+                    .extend(slots_of((*context).spec(), ty, result));
             }
             return Context::ask_driver(context, Progress::Begun, Request::Deliver);
         }
@@ -116,7 +125,12 @@ unsafe fn call_for_driver<M: Machine, H: HostKind<M>>(
 ) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
-        Context::catch(context, || function(&mut HostContext::new(NonNull::new_unchecked(context), None), (*context).arguments))
+        Context::catch(context, || {
+            function(
+                &mut HostContext::new(NonNull::new_unchecked(context), None),
+                (*context).arguments,
+            )
+        })
     }
 }
 
@@ -126,7 +140,10 @@ unsafe fn call_for_driver<M: Machine, H: HostKind<M>>(
 ///
 /// As for `call_host`, and `E` is the type of the machine's exceptions.
 #[inline(always)]
-pub unsafe fn call_on_throw<M: Machine, H: HostKind<M>, E: SlotValue>(context: *mut Context, function: fn(&mut HostContext<'_, M, H>, E) -> E) -> Status {
+pub unsafe fn call_on_throw<M: Machine, H: HostKind<M>, E: SlotValue>(
+    context: *mut Context,
+    function: fn(&mut HostContext<'_, M, H>, E) -> E,
+) -> Status {
     // SAFETY: the caller's promise, and the driver passes an exception that it owns.
     unsafe {
         call_for_driver(context, |cx, [first, second, ..]| {
@@ -143,13 +160,21 @@ pub unsafe fn call_on_throw<M: Machine, H: HostKind<M>, E: SlotValue>(context: *
 ///
 /// As for `call_on_throw`.
 #[inline(always)]
-pub unsafe fn call_to_exception<M: Machine, H: HostKind<M>, E: SlotValue>(context: *mut Context, function: fn(&mut HostContext<'_, M, H>, &Error) -> Option<E>) -> Status {
+pub unsafe fn call_to_exception<M: Machine, H: HostKind<M>, E: SlotValue>(
+    context: *mut Context,
+    function: fn(&mut HostContext<'_, M, H>, &Error) -> Option<E>,
+) -> Status {
     // SAFETY: the caller's promise, and the driver passes an error that outlives the call.
     unsafe {
         call_for_driver(context, |cx, [error, ..]| {
-            let exception = function(cx, &*core::ptr::with_exposed_provenance(error as usize)).map(E::into_slots);
+            let exception = function(cx, &*core::ptr::with_exposed_provenance(error as usize))
+                .map(E::into_slots);
             let [first, second] = exception.unwrap_or_default();
-            (&mut (*context).arguments)[..3].copy_from_slice(&[first, second, exception.is_some().into()]);
+            (&mut (*context).arguments)[..3].copy_from_slice(&[
+                first,
+                second,
+                exception.is_some().into(),
+            ]);
             Status::Done
         })
     }
@@ -161,15 +186,29 @@ pub unsafe fn call_to_exception<M: Machine, H: HostKind<M>, E: SlotValue>(contex
 ///
 /// As for `call_host`.
 #[inline(always)]
-pub unsafe fn call_hook<M: Machine, H: HostKind<M>>(context: *mut Context, function: impl FnOnce(&mut HostContext<'_, M, H>, Event) -> Result<(), Error>) -> Status {
+pub unsafe fn call_hook<M: Machine, H: HostKind<M>>(
+    context: *mut Context,
+    function: impl FnOnce(&mut HostContext<'_, M, H>, Event) -> Result<(), Error>,
+) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
         call_for_driver(context, |cx, [event, ..]| {
-            let event = Event::EARLY.get(event as usize).copied().unwrap_or(Event::Return);
+            let event = Event::EARLY
+                .get(event as usize)
+                .copied()
+                .unwrap_or(Event::Return);
             match function(cx, event) {
                 Ok(()) => Status::Done,
-                Err(error) if error.asks_to_suspend() && event != Event::Return && Context::can_wait(context) => {
-                    Context::ask_driver(context, Progress::Ready, Request::Wait(FiberState::Waiting))
+                Err(error)
+                    if error.asks_to_suspend()
+                        && event != Event::Return
+                        && Context::can_wait(context) =>
+                {
+                    Context::ask_driver(
+                        context,
+                        Progress::Ready,
+                        Request::Wait(FiberState::Waiting),
+                    )
                 }
                 Err(error) => refuse(context, error),
             }

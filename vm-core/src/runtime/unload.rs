@@ -19,7 +19,11 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// functions, or if another load imports one.
     pub fn unload(&mut self, instance: &Instance) -> Result<(), Error> {
         let context = self.context.as_ptr();
-        let Some(unit) = self.state().loads.unit_of(instance.entries(), instance.first_own())? else {
+        let Some(unit) = self
+            .state()
+            .loads
+            .unit_of(instance.entries(), instance.first_own())?
+        else {
             return Ok(());
         };
         let (functions, mut is_used) = (unit.functions(), unit.pins.get() != 0);
@@ -32,11 +36,18 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
                 ControlFlow::Continue(())
             });
             if is_used {
-                return Err(Error::new(ErrorKind::Usage, "a load can't be unloaded while it runs or is imported"));
+                return Err(Error::new(
+                    ErrorKind::Usage,
+                    "a load can't be unloaded while it runs or is imported",
+                ));
             }
             ((*context).operations.forget)(context, functions);
             let state = &mut *context;
-            for &entry in unit.entries().iter().filter(|entry| !is_own(Function::at(**entry))) {
+            for &entry in unit
+                .entries()
+                .iter()
+                .filter(|entry| !is_own(Function::at(**entry)))
+            {
                 Function::at(entry).unpin();
             }
             state.known_entries = NO_KNOWN_ENTRIES;

@@ -114,7 +114,10 @@ impl<T: SlotValue> Values for Vec<T> {
         let Some(variadic) = spec.variadic.filter(|&ty| is_type::<T>(spec, ty)) else {
             return false;
         };
-        types.iter().step_by(spec.slot_count(variadic)).all(|&ty| ty == variadic)
+        types
+            .iter()
+            .step_by(spec.slot_count(variadic))
+            .all(|&ty| ty == variadic)
     }
 
     fn into_words(self) -> Vec<u64> {

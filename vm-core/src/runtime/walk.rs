@@ -41,15 +41,35 @@ pub(super) unsafe fn running(
     // SAFETY: the caller's promise, and a function is not unloaded while a call runs it.
     unsafe {
         while record != bottom && flow.is_continue() {
-            let Frame { function, position, slots, .. } = *record;
+            let Frame {
+                function,
+                position,
+                slots,
+                ..
+            } = *record;
             if let Some(function) = function.as_ref() {
-                let code = function.interpreted.get().expect("a running function is linked");
+                let code = function
+                    .interpreted
+                    .get()
+                    .expect("a running function is linked");
                 let index = code.instruction_at(position);
-                let call = Call::new(function, slots, Position::Interpreted(position), index, progress);
+                let call = Call::new(
+                    function,
+                    slots,
+                    Position::Interpreted(position),
+                    index,
+                    progress,
+                );
                 (flow, progress) = (visit(call, Some(&raw mut (*record).env)), Progress::Called);
             } else if let Some(compiler) = (*context).operations.compiler {
                 (compiler.unfold)(context, &*record, &mut |function, index, slots, address| {
-                    let call = Call::new(function, slots, Position::Compiled(address), index, progress);
+                    let call = Call::new(
+                        function,
+                        slots,
+                        Position::Compiled(address),
+                        index,
+                        progress,
+                    );
                     (flow, progress) = (visit(call, None), Progress::Called);
                     flow
                 });
@@ -63,11 +83,21 @@ pub(super) unsafe fn running(
 /// # Safety
 ///
 /// `fiber` is live, and has these entries.
-pub(super) unsafe fn parked(fiber: *mut FiberData, entries: Range<usize>, visit: &mut impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+pub(super) unsafe fn parked(
+    fiber: *mut FiberData,
+    entries: Range<usize>,
+    visit: &mut impl FnMut(Found) -> ControlFlow<()>,
+) -> ControlFlow<()> {
     for entry in entries.rev() {
         // SAFETY: the caller's promise.
         if let Parked::Call(call) = unsafe { (&(*fiber).entries)[entry] } {
-            visit(Found { call, env: call.env_slot(), fiber, entry: Some(entry), entries_beneath: entry })?;
+            visit(Found {
+                call,
+                env: call.env_slot(),
+                fiber,
+                entry: Some(entry),
+                entries_beneath: entry,
+            })?;
         }
     }
     Continue(())
@@ -79,19 +109,37 @@ pub(super) unsafe fn parked(fiber: *mut FiberData, entries: Range<usize>, visit:
 ///
 /// `context` is live, and if it is running, its innermost frame has been published.
 #[inline]
-pub(super) unsafe fn walk(context: *const Context, mut visit: impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+pub(super) unsafe fn walk(
+    context: *const Context,
+    mut visit: impl FnMut(Found) -> ControlFlow<()>,
+) -> ControlFlow<()> {
     // SAFETY: each activation outlives those within it, and a running fiber is not dropped.
     unsafe {
         let (mut record, mut fiber) = ((*context).frame, (*context).fiber);
         let (mut next, mut end) = ((*context).calls.activation, (*fiber).entries.len());
         while let Some(activation) = next.as_ref() {
-            running(context, (record, activation.records), Progress::Begun, |call, env| {
-                let env = env.unwrap_or_else(|| call.env_slot());
-                visit(Found { call, env, fiber, entry: None, entries_beneath: end })
-            })?;
+            running(
+                context,
+                (record, activation.records),
+                Progress::Begun,
+                |call, env| {
+                    let env = env.unwrap_or_else(|| call.env_slot());
+                    visit(Found {
+                        call,
+                        env,
+                        fiber,
+                        entry: None,
+                        entries_beneath: end,
+                    })
+                },
+            )?;
             while fiber != activation.fiber {
                 parked(fiber, 0..end, &mut visit)?;
-                fiber = if fiber == activation.resumed { activation.fiber } else { (*fiber).parent };
+                fiber = if fiber == activation.resumed {
+                    activation.fiber
+                } else {
+                    (*fiber).parent
+                };
                 end = (*fiber).entries.len();
             }
             parked(fiber, activation.entries..end, &mut visit)?;
@@ -106,9 +154,14 @@ pub(super) unsafe fn walk(context: *const Context, mut visit: impl FnMut(Found) 
 /// # Safety
 ///
 /// `fiber` is live, and does not run.
-pub(super) unsafe fn waiting(fiber: *mut FiberData, mut visit: impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+pub(super) unsafe fn waiting(
+    fiber: *mut FiberData,
+    mut visit: impl FnMut(Found) -> ControlFlow<()>,
+) -> ControlFlow<()> {
     // SAFETY: the caller's promise.
-    unsafe { chain(fiber).try_for_each(|fiber| parked(fiber, 0..(*fiber).entries.len(), &mut visit)) }
+    unsafe {
+        chain(fiber).try_for_each(|fiber| parked(fiber, 0..(*fiber).entries.len(), &mut visit))
+    }
 }
 
 /// Visits the calls of any fiber, innermost first.
@@ -116,11 +169,21 @@ pub(super) unsafe fn waiting(fiber: *mut FiberData, mut visit: impl FnMut(Found)
 /// # Safety
 ///
 /// As for `walk`, and the fiber is `context`'s.
-pub(super) unsafe fn fiber(context: *const Context, fiber: *mut FiberData, mut visit: impl FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()> {
+pub(super) unsafe fn fiber(
+    context: *const Context,
+    fiber: *mut FiberData,
+    mut visit: impl FnMut(Found) -> ControlFlow<()>,
+) -> ControlFlow<()> {
     // SAFETY: the caller's promise.
     unsafe {
         if running_fibers(context).any(|running| running == fiber) {
-            walk(context, |found| if found.fiber == fiber { visit(found) } else { Continue(()) })
+            walk(context, |found| {
+                if found.fiber == fiber {
+                    visit(found)
+                } else {
+                    Continue(())
+                }
+            })
         } else {
             waiting(fiber, visit)
         }
@@ -136,7 +199,9 @@ pub(super) unsafe fn chain(outermost: *mut FiberData) -> impl Iterator<Item = *m
     // SAFETY: the caller's promise, and the fibers of a waiting call are not dropped.
     unsafe {
         let leaf = ptr::NonNull::new((*outermost).leaf).map_or(outermost, ptr::NonNull::as_ptr);
-        core::iter::successors(Some(leaf), move |&fiber| (fiber != outermost).then(|| (*fiber).parent))
+        core::iter::successors(Some(leaf), move |&fiber| {
+            (fiber != outermost).then(|| (*fiber).parent)
+        })
     }
 }
 
@@ -166,7 +231,9 @@ pub(super) unsafe fn running_function<'a>(context: *const Context) -> Option<&'a
     // SAFETY: the caller vouches for the context and its frames.
     unsafe {
         let has_records = (*context).frame != (*context).calls.activation.as_ref()?.records;
-        let interpreted = has_records.then(|| (*(*context).frame).function.as_ref()).flatten();
+        let interpreted = has_records
+            .then(|| (*(*context).frame).function.as_ref())
+            .flatten();
         interpreted.or_else(|| Some(innermost(context)?.call.function()))
     }
 }
@@ -176,7 +243,9 @@ pub(super) unsafe fn running_function<'a>(context: *const Context) -> Option<&'a
 /// # Safety
 ///
 /// `context` is live, and no fiber starts or stops until the result is dropped.
-pub(super) unsafe fn running_fibers(context: *const Context) -> impl Iterator<Item = *mut FiberData> {
+pub(super) unsafe fn running_fibers(
+    context: *const Context,
+) -> impl Iterator<Item = *mut FiberData> {
     // SAFETY: the caller's promise.
     unsafe {
         let mut next = (*context).calls.activation;
@@ -209,8 +278,15 @@ pub(super) unsafe fn roots(context: *mut Context, visit: VisitRoot<'_>) {
             visit_list(spec, &mut (*fiber).saved, visit);
         }
         visit_list(spec, &mut (*context).extras, visit);
-        (*context).exceptions.retain(|(token, _)| spec.owns || token.strong_count() != 0);
-        for (ty, (_, words)) in spec.exception.iter().cycle().zip(&mut (*context).exceptions) {
+        (*context)
+            .exceptions
+            .retain(|(token, _)| spec.owns || token.strong_count() != 0);
+        for (ty, (_, words)) in spec
+            .exception
+            .iter()
+            .cycle()
+            .zip(&mut (*context).exceptions)
+        {
             let first = words.as_mut_ptr();
             visit_value(spec, *ty, [first, first.add(1)], visit);
         }
@@ -218,7 +294,10 @@ pub(super) unsafe fn roots(context: *mut Context, visit: VisitRoot<'_>) {
 }
 
 /// The first `depth` calls that `walk` gives to its argument.
-pub(super) fn backtrace_of(depth: usize, walk: impl FnOnce(&mut dyn FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()>) -> Backtrace {
+pub(super) fn backtrace_of(
+    depth: usize,
+    walk: impl FnOnce(&mut dyn FnMut(Found) -> ControlFlow<()>) -> ControlFlow<()>,
+) -> Backtrace {
     let mut backtrace = Backtrace::default();
     let flow = walk(&mut |Found { call, .. }| {
         if backtrace.frames.len() == depth {
@@ -246,5 +325,9 @@ pub(super) fn describe(call: &Call) -> BacktraceFrame {
 /// As for `walk`.
 pub(super) unsafe fn backtrace(context: *const Context) -> Backtrace {
     // SAFETY: the caller vouches for the context and its frames.
-    unsafe { backtrace_of((*context).config.backtrace_depth, |visit| walk(context, visit)) }
+    unsafe {
+        backtrace_of((*context).config.backtrace_depth, |visit| {
+            walk(context, visit)
+        })
+    }
 }

@@ -96,6 +96,7 @@ impl<'a> Writer<'a> {
             let is_count = |operand: &Operand| matches!(*operand, Operand::Repeat { count, .. } if count == position);
             let text = match immediate.kind {
                 ImmediateKind::Cell { .. } => continue,
+                ImmediateKind::Handler => return None,
                 ImmediateKind::Label => {
                     immediates.push(Immediate::Label(self.label()));
                     continue;

@@ -6,35 +6,34 @@ use syn::{Token, Type};
 
 use super::names::{Variants, identifier, parse_label, type_name};
 use super::types::{Types, generic};
+use super::{host_type, value_types};
 use crate::diagnostic::Diagnostics;
 use crate::ir::Ty;
-use crate::model::{Constant, Declarations, Effects, Field, HostFunction, Layout, Pool, ValueType};
+use crate::model::{Constant, Declarations, Effects, Field, HostFunction, Layout, Pool, Switches};
 use crate::snippet;
 use crate::table::{self, Table};
 use crate::text::Text;
 
-/// The most value types, pools and layouts, each.
+/// The most pools and layouts, each.
 const MAX_KINDS: usize = 255;
 /// The most constants, host fields, host functions and fields of one layout, each.
 const MAX_NAMES: usize = 1024;
 /// `vm_core`'s limit on the words that a host function takes.
 const MAX_HOST_WORDS: usize = 12;
 
-const EFFECTS: [(&str, Effects); 3] = [
+const EFFECTS: [(&str, Effects); 4] = [
     ("collects", Effects::COLLECTS),
     ("re-enters", Effects::REENTERS),
     ("moves-memory", Effects::MOVES_MEMORY),
+    ("suspends", Effects::SUSPENDS),
 ];
+
+/// What a function can do that calls the guest, and so one that declares no effects.
+const REENTRY: Effects = Effects::all().difference(Effects::SUSPENDS);
 
 /// A declaration with a mistake stays, with `Opaque` for what can't be read, so that its uses are
 /// not blamed too.
 pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
-    within(
-        table.value_types.iter().map(|ty| &ty.name),
-        MAX_KINDS,
-        "value types",
-        diagnostics,
-    );
     within(
         table.pools.iter().map(|pool| &pool.name),
         MAX_KINDS,
@@ -59,12 +58,7 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
         "host functions",
         diagnostics,
     );
-    let value_types: Vec<_> = table
-        .value_types
-        .iter()
-        .take(MAX_KINDS)
-        .filter_map(|ty| value_type(ty, diagnostics))
-        .collect();
+    let value_types = value_types::check(&table.value_types, diagnostics);
     let mut checker = Checker {
         types: Types::new(&value_types),
         diagnostics,
@@ -77,10 +71,18 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
         .filter_map(|f| checker.host_function(f))
         .collect();
     checker.require_host(table);
+    let mut host = checker.parse(table.host.as_ref());
     Declarations {
-        host: checker.parse(table.host.as_ref()),
+        host_lifetimes: host
+            .as_mut()
+            .map(host_type::name_lifetimes)
+            .unwrap_or_default(),
+        host,
+        exception: table.exception.as_ref().map(|ty| checker.operand(ty)),
+        variadic: table.variadic.as_ref().map(|ty| checker.operand(ty)),
+        switches: checker.switches(table),
         error: checker.parse(table.error.as_ref()),
-        env: table.env.as_ref().map(|env| checker.word(env)),
+        env: table.env.as_ref().map(|env| checker.operand(env)),
         on_error: table
             .on_error
             .as_ref()
@@ -109,24 +111,6 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
     }
 }
 
-fn value_type(ty: &table::ValueType, diagnostics: &mut Diagnostics) -> Option<ValueType> {
-    let mut expression = |text| snippet::parse(text, syn::Expr::parse, diagnostics);
-    let default = ty
-        .default
-        .as_ref()
-        .and_then(&mut expression)
-        .unwrap_or(syn::Expr::PLACEHOLDER);
-    let samples = ty.samples.iter().filter_map(expression).collect();
-    let line = diagnostics.line(ty.name.span().start);
-    Some(ValueType {
-        name: type_name(&ty.name, diagnostics)?,
-        line,
-        default,
-        samples,
-        traced: ty.traced,
-    })
-}
-
 struct Checker<'a, 'd> {
     types: Types<'a>,
     diagnostics: &'a mut Diagnostics<'d>,
@@ -141,10 +125,57 @@ impl Checker<'_, '_> {
         self.diagnostics.line(text.span().start)
     }
 
-    fn word(&mut self, text: &Text) -> Ty {
+    fn operand(&mut self, text: &Text) -> Ty {
         self.parse(Some(text)).map_or(Ty::Opaque, |ty| {
-            self.types.word(text, &ty, self.diagnostics)
+            self.types.operand(text, &ty, self.diagnostics)
         })
+    }
+
+    fn pool_element(&mut self, text: &Text) -> Ty {
+        let ty = self.operand(text);
+        let moves = self.types.values.iter().any(|it| it.ty == ty && it.moves);
+        if ty.owns() || moves {
+            self.diagnostics
+                .error(
+                    text.span(),
+                    format!("a pool can't hold a `{ty}`, since code keeps copies of its elements"),
+                )
+                .help("leave out `type`, and have the host look the index up");
+        }
+        ty
+    }
+
+    fn switches(&mut self, table: &Table) -> Switches {
+        let keys = [
+            (&table.catch_errors, "to_exception"),
+            (&table.on_throw, "on_throw"),
+            (&table.debuggable, "hook"),
+        ];
+        for (key, function) in keys
+            .into_iter()
+            .filter_map(|(key, function)| Some((key.as_ref()?, function)))
+        {
+            if function != "hook" && table.exception.is_none() {
+                self.diagnostics
+                    .error(key.span(), format!("`{key}` needs exceptions"))
+                    .help("give their type, as in `exception = \"i32\"`");
+            } else if let Some(other) = table
+                .host_functions
+                .iter()
+                .find(|other| &*other.name == function)
+            {
+                self.diagnostics.error(
+                    other.name.span(),
+                    format!("`{key}` already gives the host a function named `{function}`"),
+                );
+            }
+        }
+        Switches {
+            catch_errors: table.catch_errors.is_some(),
+            on_throw: table.on_throw.is_some(),
+            fibers: table.fibers.is_some(),
+            debuggable: table.debuggable.is_some(),
+        }
     }
 
     fn require_host(&mut self, table: &Table) {
@@ -152,7 +183,12 @@ impl Checker<'_, '_> {
             .host_functions
             .iter()
             .map(|function| &function.name)
-            .chain(table.host_fields.iter().map(|f| &f.0));
+            .chain(table.host_fields.iter().map(|f| &f.0))
+            .chain(
+                [&table.catch_errors, &table.on_throw, &table.debuggable]
+                    .into_iter()
+                    .flatten(),
+            );
         if let (None, Some(member)) = (&table.host, members.next()) {
             let error = self.diagnostics.error(
                 member.span(),
@@ -179,9 +215,14 @@ impl Checker<'_, '_> {
             Ok((ty, value))
         };
         let (ty, value) = match snippet::parse(text, parser, self.diagnostics) {
-            Some((ty, value)) => (self.types.word(text, &ty, self.diagnostics), value),
+            Some((ty, value)) => (self.types.operand(text, &ty, self.diagnostics), value),
             None => (Ty::Opaque, None),
         };
+        if ty.is_enum() {
+            self.diagnostics
+                .error(text.span(), "a constant can't be an enum")
+                .help("write the variant in the row, or make it in a helper");
+        }
         let is_own_name = |value: &syn::Expr| matches!(value, syn::Expr::Path(path) if path.path.is_ident(&ident));
         let value = value
             .filter(|value| !is_own_name(value))
@@ -234,7 +275,7 @@ impl Checker<'_, '_> {
             name: pool.name.to_string(),
             line: self.line(&pool.name),
             doc: pool.doc.clone(),
-            element: pool.element.as_ref().map(|ty| self.word(ty)),
+            element: pool.element.as_ref().map(|ty| self.pool_element(ty)),
         })
     }
 
@@ -248,7 +289,7 @@ impl Checker<'_, '_> {
             effects: declared
                 .effects
                 .as_ref()
-                .map_or(Effects::all(), |names| self.effects(names)),
+                .map_or(REENTRY, |names| self.effects(names)),
         };
         let Some(text) = &declared.signature else {
             return Some(function);
@@ -259,10 +300,20 @@ impl Checker<'_, '_> {
         let mut words = 0;
         for (name, ty) in params {
             let read = match self.types.read(&ty) {
-                Ty::Slice { mutable, of } if of.is_word() => Ty::Slice { mutable, of },
-                _ => self.types.word(text, &ty, self.diagnostics),
+                Ty::Slice { mutable, of } if of.is_operand() => Ty::Slice { mutable, of },
+                _ => self.types.operand(text, &ty, self.diagnostics),
             };
-            words += if matches!(read, Ty::Slice { .. }) {
+            let is_window = |ty: &Ty| matches!(ty, Ty::Slice { .. });
+            if read.contains(Ty::is_enum)
+                && is_window(&read)
+                && function.params.iter().any(|(_, ty)| is_window(ty))
+            {
+                self.diagnostics.error(
+                    snippet::place(text, &name),
+                    "a window of enums can be passed only once",
+                );
+            }
+            words += if is_window(&read) || read.is_enum() {
                 2
             } else {
                 1
@@ -271,7 +322,11 @@ impl Checker<'_, '_> {
                 let message = format!("a host function takes at most {MAX_HOST_WORDS} words");
                 self.diagnostics
                     .error(snippet::place(text, &name), message)
-                    .help("a window counts as two");
+                    .help(if self.types.values.iter().any(|it| it.ty.is_enum()) {
+                        "a window or an enum counts as two"
+                    } else {
+                        "a window counts as two"
+                    });
                 return Some(function);
             }
             if name == "cx" || function.params.iter().any(|(other, _)| *other == name) {
@@ -289,7 +344,7 @@ impl Checker<'_, '_> {
         };
         function.result = match self.types.read(result) {
             ty if ty == Ty::UNIT || (ty == Ty::Never && function.fallible) => ty,
-            _ => self.types.word(text, result, self.diagnostics),
+            _ => self.types.operand(text, result, self.diagnostics),
         };
         Some(function)
     }
@@ -304,8 +359,8 @@ impl Checker<'_, '_> {
             Some(known?.1)
         };
         let effects: Effects = names.iter().filter_map(effect).collect();
-        if effects.contains(Effects::REENTERS) {
-            Effects::all()
+        if effects.intersects(Effects::REENTERS | Effects::SUSPENDS) {
+            effects | REENTRY
         } else {
             effects
         }

@@ -4,7 +4,7 @@ use syn::{FnArg, Item, ItemFn, ReturnType};
 
 use super::types::Types;
 use crate::diagnostic::Diagnostics;
-use crate::ir::{Ty, is_intrinsic};
+use crate::ir::Ty;
 use crate::model::Declarations;
 use crate::snippet;
 use crate::text::Text;
@@ -49,7 +49,7 @@ pub fn check<'t>(
                 format!("a table has at most {MAX_HELPERS} helpers"),
             );
             break;
-        } else if is_intrinsic(&name) {
+        } else if declarations.is_intrinsic(&name, false) {
             diagnostics.error(
                 name.span(),
                 format!("`{name}` is an intrinsic, so a helper can't have that name"),

@@ -3,10 +3,12 @@
 
 mod declarations;
 mod helpers;
+mod host_type;
 mod names;
 mod row;
 mod shape;
 mod types;
+mod value_types;
 
 use std::path::Path;
 

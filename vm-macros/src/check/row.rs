@@ -45,6 +45,10 @@ pub struct Body {
     pub tos_out: Tos,
     pub text: Text,
     pub block: syn::Block,
+    /// What its type variables stand for, if that is an enum.
+    pub aliases: Vec<(char, Ty)>,
+    /// It was written for values that can be copied, so each use but the last of one that owns is a clone.
+    pub clones: bool,
 }
 
 /// The number of each mnemonic.
@@ -130,6 +134,8 @@ impl Body {
             },
             shape,
             text,
+            aliases: Vec::new(),
+            clones: false,
         })
     }
 }

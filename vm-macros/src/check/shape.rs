@@ -184,8 +184,8 @@ struct Checker<'a, 'd> {
 impl Checker<'_, '_> {
     fn types(&self) -> Types<'_> {
         Types {
-            values: &self.declarations.value_types,
             variables: &self.variables,
+            ..Types::new(&self.declarations.value_types)
         }
     }
 
@@ -208,7 +208,7 @@ impl Checker<'_, '_> {
     }
 
     /// A type that may bind a new variable.
-    fn binding_word(&mut self, text: &Text, ty: &Type) -> Ty {
+    fn binding_operand(&mut self, text: &Text, ty: &Type) -> Ty {
         self.variables.extend(self.new_variable(ty));
         if self.variables.len() > MAX_OPERANDS {
             self.error(
@@ -219,10 +219,10 @@ impl Checker<'_, '_> {
             );
         }
         let types = Types {
-            values: &self.declarations.value_types,
             variables: &self.variables,
+            ..Types::new(&self.declarations.value_types)
         };
-        types.word(text, ty, self.diagnostics)
+        types.operand(text, ty, self.diagnostics)
     }
 
     fn declare(&mut self, text: &Text, name: &Ident) {
@@ -269,7 +269,7 @@ impl Checker<'_, '_> {
         let pools = &self.declarations.pools;
         let (kind, argument) = generic(ty).unwrap_or_else(|| (snippet::spelling(text, ty), None));
         let kind = match (&*kind, argument) {
-            ("local", Some(ty)) => ImmediateKind::Local(self.binding_word(text, ty)),
+            ("local", Some(ty)) => ImmediateKind::Local(self.binding_operand(text, ty)),
             ("cell", Some(ty)) => {
                 ImmediateKind::Cell(Types::new(&self.declarations.value_types).read(ty))
             }
@@ -286,6 +286,24 @@ impl Checker<'_, '_> {
             }
             ("label", _) => ImmediateKind::Label,
             ("labels", _) => ImmediateKind::LabelTable,
+            ("handler", _) if pools.iter().all(|pool| pool.name != kind) => {
+                if self.declarations.exception.is_none() {
+                    return self.error(
+                        text,
+                        ty,
+                        "this machine has no exceptions",
+                        "give their type in `[machine]`, as in `exception = \"i32\"`",
+                    );
+                } else if self
+                    .shape
+                    .immediates
+                    .iter()
+                    .any(|other| other.kind == ImmediateKind::Handler)
+                {
+                    return self.error(text, ty, "a row has at most one handler", "");
+                }
+                ImmediateKind::Handler
+            }
             ("function", _) => ImmediateKind::Function,
             ("signature", _) => ImmediateKind::Signature,
             _ => match (
@@ -388,13 +406,13 @@ impl Checker<'_, '_> {
             |kind: &_| matches!(kind, ImmediateKind::Function | ImmediateKind::Signature);
         let typed = "a `function` or a `signature`";
         Some(match &entry.syntax {
-            Syntax::One(ty) => Operand::One(self.binding_word(text, ty)),
+            Syntax::One(ty) => Operand::One(self.binding_operand(text, ty)),
             Syntax::Repeat {
                 ty: written,
                 count,
                 extra,
             } => {
-                let ty = self.binding_word(text, written);
+                let ty = self.binding_operand(text, written);
                 if matches!(ty, Ty::Variable(..)) {
                     self.error(text, written, "a window can't be of a type variable", "");
                 }

@@ -16,6 +16,8 @@ pub const NO_SLOT: &[&str] = &["i128", "u128", "f16", "f128", "char", "str"];
 pub struct Types<'a> {
     pub values: &'a [ValueType],
     pub variables: &'a [Ty],
+    /// The type variables that stand for enums.
+    pub aliases: &'a [(char, Ty)],
 }
 
 impl<'a> Types<'a> {
@@ -23,13 +25,28 @@ impl<'a> Types<'a> {
         Self {
             values,
             variables: &[],
+            aliases: &[],
         }
     }
 
     pub fn named(&self, name: &str) -> Option<Ty> {
         let value = || {
-            let index = self.values.iter().position(|value| value.name == name)?;
-            Some(Ty::Value(index as u8, self.values[index].name.clone()))
+            Some(
+                self.values
+                    .iter()
+                    .find(|value| value.name == name)?
+                    .ty
+                    .clone(),
+            )
+        };
+        let alias = || {
+            Some(
+                self.aliases
+                    .iter()
+                    .find(|(letter, _)| letter.to_string() == name)?
+                    .1
+                    .clone(),
+            )
         };
         let variable = || {
             self.variables
@@ -39,6 +56,7 @@ impl<'a> Types<'a> {
         };
         Ty::primitive(name)
             .or_else(value)
+            .or_else(alias)
             .or_else(variable)
             .or((name == "Entry").then_some(Ty::Entry))
     }
@@ -60,8 +78,20 @@ impl<'a> Types<'a> {
                     mutable: reference.mutability.is_some(),
                     of: Box::new(self.read(&slice.elem)),
                 }),
-                _ => None,
+                to => Some(self.read(to))
+                    .filter(|to| to.is_enum() && reference.mutability.is_none())
+                    .map(|to| Ty::Reference(Box::new(to))),
             },
+            Type::Path(name)
+                if name
+                    .path
+                    .segments
+                    .iter()
+                    .map(|it| it.ident.to_string())
+                    .eq(["vm_core", "Fiber"]) =>
+            {
+                Some(Ty::Fiber)
+            }
             _ => match generic(ty) {
                 Some((name, None)) => self.named(&name),
                 Some((name, Some(argument))) if name == "Option" => {
@@ -73,10 +103,10 @@ impl<'a> Types<'a> {
         known.unwrap_or_else(|| Ty::Named(Box::new(ty.clone())))
     }
 
-    /// A type that must fill one slot. After a mistake it is `Opaque`.
-    pub fn word(&self, text: &Text, ty: &Type, diagnostics: &mut Diagnostics) -> Ty {
+    /// A type that a frame must be able to hold. After a mistake it is `Opaque`.
+    pub fn operand(&self, text: &Text, ty: &Type, diagnostics: &mut Diagnostics) -> Ty {
         let read = self.read(ty);
-        if read.is_word() && read.is_lowered() {
+        if read.is_operand() && read.is_lowered() {
             return read;
         }
         let spelled = Text::at(&snippet::spelling(text, ty), snippet::place(text, ty));

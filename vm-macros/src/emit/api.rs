@@ -56,8 +56,8 @@ fn type_constants(model: &Model) -> TokenStream {
 fn ops(model: &Model) -> TokenStream {
     let machine = &model.name;
     let doc = format!(" The opcodes of [`{machine}`]. `op as u16` is an opcode's number.");
-    let variants: Vec<_> = model.ops.iter().map(|op| &op.variant).collect();
-    let docs = model.ops.iter().map(|op| reference::opcode(model, op));
+    let variants: Vec<_> = model.rows().iter().map(|op| &op.variant).collect();
+    let docs = model.rows().iter().map(|op| reference::opcode(model, op));
     quote! {
         #[doc = #doc]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -117,9 +117,9 @@ fn builder(model: &Model) -> TokenStream {
     let doc = format!(
         " Writes the body of one function of [`{machine}`], with a method for each opcode."
     );
-    let methods = model.ops.iter().map(method);
+    let methods = model.rows().iter().map(method);
     // An opcode keeps its name, even if a constructor has it.
-    let is_free = |name| model.ops.iter().all(|op| op.name != name);
+    let is_free = |name| model.rows().iter().all(|op| op.name != name);
     let new = is_free("new").then(|| {
         quote! {
             /// An empty body.
@@ -190,7 +190,7 @@ fn method(op: &Op) -> TokenStream {
         let ty = match &immediate.kind {
             ImmediateKind::Number(ty) => quote!(#ty),
             ImmediateKind::Local(_) => quote!(::vm_core::Local),
-            ImmediateKind::Label => quote!(::vm_core::Label),
+            ImmediateKind::Label | ImmediateKind::Handler => quote!(::vm_core::Label),
             ImmediateKind::LabelTable => {
                 tables.push(quote!(let #name = self.0.label_table(#name);));
                 quote!(&[::vm_core::Label])

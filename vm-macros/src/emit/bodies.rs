@@ -3,20 +3,31 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
+use super::body::{self, continuation_type};
 use super::origins::Origins;
-use super::{reference, spec};
 use crate::ir::{Int, Ty};
-use crate::model::{Constant, Field, Model, Op, Properties};
-use crate::tokens::number;
+use crate::model::{Constant, Field, Model, ValueType};
 
 pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let declarations = &model.declarations;
     let (machine, primitives) = (&model.name, primitive_checks());
-    let variants = model.ops.iter().map(|op| &op.variant);
-    let value_types = declarations
-        .value_types
+    let continuations = model.continuations();
+    let variants = model
+        .ops
         .iter()
-        .map(|ty| origins.mark(&ty.name, ty.line, value_type_check(&ty.name)));
+        .map(|op| op.variant.clone())
+        .chain(continuations.iter().map(|(_, it)| continuation_type(it)));
+    let value_types = declarations.value_types.iter().map(|it| {
+        origins.mark(
+            &it.name,
+            it.line,
+            if it.ty.is_enum() {
+                enum_check(it)
+            } else {
+                value_type_check(&it.name)
+            },
+        )
+    });
     let constants = declarations.constants.iter().map(
         |Constant {
              name,
@@ -50,7 +61,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         .ops
         .iter()
         .enumerate()
-        .map(|(opcode, op)| origins.mark(&op.name, op.line, body(model, opcode, op)));
+        .map(|(opcode, op)| origins.mark(&op.name, op.line, body::opcode(model, opcode, op)));
     quote! {
         /// A type for each opcode, which implements `Body`.
         mod bodies {
@@ -104,6 +115,20 @@ fn value_type_check(name: &Ident) -> TokenStream {
     }
 }
 
+/// The calling module could give the name `Copy` to another derive.
+fn enum_check(
+    ValueType {
+        name, ty, variants, ..
+    }: &ValueType,
+) -> TokenStream {
+    let copies_unknown = !ty.owns()
+        && variants
+            .iter()
+            .any(|it| it.payload.is_some() && it.plain.is_none());
+    let check = copies_unknown.then(|| quote!(const _: fn(&#name) -> #name = |value| *value;));
+    quote!(#check)
+}
+
 /// Has rustc check that each field has the type that the table declares.
 fn field_checks(owner: &impl ToTokens, fields: &[Field], origins: Origins) -> TokenStream {
     let check = |Field { name, line, ty }: &Field| {
@@ -114,94 +139,4 @@ fn field_checks(owner: &impl ToTokens, fields: &[Field], origins: Origins) -> To
         )
     };
     fields.iter().map(check).collect()
-}
-
-/// A site picks a register by the Rust type of an input or an output, so it sees only the bits of
-/// a value type.
-fn body(model: &Model, opcode: usize, op: &Op) -> TokenStream {
-    let (machine, variant, semantics) = (&model.name, &op.variant, &op.rust);
-    let variables = op
-        .shape
-        .variables()
-        .into_iter()
-        .enumerate()
-        .map(|(index, ty)| {
-            let index = number(index);
-            quote!(type #ty = __vm::Moved<#index>;)
-        });
-    let immediates = op
-        .shape
-        .immediates
-        .iter()
-        .enumerate()
-        .filter_map(|(position, immediate)| {
-            let (name, ty, position) = (
-                &immediate.name,
-                immediate.kind.value_type(&model.declarations.pools)?,
-                number(position),
-            );
-            Some(quote!(let #name: #ty = unsafe { __vm::Site::immediate(__site, #position) };))
-        });
-    let inputs = op
-        .shape
-        .inputs
-        .iter()
-        .enumerate()
-        .filter_map(|(position, input)| {
-            let (name, ty, position) = (
-                input.name.as_ref()?,
-                input.operand.single()?,
-                number(position),
-            );
-            let input = quote!(unsafe { __vm::Site::input(__site, #position) });
-            Some(match ty {
-                Ty::Value(..) => quote!(let #name = <#ty as ::vm_core::Word>::from_bits(#input);),
-                _ => quote!(let #name: #ty = #input;),
-            })
-        });
-    let types = op.shape.output_types();
-    let output = |(position, ty): (usize, &Ty)| {
-        let position = number(position);
-        let field = (types.len() > 1).then(|| quote!(.#position));
-        let value = match ty {
-            Ty::Value(..) => quote!(::vm_core::Word::to_bits(__output #field)),
-            _ => quote!(__output #field),
-        };
-        quote!(unsafe { __vm::Site::output(__site, #position, #value) };)
-    };
-    let outputs: TokenStream = types.iter().enumerate().map(output).collect();
-    let run = match op.can(Properties::FALLS_THROUGH) {
-        true => {
-            let ty = Ty::one_or_tuple(types);
-            quote!(let __output: #ty = #semantics; #outputs __vm::Flow::Next)
-        }
-        // rustc proves that no path gets to the end.
-        false => quote!(let __output: ::core::convert::Infallible = #semantics; match __output {}),
-    };
-    let doc = reference::paragraphs(&[
-        &reference::prose(&op.doc),
-        &format!("`{}`", reference::stack_effect(&op.shape)),
-    ]);
-    let (spec, opcode) = (spec::constant(opcode), number(opcode));
-    // The inner function is safe, so that the table needs its own `unsafe`.
-    quote! {
-        #doc
-        unsafe impl __vm::Body for super::bodies::#variant {
-            type Machine = super::#machine;
-            const OPCODE: u16 = #opcode;
-            const SPEC: &'static ::vm_core::spec::OpSpec = &super::spec::#spec;
-
-            #[inline(always)]
-            unsafe fn run<__Site: __vm::Site>(site: &mut __Site) -> __vm::Flow {
-                #[inline(always)]
-                fn __semantics(__site: &mut impl __vm::Site) -> __vm::Flow {
-                    #(#variables)*
-                    #(#immediates)*
-                    #(#inputs)*
-                    #run
-                }
-                __semantics(site)
-            }
-        }
-    }
 }

@@ -4,7 +4,9 @@
 
 mod api;
 mod bodies;
+mod body;
 mod build;
+mod enums;
 mod host;
 mod interpreters;
 mod native;
@@ -25,11 +27,19 @@ use origins::Origins;
 pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStream {
     let origins = Origins { model, audience };
     let name = &model.name;
-    let host = model
-        .declarations
-        .host
-        .as_ref()
-        .map_or(quote!(()), |host| quote!(#host));
+    let (host, driver_thunks) = (host::static_type(model), host::driver_thunks(model));
+    let enums = model.declarations.enums().map(enums::definition);
+    let continuations: Vec<_> = model
+        .continuations()
+        .iter()
+        .map(|(_, it)| body::continuation_type(it))
+        .collect();
+    let steps: Vec<_> = model
+        .ops
+        .iter()
+        .map(|op| &op.variant)
+        .filter(|_| model.declarations.switches.debuggable)
+        .collect();
     let (api, host_trait) = (api::emit(model), host::emit_trait(model));
     let (bodies, spec, thunks) = (
         bodies::emit(model, origins),
@@ -51,6 +61,9 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
                 spec: &spec::MACHINE,
                 host_thunks: thunks::__ALL,
                 on_error: #on_error,
+                #driver_thunks
+                continuations: &[#(::vm_core::__private::detached::<bodies::#continuations>),*],
+                steps: &[#(::vm_core::__private::detached::<bodies::#steps>),*],
                 sources: spec::SOURCES,
                 engines: &::vm_core::__private::EngineTables {
                     interpreters: &INTERPRETERS,
@@ -71,6 +84,7 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
         Audience::Person => quote!(#emitters #backend #with_native),
     };
     quote! {
+        #(#enums)*
         #api
         #host_trait
 

@@ -3,7 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::model::{Effects, HostFunction, ImmediateKind, Model, Op, Operand, Pool, Shape};
+use crate::model::{
+    Effects, HostFunction, ImmediateKind, Model, Op, Operand, Pool, Properties, Shape,
+};
 
 /// Doc attributes for `paragraphs`, without the empty ones.
 pub fn paragraphs(paragraphs: &[&str]) -> TokenStream {
@@ -87,6 +89,8 @@ pub fn opcode(model: &Model, op: &Op) -> TokenStream {
     };
     let stub = if op.lowered.is_err() {
         "Machine code runs it as a call to a stub."
+    } else if op.can(Properties::FALLS_BACK) {
+        "Machine code leaves some of its paths to a stub."
     } else {
         ""
     };
@@ -126,6 +130,7 @@ pub fn host_function(function: &HostFunction) -> TokenStream {
         (Effects::COLLECTS, "walk the roots"),
         (Effects::REENTERS, "call the guest"),
         (Effects::MOVES_MEMORY, "move a memory"),
+        (Effects::SUSPENDS, "make the call wait"),
     ];
     let own: Vec<_> = all
         .iter()
@@ -149,6 +154,7 @@ fn kind(model: &Model, kind: &ImmediateKind) -> String {
         ImmediateKind::Local(ty) => format!("local<{ty}>"),
         ImmediateKind::Label => "label".to_owned(),
         ImmediateKind::LabelTable => "labels".to_owned(),
+        ImmediateKind::Handler => "handler".to_owned(),
         ImmediateKind::Function => "function".to_owned(),
         ImmediateKind::Signature => "signature".to_owned(),
         ImmediateKind::Pool(pool) => model.declarations.pools[usize::from(*pool)].name.clone(),

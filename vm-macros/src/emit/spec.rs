@@ -3,12 +3,13 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
+use super::enums;
 use super::origins::Origins;
 use crate::ir::{SlotType, Ty};
 use crate::model::{
-    Accessor, Effects, ImmediateKind, Model, Op, Operand, Properties, Role, ValueType,
+    Accessor, Effects, ImmediateKind, Model, Op, Operand, Properties, Role, Shape, ValueType,
 };
-use crate::tokens::{effects, flags, number, optional};
+use crate::tokens::{effects, flags, number, optional, slot_type};
 
 /// The constant that holds an opcode's `OpSpec`.
 pub fn constant(opcode: usize) -> Ident {
@@ -31,23 +32,36 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             quote!(pub const #constant: __spec::OpSpec = #spec;),
         )
     });
-    let type_constants: Vec<_> = (0..declarations.value_types.len())
-        .map(|index| format_ident!("__TYPE_{index}"))
-        .collect();
-    let value_types = declarations
+    let slots = declarations
         .value_types
         .iter()
-        .zip(&type_constants)
-        .map(|(ty, constant)| {
-            let spec = value_type(ty);
-            origins.mark(
-                &ty.name,
-                ty.line,
-                quote!(const #constant: __spec::ValueTypeSpec = #spec;),
-            )
-        });
+        .map(|ty| (ty, 0))
+        .chain(declarations.enums().map(|ty| (ty, 1)));
+    let (type_constants, value_types): (Vec<_>, Vec<_>) = (0..)
+        .zip(slots)
+        .map(|(index, (ty, slot)): (usize, _)| {
+            let (constant, spec) = (format_ident!("__TYPE_{index}"), value_type(ty, slot));
+            let variants = (slot == 1).then(|| enums::spec(ty));
+            let items = quote!(const #constant: __spec::ValueTypeSpec = #spec; #variants);
+            (constant, origins.mark(&ty.name, ty.line, items))
+        })
+        .unzip();
+    let continuations = model.continuations().into_iter().map(|(_, continuation)| {
+        let saved = continuation
+            .saved
+            .iter()
+            .flat_map(|(_, ty)| ty.slots())
+            .map(slot_type);
+        let results = continuation
+            .result
+            .listed()
+            .iter()
+            .flat_map(Ty::slots)
+            .map(slot_type);
+        quote!(__spec::ContinuationSpec { saved: &[#(#saved),*], results: &[#(#results),*] })
+    });
     let pools = declarations.pools.iter().map(|pool| {
-        let (name, element) = (&pool.name, optional(pool.element.as_ref().map(slot_type)));
+        let (name, element) = (&pool.name, optional_type(&pool.element));
         quote!(__spec::PoolSpec { name: #name, element: #element })
     });
     let host_functions = declarations.host_functions.iter().map(|function| {
@@ -65,7 +79,24 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: false })
     });
     let host_functions = host_functions.chain(accessors);
-    let env = optional(declarations.env.as_ref().map(slot_type));
+    let [env, exception, variadic] = [
+        &declarations.env,
+        &declarations.exception,
+        &declarations.variadic,
+    ]
+    .map(optional_type);
+    let (rows, catches_errors, debuggable) = (
+        model.row_count,
+        declarations.switches.catch_errors,
+        declarations.switches.debuggable,
+    );
+    let (enum_types, owns) = (
+        Vec::from_iter(declarations.enums().map(|it| &it.ty)),
+        declarations.owns(),
+    );
+    let has_enums = !enum_types.is_empty();
+    let has_call_info =
+        declarations.env.as_ref().is_some_and(Ty::is_enum) || model.marks_tail_calls();
     let uses_memory = model.ops.iter().any(|op| op.can(Properties::USES_MEMORY));
     let sources = model.ops.iter().map(|op| &op.source);
     quote! {
@@ -84,6 +115,19 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
                 env: #env,
                 uses_memory: #uses_memory,
                 tos_depth: #tos_depth,
+                rows: #rows,
+                continuations: &[#(#continuations),*],
+                exception: #exception,
+                catches_errors: #catches_errors,
+                variadic: #variadic,
+                debuggable: #debuggable,
+                has_enums: #has_enums,
+                owns: #owns,
+                has_call_info: #has_call_info,
+                can_keep_values: {
+                    use __vm::Lacks as _;
+                    !__vm::Probe::<__Host>::IS_SEND || __vm::Probe::<(#(#enum_types,)*)>::IS_SEND
+                },
             };
 
             pub const SOURCES: &[&str] = &[#(#sources),*];
@@ -99,53 +143,124 @@ fn variant(value: impl std::fmt::Debug) -> Ident {
     format_ident!("{}", format!("{value:?}"))
 }
 
+/// The spec of a type's first slot, or of its second.
 fn value_type(
     ValueType {
         name,
+        ty,
         default,
         samples,
         traced,
+        moves,
         ..
     }: &ValueType,
+    slot: usize,
 ) -> TokenStream {
-    let text = name.to_string();
+    let (mut text, mut id, owns) = (name.to_string(), quote!(#name), ty.owns());
+    let (default, samples, part) = if ty.is_enum() {
+        let spec = enums::constant(ty);
+        let default =
+            quote!(#spec.canonical(<#name as ::vm_core::SlotValue>::into_slots(#default))[#slot]);
+        (
+            default,
+            &[][..],
+            if slot == 0 {
+                quote!(Tag(&#spec))
+            } else {
+                quote!(Payload)
+            },
+        )
+    } else {
+        (
+            quote!(<#name as ::vm_core::Word>::to_bits(#default)),
+            &samples[..],
+            quote!(Word),
+        )
+    };
+    if slot == 1 {
+        (text, id) = (
+            format!("{text}'s payload"),
+            quote!(::core::convert::Infallible),
+        );
+    }
     quote! {
         __spec::ValueTypeSpec {
             name: #text,
-            type_id: ::core::any::TypeId::of::<#name>,
-            default: || <#name as ::vm_core::Word>::to_bits(#default),
+            type_id: ::core::any::TypeId::of::<#id>,
+            default: || #default,
             samples: &[#(|| <#name as ::vm_core::Word>::to_bits(#samples)),*],
             traced: #traced,
+            moves: #moves,
+            owns: #owns,
+            part: __spec::Part::#part,
         }
     }
 }
 
-fn slot_type(ty: &Ty) -> TokenStream {
-    match ty.slot() {
-        SlotType::Value(index) => quote!(__spec::Type::Value(#index)),
-        slot => {
-            let slot = variant(slot);
-            quote!(__spec::Type::#slot)
-        }
-    }
+fn optional_type(ty: &Option<Ty>) -> TokenStream {
+    optional(ty.as_ref().map(|ty| slot_type(ty.slot())))
 }
 
-fn type_ref(ty: &Ty) -> TokenStream {
-    if let Ty::Variable(index, _) = ty {
+fn type_ref(slot: SlotType) -> TokenStream {
+    if let SlotType::Variable(index) = slot {
         return quote!(__spec::TypeRef::Variable(#index));
     }
-    let ty = slot_type(ty);
+    let ty = slot_type(slot);
     quote!(__spec::TypeRef::Is(#ty))
+}
+
+/// An entry for each slot of a single value.
+fn slot_operands(one: &Operand) -> Vec<TokenStream> {
+    let payload = one
+        .single()
+        .and_then(|ty| ty.slots().get(1).copied())
+        .map(type_ref);
+    [operand(one)]
+        .into_iter()
+        .chain(payload.map(|ty| quote!(__spec::Operand::One(#ty))))
+        .collect()
+}
+
+fn enum_operands(shape: &Shape) -> TokenStream {
+    let (inputs, outputs) = (
+        Vec::from_iter(shape.inputs.iter().map(|input| &input.operand)),
+        Vec::from_iter(&shape.outputs),
+    );
+    let mask = |operands: &[&Operand], test: fn(&Ty) -> bool| {
+        operands.iter().rev().fold(0u16, |mask, operand| {
+            mask << 1 | u16::from(operand.single().is_some_and(test))
+        })
+    };
+    let [enum_inputs, enum_outputs] =
+        [&inputs, &outputs].map(|operands| mask(operands, Ty::is_enum));
+    let [owning_inputs, owning_outputs] =
+        [&inputs, &outputs].map(|operands| mask(operands, Ty::owns));
+    let owning_locals: u16 = shape
+        .locals()
+        .map(|(position, ty)| u16::from(ty.owns()) << position)
+        .sum();
+    let [inputs, outputs] = [inputs, outputs].map(|operands| operands.into_iter().map(operand));
+    quote! {
+        &__spec::EnumOperands {
+            inputs: &[#(#inputs),*],
+            outputs: &[#(#outputs),*],
+            enum_inputs: #enum_inputs,
+            enum_outputs: #enum_outputs,
+            owning_inputs: #owning_inputs,
+            owning_outputs: #owning_outputs,
+            owning_locals: #owning_locals,
+        }
+    }
 }
 
 fn operand(operand: &Operand) -> TokenStream {
     match operand {
         Operand::One(ty) => {
-            let ty = type_ref(ty);
+            let ty = type_ref(ty.slot());
             quote!(__spec::Operand::One(#ty))
         }
         Operand::Repeat { ty, count, extra } => {
-            let ty = slot_type(ty);
+            let ty = slot_type(ty.slot());
             quote!(__spec::Operand::Repeat { ty: #ty, count: #count, extra: #extra })
         }
         Operand::Params(position) => quote!(__spec::Operand::Params(#position)),
@@ -161,7 +276,7 @@ fn immediate_kind(kind: &ImmediateKind) -> TokenStream {
             quote!(Number(__spec::Number::#ty))
         }
         ImmediateKind::Local(ty) => {
-            let ty = type_ref(ty);
+            let ty = type_ref(ty.slot());
             quote!(Local(#ty))
         }
         ImmediateKind::Pool(pool) => quote!(Pool(#pool)),
@@ -171,12 +286,8 @@ fn immediate_kind(kind: &ImmediateKind) -> TokenStream {
 }
 
 fn op_spec(op: &Op) -> TokenStream {
-    let Op {
-        name,
-        doc,
-        kept_on_jump,
-        ..
-    } = op;
+    let (Op { name, doc, .. }, kept_on_jump) =
+        (op, op.shape.input_entry(op.kept_on_jump.into()) as u8);
     let immediates = op.shape.immediates.iter().map(|immediate| {
         let (name, kind) = (
             syn::ext::IdentExt::unraw(&immediate.name).to_string(),
@@ -184,8 +295,12 @@ fn op_spec(op: &Op) -> TokenStream {
         );
         quote!(__spec::Immediate { name: #name, kind: __spec::ImmediateKind::#kind })
     });
-    let inputs = op.shape.inputs.iter().map(|input| operand(&input.operand));
-    let outputs = op.shape.outputs.iter().map(operand);
+    let inputs = op
+        .shape
+        .inputs
+        .iter()
+        .flat_map(|input| slot_operands(&input.operand));
+    let outputs = op.shape.outputs.iter().flat_map(slot_operands);
     let (tos_in, tos_out) = (variant(op.tos_in), variant(op.tos_out));
     let properties = flags(
         quote!(__spec::Properties),
@@ -195,9 +310,13 @@ fn op_spec(op: &Op) -> TokenStream {
         Role::Shuffles(order) => quote!(Shuffles(&[#(#order),*])),
         plain => quote::ToTokens::into_token_stream(variant(plain)),
     };
-    let returns = op.returns.iter().map(type_ref);
-    let [quickens_to, predict] =
-        [&op.quickens_to, &op.predict].map(|opcodes| opcodes.iter().copied().map(number));
+    let returns = op.returns.iter().flat_map(Ty::slots).map(type_ref);
+    let (enums, releasing) = (
+        optional(op.shape.has_enums().then(|| enum_operands(&op.shape))),
+        optional(op.releasing),
+    );
+    let [quickens_to, predict, instances] = [&op.quickens_to, &op.predict, &op.instances]
+        .map(|opcodes| opcodes.iter().copied().map(number));
     let stub = optional(op.lowered.as_ref().err());
     quote! {
         __spec::OpSpec {
@@ -215,6 +334,9 @@ fn op_spec(op: &Op) -> TokenStream {
             quickens_to: &[#(#quickens_to),*],
             predict: &[#(#predict),*],
             stub: #stub,
+            enums: #enums,
+            instances: &[#(#instances),*],
+            releasing: #releasing,
         }
     }
 }

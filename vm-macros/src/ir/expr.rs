@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 
 use super::intrinsic::Intrinsic;
 use super::ty::Ty;
+use crate::text::Text;
 
 /// A function of `[helpers]`.
 pub struct Helper {
@@ -16,6 +17,7 @@ pub struct Helper {
 }
 
 /// The body of an opcode or a helper. A helper's parameters are its first variables.
+#[derive(Clone)]
 pub struct Function {
     pub variables: Vec<Variable>,
     pub body: Expr,
@@ -49,7 +51,8 @@ pub enum Kind {
     Variable(usize),
     Let(usize),
     Assign(usize),
-    /// A tuple; or an `Option`, as whether it is `Some` and then its value.
+    /// A tuple; an `Option`, as whether it is `Some` and then its value; an enum, as its two slots; or
+    /// a reference, as what it refers to.
     Tuple,
     Field(usize),
     /// The value of its last argument.
@@ -58,6 +61,11 @@ pub enum Kind {
     If,
     And,
     Or,
+    /// Repeats its argument.
+    Loop,
+    /// Each has the number of loops around the one that it names.
+    Break(usize),
+    Continue(usize),
     Unary(Unary),
     Binary(Binary),
     Compare(Compare),
@@ -79,6 +87,16 @@ pub enum Kind {
     HostCall(usize),
     /// Code outside the lowered subset.
     Opaque,
+    /// Its argument holds such code, which is spelled like this.
+    Unlowered(Text),
+    /// Leaves the whole instruction to its Rust body.
+    FallBack,
+    /// Falls back if any operand owns something. All that machine code does comes after one.
+    Guard,
+    /// Whether a value is of a variant that owns. Machine code takes it to be false.
+    IsOwning,
+    /// Code that runs only for such a value.
+    OwningPath,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,7 +154,9 @@ impl Expr {
         let diverges = match &kind {
             Kind::If => args[0].diverges || arms(&args).all(|arm| arm.diverges),
             Kind::And | Kind::Or => args[0].diverges,
-            Kind::Return => true,
+            Kind::Return | Kind::Break(_) | Kind::Continue(_) | Kind::FallBack => true,
+            // A row that ends in a loop has always been taken to fall through.
+            Kind::Loop => false,
             Kind::Intrinsic(intrinsic, _) if intrinsic.ends_path() => true,
             _ => ty == Ty::Never || args.iter().any(|arg| arg.diverges),
         };
@@ -183,6 +203,11 @@ impl Expr {
         Self::new(Kind::Sequence, statements, ty)
     }
 
+    pub fn unlowered(self, reason: Text) -> Self {
+        let ty = self.ty.clone();
+        self.apply(Kind::Unlowered(reason), ty)
+    }
+
     pub fn apply(self, kind: Kind, ty: Ty) -> Self {
         Self::new(kind, vec![self], ty)
     }
@@ -204,6 +229,33 @@ impl Expr {
     /// Whether `test` holds for it and for every expression within it.
     pub fn all(&self, test: &impl Fn(&Self) -> bool) -> bool {
         test(self) && self.args.iter().all(|arg| arg.all(test))
+    }
+
+    /// Whether `test` holds for it, for any expression within it, or for any in one of `helpers` that it calls.
+    pub fn any(&self, helpers: &[Helper], test: &impl Fn(&Self) -> bool) -> bool {
+        let helper = match self.kind {
+            Kind::Helper(index) => helpers
+                .get(index)
+                .and_then(|helper| helper.lowered.as_ref()),
+            _ => None,
+        };
+        test(self)
+            || self
+                .args
+                .iter()
+                .chain(helper.map(|it| &it.body))
+                .any(|part| part.any(helpers, test))
+    }
+
+    /// Whether it is a condition that can hold only for a value that owns.
+    pub fn needs_owning(&self) -> bool {
+        match self.kind {
+            Kind::IsOwning => true,
+            Kind::And => self.args.iter().any(Self::needs_owning),
+            Kind::Or => self.args.iter().all(Self::needs_owning),
+            Kind::Sequence => self.args.last().is_some_and(Self::needs_owning),
+            _ => false,
+        }
     }
 
     /// Whether rustc can evaluate it.
@@ -235,6 +287,14 @@ impl Expr {
             | Kind::Return
             | Kind::Intrinsic(..)
             | Kind::HostCall(_)
+            | Kind::Loop
+            | Kind::Break(_)
+            | Kind::Continue(_)
+            | Kind::Unlowered(_)
+            | Kind::FallBack
+            | Kind::Guard
+            | Kind::IsOwning
+            | Kind::OwningPath
             | Kind::Opaque => false,
             _ => true,
         })

@@ -17,6 +17,48 @@ pub struct Definition {
     pub properties: Properties,
     pub safety: Safety,
     pub scope: Scope,
+    pub feature: Feature,
+    pub native: Native,
+    /// It is written with `.await`, and hands control to this `Transfer` of vm-core's.
+    pub awaits: Option<&'static str>,
+}
+
+/// What a table must have for a name to be an intrinsic's. Any other may use it for its own function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Feature {
+    Always,
+    /// A call that is given the window, which no function of the table's can take.
+    Window,
+    Exception,
+    Variadic,
+    Fibers,
+}
+
+impl Feature {
+    /// The key of `[machine]` that turns it on.
+    pub fn key(self) -> Option<&'static str> {
+        match self {
+            Self::Always | Self::Window => None,
+            Self::Exception => Some("exception"),
+            Self::Variadic => Some("variadic"),
+            Self::Fibers => Some("fibers = true"),
+        }
+    }
+}
+
+/// What machine code makes of an intrinsic.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Native {
+    /// It can run for operands that the row turns out not to handle.
+    Harmless,
+    /// It changes nothing, but may trap or rest on what the row has tested.
+    Checked,
+    /// The instruction can't start again after it.
+    Effect,
+    /// It falls back in some cases.
+    Partly,
+    /// It always falls back.
+    Never,
 }
 
 /// What an argument is. The first five are known when the table is read: an intrinsic has at most
@@ -44,6 +86,10 @@ pub enum Param {
     Env,
     /// All other arguments, which the running function returns.
     Results,
+    /// The opcode's window, which is of the `variadic` type.
+    AnyValues,
+    /// The opcode's window, one value or a tuple.
+    Sent,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,8 +98,16 @@ pub enum Type {
     Never,
     Unit,
     Bool,
+    I32,
     U32,
     U64,
+    Entry,
+    Fiber,
+    /// The table's `exception`, and its `variadic`.
+    Exception,
+    Variadic,
+    /// Whatever the row makes of it.
+    Inferred,
     Usize,
     /// That of the [`Param::Local`].
     Local,
@@ -70,6 +124,8 @@ pub enum Type {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Safety {
     Always,
+    /// Always, since outside `unsafe` a callee that is no `function` immediate is looked up.
+    CheckedCallee,
     /// When the callee is a `function` immediate.
     LinkedCallee,
     /// When the row is also one of `params(callee) -- results(callee)`.
@@ -95,7 +151,20 @@ const PLAIN: Definition = Definition {
     properties: Properties::empty(),
     safety: Safety::Always,
     scope: Scope::Opcode,
+    feature: Feature::Always,
+    native: Native::Harmless,
+    awaits: None,
 };
+
+const TAIL_CALLS: Properties = Properties::TAIL_CALLS.union(Properties::TRAPS);
+const THROWS: Properties = Properties::THROWS
+    .union(Properties::TRAPS)
+    .union(Properties::SAFEPOINT);
+const AWAITS: Properties = Properties::AWAITS
+    .union(Properties::TRAPS)
+    .union(Properties::SAFEPOINT);
+const AWAITS_ANY: Properties = AWAITS.union(Properties::SENDS_ANY);
+const READS_VARARGS: Properties = Properties::READS_VARARGS.union(Properties::TRAPS);
 
 macro_rules! intrinsics {
     ($($(#[$doc:meta])* $variant:ident { $($field:ident: $value:expr,)* })*) => {
@@ -120,6 +189,7 @@ intrinsics! {
         name: Some("set_local"),
         params: &[("index", Param::Local), ("value", Param::Value(Type::Local))],
         properties: Properties::WRITES_LOCAL,
+        native: Native::Effect,
     }
     LocalAddress {
         name: Some("local_address"),
@@ -138,41 +208,48 @@ intrinsics! {
         params: &[("label", Param::Label)],
         result: Type::Never,
         properties: Properties::JUMPS,
+        native: Native::Effect,
     }
     JumpTable {
         name: Some("jump_table"),
         params: &[("labels", Param::Labels), ("index", Param::Value(Type::U32))],
         result: Type::Never,
         properties: Properties::JUMPS,
+        native: Native::Effect,
     }
     RetWindow {
         name: Some("ret"),
         params: &[("window", Param::ResultWindow)],
         result: Type::Never,
         properties: Properties::RETURNS,
+        native: Native::Effect,
     }
     Ret {
         name: Some("ret"),
         params: &[("value", Param::Results)],
         result: Type::Never,
         properties: Properties::RETURNS,
+        native: Native::Effect,
     }
     Trap {
         name: Some("trap"),
         params: &[("message", Param::Message)],
         result: Type::Never,
         properties: Properties::TRAPS,
+        native: Native::Effect,
     }
     Quicken {
         name: Some("quicken"),
         params: &[("opcode", Param::Opcode)],
         properties: Properties::QUICKENS,
+        native: Native::Effect,
     }
     Assume {
         name: Some("assume"),
         params: &[("condition", Param::Value(Type::Bool))],
         safety: Safety::Never,
         scope: Scope::Anywhere,
+        native: Native::Checked,
     }
 
     Call {
@@ -181,20 +258,191 @@ intrinsics! {
         result: Type::Never,
         properties: Properties::CALLS.union(Properties::TRAPS),
         safety: Safety::VerifiedCallee,
+        native: Native::Effect,
     }
     CallDynamic {
         name: Some("call_dynamic"),
         params: &[("callee", Param::Callee), ("window", Param::Arguments), ("env", Param::Env)],
         result: Type::Never,
         properties: Properties::CALLS.union(Properties::TRAPS),
-        safety: Safety::LinkedCallee,
+        safety: Safety::CheckedCallee,
+        native: Native::Effect,
     }
     Accepts {
         name: Some("accepts"),
         params: &[("callee", Param::Callee)],
         result: Type::Bool,
-        safety: Safety::LinkedCallee,
+        safety: Safety::CheckedCallee,
         scope: Scope::Window("it tells whether the callee takes that window and gives the outputs"),
+        native: Native::Checked,
+    }
+    TailCall {
+        name: Some("tail_call"),
+        params: &[("callee", Param::Callee), ("window", Param::Arguments), ("env", Param::Env)],
+        result: Type::Never,
+        properties: TAIL_CALLS,
+        safety: Safety::LinkedCallee,
+        feature: Feature::Window,
+        native: Native::Effect,
+    }
+    TailCallDynamic {
+        name: Some("tail_call_dynamic"),
+        params: &[("callee", Param::Callee), ("window", Param::Arguments), ("env", Param::Env)],
+        result: Type::Never,
+        properties: TAIL_CALLS,
+        safety: Safety::CheckedCallee,
+        feature: Feature::Window,
+        native: Native::Effect,
+    }
+    /// A callee that has been looked up.
+    KnownEntry {
+        params: &[("callee", Param::Value(Type::Entry))],
+        result: Type::Entry,
+        native: Native::Partly,
+    }
+
+    Throw {
+        name: Some("throw"),
+        params: &[("exception", Param::Value(Type::Exception))],
+        result: Type::Never,
+        properties: THROWS,
+        feature: Feature::Exception,
+        native: Native::Effect,
+    }
+    Rethrow {
+        name: Some("rethrow"),
+        params: &[("exception", Param::Value(Type::Exception))],
+        result: Type::Never,
+        properties: THROWS,
+        feature: Feature::Exception,
+        native: Native::Effect,
+    }
+
+    CallAny {
+        name: Some("call_any"),
+        params: &[("callee", Param::Callee), ("window", Param::AnyValues), ("env", Param::Env)],
+        result: Type::Never,
+        properties: AWAITS_ANY.union(Properties::CALLS),
+        safety: Safety::CheckedCallee,
+        feature: Feature::Variadic,
+        native: Native::Partly,
+    }
+    TailCallAny {
+        name: Some("tail_call_any"),
+        params: &[("callee", Param::Callee), ("window", Param::AnyValues), ("env", Param::Env)],
+        result: Type::Never,
+        properties: TAIL_CALLS.union(Properties::SENDS_ANY),
+        safety: Safety::CheckedCallee,
+        feature: Feature::Variadic,
+        native: Native::Partly,
+    }
+    RetAny {
+        name: Some("ret_any"),
+        params: &[("window", Param::AnyValues)],
+        result: Type::Never,
+        properties: Properties::RETURNS.union(Properties::SENDS_ANY).union(Properties::TRAPS),
+        feature: Feature::Variadic,
+        native: Native::Partly,
+    }
+    Extras {
+        name: Some("extras"),
+        result: Type::I32,
+        feature: Feature::Variadic,
+    }
+    SpreadVarargs {
+        name: Some("varargs"),
+        params: &[("first", Param::Value(Type::U32))],
+        properties: READS_VARARGS,
+        feature: Feature::Variadic,
+        native: Native::Never,
+    }
+    Vararg {
+        name: Some("vararg"),
+        params: &[("index", Param::Value(Type::U32))],
+        result: Type::Variadic,
+        properties: READS_VARARGS,
+        feature: Feature::Variadic,
+        native: Native::Never,
+    }
+    VarargCount {
+        name: Some("vararg_count"),
+        result: Type::U32,
+        properties: READS_VARARGS,
+        feature: Feature::Variadic,
+        native: Native::Never,
+    }
+
+    Spawn {
+        name: Some("spawn"),
+        params: &[("function", Param::Value(Type::Entry)), ("env", Param::Env)],
+        result: Type::Fiber,
+        properties: Properties::TRAPS,
+        feature: Feature::Fibers,
+        native: Native::Never,
+    }
+    IsFinished {
+        name: Some("is_finished"),
+        params: &[("fiber", Param::Value(Type::Fiber))],
+        result: Type::Bool,
+        properties: Properties::TRAPS,
+        feature: Feature::Fibers,
+        native: Native::Never,
+    }
+
+    AwaitCall {
+        name: Some("call"),
+        params: &[("callee", Param::Callee), ("values", Param::Sent), ("env", Param::Env)],
+        result: Type::Inferred,
+        properties: AWAITS,
+        safety: Safety::CheckedCallee,
+        native: Native::Never,
+        awaits: Some("Call"),
+    }
+    AwaitCallAny {
+        name: Some("call_any"),
+        params: &[("callee", Param::Callee), ("values", Param::Sent), ("env", Param::Env)],
+        result: Type::Inferred,
+        properties: AWAITS_ANY,
+        safety: Safety::CheckedCallee,
+        feature: Feature::Variadic,
+        native: Native::Never,
+        awaits: Some("Call"),
+    }
+    Resume {
+        name: Some("resume"),
+        params: &[("fiber", Param::Value(Type::Fiber)), ("values", Param::Sent)],
+        result: Type::Inferred,
+        properties: AWAITS,
+        feature: Feature::Fibers,
+        native: Native::Never,
+        awaits: Some("Resume"),
+    }
+    ResumeAny {
+        name: Some("resume_any"),
+        params: &[("fiber", Param::Value(Type::Fiber)), ("values", Param::Sent)],
+        result: Type::Inferred,
+        properties: AWAITS_ANY,
+        feature: Feature::Fibers,
+        native: Native::Never,
+        awaits: Some("Resume"),
+    }
+    Suspend {
+        name: Some("suspend"),
+        params: &[("values", Param::Sent)],
+        result: Type::Inferred,
+        properties: AWAITS,
+        feature: Feature::Fibers,
+        native: Native::Never,
+        awaits: Some("Suspend"),
+    }
+    SuspendAny {
+        name: Some("suspend_any"),
+        params: &[("values", Param::Sent)],
+        result: Type::Inferred,
+        properties: AWAITS_ANY,
+        feature: Feature::Fibers,
+        native: Native::Never,
+        awaits: Some("Suspend"),
     }
 
     MemoryLoad {
@@ -202,6 +450,7 @@ intrinsics! {
         params: &[("address", Param::Value(Type::U32)), ("offset", Param::Value(Type::U32))],
         result: Type::Stored,
         properties: Properties::USES_MEMORY.union(Properties::TRAPS),
+        native: Native::Checked,
     }
     MemoryStore {
         name: Some("store"),
@@ -211,6 +460,7 @@ intrinsics! {
             ("value", Param::Value(Type::Stored)),
         ],
         properties: Properties::USES_MEMORY.union(Properties::TRAPS),
+        native: Native::Effect,
     }
     MemorySize {
         name: Some("memory_size"),
@@ -235,6 +485,7 @@ intrinsics! {
     /// The index has been checked.
     WindowSet {
         params: &[("index", Param::Value(Type::Usize)), ("value", Param::Value(Type::Element))],
+        native: Native::Effect,
     }
     HostAddress {
         result: Type::Usize,
@@ -270,10 +521,6 @@ impl Intrinsic {
     }
 }
 
-pub fn is_intrinsic(name: &str) -> bool {
-    Intrinsic::named(name).next().is_some()
-}
-
 impl Definition {
     pub fn takes(&self, wanted: Param) -> bool {
         self.params.iter().any(|(_, param)| *param == wanted)
@@ -294,8 +541,9 @@ impl Definition {
         let params: Vec<_> = self.params.iter().map(spell).collect();
         let name = self.name.unwrap_or_default();
         let ty = if self.is_generic() { "::<i32>" } else { "" };
+        let end = if self.awaits.is_some() { ".await" } else { "" };
         (params.len() - usize::from(self.takes(Param::Env))..=params.len())
-            .map(|count| format!("`{name}{ty}({})`", params[..count].join(", ")))
+            .map(|count| format!("`{name}{ty}({}){end}`", params[..count].join(", ")))
             .collect()
     }
 }

@@ -5,5 +5,5 @@ pub mod intrinsic;
 mod ty;
 
 pub use expr::{Binary, Compare, Expr, Function, Helper, Kind, Unary, Variable, arms};
-pub use intrinsic::{Intrinsic, is_intrinsic};
-pub use ty::{Int, SlotType, Ty};
+pub use intrinsic::Intrinsic;
+pub use ty::{Enum, Int, SlotType, Ty};

@@ -14,10 +14,16 @@ pub enum Ty {
     F64,
     /// A `[type.NAME]`, with its position.
     Value(u8, Ident),
+    /// A `[type.NAME]` with `variants`.
+    Enum(Enum),
     /// The row's nth type variable, with its letter.
     Variable(u8, char),
     /// `vm_core::Entry`.
     Entry,
+    /// `vm_core::Fiber`.
+    Fiber,
+    /// A shared reference to an enum or to its payload. Machine code holds a copy.
+    Reference(Box<Ty>),
     Pointer {
         mutable: bool,
         to: Box<Ty>,
@@ -36,6 +42,16 @@ pub enum Ty {
     Infer(usize),
     /// The type of code outside the lowered subset, which only rustc knows.
     Opaque,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Enum {
+    /// The positions of the value types of its two slots.
+    pub index: u8,
+    pub payload: u8,
+    pub name: Ident,
+    /// Some variant must be cloned and dropped.
+    pub owns: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -146,9 +162,10 @@ impl Ty {
     pub fn parts(&self) -> &[Self] {
         match self {
             Self::Tuple(types) => types,
-            Self::Pointer { to: ty, .. } | Self::Option(ty) | Self::Slice { of: ty, .. } => {
-                std::slice::from_ref(ty)
-            }
+            Self::Pointer { to: ty, .. }
+            | Self::Option(ty)
+            | Self::Reference(ty)
+            | Self::Slice { of: ty, .. } => std::slice::from_ref(ty),
             _ => &[],
         }
     }
@@ -161,11 +178,13 @@ impl Ty {
     /// Whether machine code can hold a value of this type in registers.
     pub fn is_lowered(&self) -> bool {
         match self {
-            Self::Tuple(_) | Self::Option(_) => self.parts().iter().all(Self::is_lowered),
+            Self::Tuple(_) | Self::Option(_) | Self::Reference(_) => {
+                self.parts().iter().all(Self::is_lowered)
+            }
             Self::Pointer { to, .. } => {
                 !to.contains(|ty| matches!(ty, Self::Infer(_) | Self::Opaque))
             }
-            _ => self.is_word() || *self == Self::Never,
+            _ => self.is_operand() || *self == Self::Never,
         }
     }
 
@@ -198,18 +217,52 @@ impl Ty {
         use Ty::*;
         matches!(
             self,
-            Bool | Int(_) | F32 | F64 | Value(..) | Variable(..) | Entry | Pointer { .. }
+            Bool | Int(_) | F32 | F64 | Value(..) | Variable(..) | Entry | Fiber | Pointer { .. }
         )
     }
 
-    /// How the verifier sees a word.
+    pub fn is_enum(&self) -> bool {
+        matches!(self, Self::Enum(_))
+    }
+
+    /// Whether a frame can hold a value of this type.
+    pub fn is_operand(&self) -> bool {
+        self.is_word() || self.is_enum()
+    }
+
+    /// Whether a value of this type may have to be cloned and dropped.
+    pub fn owns(&self) -> bool {
+        match self {
+            Self::Enum(it) => it.owns,
+            Self::Tuple(_) | Self::Option(_) => self.parts().iter().any(Self::owns),
+            _ => false,
+        }
+    }
+
+    /// The parts of a tuple, or else itself.
+    pub fn listed(&self) -> &[Self] {
+        match self {
+            Self::Tuple(types) => types,
+            one => std::slice::from_ref(one),
+        }
+    }
+
+    /// How the verifier sees each slot of an operand.
+    pub fn slots(&self) -> Vec<SlotType> {
+        match self {
+            Self::Enum(it) => vec![SlotType::Value(it.index), SlotType::Value(it.payload)],
+            word => vec![word.slot()],
+        }
+    }
+
+    /// How the verifier sees an operand.
     pub fn slot(&self) -> SlotType {
         match self {
             Self::Bool => SlotType::I32,
             Self::Int(int) if int.bits() <= 32 => SlotType::I32,
             Self::F32 => SlotType::F32,
             Self::F64 => SlotType::F64,
-            Self::Value(index, _) => SlotType::Value(*index),
+            Self::Value(index, _) | Self::Enum(Enum { index, .. }) => SlotType::Value(*index),
             Self::Variable(index, _) => SlotType::Variable(*index),
             _ => SlotType::I64,
         }
@@ -224,7 +277,9 @@ impl ToTokens for Ty {
             Self::Int(int) => Ident::new(int.name(), Span::call_site()).into_token_stream(),
             Self::F32 => quote!(f32),
             Self::F64 => quote!(f64),
-            Self::Value(_, name) => quote!(#name),
+            Self::Value(_, name) | Self::Enum(Enum { name, .. }) => quote!(#name),
+            Self::Fiber => quote!(::vm_core::Fiber),
+            Self::Reference(to) => quote!(&#to),
             Self::Variable(_, letter) => format_ident!("{letter}").into_token_stream(),
             Self::Entry => quote!(::vm_core::Entry),
             Self::Pointer { mutable: true, to } => quote!(*mut #to),
@@ -245,6 +300,8 @@ impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Entry => f.write_str("Entry"),
+            Self::Fiber => f.write_str("vm_core::Fiber"),
+            Self::Reference(to) => write!(f, "&{to}"),
             Self::Pointer { mutable: true, to } => write!(f, "*mut {to}"),
             Self::Pointer { mutable: false, to } => write!(f, "*const {to}"),
             Self::Tuple(types) => {

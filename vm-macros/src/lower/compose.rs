@@ -10,7 +10,7 @@ use syn::visit_mut::{self, VisitMut};
 use super::op::Lowered;
 use crate::check::{Body, Checked, Definition, MAX_OPERANDS, generic};
 use crate::diagnostic::Diagnostics;
-use crate::ir::{Int, SlotType, Ty, is_intrinsic};
+use crate::ir::{Int, Intrinsic, SlotType, Ty};
 use crate::model::{Declarations, Immediate, ImmediateKind, Input, Op, Operand, Properties, Shape};
 use crate::table::Row;
 use crate::text::Text;
@@ -43,6 +43,10 @@ pub fn compose(
             return None;
         }
     }
+    let clones = composer
+        .parts
+        .iter()
+        .any(|part| !part.op.shape.variables().is_empty());
     let (shape, semantics) = composer.finish();
     if [
         shape.immediates.len(),
@@ -56,12 +60,13 @@ pub fn compose(
         diagnostics.error(row.name.span(), format!("an opcode has at most {MAX_OPERANDS} immediates, inputs, outputs and type variables"));
         return None;
     }
-    Body::check(
+    let body = Body::check(
         row,
         shape,
         Text::at(&semantics, row.name.span()),
         diagnostics,
-    )
+    )?;
+    Some(Body { clones, ..body })
 }
 
 /// A value on the simulated stack, which a `let` of this name holds.
@@ -109,13 +114,14 @@ fn widened(ty: &Ty) -> Ty {
 
 /// What an opcode that takes a `to` sees of `value`.
 fn reinterpret(Value { name, ty: from }: &Value, to: &Ty) -> TokenStream {
-    let bits = if *from == Ty::Entry {
+    let bits = if matches!(from, Ty::Entry | Ty::Fiber) {
         quote!(#name.to_bits())
     } else {
         quote!(#name)
     };
     match to {
         _ if from == to => quote!(#name),
+        Ty::Fiber => quote!(<::vm_core::Fiber as ::vm_core::Word>::from_bits(#bits as u64)),
         Ty::Bool => quote!(#name != 0),
         Ty::Entry => quote!(Entry::from_bits(#name as u64)),
         Ty::Pointer { .. } => quote!(#bits as usize as #to),
@@ -153,6 +159,8 @@ impl<'a> Composer<'a> {
         let refusals = [
             (op.shape.window().is_some(), "it has a window"),
             (op.can(Properties::QUICKENS), "it quickens"),
+            (op.can(Properties::AWAITS), "it waits"),
+            (op.can(Properties::PROTECTED), "it has a handler"),
             (op.kept_on_jump > 0, "it keeps inputs when it jumps"),
             (leaves && !is_last, "only the last part can jump or return"),
             (
@@ -233,9 +241,8 @@ impl<'a> Composer<'a> {
     fn may_be_traced(&self, ty: &Ty) -> bool {
         let types = &self.declarations.value_types;
         match self.resolve(ty) {
-            Ty::Value(index, _) => types[usize::from(index)].traced,
             Ty::Infer(_) => types.iter().any(|ty| ty.traced),
-            _ => false,
+            ty => self.declarations.is_traced(&ty),
         }
     }
 
@@ -356,7 +363,7 @@ impl VisitMut for Renamer {
             && callee
                 .path
                 .get_ident()
-                .is_some_and(|name| is_intrinsic(&name.to_string()))
+                .is_some_and(|name| Intrinsic::named(&name.to_string()).next().is_some())
             && let Some(renamed) = first
                 .path
                 .get_ident()

@@ -66,7 +66,8 @@ impl InlineSummary {
 }
 
 fn size(expr: &ir::Expr) -> usize {
-    usize::from(!matches!(expr.kind, Kind::Sequence)) + expr.args.iter().map(size).sum::<usize>()
+    usize::from(!matches!(expr.kind, Kind::Sequence | Kind::Unlowered(_)))
+        + expr.args.iter().map(size).sum::<usize>()
 }
 
 pub fn lower(

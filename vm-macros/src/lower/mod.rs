@@ -3,9 +3,12 @@
 mod body;
 mod compose;
 mod helpers;
+mod instances;
 mod op;
+mod partial;
 mod properties;
 mod quickening;
+mod rules;
 
 use crate::check::{Checked, Definition};
 use crate::diagnostic::Diagnostics;
@@ -15,6 +18,9 @@ use op::{Lowered, RowLowerer};
 
 /// The most expressions in all opcodes together, once helpers are inlined.
 const MAX_EXPRESSIONS: usize = 500_000;
+
+/// The most opcodes, with the instances of rows.
+const MAX_OPCODES: usize = 1 << 14;
 
 /// The model is absent if the table has any mistake, be it one that an earlier stage found.
 pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Option<Model> {
@@ -33,7 +39,27 @@ pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Opt
     if diagnostics.count() > 0 {
         return None;
     }
+    let mut ops: Vec<_> = rows
+        .into_iter()
+        .map(|row| Some(row?.op))
+        .collect::<Option<_>>()?;
+    if checked.declarations.owns() {
+        instances::add_releasing(&mut ops);
+    }
+    for (opcode, op) in ops.iter_mut().enumerate().skip(checked.rows.len()) {
+        op.variant = quote::format_ident!("__{}{opcode}", op.variant);
+    }
+    if ops.len() > MAX_OPCODES {
+        diagnostics.error(
+            0..0,
+            format!(
+                "with those that it needs for enums, the table has more than {MAX_OPCODES} opcodes"
+            ),
+        );
+        return None;
+    }
     Some(Model {
+        row_count: checked.rows.len(),
         accessors: std::mem::take(&mut globals.accessors),
         traps: globals.into_traps(),
         warnings: diagnostics.warnings(),
@@ -44,10 +70,7 @@ pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Opt
         self_test: checked.table.self_test,
         declarations: checked.declarations,
         helpers,
-        ops: rows
-            .into_iter()
-            .map(|row| Some(row?.op))
-            .collect::<Option<_>>()?,
+        ops,
     })
 }
 
@@ -67,8 +90,16 @@ fn lower_rows(checked: &Checked, mut lowerer: RowLowerer) -> Vec<Option<Lowered>
                 compose::compose(row.written, parts, checked, &lowered, lowerer.diagnostics)
             }
         };
-        let op = body.and_then(|body| lowerer.lower(row, body));
+        let mut op = body.clone().and_then(|body| lowerer.lower(row, body));
         size += op.as_ref().map_or(0, |op| op.size);
+        if let (Some(Lowered { op, .. }), Some(body)) = (&mut op, &body) {
+            for body in instances::for_enums(op, body, &checked.declarations) {
+                let instance = lowerer.lower(row, body);
+                size += instance.as_ref().map_or(0, |instance| instance.size);
+                op.instances.push(lowered.len() as u16);
+                lowered.push(instance);
+            }
+        }
         lowered[index] = op;
         if size > MAX_EXPRESSIONS {
             let message = format!(

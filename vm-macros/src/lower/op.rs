@@ -2,13 +2,16 @@
 
 use quote::ToTokens;
 
-use super::body::{self, Globals};
+use super::body::{self, Facts, Globals};
 use super::helpers::InlineSummary;
-use super::properties::{derived_properties, role};
+use super::partial::Restricter;
+use super::properties::{derived_properties, ownership_properties, role};
+use super::rules;
 use crate::check::{self, Body, Definition};
 use crate::diagnostic::Diagnostics;
-use crate::ir::Helper;
-use crate::model::{Op, Properties, Role, Shape};
+use crate::ir::intrinsic::Native;
+use crate::ir::{Function, Helper, Kind};
+use crate::model::{ImmediateKind, Op, Properties, Role, Shape};
 use crate::table::Row;
 use crate::text::Text;
 
@@ -31,21 +34,27 @@ pub struct Lowered {
 
 impl RowLowerer<'_, '_, '_> {
     /// A row with a mistake gives `None`.
-    pub fn lower(&mut self, checked: &check::Row, body: Body) -> Option<Lowered> {
-        let Body {
-            shape,
-            tos_in,
-            tos_out,
-            text,
-            mut block,
-        } = body;
+    pub fn lower(&mut self, checked: &check::Row, mut body: Body) -> Option<Lowered> {
         let parts = match &checked.definition {
             Definition::Own(_) => Vec::new(),
             Definition::Composed(parts) => parts.iter().map(|(opcode, _)| *opcode).collect(),
         };
         let (row, before) = (checked.written, self.diagnostics.count());
-        let (function, facts) =
-            body::opcode(&text, &mut block, &shape, self.globals, self.diagnostics);
+        let (function, mut facts) = body::opcode(
+            &mut body,
+            row.inline.is_some(),
+            self.globals,
+            self.diagnostics,
+        );
+        let Body {
+            shape,
+            tos_in,
+            tos_out,
+            text,
+            block,
+            aliases,
+            ..
+        } = body;
         // The parts of a composed row have been warned of.
         if parts.is_empty() {
             facts.warn(&text, self.diagnostics);
@@ -56,21 +65,24 @@ impl RowLowerer<'_, '_, '_> {
             return None;
         }
 
-        let mut properties = facts.properties;
-        properties.set(Properties::UNSAFE, inlined.is_unsafe);
-        self.require_inline(row, inlined.unsupported.as_ref());
-        let lowered = match inlined.unsupported {
-            Some(reason) => {
-                // Any other Rust can panic.
-                properties |= Properties::TRAPS;
-                Err(reason.to_string())
-            }
-            None => {
-                properties |= derived_properties(&shape, &function, self.helpers);
-                Ok(function)
-            }
-        };
-        let kept_on_jump = self.keeps(row.keeps.as_ref(), &shape, properties);
+        facts.properties.set(Properties::UNSAFE, inlined.is_unsafe);
+        facts.properties |= self.declared_properties(row, &shape);
+        let kept_on_jump = self.keeps(row.keeps.as_ref(), &shape, facts.properties);
+        rules::check(
+            row,
+            &shape,
+            kept_on_jump.into(),
+            &facts,
+            self.globals.declarations,
+            self.diagnostics,
+        );
+        let mut opcode_role = Role::Computes;
+        if inlined.unsupported.is_none() && !facts.falls_back {
+            facts.properties |= derived_properties(&shape, &function, self.helpers);
+            opcode_role = role(&shape, &function, self.helpers);
+        }
+        let lowered = self.restrict(row, &shape, function, inlined.unsupported, &mut facts);
+        let properties = facts.properties;
         let (ident, variant) = checked
             .names
             .clone()
@@ -95,9 +107,17 @@ impl RowLowerer<'_, '_, '_> {
             tos_in,
             tos_out,
             properties,
-            role: lowered.as_ref().map_or(Role::Computes, |function| {
-                role(&shape, function, self.helpers)
-            }),
+            role: if lowered.is_ok() {
+                opcode_role
+            } else {
+                Role::Computes
+            },
+            aliases,
+            instances: Vec::new(),
+            releasing: None,
+            releases: false,
+            ends_itself: facts.ends_itself,
+            continuations: facts.continuations,
             predict: checked.predict.clone(),
             parts,
             shape,
@@ -108,6 +128,86 @@ impl RowLowerer<'_, '_, '_> {
             quickens: facts.quickens,
             size: inlined.size,
         })
+    }
+
+    fn declared_properties(&mut self, row: &Row, shape: &Shape) -> Properties {
+        let mut properties = Properties::empty();
+        properties.set(
+            Properties::PROTECTED,
+            shape
+                .immediates
+                .iter()
+                .any(|it| it.kind == ImmediateKind::Handler),
+        );
+        match &row.extras {
+            Some(extras) if **extras != *"keep" => {
+                self.diagnostics.unknown(extras, "value", ["keep"])
+            }
+            Some(extras) if self.globals.declarations.variadic.is_none() => {
+                self.diagnostics
+                    .error(extras.span(), "this machine has no extras")
+                    .help("give their type in `[machine]`, as in `variadic = \"Value\"`");
+            }
+            extras => properties.set(Properties::KEEPS_EXTRAS, extras.is_some()),
+        }
+        properties
+    }
+
+    /// What machine code runs of a row, or why it runs none. It adds the properties that follow.
+    fn restrict(
+        &mut self,
+        row: &Row,
+        shape: &Shape,
+        mut function: Function,
+        mut unsupported: Option<Text>,
+        facts: &mut Facts,
+    ) -> Result<Function, String> {
+        let declarations = self.globals.declarations;
+        let (ownership, needs_guards) =
+            ownership_properties(shape, &function, facts, declarations, self.helpers);
+        facts.properties |= ownership;
+        let (mut is_stub, runs_any_rust) = (unsupported.is_some(), unsupported.is_some());
+        if facts.falls_back || declarations.enums().next().is_some() {
+            let mut restricter = Restricter::new(declarations, self.helpers, shape);
+            let leaves = restricter.restrict(&mut function.body, needs_guards);
+            let falls_back = function.body.any(self.helpers, &|part| match part.kind {
+                Kind::Intrinsic(intrinsic, _) => intrinsic.definition().native == Native::Partly,
+                _ => matches!(part.kind, Kind::FallBack | Kind::Guard | Kind::OwningPath),
+            });
+            let is_cut = function
+                .body
+                .any(&[], &|part| matches!(part.kind, Kind::FallBack));
+            is_stub = is_cut && !leaves;
+            unsupported = restricter.unsupported.or(unsupported).filter(|_| is_cut);
+            facts
+                .properties
+                .set(Properties::FALLS_BACK, falls_back && !is_stub);
+            facts.properties.set(
+                Properties::MAY_PANIC,
+                ownership.contains(Properties::MAY_PANIC) || runs_any_rust && !is_stub,
+            );
+        }
+        // Any other Rust can panic.
+        if is_stub || runs_any_rust {
+            facts.properties |= Properties::TRAPS;
+        }
+        let first_wait = || {
+            facts
+                .intrinsics
+                .iter()
+                .find(|(it, _)| it.definition().native == Native::Never)
+                .map(|(_, call)| call.clone())
+        };
+        let reason = unsupported.or_else(|| {
+            is_stub.then(|| {
+                first_wait().unwrap_or_else(|| row.semantics.clone().unwrap_or(row.name.clone()))
+            })
+        });
+        self.require_inline(row, reason.as_ref());
+        match reason.filter(|_| is_stub) {
+            Some(reason) => Err(reason.trim().to_owned()),
+            None => Ok(function),
+        }
     }
 
     fn require_inline(&mut self, row: &Row, unsupported: Option<&Text>) {

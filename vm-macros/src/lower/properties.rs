@@ -1,7 +1,8 @@
 //! What a link pass can learn from an opcode's IR, without knowing its name.
 
+use super::body::Facts;
 use crate::ir::{Binary, Compare, Expr, Function, Helper, Intrinsic, Kind, Ty, arms};
-use crate::model::{ImmediateKind, Properties, Role, Shape};
+use crate::model::{Declarations, ImmediateKind, Properties, Role, Shape};
 
 /// `body` without the statements' closing `()`.
 fn statements(body: &Expr) -> &[Expr] {
@@ -51,7 +52,7 @@ pub fn role(shape: &Shape, Function { body, .. }: &Function, helpers: &[Helper])
         (1, 0, 0, [jump]) if is(jump, Intrinsic::Jump) => return Role::Jumps,
         _ => {}
     }
-    let outputs = if matches!(body.kind, Kind::Tuple) {
+    let outputs = if matches!((&body.kind, &body.ty), (Kind::Tuple, Ty::Tuple(_))) {
         &body.args
     } else {
         std::slice::from_ref(body)
@@ -83,6 +84,60 @@ pub fn derived_properties(
         shape.output_types().len() == 1 && compares(body, helpers),
     );
     properties
+}
+
+/// The properties that enums bring, and whether the row has operands that machine code must guard.
+pub fn ownership_properties(
+    shape: &Shape,
+    Function { body, .. }: &Function,
+    facts: &Facts,
+    declarations: &Declarations,
+    helpers: &[Helper],
+) -> (Properties, bool) {
+    let mut properties = Properties::empty();
+    if declarations.enums().next().is_none() {
+        return (properties, false);
+    }
+    let can = |properties| facts.properties.intersects(properties);
+    let uses = |wanted: &[Intrinsic]| facts.intrinsics.iter().any(|(it, _)| wanted.contains(it));
+    let abandons_window = facts.ends_itself || can(Properties::JUMPS) || uses(&[Intrinsic::Ret]);
+    properties.set(
+        Properties::OPENS_WINDOW,
+        shape.window().is_some() && abandons_window,
+    );
+    if !declarations.owns() {
+        return (properties, false);
+    }
+    let operands = || shape.input_types().chain(shape.locals().map(|(_, ty)| ty));
+    let reads_owning_env =
+        can(Properties::READS_ENV) && declarations.env.as_ref().is_some_and(Ty::owns);
+    let needs_guards = operands().any(Ty::owns) || reads_owning_env;
+    let asks_host = body.any(&[], &|part| {
+        matches!(part.kind, Kind::HostCall(_)) && part.ty.owns()
+    });
+    let has_owning_window = shape
+        .owning_window()
+        .or(shape.enum_output_window())
+        .is_some_and(Ty::owns);
+    let is_word_type = |ty: &Ty| matches!(ty, Ty::Value(..));
+    let converts = operands().chain(&shape.output_types()).any(is_word_type)
+        || body.any(helpers, &|part| is_word_type(&part.ty));
+    let opens_window = properties
+        .union(facts.properties)
+        .contains(Properties::OPENS_WINDOW);
+    properties.set(
+        Properties::OWNS,
+        needs_guards || asks_host || has_owning_window && opens_window,
+    );
+    properties.set(
+        Properties::MAY_PANIC,
+        converts || reads_owning_env || has_owning_window && opens_window,
+    );
+    properties.set(
+        Properties::TRAPS,
+        properties.intersects(Properties::OWNS | Properties::MAY_PANIC) || can(Properties::RETURNS),
+    );
+    (properties, needs_guards)
 }
 
 /// Whether `a` is `b` with the two inputs swapped.
@@ -121,6 +176,7 @@ fn compares(expr: &Expr, helpers: &[Helper]) -> bool {
             .lowered
             .as_ref()
             .is_some_and(|helper| compares(&helper.body, helpers)),
+        (Kind::Tuple, [_, payload]) if expr.ty.is_enum() => compares(payload, helpers),
         (
             Kind::Helper(_) | Kind::Cast | Kind::Reinterpret | Kind::Unary(_) | Kind::Binary(_),
             args,

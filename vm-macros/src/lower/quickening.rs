@@ -68,8 +68,12 @@ fn difference(a: &Op, b: &Op) -> Option<&'static str> {
     let [kinds, other_kinds] =
         [a, b].map(|op| op.shape.immediates.iter().map(|immediate| &immediate.kind));
     let exits = |op: &Op| {
-        let ways =
-            op.properties & (Properties::FALLS_THROUGH | Properties::JUMPS | Properties::RETURNS);
+        let ways = op.properties
+            & (Properties::FALLS_THROUGH
+                | Properties::JUMPS
+                | Properties::RETURNS
+                | Properties::TAIL_CALLS
+                | Properties::SENDS_ANY);
         (
             ways,
             op.kept_on_jump,

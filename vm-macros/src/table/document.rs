@@ -17,6 +17,13 @@ pub struct Table {
     pub error: Option<Text>,
     pub env: Option<Text>,
     pub on_error: Option<Text>,
+    pub exception: Option<Text>,
+    pub variadic: Option<Text>,
+    /// Each of these is its key, if that is `true`.
+    pub catch_errors: Option<Text>,
+    pub on_throw: Option<Text>,
+    pub fibers: Option<Text>,
+    pub debuggable: Option<Text>,
     pub self_test: bool,
     pub settings: Vec<Setting>,
     pub value_types: Vec<ValueType>,
@@ -41,7 +48,12 @@ pub struct ValueType {
     pub name: Text,
     pub default: Option<Text>,
     pub samples: Vec<Text>,
-    pub traced: bool,
+    pub doc: String,
+    pub variants: Option<Text>,
+    pub derive: Option<Text>,
+    /// Each of these is its key, if that is `true`.
+    pub traced: Option<Text>,
+    pub moves: Option<Text>,
 }
 
 pub struct Pool {
@@ -133,6 +145,12 @@ impl Table {
             "error",
             "env",
             "on-error",
+            "exception",
+            "catch-errors",
+            "on-throw",
+            "variadic",
+            "fibers",
+            "debuggable",
             "self-test",
         ];
         machine.allow(&[&own, Options::KEYS].concat(), diagnostics);
@@ -142,6 +160,12 @@ impl Table {
         self.error = machine.text("error", diagnostics);
         self.env = machine.text("env", diagnostics);
         self.on_error = machine.text("on-error", diagnostics);
+        self.exception = machine.text("exception", diagnostics);
+        self.variadic = machine.text("variadic", diagnostics);
+        self.catch_errors = machine.switch("catch-errors", diagnostics);
+        self.on_throw = machine.switch("on-throw", diagnostics);
+        self.fibers = machine.switch("fibers", diagnostics);
+        self.debuggable = machine.switch("debuggable", diagnostics);
         self.self_test = machine.flag("self-test", diagnostics).unwrap_or(true);
         for (key, value) in machine
             .entries()
@@ -176,7 +200,12 @@ impl Table {
 
     fn read_declarations(&mut self, root: &Section, diagnostics: &mut Diagnostics) {
         for section in root.sections("type", diagnostics) {
-            section.allow(&["doc", "default", "samples", "traced"], diagnostics);
+            section.allow(
+                &[
+                    "doc", "default", "samples", "traced", "moves", "variants", "derive",
+                ],
+                diagnostics,
+            );
             self.value_types.push(ValueType {
                 default: section.required(
                     "default",
@@ -184,7 +213,16 @@ impl Table {
                     diagnostics,
                 ),
                 samples: section.texts("samples", diagnostics).unwrap_or_default(),
-                traced: section.flag("traced", diagnostics).unwrap_or(false),
+                // It has always been free to be anything.
+                doc: if section.has("variants") {
+                    section.doc(diagnostics)
+                } else {
+                    String::new()
+                },
+                variants: section.text("variants", diagnostics),
+                derive: section.text("derive", diagnostics),
+                traced: section.switch("traced", diagnostics),
+                moves: section.switch("moves", diagnostics),
                 name: section.name,
             });
         }

@@ -20,6 +20,7 @@ const KEYS: &[&str] = &[
     "tos-out",
     "predict",
     "keeps",
+    "extras",
     "inline",
     "compose",
 ];
@@ -35,6 +36,7 @@ pub struct Row {
     pub tos_in: Option<Text>,
     pub tos_out: Option<Text>,
     pub keeps: Option<Text>,
+    pub extras: Option<Text>,
     pub inline: Option<Text>,
     pub predict: Vec<Text>,
     pub compose: Option<Vec<Text>>,
@@ -135,7 +137,7 @@ impl Row {
         section.allow(KEYS, diagnostics);
         let composed = section.has("compose");
         for (key, _) in section.entries() {
-            if composed && ["imm", "stack", "semantics", "keeps"].contains(&&*key) {
+            if composed && ["imm", "stack", "semantics", "keeps", "extras"].contains(&&*key) {
                 diagnostics
                     .error(
                         key.span(),
@@ -157,6 +159,7 @@ impl Row {
             tos_in: section.text("tos-in", diagnostics),
             tos_out: section.text("tos-out", diagnostics),
             keeps: section.number("keeps", diagnostics),
+            extras: section.text("extras", diagnostics),
             inline: section.text("inline", diagnostics),
             predict: section.texts("predict", diagnostics).unwrap_or_default(),
             compose: section.texts("compose", diagnostics),
@@ -197,14 +200,17 @@ impl Row {
             tos_in,
             tos_out,
             keeps,
+            extras,
             inline,
             predict,
             compose,
             ..
         } = &mut row;
-        let optional = [doc, imm, stack, semantics, tos_in, tos_out, keeps, inline]
-            .into_iter()
-            .flatten();
+        let optional = [
+            doc, imm, stack, semantics, tos_in, tos_out, keeps, extras, inline,
+        ]
+        .into_iter()
+        .flatten();
         for text in optional
             .chain([name])
             .chain(predict)

@@ -148,6 +148,14 @@ impl<'a> Section<'a> {
         self.table.get(key).and_then(read)
     }
 
+    /// A key, with its place, if it is `true`.
+    pub fn switch(&self, key: &str, diagnostics: &mut Diagnostics) -> Option<Text> {
+        self.flag(key, diagnostics).filter(|is_on| *is_on)?;
+        self.entries()
+            .map(|(name, _)| name)
+            .find(|name| &**name == key)
+    }
+
     /// Every key with its string.
     pub fn pairs(&self, diagnostics: &mut Diagnostics) -> Vec<(Text, Text)> {
         self.entries()

@@ -148,7 +148,10 @@ impl Allocator<'_> {
             Op::TailCall => {
                 self.transfer_passed();
                 self.backend.leave(self.asm);
-                self.backend.jump_to(self.asm, Operand::Mem(Address::at(self.convention.callee, 0)));
+                self.backend.jump_to(
+                    self.asm,
+                    Operand::Mem(Address::at(self.convention.callee, 0)),
+                );
                 self.end_path();
             }
             Op::Exit => {

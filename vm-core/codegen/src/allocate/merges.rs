@@ -171,7 +171,9 @@ impl Allocator<'_> {
         if inst.flags.contains(InstFlags::INNER_LOOP) {
             // The registers stay as they are, and a temporary need not be stored at each turn.
             for reg in Reg::each(self.occupied) {
-                self.dirty |= u64::from(self.tracking(self.holders[reg.index()]) == Tracking::Temporary) << reg.0;
+                self.dirty |=
+                    u64::from(self.tracking(self.holders[reg.index()]) == Tracking::Temporary)
+                        << reg.0;
             }
         } else if let Some(repeats) = self.analysis.loop_at(inst) {
             self.enter_loop(label, repeats);
@@ -200,7 +202,11 @@ impl Allocator<'_> {
             self.backend.enter(self.asm);
             self.resolve(0..0, agreed.clone());
             self.asm.close(None, Some(target));
-            let entries = if is_handler { &mut self.work.handler_entries } else { &mut self.work.loop_entries };
+            let entries = if is_handler {
+                &mut self.work.handler_entries
+            } else {
+                &mut self.work.loop_entries
+            };
             entries.push((inst.source, entry));
         }
         self.work.merge_points[label.index()].state = Some(agreed);

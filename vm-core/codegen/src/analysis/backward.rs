@@ -74,7 +74,9 @@ impl Pass<'_> {
             Op::Branch(_) => self.analysis.after_branches.push(self.demand.live),
             Op::Call => {
                 // A handler reads its variables from their slots.
-                graph.for_each_target(inst, |target| self.demand.live |= self.analysis.labels[target.index()].demand.live);
+                graph.for_each_target(inst, |target| {
+                    self.demand.live |= self.analysis.labels[target.index()].demand.live
+                });
                 if !inst.is_cold() {
                     (self.demand.wanted, self.demand.outlives_call) = (0, self.demand.live);
                 }
@@ -94,29 +96,46 @@ impl Pass<'_> {
             return;
         }
         let info = &self.analysis.labels[last.label().index()];
-        let is_end = info.repeats.is_some_and(|repeats| repeats.end as usize + 1 == insts.len());
-        if !is_end || !insts[info.position as usize].flags.contains(InstFlags::INNER_LOOP) {
+        let is_end = info
+            .repeats
+            .is_some_and(|repeats| repeats.end as usize + 1 == insts.len());
+        if !is_end
+            || !insts[info.position as usize]
+                .flags
+                .contains(InstFlags::INNER_LOOP)
+        {
             return;
         }
-        let (mut live, mut at_labels) = (self.temporaries.clone(), Vec::<(Label, Vec<Value>)>::new());
+        let (mut live, mut at_labels) =
+            (self.temporaries.clone(), Vec::<(Label, Vec<Value>)>::new());
         for inst in insts[info.position as usize..].iter().rev() {
             if inst.op.ends_path() {
                 live.clear();
             } else if inst.op == Op::Label {
                 at_labels.push((inst.label(), live.clone()));
             }
-            graph.for_each_target(inst, |target| match at_labels.iter().find(|(label, _)| *label == target) {
-                Some((_, there)) => live.extend(there),
-                None => live.extend(self.analysis.temporaries_at(&self.analysis.labels[target.index()])),
+            graph.for_each_target(inst, |target| {
+                match at_labels.iter().find(|(label, _)| *label == target) {
+                    Some((_, there)) => live.extend(there),
+                    None => live.extend(
+                        self.analysis
+                            .temporaries_at(&self.analysis.labels[target.index()]),
+                    ),
+                }
             });
             live.retain(|temporary| *temporary != inst.dst);
-            live.extend(inst.args.iter().filter(|arg| self.analysis.tracking(**arg) == Some(Tracking::Temporary)));
+            live.extend(
+                inst.args
+                    .iter()
+                    .filter(|arg| self.analysis.tracking(**arg) == Some(Tracking::Temporary)),
+            );
             live.sort_unstable_by_key(|temporary| temporary.index());
             live.dedup();
         }
         let start = self.analysis.temporaries.len() as u32;
         self.analysis.temporaries.extend(live);
-        self.analysis.labels[last.label().index()].temporaries = start..self.analysis.temporaries.len() as u32;
+        self.analysis.labels[last.label().index()].temporaries =
+            start..self.analysis.temporaries.len() as u32;
     }
 
     fn record(&mut self, label: Label) {

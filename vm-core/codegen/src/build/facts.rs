@@ -2,7 +2,6 @@
 
 use super::Builder;
 use super::arithmetic::Test;
-use crate::evaluate;
 use crate::ir::{Inst, Op, Value};
 use crate::primitive::{Binary, Condition};
 
@@ -129,7 +128,9 @@ impl Builder {
                 && self.same((fact.test.b, fact.position), (test.b, now), DEPTH)
                 && self.same((fact.test.a, fact.position), (test.a, now), DEPTH)
         });
-        deciding.map(|fact| fact.test.condition == test.condition).or_else(|| self.deduce(test))
+        deciding
+            .map(|fact| fact.test.condition == test.condition)
+            .or_else(|| self.deduce(test))
     }
 
     /// Whether a test against a constant holds, if its other side is known to be some constant.
@@ -144,7 +145,10 @@ impl Builder {
                 && !fact.test.b.is_variable()
                 && self.same((fact.test.a, fact.position), (test.a, now), 0)
         })?;
-        Some(evaluate::compare(test.condition, test.a.width(), self.bits(equal.test.b)?, b))
+        Some(
+            test.condition
+                .evaluate(test.a.width(), self.bits(equal.test.b)?, b),
+        )
     }
 
     /// Whether two values, each as an instruction at its position saw it, must be equal.

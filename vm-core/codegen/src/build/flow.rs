@@ -157,7 +157,9 @@ impl Builder {
         let label = self.label();
         if self.reachable {
             // What was known of a variable may not hold in the next turn.
-            self.merged.iter_mut().for_each(|merged| merged.assignments += 2);
+            self.merged
+                .iter_mut()
+                .for_each(|merged| merged.assignments += 2);
             self.labels[label.index()].jumps = 1;
             self.facts.current = Known::default();
             (self.horizon, self.block_start) = (self.position(), self.position());

@@ -284,7 +284,11 @@ impl Builder {
 
     /// Gives a temporary its value again from memory, where a call has kept it or moved its object.
     pub fn reload(&mut self, temporary: Value, from: Place) {
-        let op = Op::Load { access: temporary.width().access(), shift: 0, guarded: false };
+        let op = Op::Load {
+            access: temporary.width().access(),
+            shift: 0,
+            guarded: false,
+        };
         self.emit(op, temporary, &[from.base], from.offset as u32);
     }
 

@@ -64,7 +64,8 @@ unsafe fn landing(context: *mut Context, instruction: u32) -> Option<*const u8> 
             .expect("a running function is linked");
         let code: &ThreadedCode = code.downcast_ref().expect("this engine linked it");
         code.landing(instruction).or_else(|| {
-            let Some((_, size)) = link_region(&mut *context, code, function, Some(instruction)) else {
+            let Some((_, size)) = link_region(&mut *context, code, function, Some(instruction))
+            else {
                 // A jump does not publish its frame. At the entry it shows no operands.
                 (*(*context).frame).position = function.interpreter_entry.get();
                 return frames::too_large(context);
@@ -95,7 +96,9 @@ pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<
         if let (Position::Interpreted(position), Resume::Next) = (call.position, how) {
             if resumes_in_place(lasting_properties(ops, call.op())) {
                 registers.cache = Cache::of_slot(call.operands().add(call.floor() as usize));
-                return Some(frames::resume(context, call, position, || interpret(position, registers)));
+                return Some(frames::resume(context, call, position, || {
+                    interpret(position, registers)
+                }));
             }
             call.materialize(call.floor());
         }
@@ -103,7 +106,8 @@ pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<
             return Some(Status::Failed);
         };
         Some(frames::resume(context, call, entry, || {
-            landing(context, how.instruction(call)).map_or(Status::Failed, |ip| interpret(ip, registers))
+            landing(context, how.instruction(call))
+                .map_or(Status::Failed, |ip| interpret(ip, registers))
         }))
     }
 }

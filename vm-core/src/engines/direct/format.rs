@@ -12,7 +12,9 @@
 //! Here an enum is one input or output. Its slot is that of its tag, and it takes two cache registers.
 
 use crate::engines::interpreter::{Windows, has_output_window, has_windows, window_among};
-use crate::spec::{EnumOperands, ImmediateKind, Number, OpSpec, Operand, Properties, Type, TypeRef};
+use crate::spec::{
+    EnumOperands, ImmediateKind, Number, OpSpec, Operand, Properties, Type, TypeRef,
+};
 
 /// How many inputs, deepest first, can be anywhere but in a slot.
 pub const FOLDED_INPUTS: usize = 3;
@@ -125,7 +127,10 @@ pub enum Class {
 
 impl Class {
     pub const fn of_input(op: &OpSpec, position: usize) -> Self {
-        Self::of(op.input_values()[position], enums(op).enum_inputs >> position & 1 != 0)
+        Self::of(
+            op.input_values()[position],
+            enums(op).enum_inputs >> position & 1 != 0,
+        )
     }
 
     /// That of an opcode's only output.
@@ -147,7 +152,15 @@ impl Class {
 pub const fn enums(op: &OpSpec) -> &EnumOperands {
     match op.enums {
         Some(enums) => enums,
-        None => &EnumOperands { inputs: &[], outputs: &[], enum_inputs: 0, enum_outputs: 0, owning_inputs: 0, owning_outputs: 0, owning_locals: 0 },
+        None => &EnumOperands {
+            inputs: &[],
+            outputs: &[],
+            enum_inputs: 0,
+            enum_outputs: 0,
+            owning_inputs: 0,
+            owning_outputs: 0,
+            owning_locals: 0,
+        },
     }
 }
 
@@ -160,7 +173,11 @@ pub const fn value_of_slot(enums: u16, position: usize) -> (usize, bool) {
         slot += 1 + (enums >> value & 1) as usize;
         value += 1;
     }
-    if slot > position { (value - 1, true) } else { (value + position - slot, false) }
+    if slot > position {
+        (value - 1, true)
+    } else {
+        (value + position - slot, false)
+    }
 }
 
 pub const fn has_one_output(op: &OpSpec) -> bool {
@@ -183,7 +200,8 @@ pub const fn has_ownership(op: &OpSpec, form: Form) -> bool {
 /// Whether a parked call goes on right after an instruction with these properties. It then ends its
 /// group, and has its outputs in their homes.
 pub const fn resumes_in_place(properties: Properties) -> bool {
-    properties.contains(Properties::CALLS) || properties.contains(Properties::AWAITS) && !properties.contains(Properties::FALLS_BACK)
+    properties.contains(Properties::CALLS)
+        || properties.contains(Properties::AWAITS) && !properties.contains(Properties::FALLS_BACK)
 }
 
 pub const fn is_long_immediate(kind: ImmediateKind) -> bool {

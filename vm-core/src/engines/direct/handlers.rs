@@ -74,7 +74,10 @@ impl<A: Action, const FORM: u8, Rest: MicroOps> MicroOps for MicroOp<A, FORM, Re
             if const { MicroOpSite::<A, FORM>::CAN_OWN } {
                 if site.may_own() {
                     frames::cold();
-                    return registers.pass_to(run_owning::<A, FORM, Rest>, at.wrapping_sub(size_of::<Handler>()));
+                    return registers.pass_to(
+                        run_owning::<A, FORM, Rest>,
+                        at.wrapping_sub(size_of::<Handler>()),
+                    );
                 }
                 site.owns_nothing = true;
             }
@@ -137,19 +140,35 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
                         (registers.context, Function::at(callee), self.window().0);
                     (*(*context).frame).position = end;
                     let entry = callee.interpreter_entry.get();
-                    if entry.is_null() || !frames::push(context, callee, entry, slots, env, const { <A::Machine>::SPEC.debuggable }) {
+                    if entry.is_null()
+                        || !frames::push(
+                            context,
+                            callee,
+                            entry,
+                            slots,
+                            env,
+                            const { <A::Machine>::SPEC.debuggable },
+                        )
+                    {
                         return call_slowly(callee, slots, env, context);
                     }
                     registers.switch_to(callee, slots, uses_memory);
                     registers.jump(entry)
                 }
-                Flow::TailCall { callee, env } if const { A::PROPERTIES.contains(Properties::TAIL_CALLS) } => {
-                    let (spec, context, callee) = (<A::Machine>::SPEC, registers.context, Function::at(callee));
+                Flow::TailCall { callee, env }
+                    if const { A::PROPERTIES.contains(Properties::TAIL_CALLS) } =>
+                {
+                    let (spec, context, callee) =
+                        (<A::Machine>::SPEC, registers.context, Function::at(callee));
                     let (record, entry) = ((*context).frame, callee.interpreter_entry.get());
                     if entry.is_null()
-                        || registers.slots.wrapping_add(Header::before(entry).frame_slots as usize) > (*context).stack_limit
+                        || registers
+                            .slots
+                            .wrapping_add(Header::before(entry).frame_slots as usize)
+                            > (*context).stack_limit
                         || const { <A::Machine>::SPEC.debuggable } && callee.is_diverted.get()
-                        || const { <A::Machine>::SPEC.variadic.is_some() } && (*(*record).function).code().reads_varargs
+                        || const { <A::Machine>::SPEC.variadic.is_some() }
+                            && (*(*record).function).code().reads_varargs
                     {
                         (*record).position = end;
                         return tail_call_slowly(callee, env, context);

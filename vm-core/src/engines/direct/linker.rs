@@ -52,6 +52,15 @@ pub unsafe fn call_slowly(
 #[inline(never)]
 pub unsafe fn tail_call_slowly(callee: &Function, env: u64, context: *mut Context) -> Exit {
     // SAFETY: the body checked the signature, and the arguments are in its window.
-    let _failed = unsafe { Context::transfer(context, Transfer::TailCall, true, 0, callee.entry().to_bits(), env) };
+    let _failed = unsafe {
+        Context::transfer(
+            context,
+            Transfer::TailCall,
+            true,
+            0,
+            callee.entry().to_bits(),
+            env,
+        )
+    };
     core::hint::black_box(Exit::Failed)
 }

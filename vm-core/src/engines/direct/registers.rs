@@ -149,18 +149,7 @@ impl Registers {
             context,
         } = self;
         // SAFETY: the caller's promise.
-        unsafe {
-            handler(
-                ip,
-                slots,
-                word,
-                tag,
-                memory,
-                context,
-                double,
-                single,
-            )
-        }
+        unsafe { handler(ip, slots, word, tag, memory, context, double, single) }
     }
 
     #[inline(always)]

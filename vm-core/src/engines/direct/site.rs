@@ -5,7 +5,10 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::action::{Action, Quickening};
-use super::format::{ASSIGNS, FOLDED_INPUTS, Form, Layout, Mode, enums, has_ownership, keeps_windows, long_constants, may_assign, value_of_slot};
+use super::format::{
+    ASSIGNS, FOLDED_INPUTS, Form, Layout, Mode, enums, has_ownership, keeps_windows,
+    long_constants, may_assign, value_of_slot,
+};
 use super::registers::{Cache, Registers};
 use crate::engines::body::Site;
 use crate::engines::interpreter::frames;
@@ -39,7 +42,8 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
     const ENUMS: &EnumOperands = enums(A::SPEC);
     const MAY_ASSIGN: bool = may_assign(A::SPEC, Form(FORM));
     /// Whether anything that the micro-op takes or replaces can own.
-    pub(super) const CAN_OWN: bool = has_ownership(A::SPEC, Form(FORM)) || Self::ENUMS.owning_locals != 0;
+    pub(super) const CAN_OWN: bool =
+        has_ownership(A::SPEC, Form(FORM)) || Self::ENUMS.owning_locals != 0;
     /// For each slot of the inputs and of the outputs, its value and whether it is a payload.
     const SLOTS: &[[(usize, bool); 32]; 2] = &{
         let (mut slots, mut position) = ([[(0, false); 32]; 2], 0);
@@ -53,31 +57,53 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
 
     #[inline(always)]
     fn input_value(position: usize) -> (usize, bool) {
-        if const { Self::ENUMS.enum_inputs == 0 } { (position, false) } else { Self::SLOTS[0][position % 32] }
+        if const { Self::ENUMS.enum_inputs == 0 } {
+            (position, false)
+        } else {
+            Self::SLOTS[0][position % 32]
+        }
     }
 
     /// False if no input or local owns anything, nor the slot of the output.
     #[inline(always)]
     pub(super) unsafe fn may_own(&self) -> bool {
         // Beyond these few, looking costs more than it saves.
-        if const { Self::ENUMS.owning_inputs >> FOLDED_INPUTS != 0 || Self::ENUMS.owning_locals >> FOLDED_INPUTS != 0 } {
+        if const {
+            Self::ENUMS.owning_inputs >> FOLDED_INPUTS != 0
+                || Self::ENUMS.owning_locals >> FOLDED_INPUTS != 0
+        } {
             return true;
         }
         // SAFETY: the positions are those of the spec, and every slot of a stack is initialised.
         unsafe {
-            let output = if Self::MAY_ASSIGN { *self.slot(const { Self::LAYOUT.outputs }) } else { 0 };
-            (self.owning_tags(0) | self.owning_tags(1) | self.owning_tags(2) | output) & OWNING_TAG != 0
+            let output = if Self::MAY_ASSIGN {
+                *self.slot(const { Self::LAYOUT.outputs })
+            } else {
+                0
+            };
+            (self.owning_tags(0) | self.owning_tags(1) | self.owning_tags(2) | output) & OWNING_TAG
+                != 0
         }
     }
 
     /// The tags of the input and of the local at `position`, if they can own. A constant never does.
     #[inline(always)]
     unsafe fn owning_tags(&self, position: usize) -> u64 {
-        let has_input = Self::ENUMS.owning_inputs >> position & 1 != 0 && !matches!(Form(FORM).mode(position), Mode::Constant);
+        let has_input = Self::ENUMS.owning_inputs >> position & 1 != 0
+            && !matches!(Form(FORM).mode(position), Mode::Constant);
         // SAFETY: the masks say that they are there.
         unsafe {
-            let input = if has_input { self.enum_input(position, false) } else { 0 };
-            input | if Self::ENUMS.owning_locals >> position & 1 != 0 { *self.local_address(position) } else { 0 }
+            let input = if has_input {
+                self.enum_input(position, false)
+            } else {
+                0
+            };
+            input
+                | if Self::ENUMS.owning_locals >> position & 1 != 0 {
+                    *self.local_address(position)
+                } else {
+                    0
+                }
         }
     }
 
@@ -87,7 +113,9 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
         // SAFETY: a micro-op that may assign has both fields.
         unsafe {
             match A::SPEC.outputs {
-                [Operand::One(TypeRef::Is(ty)), ..] if Self::MAY_ASSIGN && self.ownership() & ASSIGNS != 0 => {
+                [Operand::One(TypeRef::Is(ty)), ..]
+                    if Self::MAY_ASSIGN && self.ownership() & ASSIGNS != 0 =>
+                {
                     Some((*ty, *self.slot(const { Self::LAYOUT.outputs }).cast()))
                 }
                 _ => None,
@@ -253,7 +281,11 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
         let (position, is_payload) = Self::input_value(position);
         if const { Self::ENUMS.enum_inputs != 0 } && Self::ENUMS.enum_inputs >> position & 1 != 0 {
             let bits = unsafe { self.enum_input(position, is_payload) };
-            return T::from_bits(if is_payload { bits } else { unsafe { self.checked_tag(bits) } });
+            return T::from_bits(if is_payload {
+                bits
+            } else {
+                unsafe { self.checked_tag(bits) }
+            });
         }
         let (field, cache) = (Self::LAYOUT.input(position), &self.registers.cache);
         T::from_bits(unsafe {
@@ -276,9 +308,17 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
     unsafe fn output<T: Word>(&mut self, position: usize, value: T) {
         let bits = value.to_bits();
         let has_enums = const { Self::ENUMS.enum_outputs != 0 };
-        let (position, is_payload) = if has_enums { Self::SLOTS[1][position % 32] } else { (position, false) };
+        let (position, is_payload) = if has_enums {
+            Self::SLOTS[1][position % 32]
+        } else {
+            (position, false)
+        };
         if const { !Form(FORM).is_transient() } {
-            unsafe { *self.slot(const { Self::LAYOUT.outputs } + 4 * position).add(is_payload.into()) = bits };
+            unsafe {
+                *self
+                    .slot(const { Self::LAYOUT.outputs } + 4 * position)
+                    .add(is_payload.into()) = bits
+            };
         }
         if has_enums && !is_payload {
             self.produced.tag = MaybeUninit::new(bits as u32);
@@ -317,8 +357,13 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
     #[inline(always)]
     unsafe fn local<T: Word>(&self, position: usize) -> T {
         let bits = unsafe { *self.local_address(position) };
-        let is_tag = const { Self::ENUMS.owning_locals != 0 } && Self::ENUMS.owning_locals >> position & 1 != 0;
-        T::from_bits(if is_tag { unsafe { self.checked_tag(bits) } } else { bits })
+        let is_tag = const { Self::ENUMS.owning_locals != 0 }
+            && Self::ENUMS.owning_locals >> position & 1 != 0;
+        T::from_bits(if is_tag {
+            unsafe { self.checked_tag(bits) }
+        } else {
+            bits
+        })
     }
 
     #[inline(always)]
@@ -338,7 +383,10 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
 
     #[inline(always)]
     unsafe fn frame(&self) -> (*const Function, *mut u64) {
-        (unsafe { frames::running(self.registers.context) }, self.registers.slots)
+        (
+            unsafe { frames::running(self.registers.context) },
+            self.registers.slots,
+        )
     }
 
     #[inline(always)]
@@ -381,6 +429,11 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
     #[inline(always)]
     unsafe fn publish(&mut self, _safepoint: bool) {
         frames::cold();
+        unsafe { self.publish_for_panic() };
+    }
+
+    #[inline(always)]
+    unsafe fn publish_for_panic(&mut self) {
         unsafe { (*(*self.registers.context).frame).position = self.end() };
     }
 

@@ -88,7 +88,10 @@ pub unsafe fn push(
     unsafe {
         let end = slots.wrapping_add(Header::before(entry).frame_slots as usize);
         let caller = (*context).frame;
-        if end > (*context).stack_limit || caller >= (*context).frame_limit || may_divert && function.is_diverted.get() {
+        if end > (*context).stack_limit
+            || caller >= (*context).frame_limit
+            || may_divert && function.is_diverted.get()
+        {
             cold();
             return false;
         }
@@ -216,7 +219,12 @@ pub unsafe fn run(
 ///
 /// As for `Operations::resume`.
 #[inline(always)]
-pub unsafe fn resume(context: *mut Context, call: &Call, position: *const u8, interpret: impl FnOnce() -> Status) -> Status {
+pub unsafe fn resume(
+    context: *mut Context,
+    call: &Call,
+    position: *const u8,
+    interpret: impl FnOnce() -> Status,
+) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
         push_parked(context, call, position);
@@ -233,7 +241,12 @@ pub unsafe fn push_parked(context: *mut Context, call: &Call, position: *const u
     unsafe {
         (*context).frame = (*context).frame.add(1);
         let env = (*context).spec().env.map_or(0, |_| *call.env_slot());
-        (*context).frame.write(Frame { function: call.function(), position, slots: call.slots, env });
+        (*context).frame.write(Frame {
+            function: call.function(),
+            position,
+            slots: call.slots,
+            env,
+        });
     }
 }
 

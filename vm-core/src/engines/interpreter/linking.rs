@@ -71,7 +71,10 @@ pub fn is_template_stub(spec: &MachineSpec, op: &OpSpec) -> bool {
 
 /// Whether an opcode is such a stub, or can become one.
 pub fn has_stub(spec: &MachineSpec, opcode: u16) -> bool {
-    let mut opcodes = spec.ops[opcode as usize].quickens_to.iter().chain([&opcode]);
+    let mut opcodes = spec.ops[opcode as usize]
+        .quickens_to
+        .iter()
+        .chain([&opcode]);
     opcodes.any(|&opcode| is_template_stub(spec, &spec.ops[opcode as usize]))
 }
 
@@ -102,8 +105,9 @@ impl Windows {
         // To ask whether an entry would accept the window takes a function immediate, `unsafe`, or a
         // check that machine code leaves to the body.
         let names_function = |immediate: &Immediate| immediate.kind == ImmediateKind::Function;
-        let signature = if properties.intersects(Properties::CALLS | Properties::TAIL_CALLS | Properties::UNSAFE | Properties::AWAITS)
-            || op.stub.is_some()
+        let signature = if properties.intersects(
+            Properties::CALLS | Properties::TAIL_CALLS | Properties::UNSAFE | Properties::AWAITS,
+        ) || op.stub.is_some()
             || op.can(Properties::FALLS_BACK)
             || op.immediates.iter().any(names_function)
         {

@@ -57,7 +57,11 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
         let stop = innermost_stop(context);
         // A prologue comes here too, if its frame does not fit.
         let is_refused = stop.call.is_some_and(|call| call.fault.is_some());
-        let named = if is_refused { Some(core::ptr::from_ref(stop.function)) } else { stop.call.and_then(awaited) };
+        let named = if is_refused {
+            Some(core::ptr::from_ref(stop.function))
+        } else {
+            stop.call.and_then(awaited)
+        };
         let function: &Function =
             &*named.unwrap_or(Word::from_bits(registers[convention.callee.index()]));
         let (slots, env) = ((*(*context).frame).slots, registers[convention.env.index()]);
@@ -65,7 +69,9 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
             slots.add(slot).write(registers[register] & width.mask());
         }
         if is_refused {
-            return counting_depth(context, || Context::refuse_call(context, function, slots, env));
+            return counting_depth(context, || {
+                Context::refuse_call(context, function, slots, env)
+            });
         }
         let call_uncompiled = (*context)
             .operations

@@ -106,7 +106,10 @@ pub unsafe fn compile(
 /// `context` has a compiler.
 unsafe fn is_in_use(context: *const Context) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { (*Jit::of(context)).running > 0 || (*Jit::of(context)).code.is_some() && (*context).has_parked_calls() }
+    unsafe {
+        (*Jit::of(context)).running > 0
+            || (*Jit::of(context)).code.is_some() && (*context).has_parked_calls()
+    }
 }
 
 /// Makes all code ready to run. If the system refuses, all code is thrown away; or if some of it is
@@ -159,11 +162,22 @@ unsafe fn start(context: *mut Context) -> io::Result<JitCode> {
     let (asm, convention) = (&mut resume.asm, backend.convention());
     asm.open_entry();
     backend.enter(asm);
-    backend.copy(asm, Width::I64, convention.results[0], Operand::Reg(convention.arguments[0][0]));
+    backend.copy(
+        asm,
+        Width::I64,
+        convention.results[0],
+        Operand::Reg(convention.arguments[0][0]),
+    );
     backend.jump_to(asm, Operand::Reg(convention.env));
     asm.close(None, None);
     resume.layout.plan(asm, backend);
-    Ok(JitCode::new(CodeCache::new(state, backend, memory, &config, &mut resume)?))
+    Ok(JitCode::new(CodeCache::new(
+        state,
+        backend,
+        memory,
+        &config,
+        &mut resume,
+    )?))
 }
 
 /// Leaves in `pipeline` code that lacks only an address.
@@ -208,13 +222,19 @@ unsafe fn translate(
     let plan = Plan {
         registers: convention.allocatable & !reserved,
         first_spill_slot: function.code().frame_slots,
-        spill_slots: if function.spills_much.get() { SPILL_SLOTS } else { FEW_SPILL_SLOTS },
+        spill_slots: if function.spills_much.get() {
+            SPILL_SLOTS
+        } else {
+            FEW_SPILL_SLOTS
+        },
         marks_sources,
         enters_loops,
     };
     match pipeline.lower(plan, code.cache.backend) {
         // SAFETY: the caller's promise. The prologue must now check for more room.
-        Err(_) if !function.spills_much.replace(true) => unsafe { translate(context, pipeline, function, request, marks_sources) },
+        Err(_) if !function.spills_much.replace(true) => unsafe {
+            translate(context, pipeline, function, request, marks_sources)
+        },
         lowered => Ok(lowered?),
     }
 }
@@ -223,7 +243,9 @@ unsafe fn translate(
 fn install(code: &mut JitCode, pipeline: &mut Pipeline, function: &Function) -> io::Result<usize> {
     let start = code.cache.install(pipeline, function.name())?;
     let handlers = pipeline.allocation.handler_entries.iter();
-    let mut handlers: Box<[_]> = handlers.map(|&(target, block)| (target, start + pipeline.layout.offset(block))).collect();
+    let mut handlers: Box<[_]> = handlers
+        .map(|&(target, block)| (target, start + pipeline.layout.offset(block)))
+        .collect();
     handlers.sort_unstable();
     let compiled = Compiled {
         start,

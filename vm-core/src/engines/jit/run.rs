@@ -4,8 +4,10 @@ use super::arguments::{load_arguments, register_result, set_base};
 use super::state::{Jit, JitCode, Limits};
 use crate::engines::native;
 use crate::program::Instruction;
+use crate::runtime::{
+    Call, Context, Frame, Function, Position, Resume, SPILL_SLOTS, Status, StubExit,
+};
 use crate::spec::Type;
-use crate::runtime::{Call, Context, Frame, Function, Position, Resume, SPILL_SLOTS, Status, StubExit};
 
 /// Whether `function` has machine code that is ready to run.
 ///
@@ -32,7 +34,13 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
         }
         let convention = JitCode::of(context).cache.backend.convention();
         load_arguments(context, convention, function, slots, env);
-        execute(context, function, function.native_entry.get().addr(), slots, 0)
+        execute(
+            context,
+            function,
+            function.native_entry.get().addr(),
+            slots,
+            0,
+        )
     }
 }
 
@@ -53,7 +61,11 @@ pub unsafe fn has_room(context: *const Context, function: &Function, slots: *mut
 ///
 /// As for that.
 #[inline]
-pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<(Status, Option<u32>)> {
+pub unsafe fn resume(
+    context: *mut Context,
+    call: &Call,
+    how: Resume,
+) -> Option<(Status, Option<u32>)> {
     // SAFETY: the caller's promise. A call's code stays for as long as it is parked.
     unsafe {
         let (function, slots) = (call.function(), call.slots);
@@ -62,23 +74,40 @@ pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<
             return Some((Context::strand(context), None));
         }
         let (target, shift) = match (call.position, how) {
-            (Position::Compiled(address), Resume::At(target)) => (code.handler(address, target)?, 0),
+            (Position::Compiled(address), Resume::At(target)) => {
+                (code.handler(address, target)?, 0)
+            }
             (Position::Compiled(address), _) => {
                 let shift = code.stop_at(address)?.call?.shift as usize;
-                let (convention, registers) = (code.cache.backend.convention(), &mut (*context).save_area.registers);
+                let (convention, registers) = (
+                    code.cache.backend.convention(),
+                    &mut (*context).save_area.registers,
+                );
                 let narrow = matches!(call.function().code().instructions.get(call.index as usize + 1), Some(next) if shift != 0 && is_narrow(function, next));
                 let result = *slots.add(shift) & if narrow { u32::MAX.into() } else { u64::MAX };
-                convention.arguments.iter().for_each(|class| registers[class[0].index()] = result);
+                convention
+                    .arguments
+                    .iter()
+                    .for_each(|class| registers[class[0].index()] = result);
                 registers[convention.env.index()] = address as u64;
-                let words = if let Resume::Return(words) = how { words } else { [StubExit::NEXT, 0] };
+                let words = if let Resume::Return(words) = how {
+                    words
+                } else {
+                    [StubExit::NEXT, 0]
+                };
                 (&mut (*context).arguments)[..2].copy_from_slice(&words);
                 (code.resume, shift)
             }
-            (_, Resume::At(head)) if has_room(context, function, slots) => (loop_entry(context, function, head)?, 0),
+            (_, Resume::At(head)) if has_room(context, function, slots) => {
+                (loop_entry(context, function, head)?, 0)
+            }
             _ => return None,
         };
         let status = execute(context, function, target, slots, shift);
-        Some((status, core::mem::take(&mut (*context).save_area.resume).checked_sub(1)))
+        Some((
+            status,
+            core::mem::take(&mut (*context).save_area.resume).checked_sub(1),
+        ))
     }
 }
 

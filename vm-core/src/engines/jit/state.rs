@@ -133,13 +133,21 @@ impl JitCode {
     #[inline]
     pub fn handler(&self, address: usize, target: u32) -> Option<usize> {
         let handlers = &self.compiled_before(address - 1)?.0.handlers;
-        Some(handlers[handlers.binary_search_by_key(&target, |handler| handler.0).ok()?].1)
+        Some(
+            handlers[handlers
+                .binary_search_by_key(&target, |handler| handler.0)
+                .ok()?]
+            .1,
+        )
     }
 
     /// Frees the code of `functions`, and gives its size.
     pub fn remove(&mut self, functions: &[Function]) -> usize {
         let (gone, mut bytes) = (functions.as_ptr_range(), 0);
-        for compiled in self.compiled.extract_if(.., |compiled| gone.contains(&compiled.function)) {
+        for compiled in self
+            .compiled
+            .extract_if(.., |compiled| gone.contains(&compiled.function))
+        {
             let code = compiled.start..compiled.start + compiled.bytes;
             let callees: HashSet<_> = compiled.calls.iter().filter_map(awaited).collect();
             for callee in callees {
@@ -152,7 +160,8 @@ impl JitCode {
         }
         if bytes != 0 {
             self.callers.retain(|callee, _| !gone.contains(callee));
-            self.loop_entries.retain(|(function, _), _| !gone.contains(function));
+            self.loop_entries
+                .retain(|(function, _), _| !gone.contains(function));
         }
         bytes
     }

@@ -122,9 +122,7 @@ impl CodeCache {
 
     /// Writes what `pipeline` has laid out, and gives its address. It must then be sealed.
     pub fn install(&mut self, pipeline: &mut Pipeline, name: &str) -> io::Result<usize> {
-        let start = self
-            .memory
-            .reserve(pipeline.layout.total_bytes)?;
+        let start = self.memory.reserve(pipeline.layout.total_bytes)?;
         pipeline.layout.write(&pipeline.asm, self.backend, start);
         self.memory.write(start, &pipeline.layout.bytes)?;
         self.name_for_perf(start, pipeline.layout.code_bytes, name);

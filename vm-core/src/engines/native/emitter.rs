@@ -7,6 +7,7 @@ use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
 
 use crate::runtime::{Context, Fault, HostThunk, KNOWN_ENTRIES};
+use crate::spec::OWNING_TAG;
 
 /// The argument of every generated emitter.
 pub type Emitter<'a> = dyn NativeSite + 'a;
@@ -86,10 +87,48 @@ pub trait NativeSite {
         self.bind(fits);
     }
 
+    fn fall_back_unless(&mut self, boolean: Value) {
+        let holds = self.label();
+        self.branch(boolean, true, holds);
+        self.fall_back();
+        self.bind(holds);
+    }
+
+    fn fall_back_if_owning(&mut self, tag: Value) {
+        let is_plain = self
+            .builder()
+            .compare_with(Condition::LtUnsigned, tag, OWNING_TAG);
+        self.fall_back_unless(is_plain);
+    }
+
+    fn fall_back_with_extras(&mut self) {
+        let surplus = self.extras();
+        let has_none = self.builder().compare_with(Condition::Eq, surplus, 0);
+        self.fall_back_unless(has_none);
+    }
+
+    /// Falls back unless `callee` takes just the window, and gives just what a call from here needs.
+    fn expect_exact_call(&mut self, callee: Value) {
+        self.fall_back_with_extras();
+        let accepted = self.accepts(callee);
+        self.fall_back_unless(accepted);
+    }
+
+    fn ret_any(&mut self) {
+        self.fall_back_with_extras();
+        let (given, wanted) = (self.window_len(), self.result_slots());
+        let is_exact = self.compare(Condition::Eq, given, wanted);
+        self.fall_back_unless(is_exact);
+        self.ret_window();
+    }
+
     /// The exception has one word or two.
     fn throw(&mut self, words: &[Value], is_rethrow: bool) {
         let is_rethrow = self.constant(Width::I64, is_rethrow.into());
-        self.stop(Context::throw, &[words[0], words[words.len() - 1], is_rethrow]);
+        self.stop(
+            Context::throw,
+            &[words[0], words[words.len() - 1], is_rethrow],
+        );
     }
 
     fn context_field(&mut self, access: Access, offset: usize) -> Value {
@@ -97,29 +136,38 @@ pub trait NativeSite {
         self.load(access, context, offset as i32)
     }
 
-    fn surplus(&mut self) -> Value {
+    fn extras(&mut self) -> Value {
         self.context_field(Access::I32, offset_of!(Context, surplus))
     }
 
-    /// Whether `entry` has been seen to be a function of this Vm.
-    fn is_known(&mut self, entry: Value) -> Value {
+    /// Falls back unless `entry` has been seen to be a function of this Vm.
+    fn known_entry(&mut self, entry: Value) -> Value {
         let (context, b) = (self.context_address(), self.builder());
         let shifted = b.binary_with(Binary::ShrUnsigned, entry, 6);
         let index = b.binary_with(Binary::And, shifted, KNOWN_ENTRIES as u64 - 1);
-        let known = b.load(Access::I64, Place { index, shift: 3, ..Place::at(context, offset_of!(Context, known_entries) as i32) });
-        b.compare(Condition::Eq, known, entry)
+        let known = b.load(
+            Access::I64,
+            Place {
+                index,
+                shift: 3,
+                ..Place::at(context, offset_of!(Context, known_entries) as i32)
+            },
+        );
+        let is_known = b.compare(Condition::Eq, known, entry);
+        self.fall_back_unless(is_known);
+        entry
     }
 
     /// Sets the call info of the call that follows, from the tag of its environment if that is an enum.
     fn set_call_info(&mut self, tag: Option<Value>, mark: u64) {
         let (context, mark) = (self.context_address(), self.constant(Width::I64, mark));
         let info = tag.map_or(mark, |tag| self.binary(Binary::Or, tag, mark));
-        self.store(Access::I64, context, offset_of!(Context, call_info) as i32, info);
-    }
-
-    fn set_call_env(&mut self, payload: Value) {
-        let context = self.context_address();
-        self.store(Access::I64, context, offset_of!(Context, call_env) as i32, payload);
+        self.store(
+            Access::I64,
+            context,
+            offset_of!(Context, call_info) as i32,
+            info,
+        );
     }
 
     /// A word of the enum whose address is the immediate at `position`.
@@ -127,7 +175,9 @@ pub trait NativeSite {
         let address = self.immediate(position);
         match self.builder().bits(address) {
             // SAFETY: a pool never changes, and outlives the code.
-            Some(bits) => self.constant(Width::I64, unsafe { *core::ptr::with_exposed_provenance::<u64>(bits as usize).add(word) }),
+            Some(bits) => self.constant(Width::I64, unsafe {
+                *core::ptr::with_exposed_provenance::<u64>(bits as usize).add(word)
+            }),
             None => self.load(Access::I64, address, 8 * word as i32),
         }
     }

@@ -26,9 +26,13 @@ pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<
             return Some(Status::Failed);
         }
         let (code, ip) = (function.code(), bytecode_of(function).address_of(index));
-        let sp = call.operands().add(code.stacks.height(code.instructions[index as usize].stack) as usize);
+        let sp = call
+            .operands()
+            .add(code.stacks.height(code.instructions[index as usize].stack) as usize);
         (*context).memory_base = frames::cache_memory(context, function);
-        Some(frames::resume(context, call, ip, || interpret(Cpu::new(context, ip, sp, call.slots))))
+        Some(frames::resume(context, call, ip, || {
+            interpret(Cpu::new(context, ip, sp, call.slots))
+        }))
     }
 }
 

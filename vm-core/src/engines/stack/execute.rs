@@ -73,7 +73,14 @@ impl Cpu {
                 }
                 Flow::TailCall { callee, env } if const { B::SPEC.can(Properties::TAIL_CALLS) } => {
                     (*(*context).frame).position = end;
-                    let _failed = Context::transfer(context, Transfer::TailCall, true, 0, callee.to_bits(), env);
+                    let _failed = Context::transfer(
+                        context,
+                        Transfer::TailCall,
+                        true,
+                        0,
+                        callee.to_bits(),
+                        env,
+                    );
                     return Next::FAILED;
                 }
                 Flow::Return => {

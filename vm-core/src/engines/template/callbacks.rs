@@ -14,7 +14,12 @@ pub unsafe extern "C" fn on_trap(context: *mut Context) -> Status {
     unsafe {
         let [fault, slots, callee, env, ..] = (*context).arguments;
         match Fault(fault as u32) {
-            Fault::STACK_OVERFLOW => Context::refuse_call(context, &*<*const Function>::from_bits(callee), Word::from_bits(slots), env),
+            Fault::STACK_OVERFLOW => Context::refuse_call(
+                context,
+                &*<*const Function>::from_bits(callee),
+                Word::from_bits(slots),
+                env,
+            ),
             fault => Context::raise(context, fault),
         }
     }

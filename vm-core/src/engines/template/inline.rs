@@ -37,18 +37,29 @@ pub struct Sequences {
 impl Sequences {
     /// Gives the code that only `function` was using.
     pub fn release(&mut self, function: &Function) -> Vec<Range<usize>> {
-        let used = self.used_by.remove(&core::ptr::from_ref(function)).unwrap_or_default();
+        let used = self
+            .used_by
+            .remove(&core::ptr::from_ref(function))
+            .unwrap_or_default();
         let unshare = |copied: Copied| {
-            copied.directives.map(|directives| self.shared.remove(&directives));
+            copied
+                .directives
+                .map(|directives| self.shared.remove(&directives));
             copied.code
         };
-        used.into_iter().filter_map(Rc::into_inner).map(unshare).collect()
+        used.into_iter()
+            .filter_map(Rc::into_inner)
+            .map(unshare)
+            .collect()
     }
 
     /// The sequence that `function` can share for these directives, if there is one.
     fn share(&mut self, function: &Function, directives: &[Directive]) -> Option<Rc<Copied>> {
         let copied = self.shared.get(directives)?.upgrade()?;
-        self.used_by.entry(function).or_default().push(Rc::clone(&copied));
+        self.used_by
+            .entry(function)
+            .or_default()
+            .push(Rc::clone(&copied));
         Some(copied)
     }
 
@@ -89,8 +100,17 @@ impl Sequences {
                 to.counters.sequences_copied += 1;
                 set_handlers(program, heads, &entries);
                 let directives = (directives.len() <= LONGEST_SHARED).then(|| directives.into());
-                let copied = Rc::new(Copied { code, entries, directives });
-                self.shared.extend(copied.directives.clone().map(|directives| (directives, Rc::downgrade(&copied))));
+                let copied = Rc::new(Copied {
+                    code,
+                    entries,
+                    directives,
+                });
+                self.shared.extend(
+                    copied
+                        .directives
+                        .clone()
+                        .map(|directives| (directives, Rc::downgrade(&copied))),
+                );
                 return self.used_by.entry(function).or_default().push(copied);
             }
             Err(error) => to.counters.compile_failure = Some(error.to_string()),

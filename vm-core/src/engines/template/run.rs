@@ -75,7 +75,12 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
             return Status::Failed;
         }
         let passed = [slots.to_bits(), function.entry().to_bits(), env];
-        enter(context, function.native_entry.get().addr(), passed, (*context).frame)
+        enter(
+            context,
+            function.native_entry.get().addr(),
+            passed,
+            (*context).frame,
+        )
     }
 }
 
@@ -87,7 +92,8 @@ pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<
         if !prepare(context, function) {
             return Some(Status::Failed);
         }
-        let (started, program, code) = (Started::of(context), Program::of(function), function.code());
+        let (started, program, code) =
+            (Started::of(context), Program::of(function), function.code());
         let target = match (started.interpreter, program.translation.get()) {
             (Some(interpreter), _) => interpreter.dispatch,
             (None, translation) => {
@@ -95,19 +101,34 @@ pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<
                 joins[joins.binary_search_by_key(&index, |join| join.0).ok()?].1
             }
         };
-        let sp = call.operands().add(code.stacks.height(code.instructions[index as usize].stack) as usize);
+        let sp = call
+            .operands()
+            .add(code.stacks.height(code.instructions[index as usize].stack) as usize);
         let caller = (*context).frame;
         frames::push_parked(context, call, program.address_of(index));
-        Some(enter(context, started.resume, [sp.to_bits(), target as u64, 0], caller))
+        Some(enter(
+            context,
+            started.resume,
+            [sp.to_bits(), target as u64, 0],
+            caller,
+        ))
     }
 }
 
 /// `Operations::forget`.
 pub unsafe fn forget(context: *mut Context, functions: &[Function]) {
     // SAFETY: the promises of `forget`.
-    let Some(started) = (unsafe { &mut (*(*context).compiler.get::<State>()).started }) else { return };
-    for function in functions.iter().filter(|function| function.interpreted.get().is_some()) {
-        let own = Program::of(function).translation.get().map(|translation| translation.code.clone());
+    let Some(started) = (unsafe { &mut (*(*context).compiler.get::<State>()).started }) else {
+        return;
+    };
+    for function in functions
+        .iter()
+        .filter(|function| function.interpreted.get().is_some())
+    {
+        let own = Program::of(function)
+            .translation
+            .get()
+            .map(|translation| translation.code.clone());
         for code in own.into_iter().chain(started.sequences.release(function)) {
             // SAFETY: as above.
             unsafe { (*context).counters.machine_code_bytes -= code.len() as u64 };
@@ -134,7 +155,8 @@ unsafe fn prepare(context: *mut Context, function: &Function) -> bool {
         if let Err(error) = ready {
             return refuse(context, function, &error) == Status::Done;
         }
-        function.native_entry.get().addr() != Started::of(context).cache.trampolines.uncompiled || link(context, function) == Status::Done
+        function.native_entry.get().addr() != Started::of(context).cache.trampolines.uncompiled
+            || link(context, function) == Status::Done
     }
 }
 
@@ -144,7 +166,12 @@ unsafe fn prepare(context: *mut Context, function: &Function) -> bool {
 ///
 /// The Vm's code is ready, and `target` takes these words.
 #[inline]
-unsafe fn enter(context: *mut Context, target: usize, passed: [u64; 3], caller: *mut Frame) -> Status {
+unsafe fn enter(
+    context: *mut Context,
+    target: usize,
+    passed: [u64; 3],
+    caller: *mut Frame,
+) -> Status {
     // SAFETY: the trampoline was generated for this context, and the activation outlives the call.
     unsafe {
         let Started {
@@ -203,7 +230,13 @@ unsafe fn start(context: *mut Context, native: &'static NativeCode) -> io::Resul
     let mut writer = Writer::new(library, memory.region(), false);
     writer.resume_parked()?;
     writer.plan();
-    let (cache, resume) = CodeCache::new(context, native.backend, memory, &config, &mut writer.pipeline)?;
+    let (cache, resume) = CodeCache::new(
+        context,
+        native.backend,
+        memory,
+        &config,
+        &mut writer.pipeline,
+    )?;
     if let Some(shared) = interpreter {
         cache.name_for_perf(shared.code.start, shared.code.len(), "(interpreter)");
         context.counters.machine_code_bytes += shared.code.len() as u64;

@@ -57,8 +57,14 @@ pub fn is_join(machine: &MachineSpec, function: &Function, index: u32) -> bool {
         let properties = lasting_properties(machine.ops, &machine.ops[usize::from(last.opcode)]);
         properties.intersects(Properties::CALLS | Properties::AWAITS)
     };
-    let checks = Program::of(function).parts(index).any(|(_, kind)| matches!(kind, Kind::Fuel | Kind::Poll));
-    checks || instructions[index as usize].is_target() || instructions[..index as usize].last().is_some_and(follows_call)
+    let checks = Program::of(function)
+        .parts(index)
+        .any(|(_, kind)| matches!(kind, Kind::Fuel | Kind::Poll));
+    checks
+        || instructions[index as usize].is_target()
+        || instructions[..index as usize]
+            .last()
+            .is_some_and(follows_call)
 }
 
 /// The directives for some instructions of a linked function, the first of which starts a block.

@@ -41,11 +41,19 @@ impl Subroutines {
         };
         let blocks = sequence::write(&mut writer, &directives, &mut emit)?;
         let start = to.install(&mut writer, function.name())?;
-        let (layout, joins) = (&writer.pipeline.layout, (0..instructions).filter(|&index| sequence::is_join(spec, function, index)));
-        Program::of(function).translation.get_or_init(|| Translation {
-            code: start..start + layout.total_bytes,
-            joins: joins.zip(blocks).map(|(index, block)| (index, start + layout.offset(block))).collect(),
-        });
+        let (layout, joins) = (
+            &writer.pipeline.layout,
+            (0..instructions).filter(|&index| sequence::is_join(spec, function, index)),
+        );
+        Program::of(function)
+            .translation
+            .get_or_init(|| Translation {
+                code: start..start + layout.total_bytes,
+                joins: joins
+                    .zip(blocks)
+                    .map(|(index, block)| (index, start + layout.offset(block)))
+                    .collect(),
+            });
         Ok(start)
     }
 

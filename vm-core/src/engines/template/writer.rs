@@ -13,10 +13,10 @@ use super::kind::{Distance, HANDLER, Kind};
 use super::library::Library;
 use super::registers::TosState;
 use crate::engines::interpreter::bytecode::HEAD;
-use crate::runtime::StubExit;
 use crate::engines::native::{self, CodeCache};
 use crate::os::CodeMemory;
 use crate::runtime::Counters;
+use crate::runtime::StubExit;
 
 /// The entries of the dispatch table for one tos state. Those of the wide forms follow all states.
 pub const ROW: usize = 256;

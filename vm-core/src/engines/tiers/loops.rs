@@ -14,7 +14,9 @@ impl Loops {
         let mut last_jumps = BTreeMap::new();
         for (index, instruction) in (0..).zip(&code.instructions) {
             let edges = code.edges_from(&spec.ops[usize::from(instruction.opcode)], instruction);
-            let targets = edges.map(|edge| edge.target).chain(code.handler_at(spec, index).map(|handler| handler.target));
+            let targets = edges
+                .map(|edge| edge.target)
+                .chain(code.handler_at(spec, index).map(|handler| handler.target));
             for target in targets.filter(|&target| target <= index) {
                 last_jumps.insert(target, index);
             }

@@ -34,12 +34,27 @@ pub struct Interpreters {
     pub longest_run: fn() -> u32,
 }
 
-const STACK: Operations = Operations { run: stack::run, resume: stack::resume, forget: forget_nothing, compiler: None, tier_up: None };
+const STACK: Operations = Operations {
+    run: stack::run,
+    resume: stack::resume,
+    forget: forget_nothing,
+    compiler: None,
+    tier_up: None,
+};
 
-const DIRECT: Operations = Operations { run: direct::run, resume: direct::resume, ..STACK };
+const DIRECT: Operations = Operations {
+    run: direct::run,
+    resume: direct::resume,
+    ..STACK
+};
 
 #[cfg(native)]
-const TEMPLATE: Operations = Operations { run: template::run, resume: template::resume, forget: template::forget, ..STACK };
+const TEMPLATE: Operations = Operations {
+    run: template::run,
+    resume: template::resume,
+    forget: template::forget,
+    ..STACK
+};
 
 /// An engine's operations and state.
 struct Parts {

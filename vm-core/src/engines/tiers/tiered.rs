@@ -10,7 +10,8 @@ use super::loops::Loops;
 use crate::engines::direct;
 use crate::engines::jit::{self, CompileError, Request};
 use crate::runtime::{
-    Call, Compiler, Config, Context, Fault, Frame, Function, Operations, Position, Resume, Status, TierUp,
+    Call, Compiler, Config, Context, Fault, Frame, Function, Operations, Position, Resume, Status,
+    TierUp,
 };
 use crate::spec::Properties;
 
@@ -163,17 +164,23 @@ unsafe fn tier_up(context: *mut Context, loop_head: Option<u32>) -> TierUp {
             Err(Declined::ForGood) => return TierUp::Declined { wait: u32::MAX },
         }
         if loop_head.is_some() && !jit::has_room(context, function, slots) {
-            return TierUp::Declined { wait: (*context).config.hot_iterations() };
+            return TierUp::Declined {
+                wait: (*context).config.hot_iterations(),
+            };
         } else if loop_head.is_none() && (*context).spec().has_call_info {
             // The compiled prologue takes it again.
-            ((*context).call_info, (*context).call_env) = (*slots.add(function.code().call_info_slot() as usize), env);
+            ((*context).call_info, (*context).call_env) =
+                (*slots.add(function.code().call_info_slot() as usize), env);
         }
         (*context).frame = record.sub(1);
         let (status, resume) = match loop_head {
             Some(head) => jit::enter_loop(context, function, head, slots, env),
             None => (jit::run(context, function, slots, env), None),
         };
-        record.write(Frame { env: resume.map_or(env, |_| *slots.add(function.code().env_slot() as usize)), ..frame });
+        record.write(Frame {
+            env: resume.map_or(env, |_| *slots.add(function.code().env_slot() as usize)),
+            ..frame
+        });
         (*context).frame = record;
         let wait = (*context).config.hot_iterations().min(SHORT_LOOP);
         resume.map_or(TierUp::Ran(status), |instruction| TierUp::Exited {
@@ -220,7 +227,8 @@ fn is_tiny_leaf(context: &Context, function: &Function) -> bool {
     instructions.len() <= TINY_FUNCTION
         && instructions.iter().all(|instruction| {
             !instruction.is_loop_head()
-                && !ops[usize::from(instruction.opcode)].can(Properties::CALLS | Properties::TAIL_CALLS)
+                && !ops[usize::from(instruction.opcode)]
+                    .can(Properties::CALLS | Properties::TAIL_CALLS)
         })
 }
 

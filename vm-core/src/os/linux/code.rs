@@ -121,9 +121,14 @@ impl CodeMemory {
             )));
         }
         let bytes = bytes.next_multiple_of(ALIGNMENT);
-        if let Some((&start, &end)) = self.holes.iter().find(|(start, end)| **start + bytes <= **end) {
+        if let Some((&start, &end)) = self
+            .holes
+            .iter()
+            .find(|(start, end)| **start + bytes <= **end)
+        {
             self.holes.remove(&start);
-            self.holes.extend((start + bytes < end).then_some((start + bytes, end)));
+            self.holes
+                .extend((start + bytes < end).then_some((start + bytes, end)));
             self.used += bytes;
             return Ok(start);
         }
@@ -144,7 +149,12 @@ impl CodeMemory {
         if is_inside(end) {
             end = self.holes.remove(&end).unwrap_or(end);
         }
-        if let Some((&before, _)) = self.holes.range(..start).next_back().filter(|(_, end)| **end == start && is_inside(start)) {
+        if let Some((&before, _)) = self
+            .holes
+            .range(..start)
+            .next_back()
+            .filter(|(_, end)| **end == start && is_inside(start))
+        {
             start = before;
         }
         self.holes.insert(start, end);

@@ -13,4 +13,4 @@ pub use cpu::cpu_obstacle;
 pub use fault::catch_faults;
 pub use pages::{NativeStack, Pages, has_room_for_guards};
 pub use regions::owner_of_code;
-pub use signal_mask::{FaultsUnblocked, unblock_faults, watch_signal_mask};
+pub use signal_mask::{unblock_faults, watch_signal_mask};

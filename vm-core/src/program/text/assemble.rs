@@ -80,7 +80,11 @@ struct Body<'a> {
 
 impl<'a> Assembler<'a> {
     fn new(spec: &'static MachineSpec) -> Self {
-        let opcodes = spec.ops[..spec.rows].iter().map(|op| op.name).zip(0..).collect();
+        let opcodes = spec.ops[..spec.rows]
+            .iter()
+            .map(|op| op.name)
+            .zip(0..)
+            .collect();
         Self {
             unit: UnitData::new(spec),
             opcodes,
@@ -146,10 +150,12 @@ impl<'a> Assembler<'a> {
                 line.word("a name")?;
                 self.unit.pool_lens[pool] = line.index("a length")?;
             }
-            other if other.starts_with('.') && !matches!(other, ".local" | ".catch" | ".cleanup") => {
-                return Err(
-                    whole.expected("`.function`, `.import`, `.local`, `.catch`, `.cleanup`, `.memory` or `.pool`")
-                );
+            other
+                if other.starts_with('.') && !matches!(other, ".local" | ".catch" | ".cleanup") =>
+            {
+                return Err(whole.expected(
+                    "`.function`, `.import`, `.local`, `.catch`, `.cleanup`, `.memory` or `.pool`",
+                ));
             }
             _ => {
                 let last = sources.len() - 1;

@@ -76,16 +76,28 @@ fn write_body(
     ambiguous: &dyn Fn(&str) -> bool,
 ) -> fmt::Result {
     let others = &code.named_locals(unit.spec)[unit.slot_signature_of(function).params.len()..];
-    let others: Vec<_> = others.iter().copied().filter(|ty| !unit.spec.is_payload(*ty)).collect();
+    let others: Vec<_> = others
+        .iter()
+        .copied()
+        .filter(|ty| !unit.spec.is_payload(*ty))
+        .collect();
     for locals in others.chunks(16) {
         writeln!(text, ".local {}", TypeList(unit.spec, locals))?;
     }
-    let mut labels: BTreeSet<_> = code.edges.iter().map(|edge| LabelText::of(code, edge)).collect();
+    let mut labels: BTreeSet<_> = code
+        .edges
+        .iter()
+        .map(|edge| LabelText::of(code, edge))
+        .collect();
     for range in &code.handlers {
-        let Handler { target, is_cleanup, .. } = range.handler;
+        let Handler {
+            target, is_cleanup, ..
+        } = range.handler;
         let height = code.stacks.values(code.instructions[target as usize].stack) - 1;
-        let named = [range.instructions.start, range.instructions.end, target].map(|target| LabelText { target, keep: None });
-        let ([start, end, target], directive) = (&named, if is_cleanup { ".cleanup" } else { ".catch" });
+        let named = [range.instructions.start, range.instructions.end, target]
+            .map(|target| LabelText { target, keep: None });
+        let ([start, end, target], directive) =
+            (&named, if is_cleanup { ".cleanup" } else { ".catch" });
         writeln!(text, "{directive} {start}, {end}, {target}, {height}")?;
         labels.extend(named);
     }

@@ -45,7 +45,12 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    pub(super) fn add_edge(&mut self, from: u32, label: u64, mut stack: StackId) -> Result<(), Problem> {
+    pub(super) fn add_edge(
+        &mut self,
+        from: u32,
+        label: u64,
+        mut stack: StackId,
+    ) -> Result<(), Problem> {
         check_index("label", label, self.labels.len())?;
         if self.code.edges.len() == limits::JUMPS {
             return Err(problem!("passes the limit of {} jumps", limits::JUMPS));
@@ -70,7 +75,12 @@ impl Verifier<'_> {
         self.reach_target(from, target, stack)
     }
 
-    pub(super) fn reach_target(&mut self, from: u32, target: u32, stack: StackId) -> Result<(), Problem> {
+    pub(super) fn reach_target(
+        &mut self,
+        from: u32,
+        target: u32,
+        stack: StackId,
+    ) -> Result<(), Problem> {
         let Some(instruction) = self.code.instructions.get_mut(target as usize) else {
             return Err(problem!("jumps past the end of the function"));
         };

@@ -20,7 +20,11 @@ pub(super) fn lay_out_locals(
         locals.extend(others.iter().flat_map(|&ty| spec.slots_of(ty)));
         check_local_count(locals.len())?;
         let slots = (0..).zip(&locals);
-        starts.extend(slots.filter(|(_, ty)| !spec.is_payload(**ty)).map(|(slot, _)| slot));
+        starts.extend(
+            slots
+                .filter(|(_, ty)| !spec.is_payload(**ty))
+                .map(|(slot, _)| slot),
+        );
     } else {
         locals.extend_from_slice(others);
     }
@@ -49,8 +53,10 @@ impl Verifier<'_> {
         let mut immediates = op.immediates.iter().enumerate();
         let locals_agree = immediates.all(|(position, immediate)| match immediate.kind {
             ImmediateKind::Local(ty) => {
-                let local = Local::position(self.code.immediate(instruction, position), self.param_count);
-                self.slot_of_local(local).is_ok_and(|slot| agrees(ty, self.code.locals[slot]))
+                let local =
+                    Local::position(self.code.immediate(instruction, position), self.param_count);
+                self.slot_of_local(local)
+                    .is_ok_and(|slot| agrees(ty, self.code.locals[slot]))
             }
             _ => true,
         });
@@ -63,20 +69,36 @@ impl Verifier<'_> {
     }
 
     /// Checks that an instruction, whose inputs have been taken, can't split an enum or see its bits.
-    pub(super) fn check_enums(&mut self, current: Current, beneath: StackId) -> Result<(), Problem> {
+    pub(super) fn check_enums(
+        &mut self,
+        current: Current,
+        beneath: StackId,
+    ) -> Result<(), Problem> {
         let (spec, op) = (self.spec, current.op);
         let is_part = |ty: &Type| !matches!(spec.part(*ty), Part::Word);
         if let Some(ty) = self.variables.iter().flatten().find(|ty| is_part(ty)) {
             let name = spec.type_name(*ty);
-            return Err(problem!("can't move a {name}, which is an enum; write a row for that type"));
+            return Err(problem!(
+                "can't move a {name}, which is an enum; write a row for that type"
+            ));
         }
-        let later = op.quickens_to.iter().map(|&opcode| &spec.ops[opcode as usize]);
+        let later = op
+            .quickens_to
+            .iter()
+            .map(|&opcode| &spec.ops[opcode as usize]);
         if later.chain([op]).any(|op| op.can(Properties::OPENS_WINDOW)) {
-            let is_mixed = |operand: &&Operand| !matches!(operand, Operand::One(_) | Operand::Repeat { .. });
+            let is_mixed =
+                |operand: &&Operand| !matches!(operand, Operand::One(_) | Operand::Repeat { .. });
             for &window in op.inputs.iter().chain(op.outputs).filter(is_mixed) {
-                if let Some(ty) = self.listed_types(current, window).iter().find(|ty| is_part(ty)) {
+                if let Some(ty) = self
+                    .listed_types(current, window)
+                    .iter()
+                    .find(|ty| is_part(ty))
+                {
                     let name = spec.type_name(*ty);
-                    return Err(problem!("sees its window as bits, so that can't hold a {name}"));
+                    return Err(problem!(
+                        "sees its window as bits, so that can't hold a {name}"
+                    ));
                 }
             }
         }

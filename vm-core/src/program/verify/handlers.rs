@@ -16,9 +16,15 @@ pub(super) fn flatten(spec: &MachineSpec, draft: &Draft) -> Result<Vec<HandlerRa
     if draft.handlers.is_empty() {
         return Ok(Vec::new());
     } else if spec.exception.is_none() {
-        return Err(problem!("it has a handler, but {} has no `exception`", spec.name));
+        return Err(problem!(
+            "it has a handler, but {} has no `exception`",
+            spec.name
+        ));
     } else if draft.handlers.len() > limits::HANDLERS {
-        return Err(problem!("a function has at most {} handlers", limits::HANDLERS));
+        return Err(problem!(
+            "a function has at most {} handlers",
+            limits::HANDLERS
+        ));
     }
     let position = |label: Label| {
         let info = draft.labels.get(label.0 as usize);
@@ -37,23 +43,37 @@ pub(super) fn flatten(spec: &MachineSpec, draft: &Draft) -> Result<Vec<HandlerRa
             is_cleanup: written.is_cleanup,
             catches: !written.is_cleanup,
         };
-        nested.extend((!instructions.is_empty()).then_some(HandlerRange { instructions, handler }));
+        nested.extend((!instructions.is_empty()).then_some(HandlerRange {
+            instructions,
+            handler,
+        }));
     }
     nested.sort_by_key(|range| (range.instructions.start, Reverse(range.instructions.end)));
 
     let (mut flat, mut open, mut covered) = (Vec::new(), Vec::<HandlerRange>::new(), 0);
     let mut cover = |end: u32, innermost: Option<&HandlerRange>| {
         let instructions = core::mem::replace(&mut covered, end)..end;
-        if let Some(&HandlerRange { handler, .. }) = innermost.filter(|_| !instructions.is_empty()) {
-            flat.push(HandlerRange { instructions, handler });
+        if let Some(&HandlerRange { handler, .. }) = innermost.filter(|_| !instructions.is_empty())
+        {
+            flat.push(HandlerRange {
+                instructions,
+                handler,
+            });
         }
     };
     for range in nested {
-        while let Some(ended) = open.pop_if(|last| last.instructions.end <= range.instructions.start) {
+        while let Some(ended) =
+            open.pop_if(|last| last.instructions.end <= range.instructions.start)
+        {
             cover(ended.instructions.end, Some(&ended));
         }
-        if open.last().is_some_and(|outer| outer.instructions.end < range.instructions.end) {
-            return Err(problem!("the ranges of two handlers overlap, and neither holds the other"));
+        if open
+            .last()
+            .is_some_and(|outer| outer.instructions.end < range.instructions.end)
+        {
+            return Err(problem!(
+                "the ranges of two handlers overlap, and neither holds the other"
+            ));
         }
         cover(range.instructions.start, open.last());
         open.push(range);
@@ -66,7 +86,11 @@ pub(super) fn flatten(spec: &MachineSpec, draft: &Draft) -> Result<Vec<HandlerRa
 
 impl Verifier<'_> {
     /// `beneath` is the instruction's stack without its inputs.
-    pub(super) fn reach_handler(&mut self, current: Current, beneath: StackId) -> Result<(), Problem> {
+    pub(super) fn reach_handler(
+        &mut self,
+        current: Current,
+        beneath: StackId,
+    ) -> Result<(), Problem> {
         if current.op.can(Properties::PROTECTED) {
             self.code.has_protected = true;
             self.reach_own_handler(current, beneath)?;
@@ -74,10 +98,13 @@ impl Verifier<'_> {
         let Some(range) = self.code.handler_range_at(current.index) else {
             return Ok(());
         };
-        let (Handler { target, height, .. }, stacks) = (self.code.handlers[range].handler, &self.code.stacks);
+        let (Handler { target, height, .. }, stacks) =
+            (self.code.handlers[range].handler, &self.code.stacks);
         if stacks.values(beneath) < height {
             let left = stacks.values(beneath);
-            return Err(problem!("has {left} values beneath its inputs, but its handler keeps {height}"));
+            return Err(problem!(
+                "has {left} values beneath its inputs, but its handler keeps {height}"
+            ));
         }
         let kept = stacks.bottom_values(beneath, height);
         self.handler_stacks.resize(self.code.handlers.len(), None);
@@ -93,7 +120,11 @@ impl Verifier<'_> {
             }
             let edge = self.code.edges.len() as u64;
             let label = core::mem::replace(&mut self.code.immediates[place], edge);
-            if self.labels.get(label as usize).is_some_and(|label| label.shape.is_some()) {
+            if self
+                .labels
+                .get(label as usize)
+                .is_some_and(|label| label.shape.is_some())
+            {
                 return Err(problem!("has a handler whose label drops values"));
             }
             let stack = self.with_exception(beneath);
@@ -103,7 +134,11 @@ impl Verifier<'_> {
     }
 
     fn with_exception(&mut self, stack: StackId) -> StackId {
-        let slots = self.spec.exception.into_iter().flat_map(|ty| self.spec.slots_of(ty));
+        let slots = self
+            .spec
+            .exception
+            .into_iter()
+            .flat_map(|ty| self.spec.slots_of(ty));
         slots.fold(stack, |stack, ty| self.code.stacks.push(stack, ty))
     }
 
@@ -112,18 +147,23 @@ impl Verifier<'_> {
         let (code, mut kept) = (&mut self.code, self.handler_stacks.iter());
         code.handlers.retain_mut(|range| {
             let kept = kept.next().copied().flatten();
-            kept.inspect(|kept| range.handler.height = code.stacks.height(*kept)).is_some()
+            kept.inspect(|kept| range.handler.height = code.stacks.height(*kept))
+                .is_some()
         });
         let (mut is_known, mut chain) = (vec![false; code.handlers.len()], Vec::new());
         for first in 0..code.handlers.len() {
             let mut next = Some(first);
-            while let Some(range) = next.filter(|&range| !is_known[range] && code.handlers[range].handler.is_cleanup) {
+            while let Some(range) =
+                next.filter(|&range| !is_known[range] && code.handlers[range].handler.is_cleanup)
+            {
                 is_known[range] = true;
                 chain.push(range);
                 next = code.handler_range_at(code.handlers[range].handler.target);
             }
             let catches = next.is_some_and(|range| code.handlers[range].handler.catches);
-            chain.drain(..).for_each(|range| code.handlers[range].handler.catches = catches);
+            chain
+                .drain(..)
+                .for_each(|range| code.handlers[range].handler.catches = catches);
         }
     }
 }

@@ -53,7 +53,11 @@ pub(crate) fn verify(
     let mut verifier = Verifier {
         unit,
         // They know neither handlers nor enums.
-        shortcuts: if ranges.is_empty() && !spec.has_enums { shortcuts } else { &[] },
+        shortcuts: if ranges.is_empty() && !spec.has_enums {
+            shortcuts
+        } else {
+            &[]
+        },
         spec,
         param_count: params.iter().filter(|ty| !spec.is_payload(**ty)).count() as u32,
         declared_results: results,
@@ -209,7 +213,12 @@ impl Verifier<'_> {
         if op.can(Properties::RETURNS) && !op.can(Properties::SENDS_ANY) {
             self.check_return(current)?;
         }
-        if op.can(Properties::TAIL_CALLS | Properties::SENDS_ANY | Properties::READS_VARARGS | Properties::QUICKENS) {
+        if op.can(
+            Properties::TAIL_CALLS
+                | Properties::SENDS_ANY
+                | Properties::READS_VARARGS
+                | Properties::QUICKENS,
+        ) {
             self.check_control(current)?;
         }
         if self.spec.has_enums {
@@ -417,7 +426,8 @@ impl Verifier<'_> {
         let (spec, mut code) = (self.spec, self.code);
         let is_managed = |ty| spec.is_managed(ty);
         code.has_managed = !spec.value_types.is_empty()
-            && (code.locals.iter().copied().chain(spec.env).any(is_managed) || code.stacks.any(is_managed));
+            && (code.locals.iter().copied().chain(spec.env).any(is_managed)
+                || code.stacks.any(is_managed));
         code.frame_slots = (code.first_operand_slot() + operands).max(results);
         if self.reached < code.instructions.len() {
             remove_unreachable(&mut code);

@@ -101,8 +101,11 @@ impl Verifier<'_> {
         }
         let code = &mut self.code;
         let named = code.named_locals(self.spec).len();
-        let (stacks, locals, immediates) =
-            (&mut code.stacks, &code.locals[..named], &mut code.immediates[..]);
+        let (stacks, locals, immediates) = (
+            &mut code.stacks,
+            &code.locals[..named],
+            &mut code.immediates[..],
+        );
         let (instruction, rest) = code.instructions[first as usize..].split_first_mut()?;
         let (mut instruction, mut index) = (&*instruction, first);
         let mut accept = |instruction: &Instruction, known: StackId| {

@@ -146,9 +146,17 @@ impl<'a> Verifier<'a> {
     /// function.
     pub(super) fn check_control(&mut self, current: Current) -> Result<(), Problem> {
         let op = current.op;
-        let later = op.quickens_to.iter().map(|&opcode| &self.spec.ops[opcode as usize]);
-        self.code.reads_varargs |= later.chain([op]).any(|op| op.can(Properties::READS_VARARGS));
-        let leaves = op.can(Properties::TAIL_CALLS) || op.properties.contains(Properties::RETURNS | Properties::SENDS_ANY);
+        let later = op
+            .quickens_to
+            .iter()
+            .map(|&opcode| &self.spec.ops[opcode as usize]);
+        self.code.reads_varargs |= later
+            .chain([op])
+            .any(|op| op.can(Properties::READS_VARARGS));
+        let leaves = op.can(Properties::TAIL_CALLS)
+            || op
+                .properties
+                .contains(Properties::RETURNS | Properties::SENDS_ANY);
         if !leaves {
             return Ok(());
         }
@@ -156,15 +164,19 @@ impl<'a> Verifier<'a> {
             return Err(problem!("needs a function whose results are declared"));
         };
         if op.can(Properties::SENDS_ANY) {
-            let is_variadic = |ty: &Type| Some(*ty) == self.spec.variadic || self.spec.is_payload(*ty);
+            let is_variadic =
+                |ty: &Type| Some(*ty) == self.spec.variadic || self.spec.is_payload(*ty);
             if results.iter().all(is_variadic) {
                 return Ok(());
             }
             let results = TypeList(self.spec, results);
-            return Err(problem!("gives any number of values, but the function returns ({results})"));
+            return Err(problem!(
+                "gives any number of values, but the function returns ({results})"
+            ));
         }
         for (position, immediate) in (0..).zip(op.immediates) {
-            let names_callee = immediate.kind == ImmediateKind::Function || op.inputs.contains(&Operand::Params(position));
+            let names_callee = immediate.kind == ImmediateKind::Function
+                || op.inputs.contains(&Operand::Params(position));
             if !names_callee {
                 continue;
             }
@@ -175,7 +187,9 @@ impl<'a> Verifier<'a> {
             let callee = self.named_signature(current, position);
             if *callee != needed {
                 let (needed, callee) = (needed.display(self.spec), callee.display(self.spec));
-                return Err(problem!("tail-calls a function as {needed}, but it is {callee}"));
+                return Err(problem!(
+                    "tail-calls a function as {needed}, but it is {callee}"
+                ));
             }
         }
         Ok(())

@@ -32,9 +32,14 @@ impl Driver<'_> {
             let calls = self.fiber().calls;
             // A tail call may leave the function, which must still be there to tell its results.
             function.pin();
-            let status = Context::catch_above(context, (*context).frame, || ((*context).operations.run)(context, function, slots, callee.env));
+            let status = Context::catch_above(context, (*context).frame, || {
+                ((*context).operations.run)(context, function, slots, callee.env)
+            });
             function.unpin();
-            if status == Status::Failed && matches!((*context).request, Some(Request::Unwind)) && self.fiber().calls == calls {
+            if status == Status::Failed
+                && matches!((*context).request, Some(Request::Unwind))
+                && self.fiber().calls == calls
+            {
                 // The call never began.
                 for (slot, &ty) in function.signature().params.iter().enumerate().rev() {
                     release::drop_slot(context, ty, slots.add(slot));
@@ -46,7 +51,11 @@ impl Driver<'_> {
 
     /// Moves the values in transit to a new frame, and gives its slots.
     #[inline(always)]
-    unsafe fn place_arguments(&mut self, function: &Function, wanted: *mut u64) -> Result<*mut u64, Next> {
+    unsafe fn place_arguments(
+        &mut self,
+        function: &Function,
+        wanted: *mut u64,
+    ) -> Result<*mut u64, Next> {
         unsafe {
             let context = self.context;
             if !function.is_prepared() {
@@ -60,20 +69,27 @@ impl Driver<'_> {
                 }
             }
             // Extra arguments are outside the stack, and count against it all the same.
-            if self.fiber().saved.len() + (*context).transit.len() > self.most_slots().min(u32::MAX as usize / 2) {
+            if self.fiber().saved.len() + (*context).transit.len()
+                > self.most_slots().min(u32::MAX as usize / 2)
+            {
                 return Err(self.raise(Fault::STACK_OVERFLOW));
             }
-            let slots = self.find_room(function, wanted).map_err(|error| match error.trap() {
-                Some(Trap::StackOverflow) => self.raise(Fault::STACK_OVERFLOW),
-                _ => self.error(error),
-            })?;
+            let slots = self
+                .find_room(function, wanted)
+                .map_err(|error| match error.trap() {
+                    Some(Trap::StackOverflow) => self.raise(Fault::STACK_OVERFLOW),
+                    _ => self.error(error),
+                })?;
             let params = &function.signature().params;
             if !self.fit(params) {
                 return Err(self.raise(Fault::SIGNATURE_MISMATCH));
             }
             let transit = &mut (*context).transit;
             if transit.len() > params.len() && function.code().reads_varargs {
-                let (start, slots) = (self.fiber().saved.len() as u32, (transit.len() - params.len()) as u32);
+                let (start, slots) = (
+                    self.fiber().saved.len() as u32,
+                    (transit.len() - params.len()) as u32,
+                );
                 self.fiber().entries.push(Parked::Varargs { start, slots });
                 self.fiber().saved.extend(transit.drain(params.len()..));
             }
@@ -89,7 +105,11 @@ impl Driver<'_> {
             let (spec, function) = (self.spec(), &*callee.function);
             let mut call = Call::new(function, slots, Position::Detached, 0, Progress::Before);
             let locals = function.code().named_locals(spec);
-            for (slot, &ty) in locals.iter().enumerate().skip(function.signature().params.len()) {
+            for (slot, &ty) in locals
+                .iter()
+                .enumerate()
+                .skip(function.signature().params.len())
+            {
                 *slots.add(slot) = spec.default_bits(ty);
             }
             if spec.has_call_info {
@@ -106,7 +126,9 @@ impl Driver<'_> {
         unsafe {
             let (context, slots) = (self.context, self.top().slots);
             release::drop_entry(context, (*context).fiber);
-            if self.fiber().entries.len() > self.first_entry() && matches!(self.fiber().entries.last(), Some(Parked::Varargs { .. })) {
+            if self.fiber().entries.len() > self.first_entry()
+                && matches!(self.fiber().entries.last(), Some(Parked::Varargs { .. }))
+            {
                 release::drop_entry(context, (*context).fiber);
             }
             // The callee's frame belongs to the segment that this one was in.

@@ -31,15 +31,26 @@ fn output_types(call: &Call, floor: u32) -> Types {
 /// # Safety
 ///
 /// The fiber is live.
-pub(in crate::runtime) unsafe fn awaited_types(spec: &MachineSpec, fiber: *const FiberData) -> Types {
+pub(in crate::runtime) unsafe fn awaited_types(
+    spec: &MachineSpec,
+    fiber: *const FiberData,
+) -> Types {
     let innermost = unsafe { (*fiber).leaf.as_ref().unwrap_or(&*fiber) };
-    let awaited = innermost.entries.iter().rev().find_map(|entry| match *entry {
-        Parked::Start(function) => Some(unsafe { &*function }.signature().params[..].into()),
-        Parked::Continuation(index) => Some(spec.continuations[usize::from(index)].results.into()),
-        Parked::Call(call) if call.progress == Progress::Begun => Some(output_types(&call, call.floor())),
-        Parked::Call(_) => Some(Types::new()),
-        _ => None,
-    });
+    let awaited = innermost
+        .entries
+        .iter()
+        .rev()
+        .find_map(|entry| match *entry {
+            Parked::Start(function) => Some(unsafe { &*function }.signature().params[..].into()),
+            Parked::Continuation(index) => {
+                Some(spec.continuations[usize::from(index)].results.into())
+            }
+            Parked::Call(call) if call.progress == Progress::Begun => {
+                Some(output_types(&call, call.floor()))
+            }
+            Parked::Call(_) => Some(Types::new()),
+            _ => None,
+        });
     awaited.unwrap_or_default()
 }
 
@@ -49,14 +60,20 @@ impl Driver<'_> {
     #[inline(always)]
     pub(super) unsafe fn fit(&mut self, wanted: &[Type]) -> bool {
         let transit = unsafe { &(*self.context).transit };
-        transit.len() == wanted.len() && transit.iter().zip(wanted).all(|(slot, ty)| slot.ty == *ty) || unsafe { self.pad(wanted) }
+        transit.len() == wanted.len() && transit.iter().zip(wanted).all(|(slot, ty)| slot.ty == *ty)
+            || unsafe { self.pad(wanted) }
     }
 
     #[inline(never)]
     unsafe fn pad(&mut self, wanted: &[Type]) -> bool {
         let (spec, transit) = unsafe { (self.spec(), &mut (*self.context).transit) };
-        let Some(variadic) = spec.variadic else { return false };
-        let mut all = transit.iter().map(|slot| slot.ty).chain(wanted.iter().copied());
+        let Some(variadic) = spec.variadic else {
+            return false;
+        };
+        let mut all = transit
+            .iter()
+            .map(|slot| slot.ty)
+            .chain(wanted.iter().copied());
         if !all.all(|ty| ty == variadic || spec.is_payload(ty)) {
             return false;
         }
@@ -75,10 +92,15 @@ impl Driver<'_> {
             if !self.fit(wanted) {
                 return false;
             } else if let (Some(ty), true) = (spec.variadic, sent != wanted.len()) {
-                if call.is_some_and(|call| spec.ops[usize::from(call.opcode())].can(Properties::KEEPS_EXTRAS)) {
+                if call.is_some_and(|call| {
+                    spec.ops[usize::from(call.opcode())].can(Properties::KEEPS_EXTRAS)
+                }) {
                     release::drop_extras(context);
-                    (*context).surplus = (sent as i32 - wanted.len() as i32) / spec.slot_count(ty) as i32;
-                    (*context).extras.extend((*context).transit.drain(wanted.len()..));
+                    (*context).surplus =
+                        (sent as i32 - wanted.len() as i32) / spec.slot_count(ty) as i32;
+                    (*context)
+                        .extras
+                        .extend((*context).transit.drain(wanted.len()..));
                 }
                 release::truncate(context, &raw mut (*context).transit, wanted.len());
             }
@@ -124,7 +146,9 @@ impl Driver<'_> {
                 let fiber = self.fiber();
                 (fiber.entries, fiber.saved) = Default::default();
                 return self.leave_fiber(FiberState::Finished);
-            } else if let Some(results) = self.results && !self.receive(results, None) {
+            } else if let Some(results) = self.results
+                && !self.receive(results, None)
+            {
                 return self.raise(Fault::SIGNATURE_MISMATCH);
             }
             Next::Done(Status::Done)
@@ -173,7 +197,9 @@ impl Driver<'_> {
     #[inline(always)]
     unsafe fn go_on(&mut self, call: Call) -> Next {
         unsafe {
-            if self.stays_in_engine(&call) && let Some(next) = self.resume(call, Resume::Next) {
+            if self.stays_in_engine(&call)
+                && let Some(next) = self.resume(call, Resume::Next)
+            {
                 return next;
             }
             call.materialize(call.floor());
@@ -191,7 +217,13 @@ impl Driver<'_> {
     pub(super) unsafe fn detach_at(&mut self, index: u32) -> Next {
         let call = unsafe { self.top() };
         let (last, offset) = (call.index, call.instruction().source_offset);
-        *call = Call::new(call.function(), call.slots, Position::Detached, index, Progress::Before);
+        *call = Call::new(
+            call.function(),
+            call.slots,
+            Position::Detached,
+            index,
+            Progress::Before,
+        );
         if index <= last || call.instruction().source_offset != offset {
             call.events = Event::Line.bit();
         }
@@ -210,9 +242,14 @@ impl Driver<'_> {
             (*fiber).saved.append(&mut (*context).transit);
             (*fiber).entries.pop();
             self.yield_to_host();
-            let status = (*context).generated.continuations[usize::from(index)](context, &call, Some(first));
+            let status =
+                (*context).generated.continuations[usize::from(index)](context, &call, Some(first));
             (*fiber).saved.truncate(first);
-            if status == Status::Done { Next::Exit } else { Next::Stopped }
+            if status == Status::Done {
+                Next::Exit
+            } else {
+                Next::Stopped
+            }
         }
     }
 
@@ -226,18 +263,33 @@ impl Driver<'_> {
                 StubExit::RETURN => Next::Return,
                 StubExit::CALL => {
                     Context::send_window(context, &call);
-                    let callee = Context::callee(context, &*core::ptr::with_exposed_provenance(first as usize), second);
+                    let callee = Context::callee(
+                        context,
+                        &*core::ptr::with_exposed_provenance(first as usize),
+                        second,
+                    );
                     self.top().progress = Progress::Called;
                     Next::Call(callee, call.operands().add(call.floor() as usize))
                 }
-                _ if matches!(call.position, Position::Compiled(_)) && self.stays_in_engine(&call) => {
-                    self.resume(call, Resume::Return([exit, first])).expect("compiled code goes on where it stopped")
+                _ if matches!(call.position, Position::Compiled(_))
+                    && self.stays_in_engine(&call) =>
+                {
+                    self.resume(call, Resume::Return([exit, first]))
+                        .expect("compiled code goes on where it stopped")
                 }
                 _ => {
                     let (code, op) = (call.function().code(), call.op());
-                    let edge = code.edge(op, call.instruction(), (exit - StubExit::JUMP) as usize, first as u32);
-                    let kept = call.operands().add((call.floor() + u32::from(op.kept_on_jump) - edge.keep) as usize);
-                    kept.sub(edge.drop as usize).copy_from(kept, edge.keep as usize);
+                    let edge = code.edge(
+                        op,
+                        call.instruction(),
+                        (exit - StubExit::JUMP) as usize,
+                        first as u32,
+                    );
+                    let kept = call
+                        .operands()
+                        .add((call.floor() + u32::from(op.kept_on_jump) - edge.keep) as usize);
+                    kept.sub(edge.drop as usize)
+                        .copy_from(kept, edge.keep as usize);
                     self.detach_at(edge.target)
                 }
             }

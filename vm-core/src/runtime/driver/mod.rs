@@ -4,7 +4,10 @@
 //! Every method here needs the driver's context to be running its activation, with no record above
 //! that activation's, and with nothing else referring into the context or its fibers.
 
-#![allow(clippy::undocumented_unsafe_blocks, reason = "the module states it once")]
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "the module states it once"
+)]
 
 mod call;
 mod deliver;
@@ -37,10 +40,24 @@ pub(super) enum Start {
 /// # Safety
 ///
 /// As the module says.
-pub(super) unsafe fn drive(context: *mut Context, activation: *mut Activation, start: Start, results: Option<&[Type]>) -> Status {
+pub(super) unsafe fn drive(
+    context: *mut Context,
+    activation: *mut Activation,
+    start: Start,
+    results: Option<&[Type]>,
+) -> Status {
     unsafe {
-        let limits = ((*context).frame_limit, (*context).stack_limit, (*context).stack_end);
-        let mut driver = Driver { context, activation, frame_limit: limits.0, results };
+        let limits = (
+            (*context).frame_limit,
+            (*context).stack_limit,
+            (*context).stack_end,
+        );
+        let mut driver = Driver {
+            context,
+            activation,
+            frame_limit: limits.0,
+            results,
+        };
         let mut next = match start {
             Start::Call(callee) => driver.call(callee, (*activation).base),
             Start::Stopped => Next::Stopped,
@@ -60,7 +77,11 @@ pub(super) unsafe fn drive(context: *mut Context, activation: *mut Activation, s
             };
         };
         (*context).fiber = (*activation).fiber;
-        ((*context).frame_limit, (*context).stack_limit, (*context).stack_end) = limits;
+        (
+            (*context).frame_limit,
+            (*context).stack_limit,
+            (*context).stack_end,
+        ) = limits;
         status
     }
 }

@@ -17,14 +17,20 @@ const LARGEST: usize = 1 << 16;
 impl Driver<'_> {
     /// Where the frame of a call to `callee` can start, which would be `wanted` on an endless stack.
     #[inline(always)]
-    pub(super) unsafe fn find_room(&mut self, callee: &Function, wanted: *mut u64) -> Result<*mut u64, Error> {
+    pub(super) unsafe fn find_room(
+        &mut self,
+        callee: &Function,
+        wanted: *mut u64,
+    ) -> Result<*mut u64, Error> {
         unsafe {
             self.set_limits();
             let context = &*self.context;
             let end = wanted.wrapping_add(callee.code().frame_slots as usize);
             if context.frame >= context.frame_limit {
                 Err(Trap::StackOverflow.into())
-            } else if end <= context.stack_limit && (!callee.spills_much.get() || end.wrapping_add(SPILL_SLOTS) <= context.stack_end) {
+            } else if end <= context.stack_limit
+                && (!callee.spills_much.get() || end.wrapping_add(SPILL_SLOTS) <= context.stack_end)
+            {
                 Ok(wanted)
             } else {
                 self.grow(callee, wanted)
@@ -43,18 +49,30 @@ impl Driver<'_> {
                 None if (*context).is_in_fiber() => (wanted, 0, 0),
                 None => ((*context).calls.values, 0, 0),
             };
-            let slots_between = |low: *mut u64, high: *mut u64| (high.addr() - low.addr()) / size_of::<u64>();
+            let slots_between =
+                |low: *mut u64, high: *mut u64| (high.addr() - low.addr()) / size_of::<u64>();
             let frame = callee.code().frame_slots as usize;
             if origin + slots_between(base, wanted) + frame > self.most_slots() {
                 return Err(Trap::StackOverflow.into());
             }
 
-            let lowest = fiber.segment.as_ref().map_or(usize::MAX, |segment| segment.first_entry);
+            let lowest = fiber
+                .segment
+                .as_ref()
+                .map_or(usize::MAX, |segment| segment.first_entry);
             let (mut first, mut start, mut end) = (fiber.entries.len(), wanted, wanted);
-            for (entry, parked) in fiber.entries.iter().enumerate().skip(lowest.max(self.first_entry())).rev() {
+            for (entry, parked) in fiber
+                .entries
+                .iter()
+                .enumerate()
+                .skip(lowest.max(self.first_entry()))
+                .rev()
+            {
                 match parked {
                     Parked::Call(call) if call.function().code().has_addressed => break,
-                    Parked::Call(call) => (first, start, end) = (entry, call.slots, end.max(call.end())),
+                    Parked::Call(call) => {
+                        (first, start, end) = (entry, call.slots, end.max(call.end()))
+                    }
                     _ => {}
                 }
             }
@@ -62,10 +80,15 @@ impl Driver<'_> {
             let needed = moved.max(offset + frame);
             let slots = match len {
                 0 if !callee.spills_much.get() => needed + FIRST_ROOM + FEW_SPILL_SLOTS,
-                _ => (needed + SPILL_SLOTS).max(2 * len.min(LARGEST / 2)).max(needed + needed / 2),
+                _ => (needed + SPILL_SLOTS)
+                    .max(2 * len.min(LARGEST / 2))
+                    .max(needed + needed / 2),
             };
             let mut segment = (*context).fibers.spares.take(slots).ok_or_else(|| {
-                Error::new(ErrorKind::Limit, "the system has no memory for a fiber's stack")
+                Error::new(
+                    ErrorKind::Limit,
+                    "the system has no memory for a fiber's stack",
+                )
             })?;
             if moved != 0 {
                 segment.base().copy_from_nonoverlapping(start, moved);
@@ -77,7 +100,11 @@ impl Driver<'_> {
             }
             (segment.origin, segment.first_entry) = (origin + slots_between(base, start), first);
             let found = segment.base().add(offset);
-            if start == base && let Some(emptied) = fiber.segment.take_if(|old| !ptr::eq(&**old, (*self.activation).segment)) {
+            if start == base
+                && let Some(emptied) = fiber
+                    .segment
+                    .take_if(|old| !ptr::eq(&**old, (*self.activation).segment))
+            {
                 segment.first_entry = emptied.first_entry;
                 fiber.segment = (*context).fibers.spares.keep(emptied);
             }

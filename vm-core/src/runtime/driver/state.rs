@@ -58,7 +58,9 @@ impl Driver<'_> {
     /// Its last call.
     #[inline(always)]
     pub unsafe fn top<'f>(&self) -> &'f mut Call {
-        unsafe { self.fiber() }.last_call().expect("a call has stopped")
+        unsafe { self.fiber() }
+            .last_call()
+            .expect("a call has stopped")
     }
 
     /// Whether the running fiber is the one that the host's call was made in.
@@ -70,33 +72,67 @@ impl Driver<'_> {
     /// How many of the running fiber's entries belong to other activations.
     #[inline(always)]
     pub unsafe fn first_entry(&self) -> usize {
-        unsafe { if self.is_in_first_fiber() { (*self.activation).entries } else { 0 } }
+        unsafe {
+            if self.is_in_first_fiber() {
+                (*self.activation).entries
+            } else {
+                0
+            }
+        }
     }
 
     /// How many slots a fiber's stack may have.
     #[inline(always)]
     pub unsafe fn most_slots(&self) -> usize {
         let context = unsafe { &*self.context };
-        context.config.stack_slots + if context.calls.has_spare_stack { SPARE_SLOTS } else { 0 }
+        context.config.stack_slots
+            + if context.calls.has_spare_stack {
+                SPARE_SLOTS
+            } else {
+                0
+            }
     }
 
     /// Gives the context the limits of the running fiber, for calls above those that are parked.
     #[inline(always)]
     pub unsafe fn set_limits(&self) {
         unsafe {
-            let (fiber, activation, most_slots) = (self.fiber(), &*self.activation, self.most_slots());
+            let (fiber, activation, most_slots) =
+                (self.fiber(), &*self.activation, self.most_slots());
             let (depth, parked) = match self.is_in_first_fiber() {
-                true => (self.frame_limit.offset_from_unsigned(activation.records), fiber.calls - activation.calls),
-                false => ((*self.context).config.call_depth.unwrap_or(usize::MAX), fiber.calls),
+                true => (
+                    self.frame_limit.offset_from_unsigned(activation.records),
+                    fiber.calls - activation.calls,
+                ),
+                false => (
+                    (*self.context).config.call_depth.unwrap_or(usize::MAX),
+                    fiber.calls,
+                ),
             };
             let context = &mut *self.context;
-            let spare = if context.calls.has_spare_stack { SPARE_CALLS } else { 0 };
-            let records = context.calls.last_record.offset_from_unsigned(activation.records);
-            context.frame_limit = activation.records.add(depth.saturating_sub(parked).saturating_add(spare).min(records));
+            let spare = if context.calls.has_spare_stack {
+                SPARE_CALLS
+            } else {
+                0
+            };
+            let records = context
+                .calls
+                .last_record
+                .offset_from_unsigned(activation.records);
+            context.frame_limit = activation.records.add(
+                depth
+                    .saturating_sub(parked)
+                    .saturating_add(spare)
+                    .min(records),
+            );
             (context.stack_limit, context.stack_end) = match &fiber.segment {
                 Some(segment) => {
-                    let usable = (segment.len() - FEW_SPILL_SLOTS).min(most_slots.saturating_sub(segment.origin));
-                    (segment.base().add(usable), segment.base().add(segment.len()))
+                    let usable = (segment.len() - FEW_SPILL_SLOTS)
+                        .min(most_slots.saturating_sub(segment.origin));
+                    (
+                        segment.base().add(usable),
+                        segment.base().add(segment.len()),
+                    )
                 }
                 None if context.is_in_fiber() => Default::default(),
                 None => {
@@ -112,7 +148,11 @@ impl Driver<'_> {
     pub unsafe fn yield_to_host(&self) {
         unsafe {
             self.set_limits();
-            let foreign = if self.is_in_first_fiber() { (*self.activation).calls } else { 0 };
+            let foreign = if self.is_in_first_fiber() {
+                (*self.activation).calls
+            } else {
+                0
+            };
             (*self.context).calls.free = match self.fiber().calls > foreign {
                 true => self.top().end(),
                 false if self.is_in_first_fiber() => (*self.activation).base,
@@ -126,7 +166,8 @@ impl Driver<'_> {
     pub unsafe fn must_step(&self, function: &Function) -> bool {
         unsafe {
             self.spec().debuggable
-                && (function.is_diverted.get() || self.fiber().hooks().events != 0 && !(*self.context).calls.in_hook)
+                && (function.is_diverted.get()
+                    || self.fiber().hooks().events != 0 && !(*self.context).calls.in_hook)
         }
     }
 
@@ -148,13 +189,21 @@ impl Driver<'_> {
 
     /// Takes what an engine has left of a call to `function`, or of the one that took its place.
     #[inline(always)]
-    pub unsafe fn after_run(&mut self, status: Status, function: *const Function, slots: *mut u64) -> Next {
+    pub unsafe fn after_run(
+        &mut self,
+        status: Status,
+        function: *const Function,
+        slots: *mut u64,
+    ) -> Next {
         if status == Status::Failed {
             return Next::Stopped;
         }
         unsafe {
             for (slot, &ty) in (*function).signature().results.iter().enumerate() {
-                (*self.context).transit.push(Slot { ty, bits: *slots.add(slot) });
+                (*self.context).transit.push(Slot {
+                    ty,
+                    bits: *slots.add(slot),
+                });
             }
         }
         Next::Deliver
@@ -174,7 +223,8 @@ impl Driver<'_> {
     #[cold]
     pub unsafe fn raise(&mut self, fault: Fault) -> Next {
         unsafe {
-            (*self.context).calls.overflowed |= fault == Fault::STACK_OVERFLOW && !(*self.context).is_in_fiber();
+            (*self.context).calls.overflowed |=
+                fault == Fault::STACK_OVERFLOW && !(*self.context).is_in_fiber();
             self.error(fault.trap(self.spec()).into())
         }
     }

@@ -17,7 +17,9 @@ impl Driver<'_> {
         unsafe {
             let (context, call) = (self.context, *self.top());
             if call.progress == Progress::Before {
-                if !self.must_step(call.function()) && let Some(next) = self.resume(call, Resume::At(call.index)) {
+                if !self.must_step(call.function())
+                    && let Some(next) = self.resume(call, Resume::At(call.index))
+                {
                     return next;
                 }
                 self.yield_to_host();
@@ -53,7 +55,10 @@ impl Driver<'_> {
     unsafe fn start_block(&mut self) -> Option<Fault> {
         let (context, call) = unsafe { (&mut *self.context, *self.top()) };
         let code = call.function().code();
-        if context.interruptible && code.polls_at(call.index) && unsafe { &*context.interrupt }.load(Ordering::Relaxed) {
+        if context.interruptible
+            && code.polls_at(call.index)
+            && unsafe { &*context.interrupt }.load(Ordering::Relaxed)
+        {
             return Some(Fault::INTERRUPTED);
         } else if context.metered && call.instruction().starts_block() {
             context.fuel -= i64::from(code.block_fuel(call.index));
@@ -69,20 +74,32 @@ impl Driver<'_> {
             if hooks.has(Event::Count) && !context.calls.in_hook {
                 let countdown = &mut self.fiber().rare().countdown;
                 *countdown = countdown.checked_sub(1).unwrap_or(hooks.period - 1);
-                events |= if *countdown == 0 { Event::Count.bit() } else { 0 };
+                events |= if *countdown == 0 {
+                    Event::Count.bit()
+                } else {
+                    0
+                };
             }
             let call = self.top();
-            if call.function().is_diverted.get() && context.breakpoints.contains(&(call.function, call.index)) {
+            if call.function().is_diverted.get()
+                && context.breakpoints.contains(&(call.function, call.index))
+            {
                 events |= Event::Breakpoint.bit();
             }
-            (call.events, call.progress) = (if context.calls.in_hook { 0 } else { events }, Progress::Ready);
+            (call.events, call.progress) = (
+                if context.calls.in_hook { 0 } else { events },
+                Progress::Ready,
+            );
         }
     }
 
     unsafe fn report(&mut self, event: Event) -> Status {
         unsafe {
             let context = self.context;
-            let hook = (*context).generated.hook.expect("a debuggable machine has one");
+            let hook = (*context)
+                .generated
+                .hook
+                .expect("a debuggable machine has one");
             ((*context).calls.in_hook, (*context).arguments[0]) = (true, event as u64);
             let status = hook(context);
             (*context).calls.in_hook = false;
@@ -97,7 +114,9 @@ impl Driver<'_> {
             let (context, fiber) = (self.context, (*self.context).fiber);
             if (*fiber).hooks().has(Event::Return) && !(*context).calls.in_hook {
                 let first = (*fiber).saved.len();
-                (*fiber).entries.push(Parked::Sent((*context).transit.len() as u32));
+                (*fiber)
+                    .entries
+                    .push(Parked::Sent((*context).transit.len() as u32));
                 (*fiber).saved.append(&mut (*context).transit);
                 self.yield_to_host();
                 if self.report(Event::Return) == Status::Failed {

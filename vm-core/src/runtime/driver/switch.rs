@@ -16,10 +16,14 @@ impl Driver<'_> {
     #[inline]
     pub(super) unsafe fn resume_for_row(&mut self, name: Fiber) -> Next {
         unsafe {
-            let resumable = (*self.context).fibers.get(name).and_then(|fiber| match (*fiber).state {
-                FiberState::New | FiberState::Yielded => Ok(fiber),
-                state => Err(state.refusal()),
-            });
+            let resumable =
+                (*self.context)
+                    .fibers
+                    .get(name)
+                    .and_then(|fiber| match (*fiber).state {
+                        FiberState::New | FiberState::Yielded => Ok(fiber),
+                        state => Err(state.refusal()),
+                    });
             match resumable {
                 Ok(fiber) => {
                     (*fiber).parent = (*self.context).fiber;
@@ -72,7 +76,14 @@ impl Driver<'_> {
             (*function).unpin();
             let mut env = fiber.saved.drain(..).rev().map(|slot| slot.bits);
             let (env, info) = (env.next().unwrap_or(0), env.next().unwrap_or(0));
-            Next::Call(Callee { function, env, info }, ptr::null_mut())
+            Next::Call(
+                Callee {
+                    function,
+                    env,
+                    info,
+                },
+                ptr::null_mut(),
+            )
         }
     }
 
@@ -125,7 +136,9 @@ impl Driver<'_> {
                         return self.wait(state);
                     }
                 }
-                return self.resume(call, Resume::Return([StubExit::NEXT, 0])).expect("compiled code goes on where it stopped");
+                return self
+                    .resume(call, Resume::Return([StubExit::NEXT, 0]))
+                    .expect("compiled code goes on where it stopped");
             }
             self.top().position = Position::Detached;
             Next::Step

@@ -24,7 +24,11 @@ impl Driver<'_> {
                 let fiber = self.fiber();
                 fiber.state = FiberState::Failed;
                 let parent = core::mem::take(&mut fiber.parent);
-                (*self.context).fiber = if parent.is_null() { (*self.activation).fiber } else { parent };
+                (*self.context).fiber = if parent.is_null() {
+                    (*self.activation).fiber
+                } else {
+                    parent
+                };
             }
             self.drop_entries_above(self.first_entry());
             Next::Done(Status::Failed)
@@ -55,7 +59,10 @@ impl Driver<'_> {
     #[cold]
     pub(super) unsafe fn fail(&mut self) -> Next {
         unsafe {
-            let failure = (*self.context).failure.take().expect("whatever fails records why");
+            let failure = (*self.context)
+                .failure
+                .take()
+                .expect("whatever fails records why");
             match failure {
                 Failure::Error(error) => self.throw_error(error, false),
                 #[cfg(feature = "std")]
@@ -67,7 +74,9 @@ impl Driver<'_> {
     /// Engines keep nothing for a handler where only such a failure can happen.
     unsafe fn fail_past_handlers(&mut self, failure: Failure) -> Next {
         unsafe {
-            if !self.is_in_first_fiber() && let Some(call) = self.fiber().last_call() {
+            if !self.is_in_first_fiber()
+                && let Some(call) = self.fiber().last_call()
+            {
                 call.is_past_handlers = true;
             }
             self.give_up(failure)
@@ -99,7 +108,15 @@ impl Driver<'_> {
                     Err(failure) => return self.fail_past_handlers(failure),
                 },
             };
-            self.throw(value, is_new, Unwinding { error, caught_at: None, is_closing })
+            self.throw(
+                value,
+                is_new,
+                Unwinding {
+                    error,
+                    caught_at: None,
+                    is_closing,
+                },
+            )
         }
     }
 
@@ -107,7 +124,8 @@ impl Driver<'_> {
     unsafe fn convert(&mut self, error: &Error) -> Result<Option<[u64; 2]>, Failure> {
         unsafe {
             let (context, spec) = (self.context, self.spec());
-            let is_fatal = matches!(error.trap(), Some(Trap::OutOfFuel | Trap::Interrupted)) || (*context).calls.are_stranded;
+            let is_fatal = matches!(error.trap(), Some(Trap::OutOfFuel | Trap::Interrupted))
+                || (*context).calls.are_stranded;
             let Some(thunk) = (*context).generated.to_exception.filter(|_| !is_fatal) else {
                 return Ok(None);
             };
@@ -131,24 +149,41 @@ impl Driver<'_> {
             ((*context).calls.has_spare_stack, (*context).request) = (had_spare, None);
             match status {
                 Status::Done => Ok(()),
-                Status::Failed => Err((*context).failure.take().expect("whatever fails records why")),
+                Status::Failed => Err((*context)
+                    .failure
+                    .take()
+                    .expect("whatever fails records why")),
             }
         }
     }
 
     /// The innermost of this activation's calls that `test` accepts: its fiber and its entry.
     #[inline(always)]
-    unsafe fn search(&self, mut test: impl FnMut(&Call) -> bool) -> Option<(*mut FiberData, usize)> {
+    unsafe fn search(
+        &self,
+        mut test: impl FnMut(&Call) -> bool,
+    ) -> Option<(*mut FiberData, usize)> {
         unsafe {
             let mut fiber = (*self.context).fiber;
             while !fiber.is_null() {
                 let is_first = fiber == (*self.activation).fiber;
-                let first = if is_first { (*self.activation).entries } else { 0 };
+                let first = if is_first {
+                    (*self.activation).entries
+                } else {
+                    0
+                };
                 let entries = &(&(*fiber).entries)[first..];
-                if let Some(entry) = entries.iter().rposition(|entry| matches!(entry, Parked::Call(call) if test(call))) {
+                if let Some(entry) = entries
+                    .iter()
+                    .rposition(|entry| matches!(entry, Parked::Call(call) if test(call)))
+                {
                     return Some((fiber, first + entry));
                 }
-                fiber = if is_first { ptr::null_mut() } else { (*fiber).parent };
+                fiber = if is_first {
+                    ptr::null_mut()
+                } else {
+                    (*fiber).parent
+                };
             }
             None
         }
@@ -161,16 +196,34 @@ impl Driver<'_> {
                 release::drop_extras(self.context);
             }
             let entry = self.fiber().entries.len() - 1;
-            let cleanup = self.fiber().rare.as_mut().filter(|_| is_rethrow).and_then(|rare| {
-                while rare.cleanups.pop_if(|cleanup| cleanup.entry > entry).is_some() {}
-                rare.cleanups.pop_if(|cleanup| cleanup.entry == entry)
-            });
-            self.throw(value, !is_rethrow, cleanup.map_or_else(Unwinding::default, |it| it.unwinding))
+            let cleanup = self
+                .fiber()
+                .rare
+                .as_mut()
+                .filter(|_| is_rethrow)
+                .and_then(|rare| {
+                    while rare
+                        .cleanups
+                        .pop_if(|cleanup| cleanup.entry > entry)
+                        .is_some()
+                    {}
+                    rare.cleanups.pop_if(|cleanup| cleanup.entry == entry)
+                });
+            self.throw(
+                value,
+                !is_rethrow,
+                cleanup.map_or_else(Unwinding::default, |it| it.unwinding),
+            )
         }
     }
 
     #[inline(always)]
-    unsafe fn throw(&mut self, mut value: [u64; 2], is_new: bool, mut unwinding: Unwinding) -> Next {
+    unsafe fn throw(
+        &mut self,
+        mut value: [u64; 2],
+        is_new: bool,
+        mut unwinding: Unwinding,
+    ) -> Next {
         unsafe {
             let (context, spec) = (self.context, self.spec());
             if let Some(thunk) = (*context).generated.on_throw.filter(|_| is_new) {
@@ -183,10 +236,16 @@ impl Driver<'_> {
             // A clean-up's search holds for as long as the calls that it looked at are there.
             let entries = self.fiber().entries.len();
             let is_known = unwinding.caught_at.is_some_and(|entry| entry + 1 < entries)
-                || unwinding.error.as_ref().is_some_and(|error| error.backtrace().is_some()) && !is_new && self.runs_cleanups(&unwinding);
+                || unwinding
+                    .error
+                    .as_ref()
+                    .is_some_and(|error| error.backtrace().is_some())
+                    && !is_new
+                    && self.runs_cleanups(&unwinding);
             if !is_known {
                 unwinding.caught_at = None;
-                match self.search(|call| call.handler(spec).is_some_and(|handler| handler.catches)) {
+                match self.search(|call| call.handler(spec).is_some_and(|handler| handler.catches))
+                {
                     Some((fiber, entry)) => {
                         while (*context).fiber != fiber && !self.runs_cleanups(&unwinding) {
                             self.fiber().state = FiberState::Failed;
@@ -195,7 +254,9 @@ impl Driver<'_> {
                         unwinding.caught_at = ((*context).fiber == fiber).then_some(entry);
                     }
                     None => {
-                        let error = unwinding.error.get_or_insert_with(|| Error::exception(Arc::default()));
+                        let error = unwinding
+                            .error
+                            .get_or_insert_with(|| Error::exception(Arc::default()));
                         error.locate(|| walk::backtrace(context));
                     }
                 }
@@ -217,10 +278,12 @@ impl Driver<'_> {
             loop {
                 let (fiber, first) = (self.fiber(), self.first_entry());
                 if unwinding.caught_at.is_some() || self.runs_cleanups(&unwinding) {
-                    let found = fiber.entries.iter().enumerate().skip(first).rev().find_map(|(entry, parked)| match parked {
-                        Parked::Call(call) => Some((entry, call.handler(spec)?)),
-                        _ => None,
-                    });
+                    let found = fiber.entries.iter().enumerate().skip(first).rev().find_map(
+                        |(entry, parked)| match parked {
+                            Parked::Call(call) => Some((entry, call.handler(spec)?)),
+                            _ => None,
+                        },
+                    );
                     if let Some((entry, handler)) = found {
                         return self.catch(entry, handler, value, unwinding);
                     }
@@ -240,7 +303,9 @@ impl Driver<'_> {
     unsafe fn uncaught(&mut self, value: [u64; 2], unwinding: Unwinding) -> Next {
         unsafe {
             let context = self.context;
-            let error = unwinding.error.unwrap_or_else(|| Error::exception(Arc::default()));
+            let error = unwinding
+                .error
+                .unwrap_or_else(|| Error::exception(Arc::default()));
             match (error.exception_token(), self.spec().exception) {
                 (Some(token), _) => Context::keep_exception(context, token, value),
                 (None, Some(ty)) => release::drop_value(context, ty, value),
@@ -256,7 +321,13 @@ impl Driver<'_> {
     }
 
     #[inline(always)]
-    unsafe fn catch(&mut self, entry: usize, handler: Handler, value: [u64; 2], unwinding: Unwinding) -> Next {
+    unsafe fn catch(
+        &mut self,
+        entry: usize,
+        handler: Handler,
+        value: [u64; 2],
+        unwinding: Unwinding,
+    ) -> Next {
         unsafe {
             let spec = self.spec();
             self.drop_entries_above(entry + 1);
@@ -272,7 +343,9 @@ impl Driver<'_> {
             if spec.exception.is_some_and(|ty| spec.as_enum(ty).is_some()) {
                 *slot.add(1) = value[1];
             }
-            if self.stays_in_engine(&call) && let Some(next) = self.resume(call, Resume::At(handler.target)) {
+            if self.stays_in_engine(&call)
+                && let Some(next) = self.resume(call, Resume::At(handler.target))
+            {
                 return next;
             }
             self.detach_at(handler.target)

@@ -29,11 +29,18 @@ pub fn forms(model: &Model, opcode: Option<u16>) -> &'static [&'static str] {
     let shape = &op.shape;
     let inputs = shape.inputs.len();
     let slots_only: &[&str] = [&[""], &["s"], &["ss"], &["sss"]][inputs.min(FOLDED_INPUTS)];
+    if op.lowered.is_ok()
+        && shape.has_enums()
+        && matches!(op.role, Role::PopsToLocal | Role::CopiesToLocal)
+    {
+        return &["s", "r", "i"];
+    }
     if op.lowered.is_err() || !matches!(op.role, Role::Computes | Role::Shuffles(_)) {
         return slots_only;
     }
     if shape.window().is_some() || shape.has_output_window() {
-        let only_returns = op.properties == Properties::RETURNS && shape.outputs.is_empty();
+        let only_returns =
+            op.properties == Properties::RETURNS && shape.outputs.is_empty() && !shape.has_enums();
         return match &shape.inputs[..] {
             [_] if only_returns && op.returns.is_empty() => &["s", "l", "r", "i"],
             [_, top] if top.operand.single().is_some() => &["ss", "sr"],
@@ -41,10 +48,13 @@ pub fn forms(model: &Model, opcode: Option<u16>) -> &'static [&'static str] {
         };
     }
     // A front end has folded most pure operations on a constant.
-    let is_pure = op
-        .properties
-        .difference(Properties::COMPARES | Properties::TRAPS)
-        == Properties::FALLS_THROUGH;
+    let is_pure = op.properties.difference(
+        Properties::COMPARES
+            | Properties::TRAPS
+            | Properties::OWNS
+            | Properties::MAY_PANIC
+            | Properties::FALLS_BACK,
+    ) == Properties::FALLS_THROUGH;
     match inputs {
         1 if is_pure => &["s", "r"],
         1 => &["s", "r", "i"],
@@ -68,12 +78,18 @@ pub fn can_fuse(model: &Model, steps: &[Step]) -> bool {
         let stored = step.form.strip_suffix('T');
         let op = step.opcode.map(|opcode| &model.ops[opcode as usize]);
         exists(step, stored.unwrap_or(&step.form))
-            && op.is_none_or(|op| !ever_can(model, op, Properties::CALLS))
+            && op.is_none_or(|op| !resumes_in_place(model, op))
             && (stored.is_none() || op.is_some_and(|op| single_output(op).is_some()))
     };
     (2..=LONGEST_GROUP).contains(&steps.len())
         && exists(last, &last.form)
         && earlier.iter().all(goes_on)
+}
+
+/// As the function of that name in vm-core's `direct`.
+fn resumes_in_place(model: &Model, op: &Op) -> bool {
+    let can = |properties| ever_can(model, op, properties);
+    can(Properties::CALLS) || can(Properties::AWAITS) && !can(Properties::FALLS_BACK)
 }
 
 fn single_output(op: &Op) -> Option<&Ty> {

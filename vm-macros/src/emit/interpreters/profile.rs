@@ -53,7 +53,7 @@ impl Profile {
             return Some(format!("does not start with `{HEADER}`"));
         };
         let opcodes = (0..)
-            .zip(&model.ops)
+            .zip(model.rows())
             .map(|(opcode, op)| (op.name.as_str(), opcode))
             .collect();
         let mut first_problem = None;

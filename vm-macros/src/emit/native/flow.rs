@@ -202,6 +202,28 @@ impl<'a> Writer<'a> {
         })
     }
 
+    pub(super) fn repeat(&mut self, body: &Expr, ty: &Ty) -> Vec<Scalar> {
+        let exit = self.merge_point();
+        let head = self.define_as("head", quote!(e.begin_loop()));
+        self.scope.loops.push((head.clone(), exit));
+        self.value(body);
+        self.run(quote!(e.goto(#head)));
+        let (_, exit) = self.scope.loops.pop().expect("it has just been pushed");
+        self.bind_merge_point(exit, ty)
+    }
+
+    /// A `break` with its value, or a `continue`.
+    pub(super) fn leave_loop(&mut self, depth: usize, value: Option<&Expr>) -> Vec<Scalar> {
+        let scalars = value.map(|value| self.value(value));
+        let (head, mut exit) = self.scope.loops.remove(depth);
+        match scalars {
+            Some(scalars) => self.jump_to(scalars, &mut exit, false),
+            None => self.run(quote!(e.goto(#head))),
+        }
+        self.scope.loops.insert(depth, (head, exit));
+        Vec::new()
+    }
+
     pub(super) fn leave_helper(&mut self, value: &Expr) -> Vec<Scalar> {
         let scalars = self.value(value);
         if !value.diverges

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::writer::{Scalar, Writer, width};
+use super::writer::{Scalar, Writer, scalar_types, width};
 use crate::ir::intrinsic::{Param, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
 use crate::tokens::{number, optional};
@@ -12,7 +12,7 @@ fn access(ty: &Ty) -> TokenStream {
     let name = match ty {
         Ty::Bool => "U8".to_owned(),
         Ty::Int(int) if int.bits() < 32 => int.name().to_uppercase(),
-        Ty::Value(..) => "I64".to_owned(),
+        Ty::Value(..) | Ty::Enum(_) => "I64".to_owned(),
         _ => format!("{:?}", ty.slot()),
     };
     let name = format_ident!("{name}");
@@ -20,8 +20,8 @@ fn access(ty: &Ty) -> TokenStream {
 }
 
 impl Writer<'_> {
-    /// How a `ty` is moved through a raw pointer, and at what offset.
-    fn raw_access(&mut self, ty: &Ty, offset: &TokenStream) -> (TokenStream, TokenStream) {
+    /// How each slot of a `ty` is moved through a raw pointer, and at what offset.
+    fn raw_accesses(&mut self, ty: &Ty, offset: &TokenStream) -> Vec<(TokenStream, TokenStream)> {
         if let Ty::Value(..) = ty {
             let message = format!(
                 "to stand behind a pointer, a `{ty}` must be its 64 bits: `#[repr(transparent)]` over a `u64`"
@@ -30,25 +30,92 @@ impl Writer<'_> {
                 const { ::core::assert!(::core::mem::size_of::<#ty>() == 8, #message) }
             ));
         }
-        (access(ty), quote!(const { __vm::displacement(#offset) }))
+        let offsets = [quote!(#offset), quote!(#offset + 8)]
+            .into_iter()
+            .take(ty.slots().len());
+        offsets
+            .map(|offset| (access(ty), quote!(const { __vm::displacement(#offset) })))
+            .collect()
     }
 
-    pub(super) fn load(&mut self, offset: &TokenStream, base: &Expr, ty: &Ty) -> Ident {
+    pub(super) fn load(&mut self, offset: &TokenStream, base: &Expr, ty: &Ty) -> Vec<Scalar> {
         let base = self.scalar(base);
-        let (access, offset) = self.raw_access(ty, offset);
-        self.define(quote!(e.load(#access, #base, #offset)))
+        let places = self.raw_accesses(ty, offset);
+        places
+            .into_iter()
+            .map(|(access, offset)| {
+                Scalar::Named(self.define(quote!(e.load(#access, #base, #offset))))
+            })
+            .collect()
     }
 
     pub(super) fn store(&mut self, offset: &TokenStream, base: &Expr, value: &Expr) -> Vec<Scalar> {
-        let (access, offset) = self.raw_access(&value.ty, offset);
-        let (base, value) = (self.scalar(base), self.scalar(value));
-        self.run(quote!(e.store(#access, #base, #offset, #value)));
+        let places = self.raw_accesses(&value.ty, offset);
+        let (base, words) = (self.scalar(base), self.words(value));
+        for ((access, offset), word) in places.into_iter().zip(words) {
+            self.run(quote!(e.store(#access, #base, #offset, #word)));
+        }
         Vec::new()
+    }
+
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        static_operand: Option<usize>,
+        args: &[Expr],
+        ty: &Ty,
+    ) -> Vec<Scalar> {
+        if let Some(scalars) = self.enum_intrinsic(intrinsic, static_operand, args, ty) {
+            return scalars;
+        }
+        match intrinsic {
+            Intrinsic::Throw | Intrinsic::Rethrow => {
+                let (words, is_rethrow) = (self.words(&args[0]), intrinsic == Intrinsic::Rethrow);
+                self.run(quote!(e.throw(&[#(#words),*], #is_rethrow)));
+            }
+            _ if intrinsic.definition().takes(Param::Env) => self.call(intrinsic, args),
+            _ => {
+                return Vec::from_iter(
+                    self.method(intrinsic, static_operand, args, ty)
+                        .map(Scalar::Named),
+                );
+            }
+        }
+        Vec::new()
+    }
+
+    fn call(&mut self, intrinsic: Intrinsic, args: &[Expr]) {
+        use Intrinsic::{CallAny, CallDynamic, TailCall, TailCallAny, TailCallDynamic};
+        let (callee, mut env) = (
+            self.scalar(&args[0]),
+            args.get(1).map(|env| self.words(env)).unwrap_or_default(),
+        );
+        match intrinsic {
+            CallDynamic | TailCallDynamic => self.run(quote!(e.check_signature(#callee))),
+            CallAny | TailCallAny => self.run(quote!(e.expect_exact_call(#callee))),
+            _ => {}
+        }
+        let (word, tag) = (env.pop(), env.pop());
+        let is_tail = matches!(intrinsic, TailCall | TailCallDynamic | TailCallAny);
+        let mark = (is_tail && self.model.marks_tail_calls()).then(|| quote!(__vm::TAIL_CALLED));
+        if tag.is_some() || mark.is_some() {
+            let (tag, mark) = (optional(tag), mark.unwrap_or(quote!(0)));
+            self.run(quote!(e.set_call_info(#tag, #mark)));
+        }
+        let (method, word) = (
+            if is_tail {
+                quote!(tail_call)
+            } else {
+                quote!(call)
+            },
+            optional(word),
+        );
+        self.run(quote!(e.#method(#callee, #word)));
     }
 
     /// Calls the emitter's method for `intrinsic` with its static operand, how the memory holds
     /// its type argument, its values, and the width of an element that it gives.
-    pub(super) fn intrinsic(
+    fn method(
         &mut self,
         intrinsic: Intrinsic,
         static_operand: Option<usize>,
@@ -57,7 +124,8 @@ impl Writer<'_> {
     ) -> Option<Ident> {
         let definition = intrinsic.definition();
         let mut stored = (definition.result == Type::Stored).then_some(ty);
-        let mut values = self.scalars(args).into_iter().zip(args);
+        let words: Vec<_> = args.iter().flat_map(|arg| self.words(arg)).collect();
+        let mut values = words.iter().zip(args);
         let mut arguments = Vec::new();
         for (_, param) in definition.params {
             match param {
@@ -68,11 +136,7 @@ impl Writer<'_> {
                         stored = Some(&arg.ty);
                     }
                 }
-                Param::Env => arguments.push(optional(values.next().map(|(env, _)| env))),
-                Param::Results => {
-                    let results = values.by_ref().map(|(value, _)| value);
-                    arguments.push(quote!(&[#(#results),*]));
-                }
+                Param::Results => arguments.push(quote!(&[#(#words),*])),
                 _ => {}
             }
         }
@@ -101,30 +165,28 @@ impl Writer<'_> {
         let lends = |arg: &Expr| matches!(arg.kind, Kind::Intrinsic(Intrinsic::WindowAddress, _));
         let others: Vec<_> = args
             .iter()
-            .map(|arg| (!lends(arg)).then(|| self.scalar(arg)))
+            .map(|arg| (!lends(arg)).then(|| self.words(arg)))
             .collect();
         others
             .into_iter()
             .zip(args)
-            .map(|(scalar, arg)| scalar.unwrap_or_else(|| self.scalar(arg)))
+            .flat_map(|(words, arg)| words.unwrap_or_else(|| self.words(arg)))
             .collect()
     }
 
-    pub(super) fn host_call(&mut self, index: usize, args: &[Expr]) -> Option<Ident> {
-        let values = self.host_arguments(args);
-        let result = &self.model.host_result(index);
-        let (index, width) = (
-            number(index),
-            optional(result.is_word().then(|| width(result))),
-        );
-        let call = quote!(e.host_call(#index, &[#(#values),*], #width));
-        if result.is_word() {
-            return Some(self.define(quote!(#call.expect("a width was given"))));
-        }
-        self.run(call);
-        if *result == Ty::Never {
+    pub(super) fn host_call(&mut self, index: usize, args: &[Expr]) -> Vec<Scalar> {
+        let (values, result) = (self.host_arguments(args), self.model.host_result(index));
+        let index = number(index);
+        self.run(quote!(e.host_call(#index, &[#(#values),*])));
+        if result == Ty::Never {
             self.run(quote!(e.unreachable()));
         }
-        None
+        let words = scalar_types(&result).into_iter().enumerate();
+        words
+            .map(|(word, ty)| {
+                let (word, width) = (number(word), width(&ty));
+                Scalar::Named(self.define(quote!(e.host_result(#word, #width))))
+            })
+            .collect()
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The calls are naive. The emitter folds constants and dead branches, and fuses comparisons.
 
+mod enums;
 mod flow;
 mod intrinsic;
 mod number;
@@ -12,15 +13,29 @@ use quote::{format_ident, quote};
 
 use super::origins::Origins;
 use super::reference;
-use crate::model::{Model, Op};
+use crate::model::{Model, Op, Properties};
 use writer::Writer;
 
 pub fn emit(model: &Model, origins: Origins) -> TokenStream {
-    let name = |op: &Op| format_ident!("emit_{}", op.name);
+    let name = |op: &Op| {
+        if op.aliases.is_empty() {
+            format_ident!("emit_{}", op.name)
+        } else {
+            format_ident!("emit{}", op.variant)
+        }
+    };
+    // Templates leave to the stub whatever drops a frame.
+    let has_stub = |op: &Op| {
+        op.can(Properties::FALLS_BACK)
+            || model.declarations.owns() && op.can(Properties::RETURNS | Properties::TAIL_CALLS)
+    };
     let entries = model
         .ops
         .iter()
         .map(|op| match (&op.lowered, name(op), &op.variant) {
+            (Ok(_), name, variant) if has_stub(op) => {
+                quote!(__vm::NativeOp::Partly(#name, __vm::stub::<super::bodies::#variant>))
+            }
             (Ok(_), name, _) => quote!(__vm::NativeOp::Lowered(#name)),
             (Err(_), _, variant) => {
                 quote!(__vm::NativeOp::Stub(__vm::stub::<super::bodies::#variant>))

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::ir::{self, Expr, Kind, SlotType, Ty};
-use crate::model::{ImmediateKind, Model, Op};
+use crate::model::{ImmediateKind, Model, Op, Properties};
 use crate::tokens::number;
 
 /// One scalar of a value. A tuple has several, and `()` none.
@@ -21,6 +21,8 @@ pub fn scalar_types(ty: &Ty) -> Vec<Ty> {
     match ty {
         Ty::Tuple(types) => types.iter().flat_map(scalar_types).collect(),
         Ty::Option(of) => [vec![Ty::Bool], scalar_types(of)].concat(),
+        Ty::Enum(_) => vec![Ty::U64; 2],
+        Ty::Reference(to) => scalar_types(to),
         Ty::Never => Vec::new(),
         _ => vec![ty.clone()],
     }
@@ -61,6 +63,8 @@ pub struct Scope<'a> {
     variables: Vec<Variable>,
     /// Where `return` goes, if the helper has one.
     pub exit: Option<MergePoint>,
+    /// The head and the exit of each loop that is being written, outermost first.
+    pub loops: Vec<(Ident, MergePoint)>,
 }
 
 impl<'a> Scope<'a> {
@@ -71,12 +75,16 @@ impl<'a> Scope<'a> {
             function,
             variables,
             exit: None,
+            loops: Vec::new(),
         }
     }
 }
 
 pub struct Writer<'a> {
     pub model: &'a Model,
+    pub op: &'a Op,
+    /// The tags that a guard looks at.
+    pub guarded: Vec<Ident>,
     statements: Vec<TokenStream>,
     immediates: Vec<Vec<Scalar>>,
     inputs: Vec<Vec<Scalar>>,
@@ -84,10 +92,12 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn opcode(model: &'a Model, op: &Op, function: &'a ir::Function) -> Vec<TokenStream> {
+    pub fn opcode(model: &'a Model, op: &'a Op, function: &'a ir::Function) -> Vec<TokenStream> {
         let scope = Scope::new(function, Vec::new());
         let mut writer = Self {
             model,
+            op,
+            guarded: Vec::new(),
             statements: Vec::new(),
             immediates: Vec::new(),
             inputs: Vec::new(),
@@ -101,26 +111,34 @@ impl<'a> Writer<'a> {
                 .kind
                 .value_type(&model.declarations.pools)
                 .filter(|_| is_used);
-            let scalar = ty.map(|ty| {
+            let scalars = ty.map(|ty| {
                 let position = number(position);
+                if ty.is_enum() {
+                    return writer.pair(|word| quote!(e.pooled_word(#position, #word)));
+                }
                 let value = writer.define(quote!(e.immediate(#position)));
-                Scalar::Named(if let ImmediateKind::Pool(_) = immediate.kind {
-                    writer.narrow(value, &ty)
-                } else {
-                    value
-                })
+                vec![Scalar::Named(
+                    if let ImmediateKind::Pool(_) = immediate.kind {
+                        writer.narrow(value, &ty)
+                    } else {
+                        value
+                    },
+                )]
             });
-            writer.immediates.push(scalar.into_iter().collect());
+            writer.immediates.push(scalars.unwrap_or_default());
         }
-        for (position, input) in op.shape.inputs.iter().enumerate() {
+        for position in 0..op.shape.inputs.len() {
             let is_used =
                 !body.all(&|expr| !matches!(expr.kind, Kind::Input(used) if used == position));
-            let scalar = input.operand.single().filter(|_| is_used).map(|ty| {
-                let position = number(position);
-                let value = writer.define(quote!(e.input(#position)));
-                Scalar::Named(writer.narrow(value, ty))
-            });
-            writer.inputs.push(scalar.into_iter().collect());
+            let scalars = if is_used {
+                writer.input(position)
+            } else {
+                Vec::new()
+            };
+            writer.inputs.push(scalars);
+        }
+        if body.any(&[], &|expr| matches!(expr.kind, Kind::Guard)) {
+            writer.read_guarded_tags();
         }
         let outputs = writer.value(body);
         if !body.diverges {
@@ -130,6 +148,27 @@ impl<'a> Writer<'a> {
             }
         }
         writer.statements
+    }
+
+    fn input(&mut self, position: usize) -> Vec<Scalar> {
+        let first = self.op.shape.input_entry(position);
+        match self.op.shape.inputs[position].operand.single() {
+            Some(Ty::Enum(_)) => self.pair(|word| quote!(e.input(#first + #word))),
+            Some(ty) => {
+                let first = number(first);
+                let value = self.define(quote!(e.input(#first)));
+                vec![Scalar::Named(self.narrow(value, ty))]
+            }
+            None => Vec::new(),
+        }
+    }
+
+    /// The scalars of an expression, each with a name.
+    pub fn words(&mut self, expr: &Expr) -> Vec<Ident> {
+        self.value(expr)
+            .into_iter()
+            .map(|scalar| self.name(scalar))
+            .collect()
     }
 
     pub fn run(&mut self, call: TokenStream) {
@@ -168,7 +207,8 @@ impl<'a> Writer<'a> {
 
     pub fn value(&mut self, expr: &Expr) -> Vec<Scalar> {
         let scalars = self.evaluate(expr);
-        if expr.diverges {
+        // A variable has no value on a path that has fallen back before its `let`.
+        if expr.diverges || scalars.len() < scalar_types(&expr.ty).len() {
             undefined(&expr.ty)
         } else {
             scalars
@@ -178,7 +218,22 @@ impl<'a> Writer<'a> {
     fn evaluate(&mut self, expr: &Expr) -> Vec<Scalar> {
         let Expr { kind, args, ty, .. } = expr;
         let scalar = match kind {
-            Kind::Undefined | Kind::Opaque => return undefined(ty),
+            Kind::Undefined | Kind::Opaque | Kind::Unlowered(_) => return undefined(ty),
+            Kind::FallBack | Kind::OwningPath => {
+                self.run(quote!(e.fall_back()));
+                return undefined(ty);
+            }
+            Kind::Guard => return self.guard(),
+            Kind::IsOwning => self.integer(0, ty),
+            Kind::Loop => return self.repeat(&args[0], ty),
+            Kind::Break(depth) => return self.leave_loop(*depth, Some(&args[0])),
+            Kind::Continue(depth) => return self.leave_loop(*depth, None),
+            // A collector may have moved it.
+            Kind::Input(position)
+                if self.op.can(Properties::SAFEPOINT) && self.model.declarations.moves(ty) =>
+            {
+                return self.input(*position);
+            }
             Kind::Immediate(position) => return self.immediates[*position].clone(),
             Kind::Input(position) => return self.inputs[*position].clone(),
             Kind::Variable(index) => return self.read(self.scope.variables[*index].clone()),
@@ -204,16 +259,11 @@ impl<'a> Writer<'a> {
             Kind::Helper(index) => return self.helper(*index, args),
             Kind::Return => return self.leave_helper(&args[0]),
             Kind::Intrinsic(intrinsic, operand) => {
-                return Vec::from_iter(
-                    self.intrinsic(*intrinsic, *operand, args, ty)
-                        .map(Scalar::Named),
-                );
+                return self.intrinsic(*intrinsic, *operand, args, ty);
             }
-            Kind::HostCall(index) => {
-                return Vec::from_iter(self.host_call(*index, args).map(Scalar::Named));
-            }
+            Kind::HostCall(index) => return self.host_call(*index, args),
             Kind::Store(offset) => return self.store(offset, &args[0], &args[1]),
-            Kind::Load(offset) => self.load(offset, &args[0], ty),
+            Kind::Load(offset) => return self.load(offset, &args[0], ty),
             Kind::Integer(value) => self.integer(*value, ty),
             Kind::Constant(value) => {
                 let width = width(ty);

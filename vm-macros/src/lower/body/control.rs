@@ -13,7 +13,7 @@ use super::syntax::{is_constant_name, tail};
 use super::unreachable;
 use crate::ir::{Compare, Expr, Kind, Ty, Unary};
 
-fn join(kind: Kind, tests: impl IntoIterator<Item = Expr>) -> Option<Expr> {
+pub(super) fn join(kind: Kind, tests: impl IntoIterator<Item = Expr>) -> Option<Expr> {
     let tests: Vec<_> = tests.into_iter().collect();
     if tests.len() > 1 {
         Some(Expr::new(kind, tests, Ty::Bool))
@@ -136,9 +136,17 @@ impl Lowerer<'_, '_, '_> {
     }
 
     /// Binds a pattern's names among `statements`, and gives its condition if it can fail.
-    fn pattern(&mut self, pattern: &Pat, value: Expr, statements: &mut Vec<Expr>) -> Option<Expr> {
+    pub(super) fn pattern(
+        &mut self,
+        pattern: &Pat,
+        value: Expr,
+        statements: &mut Vec<Expr>,
+    ) -> Option<Expr> {
         let value = self.temporary(value, statements);
         let ty = self.inference.shallow_resolve(&value.ty).clone();
+        if let Some(test) = self.variant_pattern(pattern, &value, statements) {
+            return Some(test);
+        }
         let field = |index, ty: &Ty| value.clone().apply(Kind::Field(index), ty.clone());
         match (pattern, &ty) {
             (Pat::Wild(_), _) => None,
@@ -236,10 +244,9 @@ impl Lowerer<'_, '_, '_> {
 
     pub(super) fn if_expr(&mut self, branch: &syn::ExprIf) -> Expr {
         let (test, then) = self.scoped(|this| {
-            (
-                this.expect(&branch.cond, &Ty::Bool),
-                this.block(&branch.then_branch),
-            )
+            let test = this.expect(&branch.cond, &Ty::Bool);
+            let then = this.arm(test.needs_owning(), |this| this.block(&branch.then_branch));
+            (test, then)
         });
         let Some((_, node)) = &branch.else_branch else {
             self.unify_at(
@@ -281,11 +288,15 @@ impl Lowerer<'_, '_, '_> {
             self.scoped(|this| {
                 let mut lets = Vec::new();
                 let test = this.pattern(&arm.pat, value.clone(), &mut lets);
-                let guard = arm
-                    .guard
-                    .as_ref()
-                    .map(|(_, guard)| this.expect(guard, &Ty::Bool));
-                let body = this.expr(&arm.body);
+                let needs_owning = test.as_ref().is_some_and(Expr::needs_owning);
+                let guard = arm.guard.as_ref().map(|(_, guard)| {
+                    let guard = this.arm(needs_owning, |this| this.expect(guard, &Ty::Bool));
+                    Expr {
+                        ty: Ty::Bool,
+                        ..guard
+                    }
+                });
+                let body = this.arm(needs_owning, |this| this.expr(&arm.body));
                 this.merge(&mut ty, &body, arm.body.span());
                 // rustc has checked that the arms cover every value.
                 if index + 1 == selection.arms.len() {

@@ -9,7 +9,7 @@ use super::rewrite::Rewrite;
 use super::syntax::{Callee, attribute, is_constant_name, single_name};
 use crate::check::HelperSignature;
 use crate::diagnostic::nearest;
-use crate::ir::{Expr, Intrinsic, Kind, Ty, is_intrinsic};
+use crate::ir::{Expr, Intrinsic, Kind, Ty};
 use crate::model::{ImmediateKind, Properties};
 use crate::snippet;
 
@@ -30,7 +30,10 @@ impl Lowerer<'_, '_, '_> {
         }
         self.depth += 1;
         let siblings = std::mem::take(&mut self.operands);
-        let mut expr = self.any_expr(node);
+        let outer = self.unlowered.take();
+        let expr = self.any_expr(node);
+        let mut expr = self.mark_unlowered(expr);
+        self.unlowered = outer;
         let operands = std::mem::replace(&mut self.operands, siblings);
         if !self.in_library {
             self.operands.add(node, expr.diverges);
@@ -79,6 +82,17 @@ impl Lowerer<'_, '_, '_> {
             Node::If(branch) => self.if_expr(branch),
             Node::Let(test) => self.let_condition(test),
             Node::Match(selection) => self.match_expr(selection),
+            Node::Loop(_) | Node::While(_) | Node::ForLoop(_) => self.loop_expr(node),
+            Node::Break(syn::ExprBreak { label, expr, .. }) => {
+                self.leave_loop(node, label, expr.as_deref())
+            }
+            Node::Continue(syn::ExprContinue { label, .. }) => self.leave_loop(node, label, None),
+            Node::Await(wait) if !self.in_closure && self.shape.is_some() => {
+                self.await_expr(node, wait)
+            }
+            Node::Reference(reference) if reference.mutability.is_none() => {
+                self.reference(node, &reference.expr)
+            }
             Node::Return(exit) => self.return_expr(node, exit),
             Node::Try(attempt) => self.try_expr(node, attempt),
             Node::MethodCall(call) if self.is_host(&call.receiver) => {
@@ -133,10 +147,25 @@ impl Lowerer<'_, '_, '_> {
                 help,
             );
         }
-        match self.lookup(node) {
-            Some(Binding::Value(value)) => value.clone(),
-            _ => self.free_name(node),
+        let (Some(Binding::Value(value)), Some(name)) =
+            (self.lookup(node).cloned(), single_name(node))
+        else {
+            return self.free_name(node);
+        };
+        let is_mutable =
+            matches!(value.kind, Kind::Variable(index) if self.variables[index].mutable);
+        self.note_use(
+            name,
+            (self.inference.resolve(&value.ty).owns() && !is_mutable).then_some(node),
+        );
+        if let (Kind::Input(position), Some(shape)) = (&value.kind, self.shape)
+            && shape.inputs[*position].name.as_ref() == Some(name)
+            && self.declarations.moves(&value.ty)
+            && !self.in_closure
+        {
+            self.rewrite(node, Rewrite::Reread(name.clone(), value.ty.clone()));
         }
+        value
     }
 
     /// What `node` names if that is no value, and how to use it.
@@ -152,6 +181,10 @@ impl Lowerer<'_, '_, '_> {
                     "pass it to `local`, `set_local` or `local_address`",
                 ),
                 ImmediateKind::Label => ("a label", "pass it to `jump`"),
+                ImmediateKind::Handler => (
+                    "a handler",
+                    "what the instruction throws goes there by itself",
+                ),
                 _ => ("a table of labels", "pass it to `jump_table`"),
             },
             None if self.is_host(node) => (
@@ -167,6 +200,12 @@ impl Lowerer<'_, '_, '_> {
         let Node::Path(path) = node else {
             return self.unsupported(node);
         };
+        if let Some((ty, variant)) = self
+            .variant(&path.path)
+            .filter(|(_, variant)| variant.payload.is_none())
+        {
+            return self.construct(node, ty, variant, None);
+        }
         match (path.path.segments.last(), single_name(node)) {
             (Some(last), _) if is_constant_name(&last.ident) => {
                 let constant = self.constant(path);
@@ -179,7 +218,7 @@ impl Lowerer<'_, '_, '_> {
                 constant
             }
             // Other code may have defined it, or may take a function.
-            (_, Some(name)) if self.facts.unsupported.is_none() => {
+            (_, Some(name)) if !self.facts.has_opaque => {
                 let names: Vec<_> = self
                     .scope
                     .iter()
@@ -259,9 +298,12 @@ impl Lowerer<'_, '_, '_> {
             _ => "",
         };
         if let [name] = names[..] {
-            if is_intrinsic(name) {
+            if self
+                .declarations
+                .is_intrinsic(name, args.iter().any(|arg| self.is_window(arg)))
+            {
                 return self
-                    .intrinsic(node, name, argument.clone(), &args)
+                    .intrinsic(node, name, argument.clone(), &args, false)
                     .unwrap_or_else(|refused| refused);
             } else if self.lookup(&call.func).is_some() {
                 return self.opaque(node);
@@ -273,6 +315,11 @@ impl Lowerer<'_, '_, '_> {
             {
                 return self.helper_call(node, &call.func, index, &args);
             }
+        }
+        if let (Node::Path(path), [payload]) = (&*call.func, &args[..])
+            && let Some((ty, variant)) = self.variant(&path.path)
+        {
+            return self.construct(node, ty, variant, Some(payload));
         }
         match (&names[..], standard, &args[..]) {
             (["Some"], _, [value]) => Expr::option(Expr::boolean(true), self.expr(value)),
@@ -309,6 +356,10 @@ impl Lowerer<'_, '_, '_> {
         let functions = &self.declarations.host_functions;
         let help = if functions.iter().any(|function| function.name == *name) {
             format!("did you mean `host.{name}`?")
+        } else if let Some(key) =
+            Intrinsic::named(&name).find_map(|it| it.definition().feature.key())
+        {
+            format!("it needs `{key}` in `[machine]`")
         } else if let Some(intrinsic) = nearest(&name, Intrinsic::names()) {
             format!("did you mean `{intrinsic}`?")
         } else {

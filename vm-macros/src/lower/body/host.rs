@@ -85,6 +85,26 @@ impl Lowerer<'_, '_, '_> {
         {
             self.facts.properties |= Properties::SAFEPOINT;
         }
+        if function.effects.contains(Effects::SUSPENDS) {
+            if !self.tails.contains(&std::ptr::from_ref(node)) {
+                let help = "whoever resumes the call gives the row's output; do the rest in the next opcode";
+                return self.error(
+                    node,
+                    format!("`{name}` suspends, so the row must end with it"),
+                    help,
+                );
+            } else if function.result != Ty::Never {
+                self.unify_at(
+                    &function.result,
+                    &self.result.clone(),
+                    node,
+                    "what it gives is the row's output",
+                );
+            }
+            self.facts.properties |= Properties::AWAITS | Properties::WAITS;
+            self.facts.falls_back |=
+                function.result != Ty::UNIT || self.declarations.switches.debuggable;
+        }
         let mut args = Vec::new();
         for (arg, (_, ty)) in call.args.iter().zip(&function.params) {
             match ty {
@@ -96,6 +116,19 @@ impl Lowerer<'_, '_, '_> {
         Expr::new(Kind::HostCall(index), args, function.result.clone())
     }
 
+    fn has_enum_window(&self) -> bool {
+        self.shape.is_some_and(|shape| {
+            let windows = shape
+                .window()
+                .map(|input| &input.operand)
+                .into_iter()
+                .chain(&shape.outputs);
+            windows
+                .filter_map(|window| window.element())
+                .any(Ty::is_enum)
+        })
+    }
+
     /// The address and the length of the window, which the host sees as a slice of `element`.
     fn window_argument(&mut self, node: &Node, element: &Ty) -> [Expr; 2] {
         let actual = self.window_type().unwrap_or(Ty::U64);
@@ -105,7 +138,7 @@ impl Lowerer<'_, '_, '_> {
                 "expected the opcode's window",
                 "a slice parameter takes the name of a window in `stack`",
             );
-        } else if *element != Ty::U64 && *element != actual {
+        } else if *element != actual && (*element != Ty::U64 || self.has_enum_window()) {
             self.error(
                 node,
                 format!("expected a window of `{element}`, found one of `{actual}`"),

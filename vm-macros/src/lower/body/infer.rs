@@ -63,8 +63,21 @@ impl Inference {
             (Ty::Infer(_), Some(InferKind::Diverging)) => Ty::UNIT,
             (Ty::Tuple(types), _) => Ty::Tuple(types.iter().map(inner).collect()),
             (Ty::Option(of), _) => Ty::option(inner(of)),
+            (Ty::Reference(to), _) => Ty::Reference(Box::new(inner(to))),
             (Ty::Pointer { mutable, to }, _) => Ty::pointer(*mutable, inner(to)),
             (ty, _) => ty.clone(),
+        }
+    }
+
+    /// Whether `ty` has a number in it whose type only Rust's default gives.
+    pub fn is_guessed(&self, ty: &Ty) -> bool {
+        match self.shallow_resolve(ty) {
+            Ty::Infer(_) => self.kind(ty) >= Some(InferKind::Integer),
+            ty => self
+                .resolve(ty)
+                .parts()
+                .iter()
+                .any(|part| self.is_guessed(part)),
         }
     }
 
@@ -84,6 +97,7 @@ impl Inference {
                 a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| self.unify(a, b))
             }
             (Ty::Option(a), Ty::Option(b))
+            | (Ty::Reference(a), Ty::Reference(b))
             | (Ty::Pointer { to: a, .. }, Ty::Pointer { to: b, .. }) => self.unify(&a, &b),
             _ => false,
         }

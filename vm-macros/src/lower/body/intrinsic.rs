@@ -1,13 +1,14 @@
 //! Checks and lowers a call to an intrinsic, as its definition says.
 
-use quote::quote;
 use syn::Expr as Node;
 
+use super::enums::default_value;
+use super::infer::InferKind;
 use super::lowerer::{Binding, Lowerer, Obligation};
 use super::rewrite::Rewrite;
-use super::site_call::SiteCall;
+use super::site_call::{Callee, SiteCall};
 use super::syntax::{single_name, string_literal};
-use crate::ir::intrinsic::{Definition, Param, Safety, Scope, Type};
+use crate::ir::intrinsic::{Definition, Native, Param, Safety, Scope, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
 use crate::model::{ImmediateKind, Operand, Properties, Shape};
 use crate::text::Text;
@@ -24,6 +25,8 @@ struct Arguments {
     local: Option<Ty>,
     /// The `T` of `name::<T>`.
     type_argument: Option<Ty>,
+    /// The type of what an `.await` sends, unless that is the window.
+    sent: Option<Ty>,
 }
 
 impl<'a> Lowerer<'a, '_, '_> {
@@ -68,13 +71,28 @@ impl<'a> Lowerer<'a, '_, '_> {
         name: &str,
         type_argument: Option<Ty>,
         args: &[&Node],
+        is_awaited: bool,
     ) -> Result<Expr, Expr> {
         let fits = |intrinsic: &Intrinsic| {
             let definition = intrinsic.definition();
-            definition.is_generic() == type_argument.is_some() && self.fits(definition, args)
+            definition.is_generic() == type_argument.is_some()
+                && definition.awaits.is_some() == is_awaited
+                && self.fits(definition, args)
         };
         let Some(intrinsic) = Intrinsic::named(name).find(fits) else {
+            let has_form = |is_awaited| {
+                Intrinsic::named(name).any(|it| it.definition().awaits.is_some() == is_awaited)
+            };
+            if !has_form(is_awaited) {
+                let (message, help) = if is_awaited {
+                    ("does not wait", "remove the `.await`")
+                } else {
+                    ("waits", "put `.await` after it")
+                };
+                return Err(self.error(node, format!("`{name}` {message}"), help));
+            }
             let usages: Vec<_> = Intrinsic::named(name)
+                .filter(|intrinsic| intrinsic.definition().awaits.is_some() == is_awaited)
                 .flat_map(|intrinsic| intrinsic.definition().usages())
                 .collect();
             let help = format!("write it as in {}", usages.join(" or "));
@@ -99,18 +117,36 @@ impl<'a> Lowerer<'a, '_, '_> {
         for (position, (_, param)) in definition.params.iter().enumerate() {
             self.argument(node, *param, &args[position..], &mut lowered)?;
         }
+        if intrinsic == Intrinsic::RetAny {
+            self.note_returned(node, Vec::new())?;
+        }
         let result = self.intrinsic_type(node, definition.result, &lowered)?;
         let Arguments {
             static_operand,
-            values,
+            mut values,
+            sent,
             ..
         } = lowered;
+        if definition.takes(Param::Local) {
+            self.local_accesses += 1 + self.loops.len();
+        }
+        let callee = self.callee(definition.safety, values.first());
+        if callee == Callee::Checked {
+            self.facts.properties |= Properties::TRAPS;
+            values[0] = Expr::intrinsic(Intrinsic::KnownEntry, vec![values[0].clone()], Ty::Entry);
+        }
+        self.facts.falls_back |= callee == Callee::Checked || definition.native >= Native::Partly;
+        self.facts
+            .intrinsics
+            .push((intrinsic, self.source_text(node)));
         let call = SiteCall {
             intrinsic,
             static_operand,
             types: values.iter().map(|value| value.ty.clone()).collect(),
             result: result.clone(),
-            safe_callee: self.safe_callee(definition.safety, values.first()),
+            callee,
+            sent,
+            continuation: None,
         };
         self.rewrite(node, Rewrite::Intrinsic(call));
         Ok(Expr::new(
@@ -170,6 +206,27 @@ impl<'a> Lowerer<'a, '_, '_> {
             Param::Callee => lowered.values.push(self.expect_exactly(args[0], Ty::Entry)),
             Param::Arguments => self.call_arguments(args[0])?,
             Param::ResultWindow => self.result_window(node, args[0])?,
+            Param::AnyValues => {
+                let variadic = self.intrinsic_type(node, Type::Variadic, lowered)?;
+                if !self.is_window(args[0])
+                    || self.window().and_then(Operand::element) != Some(&variadic)
+                {
+                    let help =
+                        format!("declare it as in `stack = \"values: [{variadic}; count] --\"`");
+                    return Err(self.error(
+                        args[0],
+                        format!("expected the opcode's window of `{variadic}`"),
+                        help,
+                    ));
+                }
+                self.call_arguments(args[0])?;
+            }
+            Param::Sent if self.is_window(args[0]) => {}
+            Param::Sent => {
+                let value = self.expr(args[0]);
+                self.defer(Obligation::Transferred, &value.ty, args[0]);
+                lowered.sent = Some(value.ty);
+            }
             Param::Env => lowered.values.extend(self.callee_env(args.first())?),
             Param::Results => lowered.values.extend(self.results(node, args)?),
         }
@@ -182,7 +239,13 @@ impl<'a> Lowerer<'a, '_, '_> {
             Type::Never => Ty::Never,
             Type::Unit => Ty::UNIT,
             Type::Bool => Ty::Bool,
+            Type::I32 => Ty::I32,
             Type::U32 => Ty::U32,
+            Type::Entry => Ty::Entry,
+            Type::Fiber => Ty::Fiber,
+            Type::Exception => known(&self.declarations.exception),
+            Type::Variadic => known(&self.declarations.variadic),
+            Type::Inferred => self.inference.fresh(InferKind::Diverging),
             Type::U64 => Ty::U64,
             Type::Usize => Ty::USIZE,
             Type::Local => known(&lowered.local),
@@ -193,19 +256,21 @@ impl<'a> Lowerer<'a, '_, '_> {
         })
     }
 
-    /// The position of the immediate that `callee` is, if the verifier vouches for calling it.
-    fn safe_callee(&self, safety: Safety, callee: Option<&Expr>) -> Option<usize> {
-        let (shape, &Kind::Immediate(position)) = (self.shape?, &callee?.kind) else {
-            return None;
-        };
-        let is_verified = self.window() == Some(&Operand::Params(position as u8))
-            && shape.outputs == [Operand::Results(position as u8)];
-        let is_safe = match safety {
-            Safety::LinkedCallee => true,
-            Safety::VerifiedCallee => is_verified,
-            Safety::Always | Safety::Never => false,
-        };
-        (is_safe && shape.immediates[position].kind == ImmediateKind::Function).then_some(position)
+    /// Who vouches for the callee of a call whose first value is `callee`.
+    fn callee(&self, safety: Safety, callee: Option<&Expr>) -> Callee {
+        if let (Some(shape), Some(&Kind::Immediate(position))) =
+            (self.shape, callee.map(|callee| &callee.kind))
+            && shape.immediates[position].kind == ImmediateKind::Function
+            && (safety != Safety::VerifiedCallee
+                || self.window() == Some(&Operand::Params(position as u8))
+                    && shape.outputs == [Operand::Results(position as u8)])
+        {
+            Callee::Linked(position)
+        } else if safety == Safety::CheckedCallee && !self.in_unsafe {
+            Callee::Checked
+        } else {
+            Callee::Unsafe
+        }
     }
 
     fn window(&self) -> Option<&'a Operand> {
@@ -342,9 +407,8 @@ impl<'a> Lowerer<'a, '_, '_> {
     fn callee_env(&mut self, given: Option<&&Node>) -> Result<Option<Expr>, Expr> {
         Ok(match (given, self.declarations.env.clone()) {
             (Some(env), _) => Some(self.env(env).map(|ty| self.expect_exactly(env, ty))?),
-            (None, Some(ty @ Ty::Value(index, _))) => {
-                let default = &self.declarations.value_types[usize::from(index)].default;
-                Some(Expr::leaf(Kind::Constant(quote!(#default)), ty))
+            (None, Some(ty @ (Ty::Value(..) | Ty::Enum(_)))) => {
+                self.declarations.value_type(&ty).map(default_value)
             }
             (None, ty) => ty.map(|ty| Expr::leaf(Kind::Undefined, ty)),
         })

@@ -1,6 +1,6 @@
 //! The state of a walk over one body, and what all parts of the walk do with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::Ident;
 use syn::spanned::Spanned;
@@ -8,12 +8,12 @@ use syn::visit_mut::VisitMut;
 
 use super::infer::Inference;
 use super::rewrite::{Rewrite, Rewriter};
-use super::syntax::{single_name, tail};
+use super::syntax::{single_name, tail, tails};
 use super::unreachable::{Operands, Unreachable};
 use crate::check::{self, Checked, Opcodes, Types};
 use crate::diagnostic::Diagnostics;
 use crate::ir::{self, Expr, Kind, Ty};
-use crate::model::{Accessor, Declarations, Properties, Shape};
+use crate::model::{Accessor, Continuation, Declarations, Properties, Shape};
 use crate::snippet;
 use crate::text::Text;
 
@@ -24,6 +24,8 @@ pub struct Globals<'a> {
     pub helpers: &'a [check::Helper<'a>],
     pub accessors: Vec<Accessor>,
     pub(super) traps: HashMap<String, usize>,
+    /// How many continuations have been numbered.
+    pub(super) continuations: usize,
 }
 
 impl<'a> Globals<'a> {
@@ -34,6 +36,7 @@ impl<'a> Globals<'a> {
             helpers: &checked.helpers,
             accessors: Vec::new(),
             traps: HashMap::new(),
+            continuations: 0,
         }
     }
 
@@ -57,6 +60,15 @@ pub struct Facts {
     pub helpers: Vec<(usize, Text)>,
     /// The first code that is outside the lowered subset.
     pub unsupported: Option<Text>,
+    /// It holds Rust that the walk can't follow, be it only where a value owns.
+    pub has_opaque: bool,
+    /// Machine code can't run some path, although all of it is in the subset.
+    pub falls_back: bool,
+    /// It can get to its end other than by a call or an `.await`.
+    pub ends_itself: bool,
+    /// Each intrinsic that it calls, with its place.
+    pub intrinsics: Vec<(ir::Intrinsic, Text)>,
+    pub continuations: Vec<Continuation>,
     /// The first code that never runs.
     unreachable: Option<Unreachable>,
 }
@@ -73,7 +85,7 @@ impl Facts {
             cause.trim_end_matches(';')
         );
         if self.properties.contains(Properties::CALLS) {
-            help += "; what follows a call belongs in the next opcode";
+            help += "; to go on after a call, put `.await` behind it";
         }
         diagnostics
             .warning(snippet::place(text, code), "this code never runs")
@@ -89,6 +101,34 @@ pub enum Binding {
     Window,
 }
 
+/// One place where a name is read.
+pub struct Use {
+    pub binding: BindingId,
+    /// Where it stands in the text.
+    pub offset: usize,
+    /// The expression, if its value can own, and whether that is in a loop.
+    pub owning: Option<(*const syn::Expr, bool)>,
+}
+
+/// A name's position in the scope, and where it is declared.
+pub type BindingId = (usize, usize);
+
+/// An `.await` that does not end its row.
+pub struct Await {
+    pub node: *const syn::Expr,
+    pub place: Text,
+    pub result: Ty,
+    /// The variables and inputs that are in scope there.
+    pub variables: Vec<(BindingId, Ident, Ty)>,
+}
+
+/// A loop around the code that is being walked.
+pub struct Loop {
+    pub label: Option<syn::Lifetime>,
+    /// Its value's type. It is absent if the loop is not lowered.
+    pub ty: Option<Ty>,
+}
+
 pub struct Lowerer<'a, 'g, 'd> {
     pub text: &'a Text,
     /// Absent in a helper.
@@ -97,6 +137,9 @@ pub struct Lowerer<'a, 'g, 'd> {
     pub globals: &'a mut Globals<'g>,
     pub diagnostics: &'a mut Diagnostics<'d>,
     pub type_variables: Vec<Ty>,
+    pub aliases: &'a [(char, Ty)],
+    /// As `Body::clones`.
+    pub clones: bool,
     pub inference: Inference,
     pub scope: Vec<(Ident, Binding)>,
     pub variables: Vec<ir::Variable>,
@@ -108,6 +151,17 @@ pub struct Lowerer<'a, 'g, 'd> {
     pub obligations: Vec<(Obligation, Ty, Text)>,
     /// Those of the expression that is being walked.
     pub operands: Operands,
+    /// The first code outside the subset in the expression that is being walked, but not in its operands.
+    pub unlowered: Option<Text>,
+    /// The expressions after which the body does nothing.
+    pub tails: HashSet<*const syn::Expr>,
+    pub uses: Vec<Use>,
+    pub awaits: Vec<Await>,
+    /// Outermost first.
+    pub loops: Vec<Loop>,
+    pub lowers_loops: bool,
+    /// How often it reads or writes a local, with twice for each time in a loop.
+    pub local_accesses: usize,
     pub depth: usize,
     pub is_too_deep: bool,
     /// Inside a closure, which `return` would leave.
@@ -124,6 +178,8 @@ pub enum Obligation {
     Exceeds(i128),
     Known,
     Returned,
+    /// A value that goes to another frame or comes from one, by an `.await`.
+    Transferred,
 }
 
 impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
@@ -140,6 +196,8 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             globals,
             diagnostics,
             type_variables: shape.map(Shape::variables).unwrap_or_default(),
+            aliases: &[],
+            clones: false,
             inference: Inference::default(),
             scope: Vec::new(),
             variables: Vec::new(),
@@ -148,6 +206,13 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             rewrites: HashMap::new(),
             obligations: Vec::new(),
             operands: Operands::default(),
+            unlowered: None,
+            tails: HashSet::new(),
+            uses: Vec::new(),
+            awaits: Vec::new(),
+            loops: Vec::new(),
+            lowers_loops: true,
+            local_accesses: 0,
             depth: 0,
             is_too_deep: false,
             in_closure: false,
@@ -162,7 +227,9 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         statements: Vec<Expr>,
     ) -> (ir::Function, Facts) {
         let before = self.diagnostics.count();
-        let mut body = self.block(block).after(statements);
+        self.tails = tails(block, self.result == Ty::UNIT);
+        let body = self.block(block).after(statements);
+        let mut body = self.mark_unlowered(body);
         let help = if self.shape.is_some() {
             "the value of `semantics` is the output that `stack` lists"
         } else {
@@ -173,20 +240,23 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             self.check_obligations();
         }
         self.resolve(&mut body);
-        if !body.diverges || self.facts.properties.contains(Properties::CALLS) {
+        self.facts.ends_itself = !body.diverges;
+        if !body.diverges
+            || self
+                .facts
+                .properties
+                .intersects(Properties::CALLS | Properties::AWAITS)
+        {
             self.facts.properties |= Properties::FALLS_THROUGH;
         }
         for ty in self.facts.returns.iter_mut().flatten() {
             *ty = self.inference.resolve_with_defaults(ty);
         }
-        Rewriter {
-            rewrites: &self.rewrites,
-            inference: &self.inference,
-            shape: self.shape,
-            declarations: self.declarations,
-            is_lowered: self.facts.unsupported.is_none(),
+        self.clone_earlier_uses();
+        if self.diagnostics.count() == before {
+            self.split_at_awaits(block);
         }
-        .visit_block_mut(block);
+        self.rewriter(&self.rewrites).visit_block_mut(block);
         (
             ir::Function {
                 variables: self.variables,
@@ -196,9 +266,54 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         )
     }
 
+    pub fn rewriter<'r>(
+        &'r self,
+        rewrites: &'r HashMap<*const syn::Expr, Rewrite>,
+    ) -> Rewriter<'r> {
+        let changes_locals = Properties::SAFEPOINT | Properties::ADDRESSES_LOCAL;
+        let Facts {
+            properties,
+            has_opaque,
+            ..
+        } = self.facts;
+        Rewriter {
+            rewrites,
+            inference: &self.inference,
+            shape: self.shape,
+            declarations: self.declarations,
+            is_lowered: !has_opaque,
+            is_partly_lowered: self.facts.falls_back || self.declarations.enums().next().is_some(),
+            is_safepoint: properties.contains(Properties::SAFEPOINT),
+            sees_locals_unchanged: !properties.intersects(changes_locals)
+                && (self.local_accesses == 1 || !properties.contains(Properties::WRITES_LOCAL)),
+        }
+    }
+
+    fn clone_earlier_uses(&mut self) {
+        let mut later = HashSet::new();
+        for Use {
+            binding, owning, ..
+        } in self.uses.iter().rev().filter(|_| self.clones)
+        {
+            if let Some((node, repeats)) = *owning
+                && (!later.insert(binding) || repeats)
+            {
+                self.rewrites.insert(node, Rewrite::Clone);
+            }
+        }
+    }
+
+    /// `expr`, marked if something that is part of no operand of it is outside the subset.
+    pub fn mark_unlowered(&mut self, expr: Expr) -> Expr {
+        match self.unlowered.take() {
+            Some(reason) => expr.unlowered(reason),
+            None => expr,
+        }
+    }
+
     fn check_obligations(&mut self) {
         for (check, ty, place) in std::mem::take(&mut self.obligations) {
-            let is_lowered = self.facts.unsupported.is_none();
+            let is_lowered = !self.facts.has_opaque;
             match (check, self.inference.resolve_with_defaults(&ty)) {
                 (Obligation::Fits(value), Ty::Int(int))
                     if is_lowered && !int.range().contains(&value) =>
@@ -225,9 +340,20 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
                     );
                 }
                 (Obligation::Known, ty) if !ty.is_lowered() => {
-                    _ = self.facts.unsupported.get_or_insert(place)
+                    self.facts.has_opaque = true;
+                    self.facts.unsupported.get_or_insert(place);
                 }
-                (Obligation::Returned, ty) if !(ty.is_word() && ty.is_lowered()) => {
+                (Obligation::Transferred, ty)
+                    if !ty
+                        .listed()
+                        .iter()
+                        .all(|part| self.transferred_type(part).is_some()) =>
+                {
+                    self.diagnostics
+                        .error(place.span(), format!("can't tell which types of values `{place}` has"))
+                        .help("an `.await` passes values that a frame can hold; name their types, as in `let x: i32 = ..;`");
+                }
+                (Obligation::Returned, ty) if !(ty.is_operand() && ty.is_lowered()) => {
                     let error = self.diagnostics.error(
                         place.span(),
                         format!("can't tell which type of value `{place}` is"),
@@ -241,6 +367,8 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
 
     /// Gives every expression its final type.
     fn resolve(&mut self, expr: &mut Expr) {
+        // rustc may know better, from code that the walk can't follow.
+        let is_guessed = self.facts.has_opaque && self.inference.is_guessed(&expr.ty);
         expr.ty = self.inference.resolve_with_defaults(&expr.ty);
         let has_no_width = matches!(expr.kind, Kind::Undefined)
             && expr.ty.contains(|ty| matches!(ty, Ty::Variable(..)));
@@ -252,13 +380,25 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             .inference
             .resolve_with_defaults(&expr.args[0].ty)
             .has_operators();
-        if has_no_width || is_overloaded || !expr.ty.is_lowered() {
-            self.facts.unsupported.get_or_insert_with(|| {
-                Text::at(&format!("a value of type {}", expr.ty), self.text.span())
-            });
+        let is_enum_constant = matches!(expr.kind, Kind::Constant(_))
+            && expr.ty.contains(Ty::is_enum)
+            && !expr.ty.is_word();
+        let is_unlowered = has_no_width
+            || is_overloaded
+            || is_guessed
+            || is_enum_constant
+            || !expr.ty.is_lowered();
+        let reason = (is_unlowered && !matches!(expr.kind, Kind::OwningPath))
+            .then(|| Text::at(&format!("a value of type {}", expr.ty), self.text.span()));
+        if let Some(reason) = &reason {
+            self.facts.has_opaque = true;
+            self.facts.unsupported.get_or_insert_with(|| reason.clone());
         }
         for arg in &mut expr.args {
             self.resolve(arg);
+        }
+        if let Some(reason) = reason.filter(|_| !matches!(expr.kind, Kind::Unlowered(_))) {
+            *expr = std::mem::replace(expr, Expr::unit()).unlowered(reason);
         }
     }
 
@@ -266,6 +406,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         Types {
             values: &self.declarations.value_types,
             variables: &self.type_variables,
+            aliases: self.aliases,
         }
     }
 
@@ -290,12 +431,37 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         self.unsupported(node)
     }
 
-    /// Makes the opcode a stub, and gives what stands for the expression.
+    /// Leaves an expression to rustc, and gives what stands for it.
     pub fn unsupported(&mut self, node: &impl Spanned) -> Expr {
-        if self.facts.unsupported.is_none() {
-            self.facts.unsupported = Some(self.source_text(node));
+        if self.unlowered.is_none() {
+            self.note_unsupported(self.source_text(node));
         }
         Expr::leaf(Kind::Opaque, Ty::Opaque)
+    }
+
+    pub fn note_unsupported(&mut self, reason: Text) {
+        self.facts.has_opaque = true;
+        self.facts.unsupported.get_or_insert_with(|| reason.clone());
+        self.unlowered.get_or_insert(reason);
+    }
+
+    pub fn binding_id(&self, position: usize) -> BindingId {
+        (position, self.scope[position].0.span().byte_range().start)
+    }
+
+    pub fn note_use(&mut self, name: &Ident, owning: Option<&syn::Expr>) {
+        if let Some(position) = self
+            .scope
+            .iter()
+            .rposition(|(bound, _)| bound == name)
+            .filter(|_| !self.in_library)
+        {
+            self.uses.push(Use {
+                binding: self.binding_id(position),
+                offset: name.span().byte_range().start,
+                owning: owning.map(|node| (std::ptr::from_ref(node), !self.loops.is_empty())),
+            });
+        }
     }
 
     pub fn note_unreachable(&mut self, found: Option<Unreachable>) {

@@ -71,7 +71,7 @@ impl Lowerer<'_, '_, '_> {
         let args: Vec<_> = syntax.args.iter().collect();
         if self.is_window(&syntax.receiver) && name == "len" && args.is_empty() {
             self.rewrite(node, Rewrite::WindowLen);
-            let len = Expr::intrinsic(Intrinsic::WindowLen, Vec::new(), Ty::USIZE);
+            let len = self.in_values(Expr::intrinsic(Intrinsic::WindowLen, Vec::new(), Ty::USIZE));
             return self
                 .require_site(node, "len", Properties::empty())
                 .err()
@@ -102,6 +102,10 @@ impl Lowerer<'_, '_, '_> {
             Ty::Value(..) | Ty::Entry if name == "to_bits" && args.is_empty() => {
                 self.rewrite(node, Rewrite::Function(quote!(::vm_core::Word::to_bits)));
                 Some(call.receiver.apply(Kind::Reinterpret, Ty::U64))
+            }
+            Ty::Enum(_) if name == "clone" && args.is_empty() => Some(call.receiver),
+            Ty::Reference(to) if name == "clone" && args.is_empty() => {
+                Some(call.receiver.apply(Kind::Tuple, (**to).clone()))
             }
             Ty::Variable(..) => Some(self.only_moved(node, &ty)),
             _ => None,

@@ -5,8 +5,8 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr as Node, Pat};
 
-use super::lowerer::{Binding, Lowerer};
-use crate::ir::{Expr, Kind, Ty, is_intrinsic};
+use super::lowerer::{Binding, Loop, Lowerer};
+use crate::ir::{Expr, Kind, Ty};
 use crate::model::Properties;
 
 /// Writes each `matches!` out as the `match` that it stands for.
@@ -60,6 +60,17 @@ impl Lowerer<'_, '_, '_> {
         let stub = self.unsupported(node);
         let outer = self.in_closure;
         self.in_closure |= matches!(node, Node::Closure(_) | Node::Async(_) | Node::Const(_));
+        let loops = self.loops.len();
+        if let Node::Loop(syn::ExprLoop { label, .. })
+        | Node::While(syn::ExprWhile { label, .. })
+        | Node::ForLoop(syn::ExprForLoop { label, .. })
+        | Node::Block(syn::ExprBlock { label, .. }) = node
+        {
+            self.loops.push(Loop {
+                label: label.as_ref().map(|label| label.name.clone()),
+                ty: None,
+            });
+        }
         self.scoped(|this| match node {
             Node::ForLoop(each) => {
                 this.expr(&each.expr);
@@ -68,12 +79,18 @@ impl Lowerer<'_, '_, '_> {
             }
             _ => visit::visit_expr(&mut OpaqueVisitor(this), node),
         });
+        self.loops.truncate(loops);
         self.in_closure = outer;
         stub
     }
 
     pub(super) fn opaque_pattern(&mut self, pattern: &Pat) {
         self.unsupported(pattern);
+        self.bind_opaquely(pattern);
+    }
+
+    /// Binds a pattern's names to values that only rustc knows.
+    pub(super) fn bind_opaquely(&mut self, pattern: &Pat) {
         OpaqueVisitor(self).visit_pat(pattern);
     }
 
@@ -111,7 +128,10 @@ impl Lowerer<'_, '_, '_> {
                         Some((_, Binding::Value(_))) => false,
                         None => name == "return" || (name == "host" && is(index + 1, '.')),
                     };
-                    if hidden || (is_called && is_intrinsic(&name.to_string())) {
+                    self.note_use(name, None);
+                    if hidden
+                        || (is_called && self.declarations.is_intrinsic(&name.to_string(), false))
+                    {
                         self.error(
                             name,
                             format!("`{name}` can't be used inside a macro"),
@@ -141,6 +161,7 @@ impl Visit<'_> for OpaqueVisitor<'_, '_, '_, '_> {
     }
 
     fn visit_pat_ident(&mut self, name: &syn::PatIdent) {
+        self.0.facts.has_opaque = true;
         self.0.scope.push((
             name.ident.clone(),
             Binding::Value(Expr::leaf(Kind::Opaque, Ty::Opaque)),

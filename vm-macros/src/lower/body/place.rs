@@ -43,6 +43,7 @@ impl Lowerer<'_, '_, '_> {
                         ty: *to,
                         host_path: None,
                     }),
+                    Ty::Reference(to) => Place::Value(base.apply(Kind::Tuple, *to)),
                     _ => Place::Value(self.unsupported(node)),
                 }
             }
@@ -152,19 +153,18 @@ impl Lowerer<'_, '_, '_> {
         found
     }
 
-    /// Whether one instruction can load or store a `ty`.
+    /// Whether machine code can load or store a `ty`.
     pub(super) fn is_stored(&self, ty: &Ty) -> bool {
         let ty = self.inference.shallow_resolve(ty);
-        ty.is_word() && !matches!(ty, Ty::Variable(..)) && !ty.is_wide_pointer()
+        ty.is_operand() && !ty.owns() && !matches!(ty, Ty::Variable(..)) && !ty.is_wide_pointer()
     }
 
     /// Makes a raw access a stub unless it stands in `unsafe`. Either rustc refuses it then, or a
     /// name of the calling module has made it something safe that only rustc understands.
     pub(super) fn require_unsafe(&mut self, node: &Node) {
-        if !self.in_unsafe && self.facts.unsupported.is_none() {
+        if !self.in_unsafe {
             let access = self.source_text(node);
-            self.facts.unsupported =
-                Some(Text::at(&format!("{access} without unsafe"), access.span()));
+            self.note_unsupported(Text::at(&format!("{access} without unsafe"), access.span()));
         }
     }
 
@@ -334,8 +334,20 @@ impl Lowerer<'_, '_, '_> {
             .then(|| ty.clone())
     }
 
-    /// The slots that the input window and any output window cover.
+    /// A number of the window's slots, as a number of its values.
+    pub(super) fn in_values(&self, slots: Expr) -> Expr {
+        match self
+            .shape
+            .and_then(|shape| shape.window()?.operand.element())
+        {
+            Some(Ty::Enum(_)) => slots.binary(Binary::Shr, Expr::integer(1, Ty::U32)),
+            _ => slots,
+        }
+    }
+
+    /// The slots that the input window and any output window cover. The row is about to reach them.
     pub(super) fn window_extent(&mut self) -> Expr {
+        self.facts.properties |= Properties::OPENS_WINDOW;
         let len = |intrinsic| Expr::intrinsic(intrinsic, Vec::new(), Ty::USIZE);
         let (input, output) = (len(Intrinsic::WindowLen), len(Intrinsic::OutputWindowLen));
         if !self.shape.is_some_and(|shape| shape.has_output_window()) {
@@ -369,10 +381,11 @@ impl Lowerer<'_, '_, '_> {
         let index = self.expect(index, &Ty::USIZE);
         let index = self.temporary(index, &mut statements);
         let (trap, exit) = self.trap("window index out of range");
+        let slots = self.window_extent();
         statements.push(
             index
                 .clone()
-                .compare(Compare::Ge, self.window_extent())
+                .compare(Compare::Ge, self.in_values(slots))
                 .then(exit),
         );
         self.rewrite(

@@ -5,16 +5,18 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::Expr as Node;
 use syn::visit_mut::{self, VisitMut};
 
 use super::infer::Inference;
-use super::site_call::{SiteCall, trap_flow};
+use super::site_call::{SiteCall, SiteFacts, trap_flow};
 use crate::ir::Ty;
 use crate::model::{Declarations, Shape};
+use crate::tokens::{input_position, read_input};
 
+#[derive(Clone)]
 pub enum Rewrite {
     /// A literal without a suffix.
     Suffix(Ty),
@@ -36,6 +38,10 @@ pub enum Rewrite {
     /// `?` on a host call.
     Try,
     WindowLen,
+    /// The name of an input that a collector may move.
+    Reread(Ident, Ty),
+    /// A name whose value is needed again.
+    Clone,
     /// An element of the window, or an assignment to one.
     Element {
         ty: Ty,
@@ -50,6 +56,11 @@ pub struct Rewriter<'a> {
     pub declarations: &'a Declarations,
     /// In a stub, rustc sees uses of a value that inference here has not.
     pub is_lowered: bool,
+    /// Machine code may run parts of it all the same.
+    pub is_partly_lowered: bool,
+    pub is_safepoint: bool,
+    /// No local changes before the row reads or replaces it.
+    pub sees_locals_unchanged: bool,
 }
 
 impl VisitMut for Rewriter<'_> {
@@ -88,15 +99,20 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether machine code may rest on an inferred type.
+    fn is_relied_on(&self, ty: &Ty) -> bool {
+        self.is_lowered || self.is_partly_lowered && self.inference.resolve(ty).is_lowered()
+    }
+
     fn rewritten(&self, node: &Node, rewrite: &Rewrite) -> Option<Node> {
         let resolved = |ty| self.inference.resolve_with_defaults(ty);
         match (rewrite, node) {
-            (Rewrite::Suffix(ty), Node::Lit(literal)) if self.is_lowered => {
+            (Rewrite::Suffix(ty), Node::Lit(literal)) if self.is_relied_on(ty) => {
                 let digits = literal.to_token_stream().to_string();
                 let zero = if digits.ends_with('.') { "0" } else { "" };
                 syn::parse_str(&format!("{digits}{zero}_{}", resolved(ty))).ok()
             }
-            (Rewrite::Ascribe(ty), _) if self.is_lowered => {
+            (Rewrite::Ascribe(ty), _) if self.is_relied_on(ty) => {
                 let ty = resolved(ty);
                 Some(Node::Verbatim(
                     quote!(::core::convert::identity::<#ty>(#node)),
@@ -129,23 +145,51 @@ impl Rewriter<'_> {
                     __dividend.#method(__divisor)
                 }))
             }
-            (Rewrite::Intrinsic(call), Node::Call(syn::ExprCall { args, .. })) => {
-                let call = SiteCall {
-                    types: call.types.iter().map(resolved).collect(),
-                    ..call.clone()
-                };
-                let statements = call.statements(&Vec::from_iter(args), self.declarations)?;
-                Some(parsed(statements.clone()).unwrap_or_else(|| block(statements)))
+            (Rewrite::Intrinsic(call), Node::Await(wait)) => self.intrinsic(call, &wait.base),
+            (Rewrite::Intrinsic(call), _) => self.intrinsic(call, node),
+            (Rewrite::Reread(name, ty), _) if self.is_safepoint => {
+                let value = read_input(ty, &input_position(name));
+                parsed(quote!((#value)))
             }
+            (Rewrite::Clone, _) => parsed(quote!(::core::clone::Clone::clone(&#node))),
             (Rewrite::Host, _) => parsed(quote!((unsafe { __vm::host::<__Host>(__site) }))),
             (Rewrite::HostCall(index), Node::MethodCall(call)) => {
                 Some(self.host_call(*index, call))
             }
             (Rewrite::Try, Node::Try(attempt)) => Some((*attempt.expr).clone()),
-            (Rewrite::WindowLen, _) => parsed(quote!(unsafe { __vm::Site::window(__site).1 })),
+            (Rewrite::WindowLen, _) => {
+                let slots = self
+                    .shape?
+                    .window()?
+                    .operand
+                    .element()
+                    .filter(|ty| ty.is_enum())
+                    .map(|_| quote!(/ 2));
+                parsed(quote!(unsafe { __vm::Site::window(__site).1 #slots }))
+            }
             (Rewrite::Element { ty, trap }, _) => self.element(node, ty, *trap),
             _ => None,
         }
+    }
+
+    fn intrinsic(&self, call: &SiteCall, node: &Node) -> Option<Node> {
+        let Node::Call(syn::ExprCall { args, .. }) = node else {
+            return None;
+        };
+        let resolved = |ty| self.inference.resolve_with_defaults(ty);
+        let call = SiteCall {
+            types: call.types.iter().map(resolved).collect(),
+            result: resolved(&call.result),
+            sent: call.sent.as_ref().map(resolved),
+            ..call.clone()
+        };
+        let facts = SiteFacts {
+            shape: self.shape,
+            declarations: self.declarations,
+            sees_locals_unchanged: self.sees_locals_unchanged,
+        };
+        let statements = call.statements(&Vec::from_iter(args), facts)?;
+        Some(parsed(statements.clone()).unwrap_or_else(|| block(statements)))
     }
 
     fn element(&self, node: &Node, ty: &Ty, trap: usize) -> Option<Node> {
@@ -157,12 +201,19 @@ impl Rewriter<'_> {
             return None;
         };
         let (window, trap) = (self.window(), trap_flow(trap));
+        let slots = ty.is_enum().then(|| quote!(/ 2));
         let find = quote! {
             let __index: usize = #index;
             let (__start, __len) = unsafe { #window };
-            if __index >= __len { #trap; }
+            if __index >= __len #slots { #trap; }
         };
         Some(block(match value {
+            Some(value) if ty.is_enum() => {
+                quote!(let __value: #ty = #value; #find unsafe { __vm::set_enum_entry(__start, __index, __value) })
+            }
+            None if ty.is_enum() => {
+                quote!(#find unsafe { __vm::enum_entry::<#ty>(__start, __index) })
+            }
             Some(value) => {
                 quote!(let __value: #ty = #value; #find unsafe { *__start.add(__index) = ::vm_core::Word::to_bits(__value) })
             }
@@ -174,13 +225,17 @@ impl Rewriter<'_> {
 
     fn host_call(&self, index: usize, call: &syn::ExprMethodCall) -> Node {
         let function = &self.declarations.host_functions[index];
-        let (mut lets, mut words) = (Vec::new(), Vec::new());
+        let (mut lets, mut moves, mut words) = (Vec::new(), Vec::new(), Vec::new());
         for (arg, (name, ty)) in call.args.iter().zip(&function.params) {
             let name = format_ident!("__arg_{}", name);
             if let Ty::Slice { .. } = ty {
                 let window = self.window();
                 lets.push(quote!(let #name = unsafe { #window };));
                 words.extend([quote!(#name.0), quote!(#name.1)]);
+            } else if ty.is_enum() {
+                lets.push(quote!(let #name: #ty = #arg;));
+                moves.push(quote!(let #name = ::vm_core::SlotValue::into_slots(#name);));
+                words.extend([quote!(#name[0]), quote!(#name[1])]);
             } else {
                 lets.push(quote!(let #name: #ty = #arg;));
                 words.push(quote!(#name));
@@ -192,12 +247,17 @@ impl Rewriter<'_> {
             crate::tokens::effects(function.effects),
         );
         let call = quote!(unsafe { __vm::ask_host(__site, super::thunks::#name, #effects, [#(::vm_core::Word::to_bits(#words)),*]) });
+        lets.extend(moves);
+        let value = match result {
+            Ty::Enum(_) => quote!(unsafe { __vm::enum_answer::<#result>(__site, __bits) }),
+            _ => quote!(<#result as ::vm_core::Word>::from_bits(__bits)),
+        };
         block(match result {
             Ty::Never => quote!(#(#lets)* #call; return __vm::Flow::Failed),
             _ => quote! {
                 #(#lets)*
                 let ::core::option::Option::Some(__bits) = (#call) else { return __vm::Flow::Failed };
-                <#result as ::vm_core::Word>::from_bits(__bits)
+                #value
             },
         })
     }

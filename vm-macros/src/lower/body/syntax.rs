@@ -1,5 +1,7 @@
 //! Questions about syntax alone.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, Span};
 use syn::Expr as Node;
 use syn::spanned::Spanned;
@@ -73,6 +75,37 @@ pub fn tail(block: &syn::Block) -> Span {
         .stmts
         .last()
         .map_or_else(|| block.brace_token.span.join(), Spanned::span)
+}
+
+/// The expressions after which nothing in `block` runs. If that `is_unit`, a `;` may follow them.
+pub fn tails(block: &syn::Block, is_unit: bool) -> HashSet<*const Node> {
+    fn last(block: &syn::Block, is_unit: bool) -> Option<&Node> {
+        match block.stmts.last()? {
+            syn::Stmt::Expr(node, semicolon) if is_unit || semicolon.is_none() => Some(node),
+            _ => None,
+        }
+    }
+    let (mut tails, mut open) = (HashSet::new(), Vec::from_iter(last(block, is_unit)));
+    while let Some(node) = open.pop() {
+        tails.insert(std::ptr::from_ref(node));
+        match node {
+            Node::Paren(syn::ExprParen { expr, .. }) | Node::Try(syn::ExprTry { expr, .. }) => {
+                open.push(expr)
+            }
+            Node::Block(syn::ExprBlock {
+                block, label: None, ..
+            })
+            | Node::Unsafe(syn::ExprUnsafe { block, .. }) => open.extend(last(block, is_unit)),
+            Node::If(branch) => open.extend(
+                last(&branch.then_branch, is_unit)
+                    .into_iter()
+                    .chain(branch.else_branch.as_ref().map(|it| &*it.1)),
+            ),
+            Node::Match(selection) => open.extend(selection.arms.iter().map(|arm| &*arm.body)),
+            _ => {}
+        }
+    }
+    tails
 }
 
 /// The first attribute of an expression that can stand in a list or as a statement.

@@ -9,10 +9,10 @@ use core::ops::Range;
 
 use super::assigned;
 use crate::engines::direct::catalogue::Catalogue;
-use crate::engines::direct::format::{self, ASSIGNS, Class, FOLDED_INPUTS, Form, MOVE, Mode, Variant};
-use crate::engines::interpreter::{
-    Instrumentation, lasting_properties, window_among,
+use crate::engines::direct::format::{
+    self, ASSIGNS, Class, FOLDED_INPUTS, Form, MOVE, Mode, Variant,
 };
+use crate::engines::interpreter::{Instrumentation, lasting_properties, window_among};
 use crate::program::{Code, Instruction};
 use crate::runtime::Function;
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Role, Type, TypeRef};
@@ -73,7 +73,11 @@ pub enum Glue {
     },
     TakeCallInfo,
     /// Sends a pending enum home.
-    CopyEnum { source: Source, to: u32, ty: u8 },
+    CopyEnum {
+        source: Source,
+        to: u32,
+        ty: u8,
+    },
     /// To the instruction after a side region.
     Jump(u32),
     Fuel(u32),
@@ -135,7 +139,10 @@ pub fn fold(
     spec: &MachineSpec,
     catalogue: &Catalogue,
     function: &Function,
-    Extent { instructions, is_side }: Extent,
+    Extent {
+        instructions,
+        is_side,
+    }: Extent,
     settings: Settings,
 ) -> Folded {
     let code = function.code();
@@ -241,7 +248,12 @@ impl Folder<'_> {
             return;
         }
         // A function that is called often enough to repay the analysis is compiled.
-        let read_first = if self.settings.fold && !self.settings.tiering && !spec.debuggable && !spec.has_enums && !code.has_handlers() {
+        let read_first = if self.settings.fold
+            && !self.settings.tiering
+            && !spec.debuggable
+            && !spec.has_enums
+            && !code.has_handlers()
+        {
             assigned::read_first(spec, code)
         } else {
             assigned::Locals::ALL
@@ -288,7 +300,12 @@ impl Folder<'_> {
 
     fn land(&mut self) {
         self.send_home(|_| true);
-        if self.folded.landings.last().is_none_or(|last| last.instruction != self.index) {
+        if self
+            .folded
+            .landings
+            .last()
+            .is_none_or(|last| last.instruction != self.index)
+        {
             self.folded.landings.push(Landing {
                 instruction: self.index,
                 item: self.folded.items.len() as u32,
@@ -346,9 +363,18 @@ impl Folder<'_> {
     #[inline]
     fn send_home(&mut self, chosen: impl Fn(&Pending) -> bool) {
         while let Some(position) = self.pending.iter().position(&chosen) {
-            let Pending { home, source, enum_type, .. } = self.pending.remove(position);
+            let Pending {
+                home,
+                source,
+                enum_type,
+                ..
+            } = self.pending.remove(position);
             match enum_type {
-                Some(ty) => self.emit(Work::Glue(Glue::CopyEnum { source, to: home, ty })),
+                Some(ty) => self.emit(Work::Glue(Glue::CopyEnum {
+                    source,
+                    to: home,
+                    ty,
+                })),
                 None => self.copy(source, home),
             }
         }
@@ -380,7 +406,13 @@ impl Folder<'_> {
             _ => None,
         };
         let is_borrowed = self.spec.is_owning(ty) && matches!(source, Source::Slot(_));
-        self.push(Pending { home, source, managed: self.spec.is_managed(ty), enum_type, is_borrowed });
+        self.push(Pending {
+            home,
+            source,
+            managed: self.spec.is_managed(ty),
+            enum_type,
+            is_borrowed,
+        });
     }
 
     fn push_local(&mut self, home: u32, local: u32) {
@@ -407,7 +439,9 @@ impl Folder<'_> {
         let top = self.code.first_operand_slot() + self.code.stacks.height(instruction.stack);
         let local = || self.code.immediate(instruction, 0) as u32;
         match op.role {
-            Role::PushesLocal if op.enums.is_some() && self.code.addressed[local() as usize] => return false,
+            Role::PushesLocal if op.enums.is_some() && self.code.addressed[local() as usize] => {
+                return false;
+            }
             Role::PopsToLocal | Role::CopiesToLocal if op.enums.is_some() => return false,
             Role::Shuffles(order) if op.enums.is_some() => return self.drop_enums(op, top, order),
             Role::PushesLocal if self.code.addressed[local() as usize] => {
@@ -416,8 +450,14 @@ impl Folder<'_> {
             Role::PushesLocal => self.push_local(top, local()),
             Role::PushesConstant => {
                 let [first, second] = self.catalogue.constant(self.function, instruction);
-                let Operand::One(TypeRef::Is(ty)) = op.outputs[0] else { return false };
-                let source = if op.enums.is_some() { Source::Enum(first as u32, second) } else { Source::Constant(first) };
+                let Operand::One(TypeRef::Is(ty)) = op.outputs[0] else {
+                    return false;
+                };
+                let source = if op.enums.is_some() {
+                    Source::Enum(first as u32, second)
+                } else {
+                    Source::Constant(first)
+                };
                 self.push_value(top, source, ty);
             }
             Role::PopsToLocal | Role::CopiesToLocal => {
@@ -439,8 +479,13 @@ impl Folder<'_> {
     /// Dropping an enum is free if it can't own, or is pending.
     fn drop_enums(&mut self, op: &OpSpec, top: u32, order: &[u8]) -> bool {
         let base = top - op.inputs.len() as u32;
-        let pending = self.pending.iter().filter(|pending| pending.home >= base).count();
-        let is_free = order.is_empty() && (format::enums(op).owning_inputs == 0 || pending == op.input_values().len());
+        let pending = self
+            .pending
+            .iter()
+            .filter(|pending| pending.home >= base)
+            .count();
+        let is_free = order.is_empty()
+            && (format::enums(op).owning_inputs == 0 || pending == op.input_values().len());
         if is_free {
             self.pop_down_to(base);
         }
@@ -489,7 +534,8 @@ impl Folder<'_> {
         let calls = format::resumes_in_place(properties);
         let has_one_output = format::has_one_output(op);
         // What the output replaces is dropped last, so the row must leave it alone.
-        let replaces_own_local = format::enums(op).owning_outputs != 0 && properties.intersects(Properties::WRITES_LOCAL | Properties::ADDRESSES_LOCAL);
+        let replaces_own_local = format::enums(op).owning_outputs != 0
+            && properties.intersects(Properties::WRITES_LOCAL | Properties::ADDRESSES_LOCAL);
         let store = if has_one_output && !calls && !replaces_own_local {
             self.following_store()
         } else {
@@ -511,7 +557,11 @@ impl Folder<'_> {
         }
         if observable {
             let may_leave = properties.contains(Properties::AWAITS);
-            self.folded.absent.extend(self.pending.iter().filter(|pending| pending.managed || may_leave));
+            self.folded.absent.extend(
+                self.pending
+                    .iter()
+                    .filter(|pending| pending.managed || may_leave),
+            );
         }
         if let (Some(cached), Some(_)) = (self.cached, form.find(Mode::Cache))
             && cached.is_output
@@ -549,8 +599,7 @@ impl Folder<'_> {
                 is_output: false,
             });
         } else if has_one_output && !calls {
-            let (class, may_be_traced) =
-                (Class::of_output(op), self.may_be_traced(op.outputs[0]));
+            let (class, may_be_traced) = (Class::of_output(op), self.may_be_traced(op.outputs[0]));
             self.cached = Some(Cached {
                 slot: output,
                 class,
@@ -652,7 +701,8 @@ impl Folder<'_> {
             }
         }
         // A moved root is read again from its slot.
-        let may_cache = !(op.can(Properties::SAFEPOINT) && self.spec.value_types.iter().any(|ty| ty.moves));
+        let may_cache =
+            !(op.can(Properties::SAFEPOINT) && self.spec.value_types.iter().any(|ty| ty.moves));
         let cached = positions
             .filter(|_| may_cache)
             .filter(|&position| self.is_cached(inputs[position], Class::of_input(op, position)))
@@ -686,7 +736,9 @@ impl Homes {
     /// The home of an input, or of whatever would follow the last.
     #[inline]
     pub fn of(self, position: usize) -> u32 {
-        let home = self.base + position as u32 + (u32::from(self.enums) & ((1 << position) - 1)).count_ones();
+        let home = self.base
+            + position as u32
+            + (u32::from(self.enums) & ((1 << position) - 1)).count_ones();
         match self.window {
             Some(window) if position > window => home + self.window_len - 1,
             _ => home,

@@ -217,18 +217,42 @@ impl Writer<'_> {
                 self.handler(glue::take_call_info);
                 self.buffer.put(byte_offset(self.code.call_info_slot()));
             }
-            Glue::CopyEnum { source: Source::Enum(tag, payload), to, .. } => {
+            Glue::CopyEnum {
+                source: Source::Enum(tag, payload),
+                to,
+                ..
+            } => {
                 self.handler(glue::put_enum);
-                self.buffer.put(glue::EnumConstant { payload, tag, to: byte_offset(to) });
+                self.buffer.put(glue::EnumConstant {
+                    payload,
+                    tag,
+                    to: byte_offset(to),
+                });
             }
-            Glue::CopyEnum { source: Source::Slot(from), to, ty } => {
+            Glue::CopyEnum {
+                source: Source::Slot(from),
+                to,
+                ty,
+            } => {
                 self.handler(glue::copy_enum);
-                self.buffer.put(glue::CopiedEnum { from: byte_offset(from), to: byte_offset(to), ty: ty.into() });
+                self.buffer.put(glue::CopiedEnum {
+                    from: byte_offset(from),
+                    to: byte_offset(to),
+                    ty: ty.into(),
+                });
             }
             Glue::CopyEnum { .. } => unreachable!("an enum is no word"),
             Glue::Jump(target) => {
                 self.handler(glue::jump);
-                self.jumps.push(Jump { field: self.buffer.offset(), to: Edge { target, keep: 0, drop: 0 }, top: 0 });
+                self.jumps.push(Jump {
+                    field: self.buffer.offset(),
+                    to: Edge {
+                        target,
+                        keep: 0,
+                        drop: 0,
+                    },
+                    top: 0,
+                });
                 self.buffer.put(0u64);
             }
             Glue::Fuel(amount) => {

@@ -46,7 +46,11 @@ const SIDE_STEP: u32 = 32;
 fn side_region(ops: &[OpSpec], code: &Code, start: u32) -> Range<u32> {
     let mut end = start + 1;
     while !end.is_multiple_of(SIDE_STEP)
-        && lasting_properties(ops, &ops[code.instructions[end as usize - 1].opcode as usize]).contains(Properties::FALLS_THROUGH)
+        && lasting_properties(
+            ops,
+            &ops[code.instructions[end as usize - 1].opcode as usize],
+        )
+        .contains(Properties::FALLS_THROUGH)
         && !code.instructions[end as usize].is_target()
     {
         end += 1;
@@ -71,8 +75,14 @@ impl ThreadedCode {
     ) -> Option<(*const u8, usize)> {
         let (ops, code) = (context.spec().ops, function.code());
         let instructions = match instruction {
-            Some(index) if !code.instructions[index as usize].is_target() => Extent { instructions: side_region(ops, code, index), is_side: true },
-            _ => Extent { instructions: region_around(ops, code, instruction.unwrap_or(0)), is_side: false },
+            Some(index) if !code.instructions[index as usize].is_target() => Extent {
+                instructions: side_region(ops, code, index),
+                is_side: true,
+            },
+            _ => Extent {
+                instructions: region_around(ops, code, instruction.unwrap_or(0)),
+                is_side: false,
+            },
         };
         let region = region::link(
             context,
@@ -111,7 +121,9 @@ impl InterpretedCode for ThreadedCode {
                     match pending.source {
                         // A tag that owns nothing, in a value that is only ever dropped.
                         Source::Slot(_) if pending.is_borrowed => *home = 0,
-                        Source::Slot(local) => home.copy_from(slots.add(local as usize), pending.slots() as usize),
+                        Source::Slot(local) => {
+                            home.copy_from(slots.add(local as usize), pending.slots() as usize)
+                        }
                         Source::Constant(bits) => *home = bits,
                         Source::Enum(tag, payload) => (*home, *home.add(1)) = (tag.into(), payload),
                     }

@@ -59,13 +59,25 @@ impl JitSite<'_> {
             self.b.set(variable, env);
             self.work.locals.push(variable);
         }
-        for (index, &ty) in self.code.named_locals(self.spec).iter().enumerate().skip(params.len()) {
+        for (index, &ty) in self
+            .code
+            .named_locals(self.spec)
+            .iter()
+            .enumerate()
+            .skip(params.len())
+        {
             let default = self.b.constant(width_of(ty), self.spec.default_bits(ty));
             self.write_local(index, default);
         }
         if self.spec.has_call_info {
-            let place = Place::at(self.b.address(self.options.context), offset_of!(Context, call_info) as i32);
-            let (info, zero) = (self.b.load(Access::I64, place), self.b.constant(Width::I64, 0));
+            let place = Place::at(
+                self.b.address(self.options.context),
+                offset_of!(Context, call_info) as i32,
+            );
+            let (info, zero) = (
+                self.b.load(Access::I64, place),
+                self.b.constant(Width::I64, 0),
+            );
             self.write_local(self.code.call_info_slot() as usize, info);
             self.b.store(Access::I64, place, zero);
         }
@@ -76,8 +88,15 @@ impl JitSite<'_> {
     fn check_stack(&mut self) {
         let (callee, slots) = (self.options.convention.callee, self.code.frame_slots);
         let spare = self.b.pinned(callee);
-        let spills = self.function.spills_much.get().then_some((slots + SPILL_SLOTS as u32, offset_of!(Limits, end)));
-        for (slots, limit) in [(slots, offset_of!(Limits, values))].into_iter().chain(spills) {
+        let spills = self
+            .function
+            .spills_much
+            .get()
+            .then_some((slots + SPILL_SLOTS as u32, offset_of!(Limits, end)));
+        for (slots, limit) in [(slots, offset_of!(Limits, values))]
+            .into_iter()
+            .chain(spills)
+        {
             let end = self.slot_address(slots);
             self.b.set(spare, end);
             self.refuse_if_limit(Condition::GtUnsigned, spare, limit);
@@ -88,7 +107,10 @@ impl JitSite<'_> {
             self.refuse_if_limit(Condition::LtUnsigned, spare, offset_of!(Limits, native));
         }
         if self.spec.debuggable {
-            let (spare, flag) = (self.b.var(Storage::Pinned(callee), Width::I32), self.b.address(&self.function.is_diverted));
+            let (spare, flag) = (
+                self.b.var(Storage::Pinned(callee), Width::I32),
+                self.b.address(&self.function.is_diverted),
+            );
             let is_diverted = self.b.load(Access::U8, Place::at(flag, 0));
             self.b.set(spare, is_diverted);
             self.refuse_if(spare);
@@ -104,7 +126,10 @@ impl JitSite<'_> {
     fn refuse_if(&mut self, boolean: Value) {
         let fits = self.b.label();
         self.b.branch(boolean, false, fits);
-        self.b.trap(Call { fault: Some(Fault::STACK_OVERFLOW.0), ..Call::to(self.options.trampolines.uncompiled) });
+        self.b.trap(Call {
+            fault: Some(Fault::STACK_OVERFLOW.0),
+            ..Call::to(self.options.trampolines.uncompiled)
+        });
         self.b.bind(fits);
     }
 
@@ -219,35 +244,57 @@ impl JitSite<'_> {
         if !self.b.is_reachable() {
             return;
         }
-        let (convention, named, slow) = (self.options.convention, self.named_callee(callee), self.b.label());
+        let (convention, named, slow) = (
+            self.options.convention,
+            self.named_callee(callee),
+            self.b.label(),
+        );
         let env = env.map(|env| self.b.widened(env));
         let field = |offset: usize| Place::at(callee, offset as i32);
         if self.code.reads_varargs || named.is_some_and(|it| it.memory != self.function.memory) {
             self.b.goto(slow);
-        } else if !named.is_some_and(|it| it.is_compiled.get() || self.is_whole && core::ptr::eq(it, self.function)) {
-            let is_compiled = self.b.load(Access::U8, field(offset_of!(Function, is_compiled)));
+        } else if !named.is_some_and(|it| {
+            it.is_compiled.get() || self.is_whole && core::ptr::eq(it, self.function)
+        }) {
+            let is_compiled = self
+                .b
+                .load(Access::U8, field(offset_of!(Function, is_compiled)));
             self.b.branch(is_compiled, false, slow);
         }
         if named.is_none() && self.spec.uses_memory {
-            let (view, own) = (self.b.load(Access::I64, field(offset_of!(Function, memory))), self.b.address(self.function.memory.as_ptr()));
+            let (view, own) = (
+                self.b
+                    .load(Access::I64, field(offset_of!(Function, memory))),
+                self.b.address(self.function.memory.as_ptr()),
+            );
             let is_same = self.b.compare(Condition::Eq, view, own);
             self.b.branch(is_same, false, slow);
         }
         // The arguments that go to slots overwrite locals, which others may be.
         let values = (0..self.work.window.len()).map(|index| self.work.window.value(index));
         let mut values: SmallVec<[_; 8]> = values.chain([callee]).chain(env).collect();
-        let widths = values[..self.work.window.len()].iter().map(|value| value.width());
+        let widths = values[..self.work.window.len()]
+            .iter()
+            .map(|value| value.width());
         let registers: SmallVec<[_; 8]> = convention.argument_registers(widths).collect();
         if self.has_wide_window() {
             self.b.goto(slow);
         } else if self.spec.owns || registers.contains(&None) {
-            values.iter_mut().for_each(|value| *value = self.b.snapshot(*value));
+            values
+                .iter_mut()
+                .for_each(|value| *value = self.b.snapshot(*value));
         }
         self.release_frame();
         for (slot, _) in (0..).zip(&registers).filter(|(_, reg)| reg.is_none()) {
-            self.b.store(values[slot as usize].width().access(), self.place(slot), values[slot as usize]);
+            self.b.store(
+                values[slot as usize].width().access(),
+                self.place(slot),
+                values[slot as usize],
+            );
         }
-        let registers = registers.into_iter().chain([Some(convention.callee), Some(convention.env)]);
+        let registers = registers
+            .into_iter()
+            .chain([Some(convention.callee), Some(convention.env)]);
         for (reg, value) in registers.zip(values) {
             reg.into_iter().for_each(|reg| self.b.pass(reg, value));
         }
@@ -261,7 +308,10 @@ impl JitSite<'_> {
         self.b.mark_cold();
         self.publish_from(0);
         self.call_rust(thunk as usize, arguments, false);
-        self.b.trap(Call { fault: Some(Fault::OUT_OF_BOUNDS.0), ..Call::to(self.options.trampolines.trap) });
+        self.b.trap(Call {
+            fault: Some(Fault::OUT_OF_BOUNDS.0),
+            ..Call::to(self.options.trampolines.trap)
+        });
     }
 
     fn take_results(&mut self) {
@@ -292,13 +342,21 @@ impl JitSite<'_> {
 
     /// Calls an `extern "C" fn(*mut Context) -> Status`, which may move the memory.
     pub(super) fn call_rust(&mut self, function: usize, arguments: &[Value], moves_memory: bool) {
-        self.call_through_trampoline(function, arguments, self.call_to(self.options.trampolines.leave));
+        self.call_through_trampoline(
+            function,
+            arguments,
+            self.call_to(self.options.trampolines.leave),
+        );
         self.after_host(moves_memory);
     }
 
     /// The same for a function that can't fail.
     pub(super) fn call_runtime(&mut self, function: usize, arguments: &[Value]) {
-        self.call_through_trampoline(function, arguments, Call::to(self.options.trampolines.leave));
+        self.call_through_trampoline(
+            function,
+            arguments,
+            Call::to(self.options.trampolines.leave),
+        );
     }
 
     pub(super) fn after_host(&mut self, moves_memory: bool) {

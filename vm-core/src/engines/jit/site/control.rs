@@ -69,7 +69,13 @@ impl JitSite<'_> {
     /// If the fault is one that a call can wait out, the path goes on.
     pub(super) fn raise(&mut self, fault: Fault) {
         let is_pause = matches!(fault, Fault::OUT_OF_FUEL | Fault::INTERRUPTED);
-        let (call, waits) = (Call { fault: Some(fault.0), ..self.call_to(self.options.trampolines.trap) }, is_pause && self.options.resumable);
+        let (call, waits) = (
+            Call {
+                fault: Some(fault.0),
+                ..self.call_to(self.options.trampolines.trap)
+            },
+            is_pause && self.options.resumable,
+        );
         self.publish_from(0);
         if waits || self.spec.catches_errors && call.handler.is_some() {
             self.b.mark_cold();
@@ -78,7 +84,10 @@ impl JitSite<'_> {
         if waits {
             self.after_host(true);
         } else {
-            self.b.trap(Call { handler: None, ..call });
+            self.b.trap(Call {
+                handler: None,
+                ..call
+            });
         }
     }
 

@@ -22,8 +22,16 @@ impl JitSite<'_> {
     }
 
     /// Calls a function that neither fails nor looks at the frame's operands, if `tag` owns.
-    fn if_owning(&mut self, tag: Value, thunk: HostThunk, arguments: impl FnOnce(&mut Self) -> [Value; 3]) {
-        let (plain, owns) = (self.b.label(), self.b.compare_with(Condition::GeUnsigned, tag, OWNING_TAG));
+    fn if_owning(
+        &mut self,
+        tag: Value,
+        thunk: HostThunk,
+        arguments: impl FnOnce(&mut Self) -> [Value; 3],
+    ) {
+        let (plain, owns) = (
+            self.b.label(),
+            self.b.compare_with(Condition::GeUnsigned, tag, OWNING_TAG),
+        );
         self.b.branch(owns, false, plain);
         let arguments = arguments(self);
         self.call_runtime(thunk as usize, &arguments);
@@ -31,7 +39,9 @@ impl JitSite<'_> {
     }
 
     fn type_number(&mut self, ty: Type) -> Value {
-        let Type::Value(index) = ty else { unreachable!("an enum is a value type") };
+        let Type::Value(index) = ty else {
+            unreachable!("an enum is a value type")
+        };
         self.b.constant(Width::I64, index.into())
     }
 
@@ -50,7 +60,10 @@ impl JitSite<'_> {
         let (tag, payload) = (self.read_slot(slot), self.read_slot(slot + 1));
         self.work.pending.extend([tag, payload]);
         if self.spec.is_owning(ty) && self.code.addressed[slot] {
-            self.materialize_beneath(depth + 2, self.code.instructions[self.index as usize + 1].stack);
+            self.materialize_beneath(
+                depth + 2,
+                self.code.instructions[self.index as usize + 1].stack,
+            );
             self.clone_in_place(tag, self.slot_at(depth), ty);
         }
     }
@@ -68,7 +81,9 @@ impl JitSite<'_> {
         let new = [0, 1].map(|word| self.operand(self.floor + word));
         if owns {
             let old = self.read_slot(slot);
-            self.if_owning(old, Context::drop_words, |site| [old, site.read_slot(slot + 1), site.type_number(ty)]);
+            self.if_owning(old, Context::drop_words, |site| {
+                [old, site.read_slot(slot + 1), site.type_number(ty)]
+            });
         }
         self.write_local(slot, new[0]);
         self.write_local(slot + 1, new[1]);
@@ -89,9 +104,18 @@ impl JitSite<'_> {
             return;
         }
         let (spec, code) = (self.spec, self.code);
-        let is_tag = |slot: &usize| spec.is_owning(code.locals[*slot]) && !spec.is_payload(code.locals[*slot]);
-        let env = spec.env.filter(|&ty| spec.is_owning(ty)).map(|_| code.call_info_slot() as usize);
-        let tags: Vec<_> = env.into_iter().chain((0..code.locals.len()).filter(is_tag)).take(MOST_TESTED_LOCALS + 1).collect();
+        let is_tag = |slot: &usize| {
+            spec.is_owning(code.locals[*slot]) && !spec.is_payload(code.locals[*slot])
+        };
+        let env = spec
+            .env
+            .filter(|&ty| spec.is_owning(ty))
+            .map(|_| code.call_info_slot() as usize);
+        let tags: Vec<_> = env
+            .into_iter()
+            .chain((0..code.locals.len()).filter(is_tag))
+            .take(MOST_TESTED_LOCALS + 1)
+            .collect();
         let beneath = code.stacks.truncate(self.instruction.stack, self.floor);
         let plain = self.b.label();
         if tags.len() <= MOST_TESTED_LOCALS && code.stacks.owned(beneath) == 0 {

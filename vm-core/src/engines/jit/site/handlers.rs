@@ -10,7 +10,10 @@ impl JitSite<'_> {
     pub(super) fn declare_handlers(&mut self) {
         for index in self.range.clone().filter(|_| self.code.has_handlers()) {
             if let Some(handler) = self.code.handler_at(self.spec, index) {
-                self.work.catches.entry(handler.target).or_insert_with(|| self.b.source_label());
+                self.work
+                    .catches
+                    .entry(handler.target)
+                    .or_insert_with(|| self.b.source_label());
             }
         }
     }
@@ -19,7 +22,10 @@ impl JitSite<'_> {
     #[inline]
     pub(super) fn call_to(&self, address: usize) -> Call {
         let handler = self.code.handler_at(self.spec, self.index);
-        Call { handler: handler.map(|handler| self.work.catches[&handler.target]), ..Call::to(address) }
+        Call {
+            handler: handler.map(|handler| self.work.catches[&handler.target]),
+            ..Call::to(address)
+        }
     }
 
     /// Puts the operands that the instruction's handler keeps in their variables.
@@ -34,11 +40,20 @@ impl JitSite<'_> {
     pub(super) fn enter_handler(&mut self, target: u32, entry: Label, label: Label) {
         let instruction = &self.code.instructions[target as usize];
         self.b.goto(label);
-        self.b.bind_handler(entry, instruction.is_loop_head() && self.range.contains(&target));
+        self.b.bind_handler(
+            entry,
+            instruction.is_loop_head() && self.range.contains(&target),
+        );
         let depths = (0..self.code.stacks.height(instruction.stack)).rev();
         let slots = self.spec.exception.map_or(0, |ty| self.spec.slot_count(ty));
-        for (depth, ty) in depths.zip(self.code.stacks.top_down(instruction.stack)).take(slots) {
-            let (variable, value) = (self.operand_variable(depth, ty), self.load_slot(self.slot_at(depth), width_of(ty)));
+        for (depth, ty) in depths
+            .zip(self.code.stacks.top_down(instruction.stack))
+            .take(slots)
+        {
+            let (variable, value) = (
+                self.operand_variable(depth, ty),
+                self.load_slot(self.slot_at(depth), width_of(ty)),
+            );
             self.b.set(variable, value);
         }
         self.b.goto(label);
@@ -47,7 +62,11 @@ impl JitSite<'_> {
     /// Builds the entries of the handlers that are outside the instructions.
     pub(super) fn build_outer_handlers(&mut self) {
         let catches = core::mem::take(&mut self.work.catches);
-        for (target, entry) in catches.into_iter().filter(|(target, _)| !self.range.contains(target)).collect::<Vec<_>>() {
+        for (target, entry) in catches
+            .into_iter()
+            .filter(|(target, _)| !self.range.contains(target))
+            .collect::<Vec<_>>()
+        {
             self.b.start_opcode(target, false);
             let label = self.label_at(target);
             self.enter_handler(target, entry, label);

@@ -183,11 +183,12 @@ impl<'a> JitSite<'a> {
     }
 
     pub(super) fn slot_variable(&mut self, slot: u32, ty: Type) -> Value {
-        let storage = if self.spec.is_managed(ty) || self.spec.debuggable || slot >= self.first_memory_slot {
-            Storage::Root(slot)
-        } else {
-            Storage::Slot(slot)
-        };
+        let storage =
+            if self.spec.is_managed(ty) || self.spec.debuggable || slot >= self.first_memory_slot {
+                Storage::Root(slot)
+            } else {
+                Storage::Slot(slot)
+            };
         self.b.var(storage, width_of(ty))
     }
 }

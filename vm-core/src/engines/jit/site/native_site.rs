@@ -46,7 +46,11 @@ impl NativeSite for JitSite<'_> {
 
     fn local_payload(&mut self, position: usize) -> Value {
         let value = self.read_slot(self.local_index(position) + 1);
-        if self.op.can(Properties::WRITES_LOCAL) { self.b.snapshot(value) } else { value }
+        if self.op.can(Properties::WRITES_LOCAL) {
+            self.b.snapshot(value)
+        } else {
+            value
+        }
     }
 
     fn set_local_payload(&mut self, position: usize, value: Value) {
@@ -66,7 +70,8 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn result_slots(&mut self) -> Value {
-        self.b.constant(Width::I64, self.function.signature().results().len() as u64)
+        self.b
+            .constant(Width::I64, self.function.signature().results().len() as u64)
     }
 
     fn context_address(&mut self) -> Value {
@@ -102,8 +107,11 @@ impl NativeSite for JitSite<'_> {
 
     fn memory_place(&mut self, access: Access, address: Value, offset: Value) -> Place {
         // A fault gives the code no chance to publish operands, or to store what a handler reads.
-        let is_published = !self.code.has_managed || !(self.materialized..self.height()).any(|depth| self.spec.is_managed(self.type_at(depth)));
-        let is_caught = self.spec.catches_errors && self.code.handler_at(self.spec, self.index).is_some();
+        let is_published = !self.code.has_managed
+            || !(self.materialized..self.height())
+                .any(|depth| self.spec.is_managed(self.type_at(depth)));
+        let is_caught =
+            self.spec.catches_errors && self.code.handler_at(self.spec, self.index).is_some();
         let guarded = self.memory().guarded && is_published && !is_caught;
         if !guarded {
             let start = self.sum_of_unsigned(address, offset);

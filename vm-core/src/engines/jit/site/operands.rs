@@ -123,7 +123,11 @@ impl JitSite<'_> {
     pub(super) fn materialize_beneath(&mut self, height: u32, stack: StackId) {
         if height > self.materialized {
             // An enum's two slots go together.
-            let splits = self.spec.has_enums && self.spec.as_enum(self.code.stacks.type_at(stack, height - 1)).is_some();
+            let splits = self.spec.has_enums
+                && self
+                    .spec
+                    .as_enum(self.code.stacks.type_at(stack, height - 1))
+                    .is_some();
             let (height, mut borrowed) = (height + u32::from(splits), None);
             for depth in self.materialized..height {
                 let (ty, value) = (self.code.stacks.type_at(stack, depth), self.operand(depth));
@@ -160,7 +164,9 @@ impl JitSite<'_> {
         if self.code.has_managed || self.code.has_handlers() || self.spec.debuggable {
             self.prepare_for_runtime(properties);
         }
-        if properties.contains(Properties::JUMPS) || calls && (self.code.has_managed || self.spec.debuggable) {
+        if properties.contains(Properties::JUMPS)
+            || calls && (self.code.has_managed || self.spec.debuggable)
+        {
             self.materialize_beneath(self.floor, self.instruction.stack);
         } else if calls {
             for depth in self.materialized..self.floor {
@@ -171,7 +177,10 @@ impl JitSite<'_> {
             }
         }
         if properties.contains(Properties::AWAITS) && self.op.kept_on_jump != 0 {
-            self.materialize_beneath(self.floor + u32::from(self.op.kept_on_jump), self.instruction.stack);
+            self.materialize_beneath(
+                self.floor + u32::from(self.op.kept_on_jump),
+                self.instruction.stack,
+            );
         }
         self.stage_window();
     }
@@ -180,11 +189,18 @@ impl JitSite<'_> {
     /// stay borrowed: what outlives the frame's engine, and what leaves without the emitter's seeing it.
     fn prepare_for_runtime(&mut self, properties: Properties) {
         self.prepare_for_handler();
-        let passes_owned = self.spec.owns && (self.instruction.window() != 0 || self.op.kept_on_jump != 0);
+        let passes_owned =
+            self.spec.owns && (self.instruction.window() != 0 || self.op.kept_on_jump != 0);
         if passes_owned {
-            let end = self.code.height_beneath_window(self.op, self.instruction) + self.instruction.window();
-            self.materialize_beneath(end.max(self.floor + u32::from(self.op.kept_on_jump)), self.instruction.stack);
-        } else if self.spec.owns && properties.contains(Properties::AWAITS) || self.spec.debuggable && properties.contains(Properties::WAITS) {
+            let end = self.code.height_beneath_window(self.op, self.instruction)
+                + self.instruction.window();
+            self.materialize_beneath(
+                end.max(self.floor + u32::from(self.op.kept_on_jump)),
+                self.instruction.stack,
+            );
+        } else if self.spec.owns && properties.contains(Properties::AWAITS)
+            || self.spec.debuggable && properties.contains(Properties::WAITS)
+        {
             self.materialize_beneath(self.floor, self.instruction.stack);
         }
     }
@@ -199,12 +215,24 @@ impl JitSite<'_> {
             let slot = self.local_index(position);
             let ty = self.code.locals[slot];
             if self.spec.is_owning(ty)
-                && let Some(last) = self.work.pending.iter().rposition(|value| self.work.locals[slot..][..2].contains(value))
+                && let Some(last) = self
+                    .work
+                    .pending
+                    .iter()
+                    .rposition(|value| self.work.locals[slot..][..2].contains(value))
             {
-                self.materialize_beneath(self.materialized + last as u32 + 1, self.instruction.stack);
+                self.materialize_beneath(
+                    self.materialized + last as u32 + 1,
+                    self.instruction.stack,
+                );
             }
             for &local in &self.work.locals[slot..][..self.spec.slot_count(ty)] {
-                for value in self.work.pending.iter_mut().filter(|value| **value == local) {
+                for value in self
+                    .work
+                    .pending
+                    .iter_mut()
+                    .filter(|value| **value == local)
+                {
                     *value = self.b.snapshot(local);
                 }
             }
@@ -250,7 +278,8 @@ impl JitSite<'_> {
             variable => {
                 self.b.set(variable, value);
                 let is_alias = !self.spec.has_enums
-                    && !self.b.has_open_paths() && self.b.storage(value) == Some(Storage::Temporary);
+                    && !self.b.has_open_paths()
+                    && self.b.storage(value) == Some(Storage::Temporary);
                 self.alias = is_alias.then_some((value, variable));
             }
         }
@@ -326,7 +355,10 @@ impl JitSite<'_> {
                 value = self.b.snapshot(value);
             }
             // An emitter's output owns nothing, so it is no borrowed local.
-            if self.spec.owns && self.op.enums.is_some_and(|enums| enums.owning_outputs != 0) && matches!(self.b.storage(value), Some(Storage::Root(slot)) if slot < self.slot_at(0)) {
+            if self.spec.owns
+                && self.op.enums.is_some_and(|enums| enums.owning_outputs != 0)
+                && matches!(self.b.storage(value), Some(Storage::Root(slot)) if slot < self.slot_at(0))
+            {
                 value = self.b.snapshot(value);
             }
             self.work.pending.push(value);
@@ -359,7 +391,11 @@ impl JitSite<'_> {
         for depth in start.max(self.materialized.min(self.floor))..end {
             let ty = self.type_at(depth);
             if all || self.spec.is_managed(ty) {
-                let mut value = self.work.window.at(depth).unwrap_or_else(|| self.operand(depth));
+                let mut value = self
+                    .work
+                    .window
+                    .at(depth)
+                    .unwrap_or_else(|| self.operand(depth));
                 if self.is_borrowed(value, ty) {
                     // The runtime can only drop it, so any tag will do that owns nothing.
                     value = self.b.constant(Width::I64, 0);
@@ -376,7 +412,9 @@ impl JitSite<'_> {
         }
         for depth in self.materialized..height {
             let value = self.operand(depth);
-            if self.b.storage(value) == Some(Storage::Temporary) && (all || self.spec.is_traced(self.type_at(depth))) {
+            if self.b.storage(value) == Some(Storage::Temporary)
+                && (all || self.spec.is_traced(self.type_at(depth)))
+            {
                 self.b.reload(value, self.place(self.slot_at(depth)));
             }
         }

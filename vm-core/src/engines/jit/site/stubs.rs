@@ -2,9 +2,9 @@
 //! runs there, and the code goes where the body said.
 
 use super::state::JitSite;
+use crate::engines::native::{NativeSite, width_of};
 use crate::engines::stub::Stub;
 use crate::runtime::StubExit;
-use crate::engines::native::{NativeSite, width_of};
 use crate::spec::{ImmediateKind, Properties};
 use vm_codegen::ir::Value;
 use vm_codegen::primitive::{Condition, Width};
@@ -22,7 +22,10 @@ impl JitSite<'_> {
                 .at(depth)
                 .unwrap_or_else(|| self.operand(depth));
             self.store_slot(self.slot_at(depth), value);
-            borrowed.extend(self.is_borrowed(value, self.type_at(depth)).then_some((value, depth)));
+            borrowed.extend(
+                self.is_borrowed(value, self.type_at(depth))
+                    .then_some((value, depth)),
+            );
         }
         for (tag, depth) in borrowed {
             self.clone_in_place(tag, self.slot_at(depth), self.type_at(depth));
@@ -30,8 +33,14 @@ impl JitSite<'_> {
         let env = self.spec.env_word().map(|_| self.code.env_slot() as usize);
         let locals = self.positions(|kind| matches!(kind, ImmediateKind::Local(_)));
         let slots = |slot: usize| slot..slot + self.spec.slot_count(self.code.locals[slot]);
-        let mut locals: Vec<usize> = locals.flat_map(|position| slots(self.local_index(position))).collect();
-        locals.extend(self.spec.has_call_info.then(|| self.code.call_info_slot() as usize));
+        let mut locals: Vec<usize> = locals
+            .flat_map(|position| slots(self.local_index(position)))
+            .collect();
+        locals.extend(
+            self.spec
+                .has_call_info
+                .then(|| self.code.call_info_slot() as usize),
+        );
         locals.retain(|index| self.work.locals[*index] != Value::NONE);
         for &index in locals.iter().chain(&env) {
             self.store_slot(index as u32, self.work.locals[index]);

@@ -77,7 +77,10 @@ impl Cpu<'_> {
         let record = self.plus(caller, RECORD_BYTES);
         self.refuse_if_past(record, offset_of!(Context, frame_limit), call);
         if self.generated.spec.debuggable {
-            let is_diverted = self.b.load(Access::U8, Place::at(function, offset_of!(Function, is_diverted) as i32));
+            let is_diverted = self.b.load(
+                Access::U8,
+                Place::at(function, offset_of!(Function, is_diverted) as i32),
+            );
             self.refuse_if(is_diverted, call);
         }
         self.write(self.context, offset_of!(Context, frame), record);
@@ -97,7 +100,10 @@ impl Cpu<'_> {
         let defaults_end = self.read(start, offset_of!(Start, defaults_end));
         self.push_words(others, defaults, defaults_end);
         if self.generated.spec.has_call_info {
-            let (info, zero) = (self.read(self.context, offset_of!(Context, call_info)), self.b.constant(Width::I64, 0));
+            let (info, zero) = (
+                self.read(self.context, offset_of!(Context, call_info)),
+                self.b.constant(Width::I64, 0),
+            );
             self.store_word(Place::at(self.sp, -8), info);
             self.write(self.context, offset_of!(Context, call_info), zero);
         }
@@ -108,7 +114,10 @@ impl Cpu<'_> {
     /// It is passed `sp` and the code to run. The record has the pc.
     pub(super) fn resume_parked(&mut self) {
         self.b.emit(Op::Enter, Value::NONE, &[], 0);
-        let [sp, code, _] = self.registers.passed.map(|reg| self.b.receive(reg, Width::I64));
+        let [sp, code, _] = self
+            .registers
+            .passed
+            .map(|reg| self.b.receive(reg, Width::I64));
         let target = self.pin(self.registers.cache[0][0], Width::I64);
         self.b.set(self.sp, sp);
         self.b.set(target, code);
@@ -209,8 +218,13 @@ impl Cpu<'_> {
 
     pub(super) fn raise(&mut self, fault: Fault) {
         let types = self.generated.spec.value_types;
-        let may_go_on = matches!(fault, Fault::OUT_OF_FUEL | Fault::INTERRUPTED) || self.generated.spec.catches_errors;
-        if may_go_on || types.iter().any(|value_type| value_type.traced || value_type.owns) {
+        let may_go_on = matches!(fault, Fault::OUT_OF_FUEL | Fault::INTERRUPTED)
+            || self.generated.spec.catches_errors;
+        if may_go_on
+            || types
+                .iter()
+                .any(|value_type| value_type.traced || value_type.owns)
+        {
             self.write_back();
         }
         self.publish();

@@ -6,9 +6,9 @@ use vm_codegen::primitive::{Access, Binary, Width};
 use vm_codegen::registers::{Convention, Reg};
 
 use crate::engines::native::NativeOp;
-use crate::runtime::StubExit;
 use crate::engines::template::registers::{Registers, TosState};
 use crate::runtime::Generated;
+use crate::runtime::StubExit;
 
 /// What became of the registers in a template.
 pub struct Built {

@@ -7,13 +7,13 @@ use super::stack::Slot;
 use crate::engines::interpreter::bytecode::FieldFormat;
 use crate::engines::interpreter::{Windows, has_output_window, has_windows, window_position};
 use crate::engines::native::NativeOp;
-use crate::runtime::StubExit;
 use crate::engines::native::{NativeSite, immediate_width, width_of};
 use crate::engines::template::callbacks;
 use crate::engines::template::kind::Opcode;
-use crate::engines::template::registers::{Activation, TosState};
-use crate::runtime::{Context, Fault, Frame, Function, HostThunk};
 use crate::engines::template::program::Start;
+use crate::engines::template::registers::{Activation, TosState};
+use crate::runtime::StubExit;
+use crate::runtime::{Context, Fault, Frame, Function, HostThunk};
 use crate::spec::{Effects, ImmediateKind, OpSpec, Operand, Tos, TypeRef};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::Value;
@@ -200,12 +200,18 @@ impl NativeSite for TemplateSite<'_, '_> {
     }
 
     fn local_payload(&mut self, position: usize) -> Value {
-        let place = Place { offset: 8, ..self.local_place(position) };
+        let place = Place {
+            offset: 8,
+            ..self.local_place(position)
+        };
         self.cpu.b.load(Access::I64, place)
     }
 
     fn set_local_payload(&mut self, position: usize, value: Value) {
-        let place = Place { offset: 8, ..self.local_place(position) };
+        let place = Place {
+            offset: 8,
+            ..self.local_place(position)
+        };
         self.cpu.store_word(place, value);
     }
 
@@ -223,7 +229,9 @@ impl NativeSite for TemplateSite<'_, '_> {
     fn call_info(&mut self) -> Value {
         let record = self.cpu.record();
         let function = self.cpu.read(record, offset_of!(Frame, function));
-        let start = self.cpu.read(function, offset_of!(Function, interpreter_entry));
+        let start = self
+            .cpu
+            .read(function, offset_of!(Function, interpreter_entry));
         let offset = self.cpu.read(start, offset_of!(Start, call_info_offset));
         let address = self.binary(Binary::Add, self.cpu.slots, offset);
         self.cpu.read(address, 0)
@@ -358,5 +366,4 @@ impl NativeSite for TemplateSite<'_, '_> {
         self.cpu.push_words(self.cpu.slots, start, end);
         self.cpu.return_to_caller();
     }
-
 }

@@ -3,9 +3,9 @@
 use core::mem::offset_of;
 
 use super::cpu::Cpu;
-use crate::runtime::StubExit;
 use crate::engines::template::kind::{COUNT, Distance};
 use crate::engines::template::registers::Activation;
+use crate::runtime::StubExit;
 use crate::runtime::{Context, Fault};
 use vm_codegen::build::Place;
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};

@@ -3,8 +3,8 @@
 use super::opcode::TemplateSite;
 use crate::engines::native::NativeSite;
 use crate::engines::stub::Stub;
-use crate::runtime::StubExit;
 use crate::engines::template::callbacks;
+use crate::runtime::StubExit;
 use crate::spec::{ImmediateKind, Properties};
 use vm_codegen::primitive::{Condition, Width};
 

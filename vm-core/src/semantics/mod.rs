@@ -2,6 +2,9 @@
 //!
 //! All of it is inlined, and takes no address of a local, so that handlers can end in tail calls.
 
+mod control;
+mod enums;
+
 use core::error::Error as StdError;
 
 use smallvec::SmallVec;
@@ -11,7 +14,10 @@ use crate::error::Error;
 use crate::ids::Entry;
 use crate::runtime::{Function, HostThunk, Status};
 use crate::spec::Effects;
+use crate::value::SlotValue;
 use crate::word::Word;
+pub use control::*;
+pub use enums::*;
 
 /// A value of a row's nth type variable, which can only be moved.
 #[derive(Clone, Copy, Debug)]
@@ -254,6 +260,50 @@ impl Window {
     pub fn write<T: Word>(self, values: &[T]) {
         for (slot, value) in self.slots().iter_mut().zip(values) {
             *slot = value.to_bits();
+        }
+    }
+}
+
+impl Window {
+    /// The slots of enums, as the values that they are.
+    ///
+    /// # Safety
+    ///
+    /// They hold `V`s.
+    #[inline(always)]
+    pub unsafe fn enums<'a, V>(&self) -> &'a mut [V] {
+        // SAFETY: the caller's promise, and an enum is laid out as its two slots.
+        unsafe { core::slice::from_raw_parts_mut(self.0.cast(), self.0.len() / 2) }
+    }
+
+    /// Copies of values that own nothing, for a function whose collector sees the slots.
+    ///
+    /// # Safety
+    ///
+    /// They hold `V`s.
+    #[inline(always)]
+    pub unsafe fn lend<V: SlotValue + Copy>(&self) -> SmallVec<[V; 8]> {
+        // SAFETY: see `new`, and the caller's promise.
+        unsafe {
+            (*self.0)
+                .chunks_exact(V::SLOTS)
+                .map(|slots| V::from_slots([slots[0], slots[V::SLOTS - 1]]))
+                .collect()
+        }
+    }
+
+    /// Writes back the values that differ from what was `lent`. A collector may have moved the others.
+    #[inline(always)]
+    pub fn take_back<V: SlotValue + Copy>(self, lent: &[V], values: &[V]) {
+        for ((slots, old), new) in self
+            .slots()
+            .chunks_exact_mut(V::SLOTS)
+            .zip(lent)
+            .zip(values)
+        {
+            if old.into_slots() != new.into_slots() {
+                slots.copy_from_slice(&new.into_slots()[..V::SLOTS]);
+            }
         }
     }
 }

@@ -1,0 +1,225 @@
+//! Leaves to a row's Rust body the paths that machine code can't run.
+//!
+//! Falling back runs the instruction again from its start, so a path must do it before it changes
+//! anything. Machine code holds no value that owns: it goes on as if none did, and a guard stands before
+//! the first thing that it can't take back.
+
+use std::mem;
+
+use crate::ir::intrinsic::Native;
+use crate::ir::{Expr, Helper, Intrinsic, Kind, Ty};
+use crate::model::{Declarations, Effects, Shape};
+use crate::text::Text;
+
+pub struct Restricter<'a> {
+    declarations: &'a Declarations,
+    helpers: &'a [Helper],
+    shape: &'a Shape,
+    /// Why a path falls back, if that is for code outside the subset.
+    pub unsupported: Option<Text>,
+    /// Whether the loop at hand, or anything after it, may fall back.
+    loop_falls_back: bool,
+}
+
+impl<'a> Restricter<'a> {
+    pub fn new(declarations: &'a Declarations, helpers: &'a [Helper], shape: &'a Shape) -> Self {
+        Self {
+            declarations,
+            helpers,
+            shape,
+            unsupported: None,
+            loop_falls_back: false,
+        }
+    }
+
+    /// Tells whether any path is left that does more than trap.
+    pub fn restrict(&mut self, body: &mut Expr, needs_guards: bool) -> bool {
+        if !body.diverges
+            && (self.shape.owning_window().is_some() || self.shape.enum_output_window().is_some())
+        {
+            *body = fall_back(&body.ty).after(vec![mem::replace(body, Expr::unit())]);
+        }
+        self.cut(body, false, true);
+        if needs_guards {
+            self.guard(body, &mut false, true);
+        }
+        let leaves = |expr: &Expr| matches!(expr.kind, Kind::Intrinsic(it, _) if it.ends_path() && it != Intrinsic::Trap);
+        !body.diverges || body.any(&[], &leaves)
+    }
+
+    /// `is_tail` if the value of `expr` is the row's output.
+    fn native(&self, expr: &Expr, is_tail: bool) -> Native {
+        let drops_window = self.shape.owning_window().is_some();
+        match expr.kind {
+            Kind::Opaque | Kind::Unlowered(_) | Kind::FallBack => Native::Never,
+            Kind::Intrinsic(
+                Intrinsic::WindowGet | Intrinsic::WindowSet | Intrinsic::WindowAddress,
+                _,
+            ) if drops_window || self.shape.enum_output_window().is_some() => Native::Never,
+            Kind::Intrinsic(Intrinsic::Jump | Intrinsic::JumpTable | Intrinsic::Ret, _)
+                if drops_window =>
+            {
+                Native::Never
+            }
+            Kind::Intrinsic(intrinsic, _) => intrinsic.definition().native,
+            Kind::HostCall(index) => {
+                let suspends = self
+                    .declarations
+                    .host_functions
+                    .get(index)
+                    .is_some_and(|it| it.effects.contains(Effects::SUSPENDS));
+                let resumes_in_stub =
+                    suspends && (expr.ty != Ty::UNIT || self.declarations.switches.debuggable);
+                if resumes_in_stub || expr.ty.owns() && !is_tail {
+                    Native::Never
+                } else {
+                    Native::Effect
+                }
+            }
+            Kind::Store(_) => Native::Effect,
+            Kind::Load(_) | Kind::Loop | Kind::CastUnchecked => Native::Checked,
+            Kind::Helper(index) => {
+                self.helpers[index]
+                    .lowered
+                    .as_ref()
+                    .map_or(Native::Never, |helper| {
+                        let reaches = |level| {
+                            helper.body.any(self.helpers, &|part| {
+                                !matches!(part.kind, Kind::Helper(_))
+                                    && self.native(part, false) >= level
+                            })
+                        };
+                        [Native::Effect, Native::Checked]
+                            .into_iter()
+                            .find(|&level| reaches(level))
+                            .unwrap_or(Native::Harmless)
+                    })
+            }
+            _ => Native::Harmless,
+        }
+    }
+
+    /// Makes `expr` fall back wherever it must, given whether something after it may. It tells whether
+    /// anything from its start on may.
+    fn cut(&mut self, expr: &mut Expr, later: bool, is_tail: bool) -> bool {
+        let native = self.native(expr, is_tail);
+        let mut later = match expr.kind {
+            Kind::Intrinsic(intrinsic, _) if intrinsic.ends_path() => false,
+            Kind::OwningPath => {
+                expr.diverges = true;
+                false
+            }
+            Kind::Break(_) | Kind::Continue(_) => self.loop_falls_back,
+            _ => later && expr.ty != Ty::Never,
+        };
+        if native == Native::Never || native == Native::Effect && later {
+            self.unsupported = reason(expr).or(self.unsupported.take());
+            *expr = fall_back(&expr.ty);
+            return true;
+        }
+        later |= native == Native::Partly;
+        let (after, last) = (later, expr.args.len().saturating_sub(1));
+        let outer = self.loop_falls_back;
+        if matches!(expr.kind, Kind::Loop) {
+            later |= outer || expr.any(&[], &|part| self.native(part, false) >= Native::Partly);
+            self.loop_falls_back = later;
+        }
+        // Whether the cases of an `If` after the one at hand may fall back.
+        let mut rest = false;
+        for (position, arg) in expr.args.iter_mut().enumerate().rev() {
+            later = match expr.kind {
+                Kind::If if position == last || position % 2 == 1 => {
+                    self.cut(arg, after, is_tail) || rest
+                }
+                Kind::And | Kind::Or => self.cut(arg, later || after, false),
+                _ => self.cut(
+                    arg,
+                    later,
+                    is_tail && position == last && matches!(expr.kind, Kind::Sequence),
+                ),
+            };
+            rest = later;
+        }
+        self.loop_falls_back = outer;
+        simplify(expr);
+        later
+    }
+
+    fn guard(&self, expr: &mut Expr, is_guarded: &mut bool, is_tail: bool) {
+        let last = expr.args.len().saturating_sub(1);
+        match expr.kind {
+            _ if *is_guarded => {}
+            Kind::FallBack | Kind::OwningPath => {}
+            Kind::Sequence => {
+                for (position, step) in expr.args.iter_mut().enumerate() {
+                    self.guard(step, is_guarded, is_tail && position == last);
+                }
+            }
+            Kind::If => {
+                self.guard(&mut expr.args[0], is_guarded, false);
+                for (position, part) in expr.args.iter_mut().enumerate().skip(1) {
+                    self.guard(
+                        part,
+                        &mut { *is_guarded },
+                        is_tail && (position == last || position % 2 == 1),
+                    );
+                }
+            }
+            _ if is_tail || self.native(expr, false) > Native::Harmless => {
+                *is_guarded = true;
+                *expr =
+                    mem::replace(expr, Expr::unit()).after(vec![Expr::leaf(Kind::Guard, Ty::UNIT)]);
+            }
+            Kind::And | Kind::Or => expr
+                .args
+                .iter_mut()
+                .for_each(|side| self.guard(side, &mut false, false)),
+            _ => expr
+                .args
+                .iter_mut()
+                .for_each(|arg| self.guard(arg, is_guarded, false)),
+        }
+    }
+}
+
+fn fall_back(ty: &Ty) -> Expr {
+    Expr::leaf(Kind::FallBack, ty.clone())
+}
+
+/// The innermost code of `expr` that is outside the subset.
+fn reason(expr: &Expr) -> Option<Text> {
+    let own = if let Kind::Unlowered(reason) = &expr.kind {
+        Some(reason)
+    } else {
+        None
+    };
+    let inner = expr.args.iter().find_map(reason);
+    match (own, &expr.args[..]) {
+        (
+            Some(own),
+            [
+                Expr {
+                    kind: Kind::Opaque, ..
+                },
+            ],
+        ) => Some(own.clone()),
+        _ => inner.or(own.cloned()),
+    }
+}
+
+/// Drops what follows an operand that falls back.
+fn simplify(expr: &mut Expr) {
+    let falls_back = |part: &Expr| matches!(part.kind, Kind::FallBack);
+    let (kind, ty, mut args) = (
+        expr.kind.clone(),
+        expr.ty.clone(),
+        mem::take(&mut expr.args),
+    );
+    match (&kind, args.iter().position(falls_back)) {
+        _ if args.is_empty() => return,
+        (Kind::Sequence, Some(position @ 1..)) => args.truncate(position + 1),
+        (Kind::If | Kind::And | Kind::Or, Some(1..)) | (_, None) => {}
+        _ => return *expr = fall_back(&ty),
+    }
+    *expr = Expr::new(kind, args, ty);
+}
