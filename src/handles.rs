@@ -29,6 +29,23 @@ pub struct Memory {
     pub(crate) max_pages: Option<u32>,
 }
 
+/// What tells one kind of exception from another, and gives the types of its payload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tag(pub(crate) Stored<u32>);
+
+/// An exception: a [`Tag`] and a payload.
+///
+/// Its store frees it once nothing reaches it, and using the handle is then an error. One that the
+/// embedder makes or is given is held until [`release`](Self::release). Only a host function's
+/// arguments are not: they last until it returns, unless it calls [`hold`](Self::hold).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exception {
+    /// The bits of its `exnref`, which a later exception can have too.
+    pub(crate) reference: Stored<u64>,
+    /// How many exceptions the store made before it.
+    pub(crate) serial: u64,
+}
+
 /// Anything that can be imported or exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -41,6 +58,8 @@ pub enum Extern {
     Table(Table),
     /// A memory.
     Memory(Memory),
+    /// A tag.
+    Tag(Tag),
 }
 
 macro_rules! into_extern {
@@ -53,4 +72,4 @@ macro_rules! into_extern {
     )*};
 }
 
-into_extern!(Func Global Table Memory);
+into_extern!(Func Global Table Memory Tag);

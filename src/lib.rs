@@ -28,15 +28,17 @@ mod handles;
 mod machine;
 mod module;
 pub mod script;
+mod standard;
 mod store;
 mod text;
 mod types;
 mod value;
 pub mod wasi;
 
-pub use handles::{Extern, Func, Global, Memory, Table};
+pub use handles::{Exception, Extern, Func, Global, Memory, Table, Tag};
 pub use module::Module;
-pub use store::{Caller, Context, Instance, Linker, Store};
+pub use standard::Standard;
+pub use store::{Caller, Context, Instance, Linker, SendLinker, SendStore, Store};
 pub use types::{FuncType, ValueType};
 pub use value::{ExternRef, HostValues, Value};
 pub use vm_core::{

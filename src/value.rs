@@ -3,9 +3,9 @@
 use std::fmt;
 use std::num::NonZeroU64;
 
-use vm_core::{Entry, Word};
+use vm_core::Word;
 
-use crate::handles::Func;
+use crate::handles::{Exception, Func};
 use crate::types::ValueType;
 
 /// An `externref`: null, or a number that means something to the embedder.
@@ -55,6 +55,8 @@ pub enum Value {
     FuncRef(Option<Func>),
     /// An `externref`.
     ExternRef(ExternRef),
+    /// An `exnref`, which may be null.
+    ExnRef(Option<Exception>),
 }
 
 impl Value {
@@ -67,6 +69,7 @@ impl Value {
             Self::F64(_) => ValueType::F64,
             Self::FuncRef(_) => ValueType::FuncRef,
             Self::ExternRef(_) => ValueType::ExternRef,
+            Self::ExnRef(_) => ValueType::ExnRef,
         }
     }
 
@@ -75,17 +78,20 @@ impl Value {
         Self::from_bits(ty, 0)
     }
 
+    /// Only its store knows a function or an exception by its bits, so here they are null.
     pub(crate) fn from_bits(ty: ValueType, bits: u64) -> Self {
         match ty {
             ValueType::I32 => Self::I32(Word::from_bits(bits)),
             ValueType::I64 => Self::I64(Word::from_bits(bits)),
             ValueType::F32 => Self::F32(Word::from_bits(bits)),
             ValueType::F64 => Self::F64(Word::from_bits(bits)),
-            ValueType::FuncRef => Self::FuncRef((bits != 0).then(|| Func(Entry::from_bits(bits)))),
+            ValueType::FuncRef => Self::FuncRef(None),
+            ValueType::ExnRef => Self::ExnRef(None),
             ValueType::ExternRef => Self::ExternRef(Word::from_bits(bits)),
         }
     }
 
+    /// The store has other bits for a function of a refined type.
     pub(crate) fn to_bits(self) -> u64 {
         match self {
             Self::I32(value) => Word::to_bits(value),
@@ -94,6 +100,7 @@ impl Value {
             Self::F64(value) => Word::to_bits(value),
             Self::FuncRef(function) => function.map_or(0, |function| function.0.to_bits()),
             Self::ExternRef(reference) => reference.to_bits(),
+            Self::ExnRef(exception) => exception.map_or(0, |exception| exception.reference.item),
         }
     }
 }
@@ -106,7 +113,8 @@ impl fmt::Display for Value {
             Self::I64(value) => value.fmt(f),
             Self::F32(value) => value.fmt(f),
             Self::F64(value) => value.fmt(f),
-            Self::FuncRef(None) => f.write_str("null"),
+            Self::FuncRef(None) | Self::ExnRef(None) => f.write_str("null"),
+            Self::ExnRef(Some(_)) => f.write_str("exception"),
             Self::FuncRef(Some(_)) => f.write_str("function"),
             Self::ExternRef(reference) => match reference.id() {
                 Some(id) => id.fmt(f),
@@ -125,14 +133,14 @@ impl<T: sealed::Words> HostValues for T {}
 pub(crate) mod sealed {
     use super::{ExternRef, ValueType, Word};
 
-    pub trait Words: Sized + 'static {
+    pub trait Words: Sized + Send + 'static {
         const TYPES: &'static [ValueType];
 
         fn read(words: &[u64]) -> Self;
         fn write(self, words: &mut [u64]);
     }
 
-    pub trait Scalar: Word + 'static {
+    pub trait Scalar: Word + Send + 'static {
         const TYPE: ValueType;
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use opforge::script::{self, Report};
-use opforge::{Config, Error, Module};
+use opforge::{Config, Error, Module, Standard};
 
 const STDIN_NAME: &str = "<stdin>";
 
@@ -21,21 +21,21 @@ pub fn name(file: &Path) -> &Path {
     }
 }
 
-pub fn load_module(file: &Path) -> Result<Module, Error> {
+pub fn load_module(file: &Path, standard: Standard) -> Result<Module, Error> {
     if !is_stdin(file) {
-        return Module::from_file(file);
+        return Module::from_file_with_standard(file, standard);
     }
     with_stdin(|bytes| match str::from_utf8(&bytes) {
         Ok(text) if is_assembly(text) => Module::assemble(text),
-        _ => Module::new(bytes),
+        _ => Module::with_standard(bytes, standard),
     })
 }
 
-pub fn run_script(file: &Path, config: &Config) -> Result<Report, Error> {
+pub fn run_script(file: &Path, config: &Config, standard: Standard) -> Result<Report, Error> {
     if !is_stdin(file) {
-        return script::run_file(file, config);
+        return script::run_file_with_standard(file, config, standard);
     }
-    with_stdin(|bytes| script::run(&bytes, config))
+    with_stdin(|bytes| script::run_with_standard(&bytes, config, standard))
 }
 
 /// After comments, WebAssembly text starts with `(`, and a binary with a zero. Assembly never does.

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use opforge::{Config, Engine};
+use opforge::{Config, Engine, Standard};
 
-use options::EngineOptions;
+use options::{EngineOptions, StandardOption, standards};
 pub use report::Failure;
 use report::{eprint, print};
 
@@ -24,6 +24,9 @@ pub enum Command {
     Run(run::Run),
     /// Run .wast scripts, and succeed only if every directive holds
     Wast {
+        /// The version of WebAssembly that the scripts test
+        #[arg(long, value_name = "VERSION", value_parser = standards(), default_value = "2.0")]
+        standard: Standard,
         #[command(flatten)]
         engine: EngineOptions,
         /// The scripts; `-` is standard input
@@ -32,11 +35,15 @@ pub enum Command {
     },
     /// JIT-compile every function on one thread, and print sizes and time
     Compile {
+        #[command(flatten)]
+        accept: StandardOption,
         /// The program; `-` is standard input
         file: PathBuf,
     },
     /// Print a program as the machine's instructions
     Disasm {
+        #[command(flatten)]
+        accept: StandardOption,
         /// Show the JIT's machine code under each instruction
         #[arg(long)]
         native: bool,
@@ -56,14 +63,23 @@ impl Command {
     pub fn execute(self) -> Result<ExitCode, Failure> {
         match self {
             Self::Run(run) => run.execute()?,
-            Self::Wast { engine, files } => return run_scripts(&files, &engine.config()),
-            Self::Compile { file } => compile(&file)?,
+            Self::Wast {
+                standard,
+                engine,
+                files,
+            } => return run_scripts(&files, &engine.config(), standard),
+            Self::Compile { accept, file } => compile(&file, accept.standard)?,
             Self::Disasm {
-                native: false,
+                accept,
+                native,
                 file,
-            } => print(input::load_module(&file)?.disassemble()?)?,
-            Self::Disasm { native: true, file } => {
-                print(input::load_module(&file)?.disassemble_native(&jit())?)?
+            } => {
+                let module = input::load_module(&file, accept.standard)?;
+                if native {
+                    print(module.disassemble_native(&jit())?)?;
+                } else {
+                    print(module.disassemble()?)?;
+                }
             }
             Self::Explain { opcode } => {
                 print(
@@ -81,9 +97,9 @@ fn jit() -> Config {
     Config::new().engine(Engine::Jit)
 }
 
-fn compile(file: &Path) -> Result<(), Failure> {
+fn compile(file: &Path, standard: Standard) -> Result<(), Failure> {
     let started = Instant::now();
-    let module = input::load_module(file)?;
+    let module = input::load_module(file, standard)?;
     let validating = started.elapsed();
     let stats = module.compile(&jit())?;
     let [validating, total] = [validating, started.elapsed()].map(|time| time.as_secs_f64() * 1e3);
@@ -93,10 +109,14 @@ fn compile(file: &Path) -> Result<(), Failure> {
     ))
 }
 
-fn run_scripts(files: &[PathBuf], config: &Config) -> Result<ExitCode, Failure> {
+fn run_scripts(
+    files: &[PathBuf],
+    config: &Config,
+    standard: Standard,
+) -> Result<ExitCode, Failure> {
     let mut status = ExitCode::SUCCESS;
     for file in files {
-        let report = match input::run_script(file, config) {
+        let report = match input::run_script(file, config, standard) {
             Ok(report) => report,
             Err(error) => {
                 status = Failure::from(error).report();

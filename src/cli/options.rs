@@ -1,7 +1,14 @@
-//! The flags that choose an engine and set its limits.
+//! The flags that choose a standard and an engine, and set limits.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use opforge::{Config, Engine, Error, Store};
+use opforge::{Config, Engine, Error, Standard, Store};
+
+#[derive(clap::Args)]
+pub struct StandardOption {
+    /// The version of WebAssembly to accept
+    #[arg(long, value_name = "VERSION", value_parser = standards(), default_value = "3.0")]
+    pub standard: Standard,
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Engine")]
@@ -75,6 +82,13 @@ impl LimitOptions {
 
 fn set<T>(config: Config, setter: fn(Config, T) -> Config, value: Option<T>) -> Config {
     value.into_iter().fold(config, setter)
+}
+
+pub fn standards() -> impl TypedValueParser<Value = Standard> {
+    PossibleValuesParser::new(["2.0", "3.0"]).map(|version| match &*version {
+        "2.0" => Standard::V2,
+        _ => Standard::V3,
+    })
 }
 
 fn engines() -> impl TypedValueParser<Value = Engine> {

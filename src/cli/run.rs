@@ -8,7 +8,7 @@ use opforge::wasi::Wasi;
 use opforge::{Error, Extern, ExternRef, Func, Instance, Linker, Module, Store, Value, ValueType};
 
 use super::input;
-use super::options::{EngineOptions, LimitOptions};
+use super::options::{EngineOptions, LimitOptions, StandardOption};
 use super::report::{Failure, eprint, print};
 
 #[derive(clap::Args)]
@@ -55,6 +55,8 @@ impl Run {
 /// A file, what to call in it, and what it may see of the system.
 #[derive(clap::Args)]
 pub struct Program {
+    #[command(flatten)]
+    accept: StandardOption,
     /// Call this export with the ARGs, instead of `_start`, and print its results
     #[arg(long, value_name = "NAME")]
     invoke: Option<String>,
@@ -75,7 +77,7 @@ impl Program {
     }
 
     pub fn load(&self) -> Result<Module, Error> {
-        input::load_module(self.file())
+        input::load_module(self.file(), self.accept.standard)
     }
 
     pub fn run(&self, store: &mut Store, module: &Module) -> Result<(), Failure> {

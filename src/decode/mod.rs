@@ -1,20 +1,27 @@
 //! Validates a binary module, and keeps what instantiating and translating it need.
 
+mod bodies;
 pub mod features;
+mod segments;
+pub mod types;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use vm_core::Word;
 use wasmparser::{
-    BinaryReader, ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FunctionBody,
-    KnownCustom, Name, NameSectionReader, Operator, Parser, Payload, RefType, Result, TypeRef,
-    ValType, ValidPayload, Validator, ValidatorResources,
+    BinaryReader, ExternalKind, FunctionBody, KnownCustom, Name, NameSectionReader, Parser,
+    Payload, TableInit, TypeRef, ValidPayload, Validator, ValidatorResources,
 };
 
-use features::FEATURES;
+use features::Result;
+pub use segments::Constant;
+use segments::{Segment, constant, data_segment, element_segment, tail};
+use types::{func_type, global_type, memory_size, refined_group, table_type};
 
-use crate::types::{ExternType, FuncType, GlobalType, Limits, TableType, ValueType};
+use crate::standard::Standard;
+use crate::types::{
+    DefinedType, ExternType, FuncType, GlobalType, Heap, Limits, Registry, TableType,
+};
 
 /// A few bytes can declare 50,000 locals, and each costs memory once its function has run.
 pub const MAX_LOCALS: u64 = 1 << 24;
@@ -24,11 +31,17 @@ pub const MAX_LOCALS: u64 = 1 << 24;
 pub struct Sections {
     pub bytes: Vec<u8>,
     pub types: Vec<FuncType>,
+    /// The `rec` groups that `types` doesn't describe in full, by the index of their first type.
+    refined_groups: BTreeMap<u32, Box<[DefinedType]>>,
     pub imports: Vec<Import>,
     /// The index of each function's type.
     pub functions: Vec<u32>,
     pub tables: Vec<TableType>,
+    /// Each table whose elements start as something other than null.
+    pub table_values: Vec<(u32, Constant)>,
     pub memory: Option<Limits>,
+    /// The index of each tag's type.
+    pub tags: Vec<u32>,
     pub globals: Vec<GlobalType>,
     /// One for each global that is not imported.
     pub global_values: Vec<Constant>,
@@ -51,45 +64,55 @@ pub struct Import {
     pub ty: ExternType,
 }
 
-/// A constant expression.
-#[derive(Clone, Copy)]
-pub enum Constant {
-    Bits(u64),
-    Global(u32),
-    Function(u32),
-}
-
-pub struct Segment<Contents> {
-    pub contents: Contents,
-    /// The table or memory that instantiating copies it to, and the offset there.
-    pub destination: Option<(u32, Constant)>,
-}
-
 impl Sections {
     /// Everything but `bytes`, which the caller moves in afterwards. It stops past `MAX_LOCALS`.
-    pub fn decode(bytes: &[u8]) -> Result<Self> {
+    pub fn decode(bytes: &[u8], standard: Standard) -> Result<Self> {
         let mut sections = Self::default();
-        let mut validator = Validator::new_with_features(FEATURES);
+        let mut validator = Validator::new_with_features(features::of(standard));
         let mut allocations = Default::default();
         let mut parser = Parser::new(0);
-        parser.set_features(FEATURES);
+        parser.set_features(features::of(standard));
         for payload in parser.parse_all(bytes) {
             let payload = payload?;
             if let ValidPayload::Func(function, body) = validator.payload(&payload)? {
-                sections
-                    .resources
-                    .get_or_insert_with(|| function.resources.clone());
-                let mut validator = function.into_validator(allocations);
-                validator.validate(&body)?;
-                sections.locals += u64::from(validator.len_locals());
+                sections.locals += u64::from(bodies::validate(&function, &body, &mut allocations)?);
+                sections.resources.get_or_insert(function.resources);
                 if sections.locals > MAX_LOCALS {
                     break;
                 }
-                allocations = validator.into_allocations();
             }
-            sections.add(payload)?;
+            let offset = payload.as_section().map_or(0, |(_, range)| range.start);
+            sections
+                .add(payload)
+                .map_err(|refusal| refusal.at(offset))?;
         }
         Ok(sections)
+    }
+
+    pub fn has_refined_types(&self) -> bool {
+        !self.refined_groups.is_empty()
+    }
+
+    pub fn is_refined(&self, ty: u32) -> bool {
+        let nearest = self.refined_groups.range(..=ty).next_back();
+        nearest.is_some_and(|(first, group)| ((ty - first) as usize) < group.len())
+    }
+
+    /// The id of each type in `registry`. There are none if nothing of the module will need one.
+    pub fn register_types(&self, registry: &mut Registry) -> Vec<u32> {
+        let contents = self.globals.iter().map(|global| global.content);
+        let mut stored = contents.chain(self.tables.iter().map(|table| table.element));
+        let needs_ids = self.has_refined_types()
+            || !self.tags.is_empty()
+            || stored.any(|ty| matches!(ty.heap, Heap::Defined(_)));
+        let mut ids = Vec::new();
+        while needs_ids && let Some(ty) = self.types.get(ids.len()) {
+            match self.refined_groups.get(&(ids.len() as u32)) {
+                Some(group) => registry.add_group(group, &mut ids),
+                None => ids.push(registry.add_plain(ty)),
+            }
+        }
+        ids
     }
 
     pub fn function_type(&self, function: u32) -> &FuncType {
@@ -110,7 +133,7 @@ impl Sections {
         let imports = self
             .imports
             .iter()
-            .filter(|import| matches!(import.ty, ExternType::Func(_)));
+            .filter(|import| matches!(import.ty, ExternType::Func(..)));
         let mut names: Vec<_> = imports.map(|import| Some(&*import.name)).collect();
         names.resize(self.functions.len(), None);
         for (name, &(kind, index)) in &self.exports {
@@ -119,12 +142,12 @@ impl Sections {
             }
         }
         // A mistake in a custom section doesn't make the module invalid.
-        for section in NameSectionReader::new(self.reader(&self.name_section)).map_while(Result::ok)
-        {
+        let sections = NameSectionReader::new(self.reader(&self.name_section));
+        for section in sections.map_while(wasmparser::Result::ok) {
             let Name::Function(map) = section else {
                 continue;
             };
-            for naming in map.map_while(Result::ok) {
+            for naming in map.map_while(wasmparser::Result::ok) {
                 if let Some(name) = names.get_mut(naming.index as usize) {
                     *name = Some(naming.name);
                 }
@@ -134,23 +157,29 @@ impl Sections {
     }
 
     fn reader(&self, range: &Range<usize>) -> BinaryReader<'_> {
-        BinaryReader::new_features(&self.bytes[range.clone()], range.start as u64, FEATURES)
+        BinaryReader::new_features(
+            &self.bytes[range.clone()],
+            range.start as u64,
+            features::LATEST,
+        )
     }
 
     fn add(&mut self, payload: Payload<'_>) -> Result<()> {
         match payload {
             Payload::TypeSection(section) => {
-                for ty in section.into_iter_err_on_gc_types() {
-                    let ty = ty?;
-                    let (params, results) = (ty.params().iter(), ty.results().iter());
-                    let convert = |ty: &ValType| value_type(*ty);
-                    self.types
-                        .push(FuncType::new(params.map(convert), results.map(convert)));
+                for group in section {
+                    let group = group?;
+                    if let Some(refined) = refined_group(&group)? {
+                        self.refined_groups.insert(self.types.len() as u32, refined);
+                    }
+                    for ty in group.types() {
+                        self.types.push(func_type(ty)?);
+                    }
                 }
             }
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
-                    self.add_import(import?);
+                    self.add_import(import?)?;
                 }
             }
             Payload::FunctionSection(section) => {
@@ -160,7 +189,17 @@ impl Sections {
             }
             Payload::TableSection(section) => {
                 for table in section {
-                    self.tables.push(table_type(table?.ty));
+                    let table = table?;
+                    if let TableInit::Expr(value) = &table.init {
+                        let index = self.tables.len() as u32;
+                        self.table_values.push((index, constant(value)?));
+                    }
+                    self.tables.push(table_type(table.ty)?);
+                }
+            }
+            Payload::TagSection(section) => {
+                for tag in section {
+                    self.tags.push(tag?.func_type_idx);
                 }
             }
             Payload::MemorySection(section) => {
@@ -171,7 +210,7 @@ impl Sections {
             Payload::GlobalSection(section) => {
                 for global in section {
                     let global = global?;
-                    self.globals.push(global_type(global.ty));
+                    self.globals.push(global_type(global.ty)?);
                     self.global_values.push(constant(&global.init_expr)?);
                 }
             }
@@ -206,19 +245,27 @@ impl Sections {
         Ok(())
     }
 
-    fn add_import(&mut self, import: wasmparser::Import<'_>) {
+    fn add_import(&mut self, import: wasmparser::Import<'_>) -> Result<()> {
         let ty = match import.ty {
             TypeRef::Func(ty) => {
                 self.functions.push(ty);
-                ExternType::Func(self.types[ty as usize].clone())
+                let refined = self.is_refined(ty).then_some(ty);
+                ExternType::Func(self.types[ty as usize].clone(), refined)
             }
             TypeRef::Table(ty) => {
-                self.tables.push(table_type(ty));
-                ExternType::Table(table_type(ty))
+                let ty = table_type(ty)?;
+                self.tables.push(ty);
+                ExternType::Table(ty)
             }
             TypeRef::Global(ty) => {
-                self.globals.push(global_type(ty));
-                ExternType::Global(global_type(ty))
+                let ty = global_type(ty)?;
+                self.globals.push(ty);
+                ExternType::Global(ty)
+            }
+            TypeRef::Tag(tag) => {
+                let ty = tag.func_type_idx;
+                self.tags.push(ty);
+                ExternType::Tag(self.types[ty as usize].clone(), ty)
             }
             TypeRef::Memory(ty) => ExternType::Memory(*self.memory.insert(memory_size(ty))),
             other => unreachable!("the validator refuses {other:?}"),
@@ -228,105 +275,6 @@ impl Sections {
             name: import.name.into(),
             ty,
         });
-    }
-}
-
-/// Where `contents` are, given that they end `whole`.
-fn tail(whole: Range<u64>, contents: &[u8]) -> Range<usize> {
-    whole.end as usize - contents.len()..whole.end as usize
-}
-
-fn element_segment(element: wasmparser::Element<'_>) -> Result<Segment<Vec<Constant>>> {
-    let destination = match element.kind {
-        ElementKind::Active {
-            table_index,
-            offset_expr,
-        } => Some((table_index.unwrap_or(0), constant(&offset_expr)?)),
-        ElementKind::Passive => None,
-        // It only tells the validator which functions `ref.func` may name.
-        ElementKind::Declared => {
-            return Ok(Segment {
-                contents: Vec::new(),
-                destination: None,
-            });
-        }
-    };
-    let contents: Result<_> = match element.items {
-        ElementItems::Functions(items) => items
-            .into_iter()
-            .map(|index| index.map(Constant::Function))
-            .collect(),
-        ElementItems::Expressions(_, items) => {
-            items.into_iter().map(|item| constant(&item?)).collect()
-        }
-    };
-    Ok(Segment {
-        contents: contents?,
-        destination,
-    })
-}
-
-fn data_segment(data: wasmparser::Data<'_>) -> Result<Segment<Range<usize>>> {
-    let destination = match data.kind {
-        DataKind::Active {
-            memory_index,
-            offset_expr,
-        } => Some((memory_index, constant(&offset_expr)?)),
-        DataKind::Passive => None,
-    };
-    Ok(Segment {
-        contents: tail(data.range, data.data),
-        destination,
-    })
-}
-
-fn constant(expression: &ConstExpr<'_>) -> Result<Constant> {
-    Ok(match expression.get_operators_reader().read()? {
-        Operator::I32Const { value } => Constant::Bits(value.to_bits()),
-        Operator::I64Const { value } => Constant::Bits(value.to_bits()),
-        Operator::F32Const { value } => Constant::Bits(value.bits().into()),
-        Operator::F64Const { value } => Constant::Bits(value.bits()),
-        Operator::RefNull { .. } => Constant::Bits(0),
-        Operator::RefFunc { function_index } => Constant::Function(function_index),
-        Operator::GlobalGet { global_index } => Constant::Global(global_index),
-        other => unreachable!("the validator refuses {other:?} in a constant"),
-    })
-}
-
-pub fn value_type(ty: ValType) -> ValueType {
-    match ty {
-        ValType::I32 => ValueType::I32,
-        ValType::I64 => ValueType::I64,
-        ValType::F32 => ValueType::F32,
-        ValType::F64 => ValueType::F64,
-        ValType::Ref(RefType::FUNCREF) => ValueType::FuncRef,
-        ValType::Ref(RefType::EXTERNREF) => ValueType::ExternRef,
-        other => unreachable!("the validator refuses {other}"),
-    }
-}
-
-fn global_type(ty: wasmparser::GlobalType) -> GlobalType {
-    GlobalType {
-        content: value_type(ty.content_type),
-        mutable: ty.mutable,
-    }
-}
-
-fn table_type(ty: wasmparser::TableType) -> TableType {
-    TableType {
-        element: value_type(ty.element_type.into()),
-        size: size(ty.initial, ty.maximum),
-    }
-}
-
-fn memory_size(ty: wasmparser::MemoryType) -> Limits {
-    size(ty.initial, ty.maximum)
-}
-
-/// Without memory64, valid sizes have 32 bits.
-fn size(min: u64, max: Option<u64>) -> Limits {
-    Limits {
-        min: min as u32,
-        max: max.map(|max| max as u32),
+        Ok(())
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! Each checks its bounds, then pays for its size, and only then writes.
 
+use std::convert::Infallible;
 use std::ops::Range;
 
-use vm_core::{Error, HostContext, Trap};
+use vm_core::{Error, HostContext, Trap, Word};
 
 use super::bounds::{in_memory, in_table};
+use super::functions::FuncRef;
 use super::objects::Objects;
 use super::{Host, HostFunction, Wasm};
 use crate::types::PAGE_BYTES;
@@ -17,6 +19,20 @@ const ELEMENTS_PER_FUEL: u32 = 8;
 type Cx<'a> = HostContext<'a, Wasm>;
 
 impl Host for Objects {
+    fn refuse_callee(_: &mut Cx<'_>, callee: u64) -> Result<Infallible, Error> {
+        Err(match callee {
+            0 => Trap::message("uninitialized element").into(),
+            _ => Trap::SignatureMismatch.into(),
+        })
+    }
+
+    fn check_callee(cx: &mut Cx<'_>, callee: u64, ty: u32) -> Result<(), Error> {
+        match FuncRef::from_bits(callee).refined_type() {
+            Some(found) if cx.host().types.inherits(found, ty) => Ok(()),
+            _ => match Self::refuse_callee(cx, callee)? {},
+        }
+    }
+
     #[inline]
     #[allow(
         clippy::not_unsafe_ptr_arg_deref,
@@ -29,7 +45,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         // SAFETY: the pool holds addresses of `Objects::host_functions`, which outlive every call.
         let function = unsafe { &*function };
-        (function.call)(cx, function.instance, words)
+        (function.call)(cx, &function.importer, words)
     }
 
     fn memory_grow(cx: &mut Cx<'_>, pages: u32) -> i32 {

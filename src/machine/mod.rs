@@ -1,6 +1,9 @@
 //! The machine that `opcodes.toml` describes, and the Rust types that the table names.
 
 pub mod bounds;
+pub mod collector;
+pub mod exceptions;
+pub mod functions;
 mod host;
 pub mod objects;
 pub mod table;
@@ -8,10 +11,12 @@ pub mod table;
 mod tests;
 mod types;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use vm_core::{Error, HostContext, Word};
+use vm_core::{Error, HostContext};
 
+use exceptions::ExnRef;
+use functions::FuncRef;
 use objects::Objects;
 use table::TableView;
 
@@ -19,32 +24,20 @@ use crate::value::ExternRef;
 
 vm_macros::machine!("opcodes.toml");
 
-/// Gets the importer's position in `Objects::instances`. It takes its arguments from the words, and
-/// leaves its results in them.
-pub type HostCall = Rc<dyn Fn(&mut HostContext<'_, Wasm>, usize, &mut [u64]) -> Result<(), Error>>;
+/// It takes its arguments from the words, and leaves its results in them.
+pub type HostCall =
+    Arc<dyn Fn(&mut HostContext<'_, Wasm>, &Importer, &mut [u64]) -> Result<(), Error>>;
 
 /// A function of the embedder's, as one instance imports it.
 pub struct HostFunction {
     pub call: HostCall,
+    pub importer: Importer,
+}
+
+#[derive(Clone, Copy)]
+pub struct Importer {
+    /// Its position in `Objects::instances`.
     pub instance: usize,
-}
-
-/// A `funcref`: the bits of an [`Entry`](vm_core::Entry), or zero.
-#[derive(Clone, Copy, Debug)]
-pub struct FuncRef(u64);
-
-impl FuncRef {
-    const NULL: Self = Self(0);
-}
-
-impl Word for FuncRef {
-    #[inline(always)]
-    fn to_bits(self) -> u64 {
-        self.0
-    }
-
-    #[inline(always)]
-    fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
+    /// The id of the type that it gives the function, if that is refined.
+    pub refined_type: Option<u32>,
 }

@@ -1,6 +1,6 @@
 //! What a store owns besides code and memories. It is the machine's host.
 //!
-//! Nothing is removed before the store is dropped, which is what lets pools hold addresses.
+//! Only exceptions are removed before the store is dropped, which is what lets pools hold addresses.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -9,12 +9,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use vm_core::{Error, ErrorKind};
+use vm_core::{Entry, Error, ErrorKind};
 
+use super::exceptions::Exceptions;
+use super::functions::RefinedFunctions;
 use super::table::TableData;
 use crate::decode::Sections;
-use crate::handles::{Global, Memory, Table};
-use crate::types::{GlobalType, TableType};
+use crate::handles::{Global, Memory, Table, Tag};
+use crate::types::{DefinedType, GlobalType, Registry, TableType};
 
 /// The default for all of a store's tables together: 512 MiB of elements.
 const TABLE_ELEMENTS: u64 = 1 << 26;
@@ -22,13 +24,22 @@ const TABLE_ELEMENTS: u64 = 1 << 26;
 pub struct Objects {
     /// No other store of this process has the same.
     pub(crate) id: usize,
+    /// Whether the store can move between threads, so that its host functions must be able to.
+    pub(crate) is_send: bool,
+    pub(crate) types: Registry,
+    pub(crate) refined_functions: RefinedFunctions,
+    /// Where opcodes find those.
+    pub(super) refined_entries: *const Entry,
+    /// The id of each tag's type.
+    pub(crate) tags: Vec<u32>,
+    pub(crate) exceptions: Exceptions,
     pub(crate) globals: Vec<GlobalData>,
     pub(crate) tables: Vec<TableData>,
     pub(crate) data: Vec<DataSegment>,
     pub(crate) elements: Vec<Box<[u64]>>,
     /// Only kept alive here: calls reach them through a pool.
     pub(crate) host_functions: Vec<Rc<dyn Any>>,
-    pub(crate) instances: Vec<Rc<InstanceData>>,
+    pub(crate) instances: Vec<Arc<InstanceData>>,
     pub(crate) table_limit: u64,
     table_elements: u64,
 }
@@ -48,6 +59,7 @@ pub(crate) struct IndexSpaces {
     pub globals: Vec<Global>,
     pub tables: Vec<Table>,
     pub memory: Option<Memory>,
+    pub tags: Vec<Tag>,
 }
 
 pub(crate) struct GlobalData {
@@ -71,6 +83,12 @@ impl Objects {
         static STORES: AtomicUsize = AtomicUsize::new(0);
         Self {
             id: STORES.fetch_add(1, Ordering::Relaxed),
+            is_send: false,
+            types: Registry::default(),
+            refined_functions: RefinedFunctions::default(),
+            refined_entries: std::ptr::null(),
+            tags: Vec::new(),
+            exceptions: Exceptions::new(),
             globals: Vec::new(),
             tables: Vec::new(),
             data: Vec::new(),
@@ -80,6 +98,14 @@ impl Objects {
             table_limit: TABLE_ELEMENTS,
             table_elements: 0,
         }
+    }
+
+    pub(crate) fn add_refined_function(&mut self, entry: Entry, ty: u32) {
+        self.refined_entries = self.refined_functions.add(entry, ty);
+    }
+
+    pub(crate) fn tag_type(&self, tag: u32) -> &DefinedType {
+        self.types.get(self.tags[tag as usize])
     }
 
     pub(crate) fn add_global(&mut self, ty: GlobalType, bits: u64) -> u32 {

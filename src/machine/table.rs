@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::types::{Limits, TableType, ValueType};
+use crate::types::{ExactType, Limits, TableType};
 
 /// The table's `[layout.TableView]`. It never moves, and follows the elements when they do.
 #[repr(C)]
@@ -18,12 +18,12 @@ pub struct TableView {
 pub(crate) struct TableData {
     elements: Vec<u64>,
     view: Rc<Cell<TableView>>,
-    element: ValueType,
+    element: ExactType,
     max: Option<u32>,
 }
 
 impl TableData {
-    pub fn empty(id: u32, element: ValueType, max: Option<u32>) -> Self {
+    pub fn empty(id: u32, element: ExactType, max: Option<u32>) -> Self {
         let mut elements = Vec::new();
         let view = Rc::new(Cell::new(TableView {
             elements: elements.as_mut_ptr(),

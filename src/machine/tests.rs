@@ -19,7 +19,7 @@ type AddEntry = fn(&mut Objects) -> u64;
 const POOLS: [(Pool, AddEntry); 4] = [
     (Pool::Global, |objects| {
         let ty = GlobalType {
-            content: ValueType::I64,
+            content: ValueType::I64.into(),
             mutable: true,
         };
         let global = objects.add_global(ty, 0);
@@ -27,7 +27,7 @@ const POOLS: [(Pool, AddEntry); 4] = [
     }),
     (Pool::Table, |objects| {
         let ty = TableType {
-            element: ValueType::ExternRef,
+            element: ValueType::ExternRef.into(),
             size: Limits {
                 min: 40,
                 max: Some(200),
@@ -55,7 +55,8 @@ const POOLS: [(Pool, AddEntry); 4] = [
 /// a NaN's bits. The specification tests and the oracle cover these.
 fn needs_validation(name: &str) -> bool {
     name.starts_with("global_") && !name.ends_with("i32") && !name.ends_with("i64")
-        || name.starts_with("table_") && name.ends_with("_func")
+        || name.starts_with("table_") && (name.ends_with("_func") || name.ends_with("_exn"))
+        || name.ends_with("_refined")
         || matches!(name, "call_indirect" | "call_host")
 }
 
@@ -117,6 +118,7 @@ fn exercise(op: &OpSpec) -> Option<String> {
     let number = u32::from(!op.can(Properties::USES_HOST));
     let push = |input: &Operand| match *input {
         Operand::One(TypeRef::Is(Wasm::FUNC_REF)) => Some("ref_null_func\n".to_owned()),
+        Operand::One(TypeRef::Is(Wasm::EXN_REF)) => Some("ref_null_exn\n".to_owned()),
         Operand::One(TypeRef::Is(Type::Value(_))) => Some("ref_null_extern\n".to_owned()),
         Operand::One(TypeRef::Is(ty)) => {
             Some(format!("{}_const {number}\n", Wasm::SPEC.type_name(ty)))
@@ -148,6 +150,7 @@ fn a_long_loop_over_every_plain_opcode_runs_on_a_small_thread() {
     assert!(body.len() > 200);
     let unit = Unit::<Wasm>::assemble(&format!(
         ".memory 65536\n.pool global 1\n.pool table 1\n.pool data 1\n.pool element 1
+        .pool reference 1
         .function main (i32) -> (i32)\n.local i32\nagain:\n{}
         local_get 0\ni32_const 1\ni32_sub\nlocal_tee 0\nbr_if again\ni32_const 7\nhalt",
         body.concat()
@@ -159,7 +162,8 @@ fn a_long_loop_over_every_plain_opcode_runs_on_a_small_thread() {
             let add = |linkage: Linkage<Wasm>, (pool, add): (Pool, AddEntry)| {
                 linkage.pool(pool, [add(vm.host_mut())])
             };
-            let linkage = POOLS.into_iter().fold(Linkage::new(), add);
+            let null_reference = Linkage::new().pool(Pool::Reference, [0_u64]);
+            let linkage = POOLS.into_iter().fold(null_reference, add);
             let main = vm.load_with(&unit, linkage).unwrap().find("main").unwrap();
             assert_eq!(vm.call::<i32, i32>(main, 100_000).unwrap(), 7);
         }

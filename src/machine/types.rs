@@ -14,6 +14,7 @@ impl ValueType {
             Self::F64 => Type::F64,
             Self::FuncRef => Wasm::FUNC_REF,
             Self::ExternRef => Wasm::EXTERN_REF,
+            Self::ExnRef => Wasm::EXN_REF,
         }
     }
 
@@ -24,6 +25,7 @@ impl ValueType {
             Type::F32 => Self::F32,
             Type::F64 => Self::F64,
             Wasm::FUNC_REF => Self::FuncRef,
+            Wasm::EXN_REF => Self::ExnRef,
             Type::Value(_) => Self::ExternRef,
         }
     }

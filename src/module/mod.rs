@@ -12,8 +12,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use vm_core::{Error, ErrorKind, Unit, UnitBuilder};
 use wasmparser::ExternalKind;
 
-use crate::decode::{MAX_LOCALS, Sections, features};
+use crate::decode::{MAX_LOCALS, Sections};
 use crate::machine::{Builder, Pool, Wasm};
+use crate::standard::Standard;
 use crate::text;
 use crate::types::PAGE_BYTES;
 
@@ -36,18 +37,27 @@ pub struct Module {
 }
 
 impl Module {
-    /// Reads a module in the binary or the text format.
+    /// Reads a module of WebAssembly 2.0 in the binary or the text format.
     ///
     /// # Errors
     ///
     /// [`ErrorKind::Invalid`] if it is malformed or invalid, or needs a proposal that is not in
     /// WebAssembly 2.0 without SIMD.
     pub fn new(source: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        Self::with_standard(source, Standard::V2)
+    }
+
+    /// As [`Module::new`], for any version of WebAssembly.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Module::new`].
+    pub fn with_standard(source: impl Into<Vec<u8>>, standard: Standard) -> Result<Self, Error> {
         let source = source.into();
         if source.starts_with(MAGIC) {
-            Self::from_binary(source)
+            Self::from_binary(source, standard)
         } else {
-            Self::from_binary(text::to_binary(text::decode(&source)?)?)
+            Self::from_binary(text::to_binary(text::decode(&source)?)?, standard)
         }
     }
 
@@ -80,18 +90,30 @@ impl Module {
     ///
     /// [`ErrorKind::Invalid`], with a message that starts with the path.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_file_with_standard(path, Standard::V2)
+    }
+
+    /// As [`Module::from_file`], for any version of WebAssembly.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Module::from_file`].
+    pub fn from_file_with_standard(
+        path: impl AsRef<Path>,
+        standard: Standard,
+    ) -> Result<Self, Error> {
         let path = path.as_ref();
         let extension = path.extension().map(OsStr::to_ascii_lowercase);
         text::with_file(path, |bytes| {
             match extension.as_deref().and_then(OsStr::to_str) {
                 Some("opasm") => Self::assemble(text::decode(&bytes)?),
-                Some("wasm") => Self::from_binary(bytes),
-                _ => Self::new(bytes),
+                Some("wasm") => Self::from_binary(bytes, standard),
+                _ => Self::with_standard(bytes, standard),
             }
         })
     }
 
-    pub(crate) fn from_binary(bytes: Vec<u8>) -> Result<Self, Error> {
+    pub(crate) fn from_binary(bytes: Vec<u8>, standard: Standard) -> Result<Self, Error> {
         if !bytes.starts_with(MAGIC) {
             return Err(Error::invalid(
                 "not a WebAssembly binary: it doesn't start with `\\0asm`",
@@ -100,8 +122,8 @@ impl Module {
         if bytes.len() > MAX_BYTES {
             return Err(Error::new(ErrorKind::Limit, "a module has at most 1 GiB"));
         }
-        let mut sections =
-            Sections::decode(&bytes).map_err(|error| features::refusal(&bytes, &error))?;
+        let mut sections = Sections::decode(&bytes, standard)
+            .map_err(|refusal| refusal.explain(&bytes, standard))?;
         if sections.locals > MAX_LOCALS {
             let message = format!("a module's functions have at most {MAX_LOCALS} locals in all");
             return Err(Error::new(ErrorKind::Limit, message));
@@ -189,10 +211,15 @@ fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Err
             .collect(),
         from_host: from_host.into(),
     };
+    if module.has_refined_types() {
+        unit.pool(Pool::TypeId, module.types.len() as u32)
+            .pool(Pool::Reference, module.functions.len() as u32);
+    }
     unit.pool(Pool::Global, module.globals.len() as u32)
         .pool(Pool::Table, module.tables.len() as u32)
         .pool(Pool::Data, module.data.len() as u32)
         .pool(Pool::Element, module.elements.len() as u32)
+        .pool(Pool::Tag, module.tags.len() as u32)
         .pool(Pool::HostFunction, from_host.len() as u32)
         .define_lazily(move |function, body| {
             translate::translate(&source, function.index(), Builder::wrap(body))

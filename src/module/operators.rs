@@ -4,6 +4,7 @@ use vm_core::Word;
 use wasmparser::{FrameKind, HeapType, Result, VisitOperator};
 
 use super::translate::Translator;
+use crate::decode::types::top_of;
 use crate::machine::Op;
 use crate::types::ValueType;
 
@@ -35,11 +36,12 @@ macro_rules! operator {
     ($t:ident reference_types TypedSelect $ty:ident) => { $t.emit(Op::Select, &[]) };
     ($t:ident reference_types TypedSelectMulti $types:ident) => { refused("TypedSelectMulti") };
     ($t:ident reference_types RefNull $heap:ident) => { $t.ref_null($heap) };
+    ($t:ident reference_types RefFunc $function:ident) => { $t.ref_func($function) };
     ($t:ident reference_types RefIsNull) => { $t.ref_is_null()? };
-    ($t:ident reference_types TableGet $table:ident) => { $t.on_table($table, Op::TableGetFunc, Op::TableGetExtern) };
-    ($t:ident reference_types TableSet $table:ident) => { $t.on_table($table, Op::TableSetFunc, Op::TableSetExtern) };
-    ($t:ident reference_types TableGrow $table:ident) => { $t.on_table($table, Op::TableGrowFunc, Op::TableGrowExtern) };
-    ($t:ident reference_types TableFill $table:ident) => { $t.on_table($table, Op::TableFillFunc, Op::TableFillExtern) };
+    ($t:ident reference_types TableGet $table:ident) => { $t.on_table($table, TABLE_GET) };
+    ($t:ident reference_types TableSet $table:ident) => { $t.on_table($table, TABLE_SET) };
+    ($t:ident reference_types TableGrow $table:ident) => { $t.on_table($table, TABLE_GROW) };
+    ($t:ident reference_types TableFill $table:ident) => { $t.on_table($table, TABLE_FILL) };
 
     ($t:ident mvp $($rest:tt)*) => { operator!($t same_name $($rest)*) };
     ($t:ident sign_extension $($rest:tt)*) => { operator!($t same_name $($rest)*) };
@@ -69,11 +71,14 @@ impl<'a> VisitOperator<'a> for Translator<'a> {
 
 #[cold]
 fn refused(operator: &str) {
-    unreachable!("the validator refuses {operator}")
+    unreachable!("decoding refuses {operator}")
 }
 
+/// For `funcref`, `externref` and `exnref`.
+type OpByReference = [Op; 3];
+
 /// In the order of `ValueType`.
-type OpByType = [Op; 6];
+type OpByType = [Op; 7];
 
 const GLOBAL_GET: OpByType = [
     Op::GlobalGetI32,
@@ -82,6 +87,7 @@ const GLOBAL_GET: OpByType = [
     Op::GlobalGetF64,
     Op::GlobalGetFunc,
     Op::GlobalGetExtern,
+    Op::GlobalGetExn,
 ];
 
 const GLOBAL_SET: OpByType = [
@@ -91,48 +97,50 @@ const GLOBAL_SET: OpByType = [
     Op::GlobalSetF64,
     Op::GlobalSetFunc,
     Op::GlobalSetExtern,
+    Op::GlobalSetExn,
 ];
+
+const REF_NULL: OpByReference = [Op::RefNullFunc, Op::RefNullExtern, Op::RefNullExn];
+const REF_IS_NULL: OpByReference = [Op::RefIsNullFunc, Op::RefIsNullExtern, Op::RefIsNullExn];
+const TABLE_GET: OpByReference = [Op::TableGetFunc, Op::TableGetExtern, Op::TableGetExn];
+const TABLE_SET: OpByReference = [Op::TableSetFunc, Op::TableSetExtern, Op::TableSetExn];
+const TABLE_GROW: OpByReference = [Op::TableGrowFunc, Op::TableGrowExtern, Op::TableGrowExn];
+const TABLE_FILL: OpByReference = [Op::TableFillFunc, Op::TableFillExtern, Op::TableFillExn];
+
+fn for_reference(ops: OpByReference, ty: ValueType) -> Op {
+    ops[ty as usize - ValueType::FuncRef as usize]
+}
 
 impl Translator<'_> {
     fn on_global(&mut self, global: u32, ops: OpByType) {
-        let ty = self.module.globals[global as usize].content;
+        let ty = self.module.globals[global as usize].content.top;
         self.emit(ops[ty as usize], &[global.into()]);
     }
 
-    fn on_table(&mut self, table: u32, of_functions: Op, of_externs: Op) {
-        let holds_functions = self.module.tables[table as usize].element == ValueType::FuncRef;
-        self.emit(
-            if holds_functions {
-                of_functions
-            } else {
-                of_externs
-            },
-            &[table.into()],
-        );
+    fn on_table(&mut self, table: u32, ops: OpByReference) {
+        let ty = self.module.tables[table as usize].element.top;
+        self.emit(for_reference(ops, ty), &[table.into()]);
     }
 
     fn ref_null(&mut self, heap: HeapType) {
-        self.emit(
-            if heap == HeapType::FUNC {
-                Op::RefNullFunc
-            } else {
-                Op::RefNullExtern
-            },
-            &[],
-        );
+        let ty = top_of(heap).unwrap_or_else(|_| unreachable!("decoding refuses {heap:?}"));
+        self.emit(for_reference(REF_NULL, ty), &[]);
     }
 
     fn ref_is_null(&mut self) -> Result<()> {
-        let is_function = self.next_null_test()? == ValueType::FuncRef;
-        self.emit(
-            if is_function {
-                Op::RefIsNullFunc
-            } else {
-                Op::RefIsNullExtern
-            },
-            &[],
-        );
+        let ty = self.next_null_test()?;
+        self.emit(for_reference(REF_IS_NULL, ty), &[]);
         Ok(())
+    }
+
+    fn ref_func(&mut self, function: u32) {
+        let ty = self.module.functions[function as usize];
+        let op = if self.module.is_refined(ty) {
+            Op::RefFuncRefined
+        } else {
+            Op::RefFunc
+        };
+        self.emit(op, &[function.into()]);
     }
 }
 

@@ -8,8 +8,7 @@ use vm_core::{FunctionIndex, Label, Local, Machine, SignatureIndex};
 use wasmparser::{BlockType, BrTable, FrameKind, FrameStack, FuncToValidate, Operator, Result};
 use wasmparser::{OperatorsReader, ValType};
 
-use crate::decode::features::FEATURES;
-use crate::decode::{Sections, value_type};
+use crate::decode::{Sections, features, types};
 use crate::machine::{Builder, Op, Wasm};
 use crate::types::{FuncType, ValueType};
 
@@ -217,8 +216,12 @@ impl Translator<'_> {
     }
 
     pub fn call_indirect(&mut self, ty: u32, table: u32) {
-        self.out
-            .call_indirect(self.source.signatures[ty as usize], table);
+        let signature = self.source.signatures[ty as usize];
+        if self.module.is_refined(ty) {
+            self.out.call_indirect_refined(signature, table, ty);
+        } else {
+            self.out.call_indirect(signature, table);
+        }
         self.after_call(&self.module.types[ty as usize], 1);
     }
 
@@ -243,12 +246,16 @@ impl FrameStack for Translator<'_> {
     }
 }
 
+fn value_type(ty: ValType) -> ValueType {
+    types::value_type(ty).unwrap_or_else(|_| unreachable!("decoding refuses {ty}"))
+}
+
 fn null_tests(module: &Sections, function: u32) -> Result<Vec<ValueType>> {
     let mut validator = FuncToValidate {
         resources: module.resources.as_ref().expect("the module has a body"),
         index: function,
         ty: module.functions[function as usize],
-        features: FEATURES,
+        features: features::LATEST,
     }
     .into_validator(Default::default());
     let mut reader = module.body(function).get_binary_reader();
@@ -257,10 +264,9 @@ fn null_tests(module: &Sections, function: u32) -> Result<Vec<ValueType>> {
     for operator in OperatorsReader::new(reader).into_iter_with_offsets() {
         let (operator, offset) = operator?;
         if operator == Operator::RefIsNull {
-            tests.push(match validator.get_operand_type(0).flatten() {
-                Some(ValType::Ref(ty)) if ty.is_extern_ref() => ValueType::ExternRef,
-                _ => ValueType::FuncRef,
-            });
+            // It has no type where it can't be reached.
+            let operand = validator.get_operand_type(0).flatten();
+            tests.push(operand.map_or(ValueType::FuncRef, value_type));
         }
         validator.op(offset, &operator)?;
     }

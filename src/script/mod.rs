@@ -20,7 +20,7 @@ use std::path::Path;
 use wast::token::Id;
 use wast::{QuoteWat, QuoteWatTest, Wast, WastDirective, WastExecute, WastInvoke, Wat};
 
-use crate::{Config, Error, ErrorKind, Instance, Linker, Module, Store, Value, text};
+use crate::{Config, Error, ErrorKind, Instance, Linker, Module, Standard, Store, Value, text};
 
 /// How a script went. No directive is skipped: one that is not understood is a failure.
 #[derive(Clone, Debug, Default)]
@@ -32,12 +32,26 @@ pub struct Report {
     pub failures: Vec<String>,
 }
 
-/// Runs every directive of a script in a new store, which offers the `spectest` module.
+/// Runs every directive of a script for WebAssembly 2.0 in a new store, which offers the
+/// `spectest` module.
 ///
 /// # Errors
 ///
 /// If the script doesn't parse, or the engine can't run here.
 pub fn run(script: &[u8], config: &Config) -> Result<Report, Error> {
+    run_with_standard(script, config, Standard::V2)
+}
+
+/// As [`run`], for any version of WebAssembly.
+///
+/// # Errors
+///
+/// As for [`run`].
+pub fn run_with_standard(
+    script: &[u8],
+    config: &Config,
+    standard: Standard,
+) -> Result<Report, Error> {
     let source = text::decode(script)?;
     let tokens = text::tokenize(source).map_err(|error| text::located(source, &error))?;
     let script: Wast<'_> =
@@ -46,10 +60,13 @@ pub fn run(script: &[u8], config: &Config) -> Result<Report, Error> {
     let mut store = Store::new(config)?;
     let linker = spectest::linker(&mut store)?;
     let mut runner = Runner {
+        standard,
         store,
         linker,
         current: None,
         named: HashMap::new(),
+        last_definition: None,
+        definitions: HashMap::new(),
     };
     let mut report = Report::default();
     let mut cursor = text::Cursor::new(source);
@@ -71,14 +88,32 @@ pub fn run(script: &[u8], config: &Config) -> Result<Report, Error> {
 ///
 /// As for [`run`], with a message that starts with the path.
 pub fn run_file(path: impl AsRef<Path>, config: &Config) -> Result<Report, Error> {
-    text::with_file(path.as_ref(), |script| run(&script, config))
+    run_file_with_standard(path, config, Standard::V2)
+}
+
+/// As [`run_file`], for any version of WebAssembly.
+///
+/// # Errors
+///
+/// As for [`run_file`].
+pub fn run_file_with_standard(
+    path: impl AsRef<Path>,
+    config: &Config,
+    standard: Standard,
+) -> Result<Report, Error> {
+    text::with_file(path.as_ref(), |script| {
+        run_with_standard(&script, config, standard)
+    })
 }
 
 struct Runner {
+    standard: Standard,
     store: Store,
     linker: Linker,
     current: Option<Instance>,
     named: HashMap<String, Instance>,
+    last_definition: Option<Module>,
+    definitions: HashMap<String, Module>,
 }
 
 impl Runner {
@@ -88,12 +123,8 @@ impl Runner {
                 // After a failure, what follows must not run on the module before.
                 self.current = None;
                 let name = module.name();
-                let instance = self.instantiate(module)?;
-                if let Some(name) = name {
-                    self.named.insert(name.name().to_owned(), instance.clone());
-                }
-                self.current = Some(instance);
-                Ok(())
+                let module = self.define(module)?;
+                self.make_current(name, &module)
             }
             WastDirective::Register { name, module, .. } => {
                 let instance = self.instance(module)?;
@@ -123,20 +154,56 @@ impl Runner {
             }
             | WastDirective::AssertInvalid {
                 module, message, ..
-            } => match load(module) {
+            } => match load(module, self.standard) {
                 Ok(_) => Err(Error::invalid(format!(
                     "expected {message:?}, but the module was accepted"
                 ))),
                 Err(_) => Ok(()),
             },
-            _ => Err(Error::invalid(
+            _ if self.standard == Standard::V2 => Err(Error::invalid(
                 "this directive is not part of WebAssembly 2.0",
+            )),
+            WastDirective::ModuleDefinition(module) => self.define(module).map(drop),
+            WastDirective::ModuleInstance {
+                instance, module, ..
+            } => {
+                self.current = None;
+                let module = match module {
+                    Some(name) => self.definitions.get(name.name()),
+                    None => self.last_definition.as_ref(),
+                };
+                let module = module.ok_or_else(|| Error::invalid("the module is not defined"))?;
+                self.make_current(instance, &module.clone())
+            }
+            _ => Err(Error::invalid(
+                "this directive is not part of WebAssembly 3.0",
             )),
         }
     }
 
+    fn define(&mut self, module: QuoteWat<'_>) -> Result<Module, Error> {
+        self.last_definition = None;
+        let name = module.name();
+        let module = load(module, self.standard)?;
+        if let Some(name) = name {
+            self.definitions
+                .insert(name.name().to_owned(), module.clone());
+        }
+        Ok(self.last_definition.insert(module).clone())
+    }
+
+    fn make_current(&mut self, name: Option<Id<'_>>, module: &Module) -> Result<(), Error> {
+        let instance = self.linker.instantiate(&mut self.store, module)?;
+        if let Some(name) = name {
+            self.named.insert(name.name().to_owned(), instance.clone());
+        }
+        self.current = Some(instance);
+        Ok(())
+    }
+
     fn instantiate(&mut self, module: QuoteWat<'_>) -> Result<Instance, Error> {
-        self.linker.instantiate(&mut self.store, &load(module)?)
+        self.linker
+            .instantiate(&mut self.store, &load(module, self.standard)?)
     }
 
     fn instance(&self, name: Option<Id<'_>>) -> Result<Instance, Error> {
@@ -170,7 +237,7 @@ impl Runner {
     }
 }
 
-fn load(mut module: QuoteWat<'_>) -> Result<Module, Error> {
+fn load(mut module: QuoteWat<'_>, standard: Standard) -> Result<Module, Error> {
     if let QuoteWat::Wat(Wat::Component(_)) | QuoteWat::QuoteComponent(..) = module {
         return Err(Error::invalid(
             "the component model proposal is not supported",
@@ -180,8 +247,10 @@ fn load(mut module: QuoteWat<'_>) -> Result<Module, Error> {
         .to_test()
         .map_err(|error| Error::invalid(text::one_line(&error.message())))?
     {
-        QuoteWatTest::Binary(bytes) => Module::from_binary(bytes),
-        QuoteWatTest::Text(source) => Module::from_binary(text::to_binary(text::decode(&source)?)?),
+        QuoteWatTest::Binary(bytes) => Module::from_binary(bytes, standard),
+        QuoteWatTest::Text(source) => {
+            Module::from_binary(text::to_binary(text::decode(&source)?)?, standard)
+        }
     }
 }
 

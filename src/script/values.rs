@@ -47,6 +47,8 @@ enum Pattern {
         canonical: bool,
     },
     NotNull(ValueType),
+    /// A null reference of any type.
+    Null,
 }
 
 impl Pattern {
@@ -61,6 +63,7 @@ impl Pattern {
                 Self::float(ValueType::F64, pattern, |value| value.bits)
             }
             WastRet::Core(WastRetCore::RefNull(Some(heap))) => Self::Exactly(null(heap)?),
+            WastRet::Core(WastRetCore::RefNull(None)) => Self::Null,
             WastRet::Core(WastRetCore::RefExtern(Some(id))) => {
                 Self::Exactly(Value::ExternRef(ExternRef::new(*id)))
             }
@@ -89,6 +92,7 @@ impl Pattern {
         match *self {
             Self::Exactly(wanted) => value.ty() == wanted.ty() && bits == wanted.to_bits(),
             Self::NotNull(ty) => value.ty() == ty && bits != 0,
+            Self::Null => value.ty().is_reference() && bits == 0,
             Self::Nan { ty, canonical } => {
                 let (quiet, sign): (u64, u64) = match ty {
                     ValueType::F32 => (0x7fc0_0000, 1 << 31),
@@ -104,6 +108,7 @@ impl Pattern {
         match *self {
             Self::Exactly(value) => describe(value),
             Self::NotNull(ty) => format!("{ty} that is not null"),
+            Self::Null => "null".to_owned(),
             Self::Nan {
                 ty,
                 canonical: true,
@@ -124,19 +129,19 @@ fn describe(value: Value) -> String {
 }
 
 fn null(heap: &HeapType<'_>) -> Result<Value, Error> {
-    match heap {
-        HeapType::Abstract {
-            shared: false,
-            ty: AbstractHeapType::Func,
-        } => Ok(Value::FuncRef(None)),
-        HeapType::Abstract {
-            shared: false,
-            ty: AbstractHeapType::Extern,
-        } => Ok(Value::ExternRef(ExternRef::NULL)),
-        _ => Err(unsupported()),
-    }
+    use AbstractHeapType::{Exn, Extern, Func, NoExn, NoExtern, NoFunc};
+    Ok(Value::default_of(match *heap {
+        HeapType::Concrete(_) => ValueType::FuncRef,
+        HeapType::Abstract { shared: false, ty } => match ty {
+            Func | NoFunc => ValueType::FuncRef,
+            Extern | NoExtern => ValueType::ExternRef,
+            Exn | NoExn => ValueType::ExnRef,
+            _ => return Err(unsupported()),
+        },
+        _ => return Err(unsupported()),
+    }))
 }
 
 fn unsupported() -> Error {
-    Error::invalid("this kind of value is not part of WebAssembly 2.0 without SIMD")
+    Error::invalid("this kind of value is not supported")
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use vm_core::{Backtrace, HostContext};
 
@@ -25,7 +25,7 @@ impl<'r, 'a> Caller<'r, 'a> {
 
     /// The instance that imported the function.
     pub fn instance(&self) -> Instance {
-        Instance(Rc::clone(&self.store.0.host().instances[self.instance]))
+        Instance(Arc::clone(&self.store.0.host().instances[self.instance]))
     }
 
     /// That instance's memory, exported or not. It is empty if there is none.

@@ -1,59 +1,32 @@
-//! Calls and fuel, for a store's owner and for host functions alike.
+//! A store, for its owner and for host functions alike.
 
-use std::fmt;
+use std::{fmt, ptr};
 
-use vm_core::{Error, ErrorKind, HostContext, Values};
+use vm_core::{Error, ErrorKind, HostContext};
 
-use crate::handles::Func;
 use crate::machine::Wasm;
-use crate::types::{FuncType, ValueType, list};
-use crate::value::Value;
 
-/// A store, as both its owner and a host function see it: [`Store`](crate::Store) and
-/// [`Caller`](crate::Caller) dereference to this, so either can be passed where it is wanted.
-#[repr(transparent)]
-pub struct Context<'a>(pub(super) HostContext<'a, Wasm>);
+/// A store, as both its owner and a host function see it: [`Store`](crate::Store),
+/// [`SendStore`](crate::SendStore) and [`Caller`](crate::Caller) dereference to this, so any of
+/// them can be passed where it is wanted.
+// It has no size, so that two can't be swapped, which would put a `Store`'s closures in a
+// `SendStore`.
+#[repr(C)]
+pub struct Context<'a>(pub(super) HostContext<'a, Wasm>, [()]);
 
 impl<'a> Context<'a> {
     #[inline]
     pub(super) fn wrap<'r>(inner: &'r HostContext<'a, Wasm>) -> &'r Self {
-        // SAFETY: `Context` is a transparent wrapper with no invariant of its own.
-        unsafe { &*std::ptr::from_ref(inner).cast() }
+        let address = ptr::from_ref(inner).cast::<()>();
+        // SAFETY: a `Context` is its first field, and has no invariant of its own.
+        unsafe { &*(ptr::slice_from_raw_parts(address, 0) as *const Self) }
     }
 
     #[inline]
     pub(super) fn wrap_mut<'r>(inner: &'r mut HostContext<'a, Wasm>) -> &'r mut Self {
-        // SAFETY: `Context` is a transparent wrapper with no invariant of its own.
-        unsafe { &mut *std::ptr::from_mut(inner).cast() }
-    }
-
-    /// Calls a function with Rust values: `()`, one number or [`ExternRef`](crate::ExternRef),
-    /// or a tuple of them.
-    ///
-    /// # Errors
-    ///
-    /// A trap, a host function's error, or [`ErrorKind::Usage`] if the function has other types.
-    /// The store is still usable after each.
-    #[inline]
-    pub fn call<P: Values, R: Values>(&mut self, function: Func, arguments: P) -> Result<R, Error> {
-        self.0.call(function.0, arguments)
-    }
-
-    /// Calls a function whose type is only known at run time.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Context::call`].
-    pub fn call_values(
-        &mut self,
-        function: Func,
-        arguments: &[Value],
-    ) -> Result<Vec<Value>, Error> {
-        let ty = self.type_of(function)?;
-        let arguments = self.words_of(arguments, ty.params())?;
-        let mut results = vec![0; ty.results().len()];
-        self.0.call_words(function.0, &arguments, &mut results)?;
-        Ok(values_of(ty.results(), &results))
+        let address = ptr::from_mut(inner).cast::<()>();
+        // SAFETY: as for `wrap`.
+        unsafe { &mut *(ptr::slice_from_raw_parts_mut(address, 0) as *mut Self) }
     }
 
     /// The fuel that is left, if [`Config::fuel`](crate::Config::fuel) is on.
@@ -79,48 +52,6 @@ impl<'a> Context<'a> {
     pub fn charge_fuel(&mut self, fuel: u64) -> Result<(), Error> {
         self.0.charge_fuel(fuel)
     }
-
-    pub(super) fn type_of(&self, function: Func) -> Result<FuncType, Error> {
-        Ok(FuncType::from_machine(self.0.signature(function.0)?))
-    }
-
-    /// The bits of `value`, once it is known to be a `ty` of this store. Opcodes trust them.
-    pub(super) fn bits_of(&self, value: Value, ty: ValueType) -> Result<u64, Error> {
-        if value.ty() != ty {
-            return Err(usage(format!("expected {ty}, but got {}", value.ty())));
-        }
-        if let Value::FuncRef(Some(function)) = value {
-            self.0.signature(function.0)?;
-        }
-        Ok(value.to_bits())
-    }
-
-    pub(super) fn words_of(
-        &self,
-        values: &[Value],
-        types: &[ValueType],
-    ) -> Result<Vec<u64>, Error> {
-        let found = values.iter().map(|value| value.ty());
-        if !found.clone().eq(types.iter().copied()) {
-            return Err(usage(format!(
-                "expected ({}), but got ({})",
-                list(types),
-                list(found)
-            )));
-        }
-        values
-            .iter()
-            .map(|&value| self.bits_of(value, value.ty()))
-            .collect()
-    }
-}
-
-pub(super) fn values_of(types: &[ValueType], words: &[u64]) -> Vec<Value> {
-    types
-        .iter()
-        .zip(words)
-        .map(|(&ty, &bits)| Value::from_bits(ty, bits))
-        .collect()
 }
 
 pub(super) fn usage(message: impl Into<String>) -> Error {

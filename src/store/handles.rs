@@ -3,7 +3,7 @@
 use vm_core::{Error, ErrorKind};
 
 use super::context::{Context, usage};
-use crate::handles::{Extern, Func, Global, Memory, Stored, Table};
+use crate::handles::{Extern, Func, Global, Memory, Table};
 use crate::machine::bounds::in_table;
 use crate::machine::objects::GlobalData;
 use crate::machine::table::TableData;
@@ -17,38 +17,22 @@ impl Func {
     }
 }
 
-impl<T> Stored<T> {
-    fn new(store: &Context<'_>, item: T) -> Self {
-        Self {
-            store: store.0.host().id,
-            item,
-        }
-    }
-
-    pub(super) fn get(self, store: &Context<'_>) -> Result<T, Error> {
-        if self.store != store.0.host().id {
-            return Err(usage("the handle belongs to another store"));
-        }
-        Ok(self.item)
-    }
-}
-
 impl Global {
     /// A global that holds `value`.
     pub fn new(store: &mut Context<'_>, value: Value, mutable: bool) -> Result<Self, Error> {
-        let content = value.ty();
+        let content = value.ty().into();
         let bits = store.bits_of(value, content)?;
         let index = store
             .0
             .host_mut()
             .add_global(GlobalType { content, mutable }, bits);
-        Ok(Self(Stored::new(store, index)))
+        Ok(Self(store.stored(index)))
     }
 
     /// Its value.
     pub fn get(self, store: &Context<'_>) -> Result<Value, Error> {
         let global = self.data(store)?;
-        Ok(Value::from_bits(global.ty.content, global.bits.get()))
+        Ok(store.held_value(global.ty.content.top, global.bits.get()))
     }
 
     /// Changes it. That is an error if it is immutable or has another type.
@@ -62,7 +46,7 @@ impl Global {
     }
 
     pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s GlobalData, Error> {
-        Ok(&store.0.host().globals[self.0.get(store)? as usize])
+        Ok(&store.0.host().globals[store.own(self.0)? as usize])
     }
 }
 
@@ -74,17 +58,17 @@ impl Table {
         len: u32,
         max: Option<u32>,
     ) -> Result<Self, Error> {
-        if !matches!(element, ValueType::FuncRef | ValueType::ExternRef) {
+        if !element.is_reference() {
             return Err(usage(format!("a table holds references, not {element}")));
         }
         if max.is_some_and(|max| max < len) {
             return Err(usage("a table can't start above its maximum"));
         }
         let index = store.0.host_mut().add_table(TableType {
-            element,
+            element: element.into(),
             size: Limits { min: len, max },
         })?;
-        Ok(Self(Stored::new(store, index)))
+        Ok(Self(store.stored(index)))
     }
 
     /// The number of elements.
@@ -96,16 +80,13 @@ impl Table {
     pub fn get(self, store: &Context<'_>, index: u32) -> Result<Value, Error> {
         let table = self.data(store)?;
         let position = in_table(index, 1, table.elements().len())?.start;
-        Ok(Value::from_bits(
-            table.ty().element,
-            table.elements()[position],
-        ))
+        Ok(store.held_value(table.ty().element.top, table.elements()[position]))
     }
 
     /// Replaces the element at `index`.
     pub fn set(self, store: &mut Context<'_>, index: u32, value: Value) -> Result<(), Error> {
         let bits = store.bits_of(value, self.data(store)?.ty().element)?;
-        let table = self.0.get(store)? as usize;
+        let table = store.own(self.0)? as usize;
         let elements = store.0.host_mut().tables[table].elements_mut();
         elements[in_table(index, 1, elements.len())?.start] = bits;
         Ok(())
@@ -114,7 +95,7 @@ impl Table {
     /// Appends `count` copies of `value`, and gives the old number of elements.
     pub fn grow(self, store: &mut Context<'_>, count: u32, value: Value) -> Result<u32, Error> {
         let bits = store.bits_of(value, self.data(store)?.ty().element)?;
-        let table = self.0.get(store)?;
+        let table = store.own(self.0)?;
         let old_len = store.0.host_mut().grow_table(table, count, bits);
         old_len.ok_or_else(|| {
             Error::new(
@@ -125,7 +106,7 @@ impl Table {
     }
 
     pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s TableData, Error> {
-        Ok(&store.0.host().tables[self.0.get(store)? as usize])
+        Ok(&store.0.host().tables[store.own(self.0)? as usize])
     }
 }
 
@@ -142,25 +123,25 @@ impl Memory {
             .0
             .create_memory(u64::from(pages) * PAGE_BYTES, u64::from(max) * PAGE_BYTES)?;
         Ok(Self {
-            memory: Stored::new(store, memory),
+            memory: store.stored(memory),
             max_pages,
         })
     }
 
     /// Its contents.
     pub fn bytes<'s>(self, store: &'s Context<'_>) -> Result<&'s [u8], Error> {
-        Ok(store.0.memory(self.memory.get(store)?))
+        Ok(store.0.memory(store.own(self.memory)?))
     }
 
     /// Its contents, to change.
     pub fn bytes_mut<'s>(self, store: &'s mut Context<'_>) -> Result<&'s mut [u8], Error> {
-        let memory = self.memory.get(store)?;
+        let memory = store.own(self.memory)?;
         Ok(store.0.memory_mut(memory))
     }
 
     /// Adds `pages`, and gives the old number of them.
     pub fn grow(self, store: &mut Context<'_>, pages: u32) -> Result<u32, Error> {
-        let memory = self.memory.get(store)?;
+        let memory = store.own(self.memory)?;
         Ok((store.0.grow_memory(memory, u64::from(pages) * PAGE_BYTES)? / PAGE_BYTES) as u32)
     }
 }
@@ -169,7 +150,13 @@ impl Extern {
     /// Its type, with the size that it has now.
     pub(super) fn ty(self, store: &Context<'_>) -> Result<ExternType, Error> {
         Ok(match self {
-            Self::Func(function) => ExternType::Func(function.ty(store)?),
+            Self::Func(function) => {
+                ExternType::Func(function.ty(store)?, store.refined_type_of(function))
+            }
+            Self::Tag(tag) => {
+                let id = store.0.host().tags[store.own(tag.0)? as usize];
+                ExternType::Tag(store.defined_type(id).erased(), id)
+            }
             Self::Global(global) => ExternType::Global(global.data(store)?.ty),
             Self::Table(table) => ExternType::Table(table.data(store)?.ty()),
             Self::Memory(memory) => {

@@ -1,12 +1,13 @@
 //! Compiling a module that is not to be run, in a store of its own.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use vm_core::{Config, Entry, Error, Stats, Trap};
 
-use super::Store;
 use super::context::Context;
-use super::instance::{Definition, Instance};
+use super::instance::Instance;
+use super::instantiate::Definition;
+use super::owner::Store;
 use crate::machine::HostCall;
 use crate::module::Module;
 use crate::types::ExternType;
@@ -44,20 +45,21 @@ impl Context<'_> {
     /// Loads `module` to be looked at, with something of the right type for each import, and
     /// gives its own functions.
     fn load_with_placeholders(&mut self, module: &Module) -> Result<Vec<Entry>, Error> {
-        // `Instance::link` makes the globals, tables and memory that it is not given.
+        // `Instance::link` makes the globals, tables, tags and memory that it is not given.
         let functions = module
             .sections
             .imports
             .iter()
             .filter_map(|import| match &import.ty {
-                ExternType::Func(ty) => {
+                ExternType::Func(ty, _) => {
                     let call: HostCall =
-                        Rc::new(|_, _, _| Err(Trap::message("placeholder import").into()));
+                        Arc::new(|_, _, _| Err(Trap::message("placeholder import").into()));
                     Some(Definition::Host(ty.clone(), call))
                 }
                 _ => None,
             });
-        let instance = Instance::link(self, module, functions.collect())?;
+        let type_ids = module.sections.register_types(&mut self.0.host_mut().types);
+        let instance = Instance::link(self, module, &type_ids, functions.collect())?;
         let unit = module.unit_for_host()?;
         let own = unit.functions().skip(module.sections.imported_functions());
         Ok(own

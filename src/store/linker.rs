@@ -2,18 +2,19 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use vm_core::{Error, ErrorKind, HostContext};
 
 use super::caller::Caller;
-use super::context::{Context, usage, values_of};
-use super::instance::{Definition, Instance};
+use super::context::{Context, usage};
+use super::instance::Instance;
+use super::instantiate::Definition;
 use crate::decode::Import;
-use crate::handles::Extern;
-use crate::machine::Wasm;
+use crate::handles::{Extern, Func};
+use crate::machine::{Importer, Wasm};
 use crate::types::ExternType;
-use crate::{FuncType, HostValues, Module, Value};
+use crate::{FuncType, HostValues, Module, Value, ValueType};
 
 /// The definitions that modules can import. A later one replaces an earlier one of the same name.
 ///
@@ -38,12 +39,15 @@ impl Linker {
         function: impl Fn(&mut Caller<'_, '_>, P) -> Result<R, Error> + 'static,
     ) -> &mut Self {
         let ty = FuncType::new(P::TYPES.iter().copied(), R::TYPES.iter().copied());
-        let call = move |cx: &mut HostContext<'_, Wasm>, instance, words: &mut [u64]| {
-            let caller = &mut Caller::new(cx, instance);
+        let call = move |cx: &mut HostContext<'_, Wasm>, importer: &Importer, words: &mut [u64]| {
+            let caller = &mut Caller::new(cx, importer.instance);
             function(caller, P::read(words))?.write(words);
+            if const { has_externref(R::TYPES) } {
+                caller.check_results(importer, words)?;
+            }
             Ok(())
         };
-        self.insert(module, name, Definition::Host(ty, Rc::new(call)))
+        self.insert(module, name, Definition::Host(ty, Arc::new(call)))
     }
 
     /// Defines a host function of any type. Results that don't have that type are an error.
@@ -55,17 +59,18 @@ impl Linker {
         function: impl Fn(&mut Caller<'_, '_>, &[Value]) -> Result<Vec<Value>, Error> + 'static,
     ) -> &mut Self {
         let declared = ty.clone();
-        let call = move |cx: &mut HostContext<'_, Wasm>, instance, words: &mut [u64]| {
-            let caller = &mut Caller::new(cx, instance);
-            let results = function(caller, &values_of(ty.params(), words))?;
+        let call = move |cx: &mut HostContext<'_, Wasm>, importer: &Importer, words: &mut [u64]| {
+            let caller = &mut Caller::new(cx, importer.instance);
+            let arguments = caller.lent_values(ty.params(), words);
+            let results = function(caller, &arguments)?;
             let results = caller.words_of(&results, ty.results())?;
             words[..results.len()].copy_from_slice(&results);
-            Ok(())
+            caller.check_results(importer, words)
         };
-        self.insert(module, name, Definition::Host(declared, Rc::new(call)))
+        self.insert(module, name, Definition::Host(declared, Arc::new(call)))
     }
 
-    /// Defines a function, global, table or memory of a store.
+    /// Defines a function, global, table, memory or tag of a store.
     pub fn define(&mut self, module: &str, name: &str, item: impl Into<Extern>) -> &mut Self {
         self.insert(module, name, Definition::Extern(item.into()))
     }
@@ -85,16 +90,35 @@ impl Linker {
     ///
     /// [`ErrorKind::Link`] if an import is missing or has another type, [`ErrorKind::Limit`] if
     /// the store has no room, or the trap of a segment or of the start function.
+    /// [`ErrorKind::Usage`] if it would put a host function in a [`SendStore`](crate::SendStore).
     pub fn instantiate(&self, store: &mut Context<'_>, module: &Module) -> Result<Instance, Error> {
-        let imports = module
-            .sections
-            .imports
-            .iter()
-            .map(|import| self.resolve(store, import));
-        let imports = imports.collect::<Result<_, _>>()?;
-        let instance = Instance::link(store, module, imports)?;
-        instance.initialize(store)?;
+        let (instance, start) = self.link(store, module, false)?;
+        start.map_or(Ok(()), |start| store.call(start, ()))?;
         Ok(instance)
+    }
+
+    /// Does all but run the start function. `is_send` says that every host function here is `Send`
+    /// and `Sync`.
+    pub(super) fn link(
+        &self,
+        store: &mut Context<'_>,
+        module: &Module,
+        is_send: bool,
+    ) -> Result<(Instance, Option<Func>), Error> {
+        let sections = &module.sections;
+        let type_ids = sections.register_types(&mut store.0.host_mut().types);
+        let imports = sections.imports.iter();
+        let imports = imports.map(|import| self.resolve(store, import, &type_ids));
+        let imports: Vec<_> = imports.collect::<Result<_, _>>()?;
+        let is_host = |import: &Definition| !matches!(import, Definition::Extern(_));
+        if store.0.host().is_send && !is_send && imports.iter().any(is_host) {
+            return Err(usage(
+                "a `SendStore` takes host functions only from a `SendLinker`",
+            ));
+        }
+        let instance = Instance::link(store, module, &type_ids, imports)?;
+        let start = instance.initialize(store)?;
+        Ok((instance, start))
     }
 
     fn insert(&mut self, module: &str, name: &str, definition: Definition) -> &mut Self {
@@ -105,33 +129,46 @@ impl Linker {
         self
     }
 
-    fn resolve(&self, store: &Context<'_>, import: &Import) -> Result<Definition, Error> {
-        let Import {
-            module,
-            name,
-            ty: wanted,
-        } = import;
+    fn resolve(
+        &self,
+        store: &Context<'_>,
+        import: &Import,
+        type_ids: &[u32],
+    ) -> Result<Definition, Error> {
+        let Import { module, name, ty } = import;
+        let wanted = ty.in_store(type_ids);
         let Some(definition) = self.modules.get(module).and_then(|names| names.get(name)) else {
             return Err(Error::new(
                 ErrorKind::Link,
                 format!("unknown import {module:?} {name:?}"),
             ));
         };
-        let found = match definition {
-            Definition::Host(ty, _) => ExternType::Func(ty.clone()),
-            Definition::Extern(item) => item.ty(store).map_err(|_| {
+        let found = match (definition, &*wanted) {
+            // It takes on the importer's refinements, and its results are checked against them.
+            (Definition::Host(ty, _), ExternType::Func(wanted, _)) if ty == wanted => {
+                return Ok(definition.clone());
+            }
+            (Definition::Host(ty, _), _) => ExternType::Func(ty.clone(), None),
+            (Definition::Extern(item), _) => item.ty(store).map_err(|_| {
                 usage(format!(
                     "the import {module:?} {name:?} belongs to another store"
                 ))
             })?,
         };
-        if !found.satisfies(wanted) {
+        if !found.satisfies(&wanted, &store.0.host().types) {
             let message = format!(
                 "incompatible import type: {module:?} {name:?} must be {wanted}, but is {found}"
             );
             return Err(Error::new(ErrorKind::Link, message));
         }
         Ok(definition.clone())
+    }
+}
+
+const fn has_externref(types: &[ValueType]) -> bool {
+    match types {
+        [] => false,
+        [first, rest @ ..] => matches!(first, ValueType::ExternRef) || has_externref(rest),
     }
 }
 

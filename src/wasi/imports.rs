@@ -1,7 +1,6 @@
 //! Every function of WASI: its WebAssembly parameters, and what serves it.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::abi::Snapshot;
 use super::errno::{Errno, Result};
@@ -20,7 +19,7 @@ macro_rules! define {
     ($linker:ident, $module:expr, $shared:ident, |$wasi:ident, $memory:ident| {
         $($name:ident($($param:ident $(: $type:ty)?),*) => $body:expr;)*
     }) => {$({
-        let shared = Rc::clone($shared);
+        let shared = Arc::clone($shared);
         let function = move |caller: &mut Caller, ($($param),*): ($(define!(@type $($type)?)),*)| {
             serve(&shared, caller, &|$wasi, $memory| $body)
         };
@@ -34,7 +33,11 @@ impl Wasi {
     /// Defines all of WASI in `linker`, as `wasi_snapshot_preview1` and as the older `wasi_unstable`.
     /// The instances that it makes share this one system.
     pub fn define(self, linker: &mut Linker) {
-        let shared = Rc::new(RefCell::new(self));
+        #[expect(
+            clippy::arc_with_non_send_sync,
+            reason = "that of a `SendWasi` is both"
+        )]
+        let shared = Arc::new(Mutex::new(self));
         for snapshot in [Snapshot::Preview0, Snapshot::Preview1] {
             define_snapshot(linker, snapshot, &shared);
         }
@@ -46,7 +49,7 @@ impl Wasi {
     unused_variables,
     reason = "the functions are written in one form"
 )]
-fn define_snapshot(linker: &mut Linker, snapshot: Snapshot, shared: &Rc<RefCell<Wasi>>) {
+fn define_snapshot(linker: &mut Linker, snapshot: Snapshot, shared: &Arc<Mutex<Wasi>>) {
     let module = snapshot.module();
     linker.func(module, "proc_exit", |_: &mut Caller, status: i32| {
         Err::<(), _>(Error::host(Exit(status)))
@@ -133,12 +136,13 @@ fn define_snapshot(linker: &mut Linker, snapshot: Snapshot, shared: &Rc<RefCell<
 }
 
 fn serve(
-    shared: &RefCell<Wasi>,
+    shared: &Mutex<Wasi>,
     caller: &mut Caller,
     call: &dyn Fn(&mut Wasi, &mut Memory) -> Result,
 ) -> std::result::Result<u32, Error> {
     let mut memory = Memory::new(caller.memory());
-    let outcome = call(&mut shared.borrow_mut(), &mut memory);
+    let mut wasi = shared.lock().unwrap_or_else(PoisonError::into_inner);
+    let outcome = call(&mut wasi, &mut memory);
     let fuel = memory.touched() / BYTES_PER_FUEL;
     caller.charge_fuel(fuel)?;
     Ok(outcome.err().map_or(0, |errno| errno.0.into()))

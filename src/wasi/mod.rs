@@ -17,6 +17,7 @@ mod paths;
 mod poll;
 mod process;
 mod rights;
+mod send;
 mod streams;
 mod system;
 mod transfer;
@@ -28,6 +29,7 @@ use std::time::Instant;
 use cap_std::{ambient_authority, fs::Dir};
 
 use descriptors::{Descriptor, Descriptors, Directory, Resource};
+pub use send::SendWasi;
 use streams::{Input, Output};
 
 /// What one guest may see of the system. It starts with the process's standard streams and nothing else.

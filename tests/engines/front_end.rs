@@ -1,6 +1,6 @@
 //! What the front end refuses and how it says so, and the opcodes with a fast path of their own.
 
-use opforge::{Config, ErrorKind, Linker, Module, Store};
+use opforge::{Config, ErrorKind, Linker, Module, Standard, Store};
 
 use crate::support::{Guest, module, on_every_engine};
 
@@ -50,6 +50,60 @@ fn another_proposal_is_refused_by_its_name() {
         let message = Module::new(source).unwrap_err().to_string();
         assert!(
             message.starts_with(&format!("the {proposal} proposal is not supported")),
+            "{source}: {message}"
+        );
+    }
+}
+
+#[test]
+fn what_is_missing_of_version_3_is_refused_by_its_name() {
+    const GC: &str = "garbage collection";
+    const REFERENCES: &str = "typed function references";
+    let modules = [
+        ("SIMD", "(func (param v128))"),
+        ("multi-memory", "(memory 1) (memory 1)"),
+        ("memory64", "(memory i64 1)"),
+        ("legacy exception handling", "(func try catch_all end)"),
+        (
+            "extended constant expressions",
+            "(global i32 (i32.add (i32.const 1) (i32.const 2)))",
+        ),
+        (
+            REFERENCES,
+            "(func (drop (ref.as_non_null (ref.null func))))",
+        ),
+        (
+            REFERENCES,
+            "(type $t (func)) (func (call_ref $t (ref.null $t)))",
+        ),
+        (REFERENCES, "(func unreachable return_call_ref 0)"),
+        (REFERENCES, "(func (drop (br_on_null 0 (ref.null func))))"),
+        (GC, "(type (struct))"),
+        (GC, "(rec (type (func)) (type (array i8)))"),
+        (GC, "(func (param anyref))"),
+        (GC, "(func (local i31ref))"),
+        (GC, "(func (drop (ref.null none)))"),
+        (GC, "(func (drop (block (result eqref) unreachable)))"),
+        (GC, "(func (drop (try_table (result eqref) unreachable)))"),
+        (GC, "(func unreachable select (result anyref) drop)"),
+        (GC, "(func (drop (ref.test funcref (ref.null func))))"),
+        (GC, "(func (drop (ref.i31 (i32.const 1))))"),
+        (GC, "(table 1 anyref)"),
+        (GC, "(elem anyref)"),
+        (GC, r#"(import "a" "b" (global structref))"#),
+        (
+            GC,
+            "(global externref (extern.convert_any (ref.i31 (i32.const 1))))",
+        ),
+    ];
+    for (proposal, source) in modules {
+        let error = Module::with_standard(source, Standard::V3).unwrap_err();
+        let (message, expected) = (
+            error.to_string(),
+            format!("the {proposal} proposal is not supported"),
+        );
+        assert!(
+            message.starts_with(&expected) && !message.ends_with("0x0)"),
             "{source}: {message}"
         );
     }

@@ -2,7 +2,7 @@
 
 use std::{env, thread};
 
-use opforge::{Config, Engine, Error, Instance, Linker, Module, Store, Values};
+use opforge::{Config, Engine, Error, Instance, Linker, Module, Standard, Store, Values, script};
 
 /// Every engine that can run here, and again under each option that changes how it works.
 pub fn setups() -> Vec<(String, Config)> {
@@ -89,6 +89,22 @@ impl Guest {
 
 pub fn module(text: &str) -> Module {
     Module::new(text).unwrap()
+}
+
+pub fn module_v3(text: &str) -> Module {
+    Module::with_standard(text, Standard::V3).unwrap()
+}
+
+/// Every directive of a script for WebAssembly 3.0 must hold on every engine.
+pub fn run_script_v3(text: &str) {
+    on_every_engine(|config| {
+        let report = script::run_with_standard(text.as_bytes(), &config, Standard::V3).unwrap();
+        assert!(
+            report.failures.is_empty(),
+            "\n{}",
+            report.failures.join("\n")
+        );
+    });
 }
 
 /// The functions in an error's backtrace, innermost first.

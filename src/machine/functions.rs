@@ -1,0 +1,89 @@
+//! References to functions, and the store's functions whose types are refined.
+//!
+//! ```text
+//! null       0
+//! plain      the function's Entry, which is even
+//! refined    type id (32 bits) | position in `RefinedFunctions` (31 bits) | 1
+//! ```
+//!
+//! A plain type has neither subtypes nor supertypes. So a call that expects one leaves the whole
+//! check to the machine's signatures, once it has seen that the reference is an `Entry`.
+
+use std::collections::HashMap;
+
+use vm_core::{Entry, Error, ErrorKind, Word};
+
+/// A `funcref`.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct FuncRef(u64);
+
+impl FuncRef {
+    pub(crate) const NULL: Self = Self(0);
+
+    pub(crate) fn refined(ty: u32, position: u32) -> Self {
+        Self(u64::from(ty) << 32 | u64::from(position) << 1 | 1)
+    }
+
+    /// The id of the function's type, if that is refined.
+    pub(crate) fn refined_type(self) -> Option<u32> {
+        (self.0 & 1 == 1).then_some((self.0 >> 32) as u32)
+    }
+}
+
+impl Word for FuncRef {
+    #[inline(always)]
+    fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct RefinedFunctions {
+    entries: Vec<Entry>,
+    references: HashMap<Entry, FuncRef>,
+}
+
+impl RefinedFunctions {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The position of the next that is added, if `count` more can be.
+    pub fn next_position(&self, count: usize) -> Result<u32, Error> {
+        if self.entries.len() + count > 1 << 31 {
+            let message = "a store has at most 2^31 functions of refined types";
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(self.entries.len() as u32)
+    }
+
+    /// Gives the address of all the entries, which may have moved.
+    pub fn add(&mut self, entry: Entry, ty: u32) -> *const Entry {
+        let reference = FuncRef::refined(ty, self.entries.len() as u32);
+        self.references.insert(entry, reference);
+        self.entries.push(entry);
+        self.entries.as_ptr()
+    }
+
+    /// The reference to any function of the store.
+    #[inline]
+    pub fn reference(&self, entry: Entry) -> FuncRef {
+        let refined = self.references.get(&entry).copied();
+        refined.unwrap_or(FuncRef(entry.to_bits()))
+    }
+
+    /// The function behind a reference that is not null.
+    pub fn entry(&self, reference: FuncRef) -> Entry {
+        match reference.refined_type() {
+            Some(_) => self.entries[(reference.0 as u32 >> 1) as usize],
+            None => Entry::from_bits(reference.0),
+        }
+    }
+}

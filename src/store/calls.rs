@@ -1,0 +1,58 @@
+//! Calls that run to their end.
+
+use vm_core::{Error, Machine, Values};
+
+use super::context::Context;
+use crate::handles::Func;
+use crate::machine::Wasm;
+use crate::value::Value;
+
+impl Context<'_> {
+    /// Calls a function with Rust values: `()`, one number or [`ExternRef`](crate::ExternRef),
+    /// or a tuple of them.
+    ///
+    /// # Errors
+    ///
+    /// A trap, an exception, a host function's error, or [`ErrorKind::Usage`] if the function has other types.
+    /// The store is still usable after each.
+    #[inline]
+    pub fn call<P: Values, R: Values>(
+        &mut self,
+        function: Func,
+        mut arguments: P,
+    ) -> Result<R, Error> {
+        if !self.0.host().refined_functions.is_empty() {
+            arguments = self.checked(function, arguments)?;
+        }
+        self.0.call(function.0, arguments)
+    }
+
+    /// Calls a function whose type is only known at run time.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Context::call`].
+    pub fn call_values(
+        &mut self,
+        function: Func,
+        arguments: &[Value],
+    ) -> Result<Vec<Value>, Error> {
+        let ty = self.type_of(function)?;
+        let arguments = self.words_of(arguments, ty.params())?;
+        self.check_arguments(function, &arguments)?;
+        let mut results = vec![0; ty.results().len()];
+        self.0.call_words(function.0, &arguments, &mut results)?;
+        Ok(self.held_values(ty.results(), &results))
+    }
+
+    /// Only a refined type can forbid a null `externref`.
+    #[cold]
+    fn checked<P: Values>(&self, function: Func, arguments: P) -> Result<P, Error> {
+        let words = arguments.into_words();
+        // The call itself refuses other types.
+        if P::have_types(Wasm::SPEC, self.0.signature(function.0)?.params()) {
+            self.check_arguments(function, words.as_ref())?;
+        }
+        Ok(P::from_words(words))
+    }
+}
