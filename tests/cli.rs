@@ -765,3 +765,41 @@ mod on_linux {
         }
     }
 }
+
+#[test]
+fn the_standard_is_3_for_programs_and_2_for_scripts() {
+    const MODULE: &str = r#"(module (tag $tag)
+        (func $answer (result i32) (i32.const 42))
+        (func (export "main") (result i32) (return_call $answer))
+        (func $fail (export "fail") (throw $tag)))"#;
+    let script = format!(r#"{MODULE} (assert_exception (invoke "fail"))"#);
+    let folder = Folder::with(&[("new.wat", MODULE), ("new.wast", &script)]);
+    assert_eq!(folder.output("run new.wat"), "42\n");
+    assert_eq!(
+        folder.run_with_input("run -", MODULE.as_bytes()).stdout,
+        "42\n"
+    );
+    assert!(
+        folder
+            .output("disasm new.wat")
+            .contains("return_call answer")
+    );
+    for command in ["run", "compile", "disasm", "profile"] {
+        let line = format!("{command} --standard 2.0 new.wat");
+        folder.refuses(&line, 1, "the exception handling proposal is not supported");
+    }
+    assert_eq!(folder.run("run --standard 1.0 new.wat").status, 2);
+
+    let uncaught = folder.run("run --invoke fail new.wat");
+    assert_eq!(uncaught.status, 134);
+    assert!(uncaught.stderr.contains("uncaught exception") && uncaught.stderr.contains("fail"));
+
+    assert_eq!(
+        folder.run("wast new.wast").stdout,
+        "new.wast: 0 passed, 2 failed\n"
+    );
+    assert_eq!(
+        folder.output("wast --standard 3.0 new.wast"),
+        "new.wast: 2 passed, 0 failed\n"
+    );
+}

@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! null       0
-//! plain      the function's Entry, which is even
-//! refined    type id (32 bits) | position in `RefinedFunctions` (31 bits) | 1
+//! plain      the function's Entry, an address in the lower half
+//! refined    ones (9 bits) | type id (23 bits) | position in `RefinedFunctions` (32 bits)
 //! ```
 //!
 //! A plain type has neither subtypes nor supertypes. So a call that expects one leaves the whole
@@ -12,6 +12,21 @@
 use std::collections::HashMap;
 
 use vm_core::{Entry, Error, ErrorKind, Word};
+
+/// The top bits of an address that are not part of it. Android's allocator sets some.
+pub const POINTER_TAG_BITS: u32 = if cfg!(target_os = "android") { 8 } else { 0 };
+
+const TYPE_BITS: u32 = 23;
+const MARK: u32 = u32::MAX << TYPE_BITS;
+
+/// The upper half of a reference to a function whose refined type has this id.
+pub fn type_key(id: u32) -> u32 {
+    MARK | id
+}
+
+pub fn type_id(key: u32) -> Option<u32> {
+    (key & MARK == MARK).then_some(key & !MARK)
+}
 
 /// A `funcref`.
 #[derive(Clone, Copy, Debug)]
@@ -22,12 +37,12 @@ impl FuncRef {
     pub(crate) const NULL: Self = Self(0);
 
     pub(crate) fn refined(ty: u32, position: u32) -> Self {
-        Self(u64::from(ty) << 32 | u64::from(position) << 1 | 1)
+        Self(u64::from(type_key(ty)) << 32 | u64::from(position))
     }
 
     /// The id of the function's type, if that is refined.
     pub(crate) fn refined_type(self) -> Option<u32> {
-        (self.0 & 1 == 1).then_some((self.0 >> 32) as u32)
+        type_id((self.0 >> 32) as u32)
     }
 }
 
@@ -55,10 +70,10 @@ impl RefinedFunctions {
         self.entries.is_empty()
     }
 
-    /// The position of the next that is added, if `count` more can be.
-    pub fn next_position(&self, count: usize) -> Result<u32, Error> {
-        if self.entries.len() + count > 1 << 31 {
-            let message = "a store has at most 2^31 functions of refined types";
+    /// The position of the next that is added, if `count` more with `type_ids` can be.
+    pub fn next_position(&self, count: usize, type_ids: &[u32]) -> Result<u32, Error> {
+        if self.entries.len() + count > 1 << 31 || type_ids.iter().any(|id| id & MARK != 0) {
+            let message = "a store has at most 2^23 refined types, and 2^31 functions of them";
             return Err(Error::new(ErrorKind::Limit, message));
         }
         Ok(self.entries.len() as u32)
@@ -82,7 +97,7 @@ impl RefinedFunctions {
     /// The function behind a reference that is not null.
     pub fn entry(&self, reference: FuncRef) -> Entry {
         match reference.refined_type() {
-            Some(_) => self.entries[(reference.0 as u32 >> 1) as usize],
+            Some(_) => self.entries[reference.0 as u32 as usize],
             None => Entry::from_bits(reference.0),
         }
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use vm_core::{Error, HostContext, Trap, Word};
 
 use super::bounds::{in_memory, in_table};
-use super::functions::FuncRef;
+use super::functions::{FuncRef, type_id};
 use super::objects::Objects;
 use super::{Host, HostFunction, Wasm};
 use crate::types::PAGE_BYTES;
@@ -27,8 +27,8 @@ impl Host for Objects {
     }
 
     fn check_callee(cx: &mut Cx<'_>, callee: u64, ty: u32) -> Result<(), Error> {
-        match FuncRef::from_bits(callee).refined_type() {
-            Some(found) if cx.host().types.inherits(found, ty) => Ok(()),
+        match FuncRef::from_bits(callee).refined_type().zip(type_id(ty)) {
+            Some((found, wanted)) if cx.host().types.inherits(found, wanted) => Ok(()),
             _ => match Self::refuse_callee(cx, callee)? {},
         }
     }

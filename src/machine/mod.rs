@@ -16,7 +16,7 @@ use std::sync::Arc;
 use vm_core::{Error, HostContext};
 
 use exceptions::ExnRef;
-use functions::FuncRef;
+use functions::{FuncRef, POINTER_TAG_BITS};
 use objects::Objects;
 use table::TableView;
 

@@ -212,7 +212,7 @@ fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Err
         from_host: from_host.into(),
     };
     if module.has_refined_types() {
-        unit.pool(Pool::TypeId, module.types.len() as u32)
+        unit.pool(Pool::RefinedType, module.types.len() as u32)
             .pool(Pool::Reference, module.functions.len() as u32);
     }
     unit.pool(Pool::Global, module.globals.len() as u32)

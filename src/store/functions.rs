@@ -7,7 +7,7 @@ use vm_core::{Error, FunctionIndex, Linkage, Word};
 
 use crate::decode::Sections;
 use crate::handles::Func;
-use crate::machine::functions::FuncRef;
+use crate::machine::functions::{FuncRef, type_key};
 use crate::machine::objects::Objects;
 use crate::machine::{HostCall, HostFunction, Importer, Pool, Wasm};
 
@@ -56,7 +56,10 @@ impl Functions<'_> {
         }
         if self.module.has_refined_types() {
             linkage = linkage
-                .pool(Pool::TypeId, self.type_ids.iter().copied())
+                .pool(
+                    Pool::RefinedType,
+                    self.type_ids.iter().copied().map(type_key),
+                )
                 .pool(Pool::Reference, self.references(objects)?);
         }
         Ok(linkage.pool(Pool::HostFunction, host_functions))
@@ -71,7 +74,7 @@ impl Functions<'_> {
                 *reference = known.reference(function.0).to_bits();
             }
         }
-        let first = known.next_position(references.len())?;
+        let first = known.next_position(references.len(), self.type_ids)?;
         for (position, (index, ty)) in (first..).zip(self.new_refined()) {
             references[index as usize] = FuncRef::refined(ty, position).to_bits();
         }

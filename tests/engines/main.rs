@@ -2,17 +2,21 @@
 //!
 //! `OPFORGE_ENGINES=jit,tiered-0` narrows a run to some of the setups in `support.rs`.
 
+mod asynchronous;
 mod cases;
 mod combinations;
 mod embedding;
+mod exceptions;
 mod front_end;
 mod fuel;
 mod limits;
 mod oracle;
 mod references;
+mod resumable;
 mod scale;
 mod send;
 mod shapes;
 mod specification;
 mod support;
+mod tail_calls;
 mod tiers;

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs};
 
-use opforge::{Config, Extern, ExternRef, Linker, Module, Store, Trap, Value, ValueType};
+use opforge::{Config, Extern, ExternRef, Linker, Module, Standard, Store, Trap, Value, ValueType};
 
 use crate::support::setups;
 
@@ -26,7 +26,7 @@ fn random_modules_do_what_they_do_on_wasmi() {
     for seed in first..first + count {
         let (bytes, expected) = module_and_outcome(seed);
         returns += count_returns(&expected);
-        let module = Module::new(&*bytes).unwrap();
+        let module = Module::with_standard(&*bytes, Standard::V3).unwrap();
         let mut first_fuel = None;
         for (name, config) in &setups {
             let config = if seed % 4 == 0 {
@@ -102,7 +102,7 @@ fn generate(random: &mut fastrand::Rng) -> Vec<u8> {
         memory64_enabled: false,
         relaxed_simd_enabled: false,
         simd_enabled: false,
-        tail_call_enabled: false,
+        tail_call_enabled: true,
         threads_enabled: false,
         wide_arithmetic_enabled: false,
         ..wasm_smith::Config::default()
