@@ -38,7 +38,10 @@ pub mod wasi;
 pub use handles::{Exception, Extern, Func, Global, Memory, Table, Tag};
 pub use module::Module;
 pub use standard::Standard;
-pub use store::{Caller, Context, Instance, Linker, SendLinker, SendStore, Store};
+pub use store::{
+    AsyncCaller, Caller, Context, HostFuture, Instance, Linker, Paused, Progress, SendLinker,
+    SendStore, Store,
+};
 pub use types::{FuncType, ValueType};
 pub use value::{ExternRef, HostValues, Value};
 pub use vm_core::{

@@ -21,6 +21,10 @@ pub fn eprint(text: impl Display) {
     let _ = io::stderr().write_all(text.to_string().as_bytes());
 }
 
+fn is_guest_fault(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Trap | ErrorKind::Exception)
+}
+
 pub enum Failure {
     Usage(String),
     Error(Error),
@@ -41,10 +45,10 @@ impl Failure {
         Error::invalid(format!("{}: {error}", path.display())).into()
     }
 
-    /// Whether the guest ran, and then exited or trapped.
+    /// Whether the guest ran, and then exited, trapped or threw.
     pub fn ends_a_run(&self) -> bool {
         matches!(self, Self::Error(error)
-            if error.kind() == ErrorKind::Trap || error.downcast_ref::<Exit>().is_some())
+            if is_guest_fault(error) || error.downcast_ref::<Exit>().is_some())
     }
 
     /// Tells the user, and gives the exit status.
@@ -60,7 +64,7 @@ impl Failure {
             // A status such as 256 must not read as success.
             return (status as u8).max(u8::from(status != 0)).into();
         }
-        if error.kind() != ErrorKind::Trap {
+        if !is_guest_fault(&error) {
             eprint(format_args!("error: {error}\n"));
             return ExitCode::FAILURE;
         }

@@ -1,6 +1,6 @@
 //! Making an exception, and finding what reaches the others when there are enough of them.
 
-use vm_core::{Error, ErrorKind, HostContext, Type, Word};
+use vm_core::{Error, ErrorKind, HostContext, Root, Word};
 
 use super::Wasm;
 use super::exceptions::ExnRef;
@@ -39,9 +39,15 @@ fn collect(cx: &mut HostContext<'_, Wasm>, newest: ExnRef) {
         let root = ExnRef::from_bits(bits);
         objects.exceptions.mark(root, &mut pending, is_reference);
     };
-    // No other type is traced.
-    let mut in_frame = |objects: &mut Objects, _: Type, bits| mark(objects, bits);
-    cx.roots(&mut in_frame);
+    let mut in_frame = |objects: &mut Objects, root: Root<'_>| {
+        mark(objects, root.get::<ExnRef>().map_or(0, Word::to_bits));
+    };
+    cx.visit_roots(&mut in_frame);
+    let fibers = cx.fibers();
+    for &fiber in &fibers {
+        let visited = cx.visit_fiber_roots(fiber, &mut in_frame);
+        visited.expect("the Vm has just named it");
+    }
 
     // An element segment can only have one from an immutable global, which keeps it.
     let objects = cx.host();
@@ -54,6 +60,6 @@ fn collect(cx: &mut HostContext<'_, Wasm>, newest: ExnRef) {
         .chain(objects.exceptions.held().chain([newest]).map(Word::to_bits))
         .for_each(|bits| mark(objects, bits));
 
-    words += objects.globals.len() + objects.tables.len();
+    words += fibers.len() + objects.globals.len() + objects.tables.len();
     cx.host_mut().exceptions.sweep(words);
 }

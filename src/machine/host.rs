@@ -8,9 +8,10 @@ use std::ops::Range;
 use vm_core::{Error, HostContext, Trap, Word};
 
 use super::bounds::{in_memory, in_table};
+use super::exceptions::ExnRef;
 use super::functions::{FuncRef, type_id};
 use super::objects::Objects;
-use super::{Host, HostFunction, Wasm};
+use super::{Host, HostFunction, Wasm, collector, fuel};
 use crate::types::PAGE_BYTES;
 
 const BYTES_PER_FUEL: u32 = 64;
@@ -48,6 +49,30 @@ impl Host for Objects {
         (function.call)(cx, &function.importer, words)
     }
 
+    fn await_import(
+        cx: &mut Cx<'_>,
+        function: *const HostFunction,
+        words: &mut [u64],
+    ) -> Result<(), Error> {
+        Self::call_import(cx, function, words)?;
+        Err(cx.suspend())
+    }
+
+    fn new_exception(cx: &mut Cx<'_>, tag: u32, payload: &[u64]) -> Result<ExnRef, Error> {
+        collector::new_exception(cx, tag, payload)
+    }
+
+    fn unpack_exception(cx: &mut Cx<'_>, tag: u32, words: &mut [u64]) {
+        let reference = ExnRef::from_bits(words[0]);
+        assert_eq!(reference.tag(), tag, "the handler has tested the tag");
+        let exception = cx.host().exceptions.get(reference);
+        let payload = &exception.expect("a frame keeps it").payload;
+        words[..payload.len()].copy_from_slice(payload);
+        if let Some(last) = words.get_mut(payload.len()) {
+            *last = reference.to_bits();
+        }
+    }
+
     fn memory_grow(cx: &mut Cx<'_>, pages: u32) -> i32 {
         let old_len = cx
             .current_memory()
@@ -58,14 +83,14 @@ impl Host for Objects {
     fn memory_copy(cx: &mut Cx<'_>, to: u32, from: u32, len: u32) -> Result<(), Error> {
         let (memory, to) = checked_bytes(cx, to, len)?;
         let from = in_memory(from, len, cx.memory(memory).len())?;
-        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
+        fuel::charge(cx, (len / BYTES_PER_FUEL).into())?;
         cx.memory_mut(memory).copy_within(from, to.start);
         Ok(())
     }
 
     fn memory_fill(cx: &mut Cx<'_>, to: u32, byte: u8, len: u32) -> Result<(), Error> {
         let (memory, to) = checked_bytes(cx, to, len)?;
-        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
+        fuel::charge(cx, (len / BYTES_PER_FUEL).into())?;
         cx.memory_mut(memory)[to].fill(byte);
         Ok(())
     }
@@ -79,7 +104,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         let (memory, to) = checked_bytes(cx, to, len)?;
         let from = in_memory(from, len, cx.host().data[segment as usize].range.len())?;
-        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
+        fuel::charge(cx, (len / BYTES_PER_FUEL).into())?;
         let (objects, bytes) = cx.host_and_memory(memory);
         bytes[to].copy_from_slice(&objects.data[segment as usize].bytes()[from]);
         Ok(())
@@ -91,7 +116,7 @@ impl Host for Objects {
 
     fn table_grow(cx: &mut Cx<'_>, table: u32, value: u64, count: u32) -> Result<i32, Error> {
         if cx.host().table_can_grow(table, count) {
-            cx.charge_fuel((count / ELEMENTS_PER_FUEL).into())?;
+            fuel::charge(cx, (count / ELEMENTS_PER_FUEL).into())?;
         }
         Ok(cx
             .host_mut()
@@ -101,7 +126,7 @@ impl Host for Objects {
 
     fn table_fill(cx: &mut Cx<'_>, table: u32, to: u32, value: u64, len: u32) -> Result<(), Error> {
         let to = checked_elements(cx, table, to, len)?;
-        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
+        fuel::charge(cx, (len / ELEMENTS_PER_FUEL).into())?;
         cx.host_mut().tables[table as usize].elements_mut()[to].fill(value);
         Ok(())
     }
@@ -116,7 +141,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         let to = checked_elements(cx, to_table, to, len)?;
         let from = checked_elements(cx, from_table, from, len)?;
-        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
+        fuel::charge(cx, (len / ELEMENTS_PER_FUEL).into())?;
         let tables = &mut cx.host_mut().tables;
         match tables.get_disjoint_mut([to_table as usize, from_table as usize]) {
             Ok([target, source]) => {
@@ -139,7 +164,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         let to = checked_elements(cx, table, to, len)?;
         let from = in_table(from, len, cx.host().elements[segment as usize].len())?;
-        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
+        fuel::charge(cx, (len / ELEMENTS_PER_FUEL).into())?;
         let Objects {
             tables, elements, ..
         } = cx.host_mut();

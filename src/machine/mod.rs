@@ -3,6 +3,7 @@
 pub mod bounds;
 pub mod collector;
 pub mod exceptions;
+pub mod fuel;
 pub mod functions;
 mod host;
 pub mod objects;

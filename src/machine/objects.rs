@@ -33,6 +33,10 @@ pub struct Objects {
     /// The id of each tag's type.
     pub(crate) tags: Vec<u32>,
     pub(crate) exceptions: Exceptions,
+    /// The fuel that the running call owes.
+    pub(crate) debt: u64,
+    /// What the call that has just stopped waits for, as the store's async calls know it.
+    pub(crate) awaited: Option<Box<dyn Any + Send>>,
     pub(crate) globals: Vec<GlobalData>,
     pub(crate) tables: Vec<TableData>,
     pub(crate) data: Vec<DataSegment>,
@@ -89,6 +93,8 @@ impl Objects {
             refined_entries: std::ptr::null(),
             tags: Vec::new(),
             exceptions: Exceptions::new(),
+            debt: 0,
+            awaited: None,
             globals: Vec::new(),
             tables: Vec::new(),
             data: Vec::new(),

@@ -57,7 +57,9 @@ fn needs_validation(name: &str) -> bool {
     name.starts_with("global_") && !name.ends_with("i32") && !name.ends_with("i64")
         || name.starts_with("table_") && (name.ends_with("_func") || name.ends_with("_exn"))
         || name.ends_with("_refined")
-        || matches!(name, "call_indirect" | "call_host")
+        || name.ends_with("call_indirect")
+        || name.starts_with("call_host")
+        || matches!(name, "throw" | "br_unless_tag" | "exception_unpack")
 }
 
 fn tester() -> Tester<Wasm> {

@@ -1,5 +1,6 @@
 //! The front end: from a file to a unit of the machine.
 
+mod handlers;
 mod operators;
 mod translate;
 
@@ -18,12 +19,14 @@ use crate::standard::Standard;
 use crate::text;
 use crate::types::PAGE_BYTES;
 
+pub(crate) use translate::Supplier;
+
 const MAGIC: &[u8] = b"\0asm";
 
 /// Source offsets have 32 bits.
 const MAX_BYTES: usize = 1 << 30;
 
-type Units = HashMap<Box<[bool]>, Unit<Wasm>>;
+type Units = HashMap<Box<[Supplier]>, Unit<Wasm>>;
 
 /// Validated code. It is cheap to clone, and threads can share it.
 ///
@@ -164,17 +167,17 @@ impl Module {
 
     /// The unit in which the embedder supplies every imported function.
     pub(crate) fn unit_for_host(&self) -> Result<Unit<Wasm>, Error> {
-        self.unit(&vec![true; self.sections.imported_functions()])
+        self.unit(&vec![Supplier::Host; self.sections.imported_functions()])
     }
 
-    /// The unit in which the embedder supplies the imported functions that `from_host` marks.
-    pub(crate) fn unit(&self, from_host: &[bool]) -> Result<Unit<Wasm>, Error> {
+    /// The unit whose imported functions come from `suppliers`.
+    pub(crate) fn unit(&self, suppliers: &[Supplier]) -> Result<Unit<Wasm>, Error> {
         let mut units = self.units.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(unit) = units.get(from_host) {
+        if let Some(unit) = units.get(suppliers) {
             return Ok(unit.clone());
         }
-        let unit = declare(&self.sections, from_host)?;
-        units.insert(from_host.into(), unit.clone());
+        let unit = declare(&self.sections, suppliers)?;
+        units.insert(suppliers.into(), unit.clone());
         Ok(unit)
     }
 }
@@ -188,13 +191,13 @@ impl fmt::Debug for Module {
 }
 
 /// A unit whose functions and pools have the module's own indices.
-fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Error> {
+fn declare(module: &Arc<Sections>, suppliers: &[Supplier]) -> Result<Unit<Wasm>, Error> {
     let mut unit = UnitBuilder::new();
     for (index, name) in module.function_names().into_iter().enumerate() {
         let name = name.map_or_else(|| format!("function_{index}"), str::to_owned);
         let signature = module.function_type(index as u32).to_machine();
-        match from_host.get(index) {
-            Some(false) => unit.import(name, signature),
+        match suppliers.get(index) {
+            Some(Supplier::Instance) => unit.import(name, signature),
             _ => unit.declare(name, signature),
         };
     }
@@ -209,7 +212,8 @@ fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Err
             .iter()
             .map(|ty| unit.signature(ty.to_machine()))
             .collect(),
-        from_host: from_host.into(),
+        unpackings: handlers::declare_unpackings(module, &mut unit),
+        suppliers: suppliers.into(),
     };
     if module.has_refined_types() {
         unit.pool(Pool::RefinedType, module.types.len() as u32)
@@ -220,7 +224,7 @@ fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Err
         .pool(Pool::Data, module.data.len() as u32)
         .pool(Pool::Element, module.elements.len() as u32)
         .pool(Pool::Tag, module.tags.len() as u32)
-        .pool(Pool::HostFunction, from_host.len() as u32)
+        .pool(Pool::HostFunction, suppliers.len() as u32)
         .define_lazily(move |function, body| {
             translate::translate(&source, function.index(), Builder::wrap(body))
                 .map_err(|error| Error::invalid(error.to_string()))

@@ -43,6 +43,13 @@ macro_rules! operator {
     ($t:ident reference_types TableGrow $table:ident) => { $t.on_table($table, TABLE_GROW) };
     ($t:ident reference_types TableFill $table:ident) => { $t.on_table($table, TABLE_FILL) };
 
+    ($t:ident tail_call ReturnCall $function:ident) => { $t.return_call($function) };
+    ($t:ident tail_call ReturnCallIndirect $ty:ident $table:ident) => { $t.return_call_indirect($ty, $table) };
+
+    ($t:ident exceptions TryTable $table:ident) => { $t.open_try(&$table) };
+    ($t:ident exceptions Throw $tag:ident) => { $t.throw($tag) };
+    ($t:ident exceptions ThrowRef) => { $t.emit(Op::ThrowRef, &[]) };
+
     ($t:ident mvp $($rest:tt)*) => { operator!($t same_name $($rest)*) };
     ($t:ident sign_extension $($rest:tt)*) => { operator!($t same_name $($rest)*) };
     ($t:ident saturating_float_to_int $($rest:tt)*) => { operator!($t same_name $($rest)*) };

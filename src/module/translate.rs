@@ -6,22 +6,32 @@
 
 use vm_core::{FunctionIndex, Label, Local, Machine, SignatureIndex};
 use wasmparser::{BlockType, BrTable, FrameKind, FrameStack, FuncToValidate, Operator, Result};
-use wasmparser::{OperatorsReader, ValType};
+use wasmparser::{Catch, OperatorsReader, TryTable, ValType};
 
+use super::handlers::{Clause, Handler, Unpackings};
 use crate::decode::{Sections, features, types};
 use crate::machine::{Builder, Op, Wasm};
 use crate::types::{FuncType, ValueType};
+
+/// Where an imported function comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Supplier {
+    Instance,
+    Host,
+    AsyncHost,
+}
 
 /// A module, and how its unit refers to its types and imports.
 pub struct Source {
     pub module: std::sync::Arc<Sections>,
     /// By type index.
     pub signatures: Vec<SignatureIndex>,
-    /// For each imported function, whether the embedder supplies it, rather than an instance.
-    pub from_host: Box<[bool]>,
+    pub unpackings: Unpackings,
+    /// For each imported function.
+    pub suppliers: Box<[Supplier]>,
 }
 
-/// An open `block`, `loop` or `if`, or the function itself.
+/// An open `block`, `loop`, `if` or `try_table`, or the function itself.
 struct Block {
     kind: FrameKind,
     /// Where a branch to it goes.
@@ -40,6 +50,8 @@ pub struct Translator<'a> {
     function: u32,
     out: &'a mut Builder,
     blocks: Vec<Block>,
+    /// One for each open `try_table`.
+    handlers: Vec<Handler>,
     height: u32,
     /// The operand of each `ref.is_null` that is still to come, last first, once one has been met.
     null_tests: Option<Vec<ValueType>>,
@@ -52,10 +64,11 @@ pub fn translate(source: &Source, function: u32, out: &mut Builder) -> Result<()
         function,
         out,
         blocks: Vec::new(),
+        handlers: Vec::new(),
         height: 0,
         null_tests: None,
     };
-    if source.is_from_host(function) {
+    if source.supplier(function) != Supplier::Instance {
         translator.forward_to_host();
         return Ok(());
     }
@@ -63,13 +76,14 @@ pub fn translate(source: &Source, function: u32, out: &mut Builder) -> Result<()
 }
 
 impl Source {
-    fn is_from_host(&self, function: u32) -> bool {
-        self.from_host.get(function as usize) == Some(&true)
+    fn supplier(&self, function: u32) -> Supplier {
+        let imported = self.suppliers.get(function as usize);
+        imported.copied().unwrap_or(Supplier::Instance)
     }
 }
 
 impl Translator<'_> {
-    /// The body of a host function, for tables and exports. A direct call doesn't go through it.
+    /// The body of a host function, for tables, exports and tail calls. A `call` doesn't go through it.
     fn forward_to_host(&mut self) {
         for index in 0..self.module.function_type(self.function).params().len() {
             self.out.local_get(Local::new(index as u32));
@@ -153,6 +167,41 @@ impl Translator<'_> {
         });
     }
 
+    pub fn open_try(&mut self, table: &TryTable) {
+        let clause = |catch: &Catch| {
+            let (tag, wants_exception, depth) = match *catch {
+                Catch::One { tag, label } => (Some(tag), false, label),
+                Catch::OneRef { tag, label } => (Some(tag), true, label),
+                Catch::All { label } => (None, false, label),
+                Catch::AllRef { label } => (None, true, label),
+            };
+            let unpacking = |tag: u32| {
+                let ty = self.module.tags[tag as usize];
+                (
+                    tag,
+                    self.source.unpackings[&ty][usize::from(wants_exception)],
+                )
+            };
+            Clause {
+                tag: tag.map(unpacking),
+                target: self.label(depth),
+            }
+        };
+        let clauses: Vec<_> = table.catches.iter().map(clause).collect();
+        if clauses.is_empty() {
+            return self.open(FrameKind::Block, table.ty);
+        }
+        self.open(FrameKind::TryTable, table.ty);
+        let start = self.out.label();
+        self.out.bind(start);
+        self.handlers.push(Handler { start, clauses });
+    }
+
+    pub fn throw(&mut self, tag: u32) {
+        let ty = self.module.tags[tag as usize];
+        self.out.throw(self.source.signatures[ty as usize], tag);
+    }
+
     pub fn start_else(&mut self) {
         let block = self.blocks.last_mut().expect("the reader checks nesting");
         self.out.br(block.label);
@@ -166,6 +215,10 @@ impl Translator<'_> {
         let block = self.blocks.pop().expect("the reader checks nesting");
         if let Some(otherwise) = block.otherwise {
             self.out.bind(otherwise);
+        }
+        if block.kind == FrameKind::TryTable {
+            let handler = self.handlers.pop().expect("it was opened with its block");
+            handler.close(self.out, block.height, block.label);
         }
         if block.kind != FrameKind::Loop {
             self.out.bind(block.label);
@@ -207,11 +260,12 @@ impl Translator<'_> {
 
     pub fn call(&mut self, function: u32) {
         let ty = self.module.functions[function as usize] as usize;
-        if self.source.is_from_host(function) {
-            self.out.call_host(self.source.signatures[ty], function);
-        } else {
-            self.out.call(FunctionIndex::new(function));
-        }
+        let signature = self.source.signatures[ty];
+        match self.source.supplier(function) {
+            Supplier::Instance => self.out.call(FunctionIndex::new(function)),
+            Supplier::Host => self.out.call_host(signature, function),
+            Supplier::AsyncHost => self.out.call_host_async(signature, function),
+        };
         self.after_call(&self.module.types[ty], 0);
     }
 
@@ -223,6 +277,19 @@ impl Translator<'_> {
             self.out.call_indirect(signature, table);
         }
         self.after_call(&self.module.types[ty as usize], 1);
+    }
+
+    pub fn return_call(&mut self, function: u32) {
+        self.out.return_call(FunctionIndex::new(function));
+    }
+
+    pub fn return_call_indirect(&mut self, ty: u32, table: u32) {
+        let signature = self.source.signatures[ty as usize];
+        if self.module.is_refined(ty) {
+            self.out.return_call_indirect_refined(signature, table, ty);
+        } else {
+            self.out.return_call_indirect(signature, table);
+        }
     }
 
     fn after_call(&mut self, ty: &FuncType, other_inputs: usize) {

@@ -163,6 +163,11 @@ impl Runner {
             _ if self.standard == Standard::V2 => Err(Error::invalid(
                 "this directive is not part of WebAssembly 2.0",
             )),
+            WastDirective::AssertException { exec, .. } => expect_error(
+                self.execute(exec),
+                ErrorKind::Exception,
+                "uncaught exception",
+            ),
             WastDirective::ModuleDefinition(module) => self.define(module).map(drop),
             WastDirective::ModuleInstance {
                 instance, module, ..

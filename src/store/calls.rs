@@ -5,6 +5,7 @@ use vm_core::{Error, Machine, Values};
 use super::context::Context;
 use crate::handles::Func;
 use crate::machine::Wasm;
+use crate::types::FuncType;
 use crate::value::Value;
 
 impl Context<'_> {
@@ -37,12 +38,22 @@ impl Context<'_> {
         function: Func,
         arguments: &[Value],
     ) -> Result<Vec<Value>, Error> {
-        let ty = self.type_of(function)?;
-        let arguments = self.words_of(arguments, ty.params())?;
-        self.check_arguments(function, &arguments)?;
+        let (ty, arguments) = self.prepare(function, arguments)?;
         let mut results = vec![0; ty.results().len()];
         self.0.call_words(function.0, &arguments, &mut results)?;
         Ok(self.held_values(ty.results(), &results))
+    }
+
+    /// The function's type, and the words of arguments that fit it.
+    pub(super) fn prepare(
+        &self,
+        function: Func,
+        arguments: &[Value],
+    ) -> Result<(FuncType, Vec<u64>), Error> {
+        let ty = self.type_of(function)?;
+        let arguments = self.words_of(arguments, ty.params())?;
+        self.check_arguments(function, &arguments)?;
+        Ok((ty, arguments))
     }
 
     /// Only a refined type can forbid a null `externref`.

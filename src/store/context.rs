@@ -47,10 +47,11 @@ impl<'a> Context<'a> {
     ///
     /// # Errors
     ///
-    /// The trap [`Trap::OutOfFuel`](crate::Trap::OutOfFuel).
+    /// The trap [`Trap::OutOfFuel`](crate::Trap::OutOfFuel). A call that can pause runs into
+    /// debt instead, and pauses soon after.
     #[inline]
     pub fn charge_fuel(&mut self, fuel: u64) -> Result<(), Error> {
-        self.0.charge_fuel(fuel)
+        crate::machine::fuel::charge(&mut self.0, fuel)
     }
 }
 

@@ -67,6 +67,22 @@ impl Exception {
 }
 
 impl Context<'_> {
+    /// The error by which a host function throws `exception`, which is then no longer held.
+    /// It is an [`ErrorKind::Usage`](crate::ErrorKind::Usage) if that is not of this store.
+    pub fn throw(&mut self, exception: Exception) -> Error {
+        match exception.release(self) {
+            Ok(()) => self.0.throw(ExnRef::from_bits(exception.reference.item)),
+            Err(error) => error,
+        }
+    }
+
+    /// Takes the exception out of an [`ErrorKind::Exception`](crate::ErrorKind::Exception) of
+    /// this store. Until then the error keeps it alive.
+    pub fn take_exception(&mut self, error: &Error) -> Option<Exception> {
+        let reference = self.0.take_exception(error)?;
+        self.held_exception(reference)
+    }
+
     /// Limits all exceptions together, each of which counts 64 bytes, and 8 for each value. The
     /// default is 128 MiB. Making one can fail once those in use are within an eighth of it.
     pub fn set_exception_limit(&mut self, bytes: u64) {

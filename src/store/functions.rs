@@ -10,9 +10,10 @@ use crate::handles::Func;
 use crate::machine::functions::{FuncRef, type_key};
 use crate::machine::objects::Objects;
 use crate::machine::{HostCall, HostFunction, Importer, Pool, Wasm};
+use crate::module::Supplier;
 
 pub(super) enum Imported {
-    Host(HostCall),
+    Host(Supplier, HostCall),
     Guest(Func),
 }
 
@@ -23,9 +24,12 @@ pub(super) struct Functions<'a> {
 }
 
 impl Functions<'_> {
-    pub fn suppliers(&self) -> Vec<bool> {
-        let is_host = |import| matches!(import, &Imported::Host(_));
-        self.imports.iter().map(is_host).collect()
+    pub fn suppliers(&self) -> Vec<Supplier> {
+        let supplier = |import: &Imported| match *import {
+            Imported::Host(supplier, _) => supplier,
+            Imported::Guest(_) => Supplier::Instance,
+        };
+        self.imports.iter().map(supplier).collect()
     }
 
     /// It is for the instance that is linked next.
@@ -41,7 +45,7 @@ impl Functions<'_> {
                 Imported::Guest(function) => {
                     linkage = linkage.import(FunctionIndex::new(index), function.0);
                 }
-                Imported::Host(call) => {
+                Imported::Host(_, call) => {
                     let function = Rc::new(HostFunction {
                         call: Arc::clone(call),
                         importer: Importer {

@@ -9,7 +9,7 @@ use super::instance::Instance;
 use super::instantiate::Definition;
 use super::owner::Store;
 use crate::machine::HostCall;
-use crate::module::Module;
+use crate::module::{Module, Supplier};
 use crate::types::ExternType;
 
 impl Module {
@@ -54,7 +54,7 @@ impl Context<'_> {
                 ExternType::Func(ty, _) => {
                     let call: HostCall =
                         Arc::new(|_, _, _| Err(Trap::message("placeholder import").into()));
-                    Some(Definition::Host(ty.clone(), call))
+                    Some(Definition::Host(ty.clone(), Supplier::Host, call))
                 }
                 _ => None,
             });

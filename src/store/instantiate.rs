@@ -13,12 +13,13 @@ use crate::handles::{Extern, Func, Global, Memory, Table, Tag};
 use crate::machine::bounds::{in_memory, in_table};
 use crate::machine::objects::{DataSegment, IndexSpaces, InstanceData};
 use crate::machine::{HostCall, Pool, Wasm};
+use crate::module::Supplier;
 use crate::types::FuncType;
 
 /// What is given for an import.
 #[derive(Clone)]
 pub(super) enum Definition {
-    Host(FuncType, HostCall),
+    Host(FuncType, Supplier, HostCall),
     Extern(Extern),
 }
 
@@ -40,7 +41,9 @@ impl Instance {
         };
         for import in imports {
             match import {
-                Definition::Host(_, call) => functions.imports.push(Imported::Host(call)),
+                Definition::Host(_, supplier, call) => {
+                    functions.imports.push(Imported::Host(supplier, call))
+                }
                 Definition::Extern(Extern::Func(function)) => {
                     functions.imports.push(Imported::Guest(function));
                 }

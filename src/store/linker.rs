@@ -13,6 +13,7 @@ use super::instantiate::Definition;
 use crate::decode::Import;
 use crate::handles::{Extern, Func};
 use crate::machine::{Importer, Wasm};
+use crate::module::Supplier;
 use crate::types::ExternType;
 use crate::{FuncType, HostValues, Module, Value, ValueType};
 
@@ -38,7 +39,7 @@ impl Linker {
         name: &str,
         function: impl Fn(&mut Caller<'_, '_>, P) -> Result<R, Error> + 'static,
     ) -> &mut Self {
-        let ty = FuncType::new(P::TYPES.iter().copied(), R::TYPES.iter().copied());
+        let ty = type_of::<P, R>();
         let call = move |cx: &mut HostContext<'_, Wasm>, importer: &Importer, words: &mut [u64]| {
             let caller = &mut Caller::new(cx, importer.instance);
             function(caller, P::read(words))?.write(words);
@@ -47,7 +48,11 @@ impl Linker {
             }
             Ok(())
         };
-        self.insert(module, name, Definition::Host(ty, Arc::new(call)))
+        self.insert(
+            module,
+            name,
+            Definition::Host(ty, Supplier::Host, Arc::new(call)),
+        )
     }
 
     /// Defines a host function of any type. Results that don't have that type are an error.
@@ -67,7 +72,11 @@ impl Linker {
             words[..results.len()].copy_from_slice(&results);
             caller.check_results(importer, words)
         };
-        self.insert(module, name, Definition::Host(declared, Arc::new(call)))
+        self.insert(
+            module,
+            name,
+            Definition::Host(declared, Supplier::Host, Arc::new(call)),
+        )
     }
 
     /// Defines a function, global, table, memory or tag of a store.
@@ -121,7 +130,7 @@ impl Linker {
         Ok((instance, start))
     }
 
-    fn insert(&mut self, module: &str, name: &str, definition: Definition) -> &mut Self {
+    pub(super) fn insert(&mut self, module: &str, name: &str, definition: Definition) -> &mut Self {
         self.modules
             .entry(module.into())
             .or_default()
@@ -145,10 +154,10 @@ impl Linker {
         };
         let found = match (definition, &*wanted) {
             // It takes on the importer's refinements, and its results are checked against them.
-            (Definition::Host(ty, _), ExternType::Func(wanted, _)) if ty == wanted => {
+            (Definition::Host(ty, ..), ExternType::Func(wanted, _)) if ty == wanted => {
                 return Ok(definition.clone());
             }
-            (Definition::Host(ty, _), _) => ExternType::Func(ty.clone(), None),
+            (Definition::Host(ty, ..), _) => ExternType::Func(ty.clone(), None),
             (Definition::Extern(item), _) => item.ty(store).map_err(|_| {
                 usage(format!(
                     "the import {module:?} {name:?} belongs to another store"
@@ -163,6 +172,10 @@ impl Linker {
         }
         Ok(definition.clone())
     }
+}
+
+pub(super) fn type_of<P: HostValues, R: HostValues>() -> FuncType {
+    FuncType::new(P::TYPES.iter().copied(), R::TYPES.iter().copied())
 }
 
 const fn has_externref(types: &[ValueType]) -> bool {

@@ -20,6 +20,8 @@ use crate::{Extern, FuncType, HostValues, Module, Value};
 /// Most of its methods are those of [`Context`].
 pub struct SendStore {
     store: Store,
+    /// The async host functions in progress.
+    pub(super) nesting: u32,
 }
 
 // SAFETY: a Vm can move if its host can. The host's pointers and `Rc`s lead only to what it owns
@@ -35,7 +37,7 @@ impl SendStore {
     pub fn new(config: &Config) -> Result<Self, Error> {
         let mut store = Store::new(config)?;
         store.vm.host_mut().is_send = true;
-        Ok(Self { store })
+        Ok(Self { store, nesting: 0 })
     }
 
     /// As [`Store::set_table_limit`].
@@ -84,7 +86,7 @@ impl fmt::Debug for SendStore {
 /// A [`Linker`] that threads can share, and whose host functions can be async.
 #[derive(Clone, Debug, Default)]
 pub struct SendLinker {
-    linker: Linker,
+    pub(super) linker: Linker,
 }
 
 // SAFETY: a linker has names, handles and the `Arc`s of closures, which are `Send` and `Sync` here.

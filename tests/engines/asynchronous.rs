@@ -157,7 +157,7 @@ fn a_host_function_waits_and_then_writes_fails_throws_or_calls_back() {
                 assert_eq!(store.call_async::<u32, u32>(catch, 2).await.unwrap(), 5);
                 let error = store.call_async::<u32, u32>(direct, 2).await.unwrap_err();
                 assert_eq!(error.kind(), ErrorKind::Exception);
-                let exception = store.take_exception().unwrap();
+                let exception = store.take_exception(&error).unwrap();
                 assert_eq!(exception.payload(&store).unwrap(), [Value::I32(5)]);
 
                 assert_eq!(store.call_async::<u32, u32>(direct, 4).await.unwrap(), 43);

@@ -234,8 +234,8 @@ fn exceptions_cross_the_host_in_both_directions() {
         let error = guest.call::<i32, ()>("outer", 3).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Exception);
         assert_eq!(frames(&error), ["inner", "outer"]);
-        let exception = guest.store.take_exception().unwrap();
-        assert_eq!(guest.store.take_exception(), None);
+        let exception = guest.store.take_exception(&error).unwrap();
+        assert_eq!(guest.store.take_exception(&error), None);
         assert_eq!(exception.tag(&guest.store).unwrap(), tag);
         assert_eq!(
             exception.payload(&guest.store).unwrap(),
@@ -253,13 +253,13 @@ fn an_exception_that_was_not_taken_outlives_collections() {
     ));
     on_every_engine(|config| {
         let mut guest = Guest::new(&config, &module);
-        guest.call::<(), ()>("fail", ()).unwrap_err();
+        let error = guest.call::<(), ()>("fail", ()).unwrap_err();
         let tag = guest.instance.tag("number").unwrap();
         for _ in 0..2000 {
             let other = Exception::new(&mut guest.store, tag, &[Value::I32(0)]).unwrap();
             other.release(&guest.store).unwrap();
         }
-        let exception = guest.store.take_exception().unwrap();
+        let exception = guest.store.take_exception(&error).unwrap();
         assert_eq!(exception.payload(&guest.store).unwrap(), [Value::I32(6)]);
     });
 }

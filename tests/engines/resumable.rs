@@ -135,6 +135,23 @@ fn a_paused_call_is_freed_when_it_is_dropped_and_belongs_to_its_store() {
 }
 
 #[test]
+fn debt_has_a_limit() {
+    let module = module(
+        r#"(import "host" "work" (func $work)) (func (export "run") call $work call $work)"#,
+    );
+    let mut linker = Linker::new();
+    linker.func("host", "work", |caller: &mut Caller, (): ()| {
+        caller.charge_fuel(1 << 25)
+    });
+    let Guest {
+        mut store,
+        instance,
+    } = Guest::linked(&Config::new().fuel(100).resumable(true), &module, &linker);
+    let error = store.start(instance.func("run").unwrap(), &[]).unwrap_err();
+    assert_eq!(error.trap(), Some(&Trap::OutOfFuel));
+}
+
+#[test]
 fn without_the_setting_a_call_traps_before_it_writes() {
     let module = module(
         r#"(memory (export "memory") 1)
