@@ -1,5 +1,6 @@
 //! The front end: from a file to a unit of the machine.
 
+mod handlers;
 mod operators;
 mod translate;
 
@@ -12,17 +13,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 use vm_core::{Error, ErrorKind, Unit, UnitBuilder};
 use wasmparser::ExternalKind;
 
-use crate::decode::{MAX_LOCALS, Sections, features};
+use crate::decode::{MAX_LOCALS, Sections};
 use crate::machine::{Builder, Pool, Wasm};
+use crate::standard::Standard;
 use crate::text;
 use crate::types::PAGE_BYTES;
+
+pub(crate) use translate::Supplier;
 
 const MAGIC: &[u8] = b"\0asm";
 
 /// Source offsets have 32 bits.
 const MAX_BYTES: usize = 1 << 30;
 
-type Units = HashMap<Box<[bool]>, Unit<Wasm>>;
+type Units = HashMap<Box<[Supplier]>, Unit<Wasm>>;
 
 /// Validated code. It is cheap to clone, and threads can share it.
 ///
@@ -36,18 +40,27 @@ pub struct Module {
 }
 
 impl Module {
-    /// Reads a module in the binary or the text format.
+    /// Reads a module of WebAssembly 2.0 in the binary or the text format.
     ///
     /// # Errors
     ///
     /// [`ErrorKind::Invalid`] if it is malformed or invalid, or needs a proposal that is not in
     /// WebAssembly 2.0 without SIMD.
     pub fn new(source: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        Self::with_standard(source, Standard::V2)
+    }
+
+    /// As [`Module::new`], for any version of WebAssembly.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Module::new`].
+    pub fn with_standard(source: impl Into<Vec<u8>>, standard: Standard) -> Result<Self, Error> {
         let source = source.into();
         if source.starts_with(MAGIC) {
-            Self::from_binary(source)
+            Self::from_binary(source, standard)
         } else {
-            Self::from_binary(text::to_binary(text::decode(&source)?)?)
+            Self::from_binary(text::to_binary(text::decode(&source)?)?, standard)
         }
     }
 
@@ -80,18 +93,30 @@ impl Module {
     ///
     /// [`ErrorKind::Invalid`], with a message that starts with the path.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_file_with_standard(path, Standard::V2)
+    }
+
+    /// As [`Module::from_file`], for any version of WebAssembly.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Module::from_file`].
+    pub fn from_file_with_standard(
+        path: impl AsRef<Path>,
+        standard: Standard,
+    ) -> Result<Self, Error> {
         let path = path.as_ref();
         let extension = path.extension().map(OsStr::to_ascii_lowercase);
         text::with_file(path, |bytes| {
             match extension.as_deref().and_then(OsStr::to_str) {
                 Some("opasm") => Self::assemble(text::decode(&bytes)?),
-                Some("wasm") => Self::from_binary(bytes),
-                _ => Self::new(bytes),
+                Some("wasm") => Self::from_binary(bytes, standard),
+                _ => Self::with_standard(bytes, standard),
             }
         })
     }
 
-    pub(crate) fn from_binary(bytes: Vec<u8>) -> Result<Self, Error> {
+    pub(crate) fn from_binary(bytes: Vec<u8>, standard: Standard) -> Result<Self, Error> {
         if !bytes.starts_with(MAGIC) {
             return Err(Error::invalid(
                 "not a WebAssembly binary: it doesn't start with `\\0asm`",
@@ -100,8 +125,8 @@ impl Module {
         if bytes.len() > MAX_BYTES {
             return Err(Error::new(ErrorKind::Limit, "a module has at most 1 GiB"));
         }
-        let mut sections =
-            Sections::decode(&bytes).map_err(|error| features::refusal(&bytes, &error))?;
+        let mut sections = Sections::decode(&bytes, standard)
+            .map_err(|refusal| refusal.explain(&bytes, standard))?;
         if sections.locals > MAX_LOCALS {
             let message = format!("a module's functions have at most {MAX_LOCALS} locals in all");
             return Err(Error::new(ErrorKind::Limit, message));
@@ -142,17 +167,17 @@ impl Module {
 
     /// The unit in which the embedder supplies every imported function.
     pub(crate) fn unit_for_host(&self) -> Result<Unit<Wasm>, Error> {
-        self.unit(&vec![true; self.sections.imported_functions()])
+        self.unit(&vec![Supplier::Host; self.sections.imported_functions()])
     }
 
-    /// The unit in which the embedder supplies the imported functions that `from_host` marks.
-    pub(crate) fn unit(&self, from_host: &[bool]) -> Result<Unit<Wasm>, Error> {
+    /// The unit whose imported functions come from `suppliers`.
+    pub(crate) fn unit(&self, suppliers: &[Supplier]) -> Result<Unit<Wasm>, Error> {
         let mut units = self.units.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(unit) = units.get(from_host) {
+        if let Some(unit) = units.get(suppliers) {
             return Ok(unit.clone());
         }
-        let unit = declare(&self.sections, from_host)?;
-        units.insert(from_host.into(), unit.clone());
+        let unit = declare(&self.sections, suppliers)?;
+        units.insert(suppliers.into(), unit.clone());
         Ok(unit)
     }
 }
@@ -166,13 +191,13 @@ impl fmt::Debug for Module {
 }
 
 /// A unit whose functions and pools have the module's own indices.
-fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Error> {
+fn declare(module: &Arc<Sections>, suppliers: &[Supplier]) -> Result<Unit<Wasm>, Error> {
     let mut unit = UnitBuilder::new();
     for (index, name) in module.function_names().into_iter().enumerate() {
         let name = name.map_or_else(|| format!("function_{index}"), str::to_owned);
         let signature = module.function_type(index as u32).to_machine();
-        match from_host.get(index) {
-            Some(false) => unit.import(name, signature),
+        match suppliers.get(index) {
+            Some(Supplier::Instance) => unit.import(name, signature),
             _ => unit.declare(name, signature),
         };
     }
@@ -187,13 +212,19 @@ fn declare(module: &Arc<Sections>, from_host: &[bool]) -> Result<Unit<Wasm>, Err
             .iter()
             .map(|ty| unit.signature(ty.to_machine()))
             .collect(),
-        from_host: from_host.into(),
+        unpackings: handlers::declare_unpackings(module, &mut unit),
+        suppliers: suppliers.into(),
     };
+    if module.has_refined_types() {
+        unit.pool(Pool::RefinedType, module.types.len() as u32)
+            .pool(Pool::Reference, module.functions.len() as u32);
+    }
     unit.pool(Pool::Global, module.globals.len() as u32)
         .pool(Pool::Table, module.tables.len() as u32)
         .pool(Pool::Data, module.data.len() as u32)
         .pool(Pool::Element, module.elements.len() as u32)
-        .pool(Pool::HostFunction, from_host.len() as u32)
+        .pool(Pool::Tag, module.tags.len() as u32)
+        .pool(Pool::HostFunction, suppliers.len() as u32)
         .define_lazily(move |function, body| {
             translate::translate(&source, function.index(), Builder::wrap(body))
                 .map_err(|error| Error::invalid(error.to_string()))
