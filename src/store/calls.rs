@@ -64,6 +64,7 @@ impl Context<'_> {
         if P::have_types(Wasm::SPEC, self.0.signature(function.0)?.params()) {
             self.check_arguments(function, words.as_ref())?;
         }
-        Ok(P::from_words(words))
+        // SAFETY: they are the words of a `P`, which nothing else has.
+        Ok(unsafe { P::from_words(words) })
     }
 }

@@ -219,7 +219,7 @@ impl SiteCall {
         match self.callee {
             Callee::Linked(position) => {
                 let position = number(position);
-                quote!(let __callee = unsafe { __vm::Site::immediate(__site, #position) };)
+                quote!(let __callee: ::vm_core::Entry = unsafe { __vm::Site::immediate(__site, #position) };)
             }
             Callee::Checked => quote! {
                 let __callee: ::vm_core::Entry = #written;
