@@ -11,7 +11,7 @@ use super::bounds::{in_memory, in_table};
 use super::exceptions::ExnRef;
 use super::functions::{FuncRef, type_id};
 use super::objects::Objects;
-use super::{Host, HostFunction, Wasm, collector, fuel};
+use super::{Host, HostFunction, Wasm, collector};
 use crate::types::PAGE_BYTES;
 
 const BYTES_PER_FUEL: u32 = 64;
@@ -83,14 +83,14 @@ impl Host for Objects {
     fn memory_copy(cx: &mut Cx<'_>, to: u32, from: u32, len: u32) -> Result<(), Error> {
         let (memory, to) = checked_bytes(cx, to, len)?;
         let from = in_memory(from, len, cx.memory(memory).len())?;
-        fuel::charge(cx, (len / BYTES_PER_FUEL).into())?;
+        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
         cx.memory_mut(memory).copy_within(from, to.start);
         Ok(())
     }
 
     fn memory_fill(cx: &mut Cx<'_>, to: u32, byte: u8, len: u32) -> Result<(), Error> {
         let (memory, to) = checked_bytes(cx, to, len)?;
-        fuel::charge(cx, (len / BYTES_PER_FUEL).into())?;
+        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
         cx.memory_mut(memory)[to].fill(byte);
         Ok(())
     }
@@ -104,7 +104,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         let (memory, to) = checked_bytes(cx, to, len)?;
         let from = in_memory(from, len, cx.host().data[segment as usize].range.len())?;
-        fuel::charge(cx, (len / BYTES_PER_FUEL).into())?;
+        cx.charge_fuel((len / BYTES_PER_FUEL).into())?;
         let (objects, bytes) = cx.host_and_memory(memory);
         bytes[to].copy_from_slice(&objects.data[segment as usize].bytes()[from]);
         Ok(())
@@ -116,7 +116,7 @@ impl Host for Objects {
 
     fn table_grow(cx: &mut Cx<'_>, table: u32, value: u64, count: u32) -> Result<i32, Error> {
         if cx.host().table_can_grow(table, count) {
-            fuel::charge(cx, (count / ELEMENTS_PER_FUEL).into())?;
+            cx.charge_fuel((count / ELEMENTS_PER_FUEL).into())?;
         }
         Ok(cx
             .host_mut()
@@ -126,7 +126,7 @@ impl Host for Objects {
 
     fn table_fill(cx: &mut Cx<'_>, table: u32, to: u32, value: u64, len: u32) -> Result<(), Error> {
         let to = checked_elements(cx, table, to, len)?;
-        fuel::charge(cx, (len / ELEMENTS_PER_FUEL).into())?;
+        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
         cx.host_mut().tables[table as usize].elements_mut()[to].fill(value);
         Ok(())
     }
@@ -141,7 +141,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         let to = checked_elements(cx, to_table, to, len)?;
         let from = checked_elements(cx, from_table, from, len)?;
-        fuel::charge(cx, (len / ELEMENTS_PER_FUEL).into())?;
+        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
         let tables = &mut cx.host_mut().tables;
         match tables.get_disjoint_mut([to_table as usize, from_table as usize]) {
             Ok([target, source]) => {
@@ -164,7 +164,7 @@ impl Host for Objects {
     ) -> Result<(), Error> {
         let to = checked_elements(cx, table, to, len)?;
         let from = in_table(from, len, cx.host().elements[segment as usize].len())?;
-        fuel::charge(cx, (len / ELEMENTS_PER_FUEL).into())?;
+        cx.charge_fuel((len / ELEMENTS_PER_FUEL).into())?;
         let Objects {
             tables, elements, ..
         } = cx.host_mut();

@@ -3,7 +3,6 @@
 pub mod bounds;
 pub mod collector;
 pub mod exceptions;
-pub mod fuel;
 pub mod functions;
 mod host;
 pub mod objects;

@@ -33,8 +33,6 @@ pub struct Objects {
     /// The id of each tag's type.
     pub(crate) tags: Vec<u32>,
     pub(crate) exceptions: Exceptions,
-    /// The fuel that the running call owes.
-    pub(crate) debt: u64,
     /// What the call that has just stopped waits for, as the store's async calls know it.
     pub(crate) awaited: Option<Box<dyn Any + Send>>,
     pub(crate) globals: Vec<GlobalData>,
@@ -93,7 +91,6 @@ impl Objects {
             refined_entries: std::ptr::null(),
             tags: Vec::new(),
             exceptions: Exceptions::new(),
-            debt: 0,
             awaited: None,
             globals: Vec::new(),
             tables: Vec::new(),

@@ -331,8 +331,11 @@ fn null_tests(module: &Sections, function: u32) -> Result<Vec<ValueType>> {
     for operator in OperatorsReader::new(reader).into_iter_with_offsets() {
         let (operator, offset) = operator?;
         if operator == Operator::RefIsNull {
-            // It has no type where it can't be reached.
-            let operand = validator.get_operand_type(0).flatten();
+            // Where it can't be reached, it has no type or that of an outer block's operand.
+            let operand = validator
+                .get_operand_type(0)
+                .flatten()
+                .filter(ValType::is_reference_type);
             tests.push(operand.map_or(ValueType::FuncRef, value_type));
         }
         validator.op(offset, &operator)?;

@@ -51,7 +51,7 @@ impl<'a> Context<'a> {
     /// debt instead, and pauses soon after.
     #[inline]
     pub fn charge_fuel(&mut self, fuel: u64) -> Result<(), Error> {
-        crate::machine::fuel::charge(&mut self.0, fuel)
+        self.0.charge_fuel(fuel)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Calls that can stop and go on. Each runs in a fiber of its own.
 
-use std::{fmt, mem};
+use std::fmt;
 
 use vm_core::{Error, FiberOwner, FiberState};
 
@@ -27,8 +27,6 @@ pub struct Paused {
     store: usize,
     fiber: FiberOwner,
     ty: FuncType,
-    /// The fuel that it has used and not yet paid.
-    debt: u64,
 }
 
 /// Why a call has stopped.
@@ -55,7 +53,6 @@ impl Context<'_> {
             store: self.0.host().id,
             fiber: self.0.own_fiber(fiber),
             ty,
-            debt: 0,
         };
         call.run(self, Ok(arguments))
     }
@@ -71,10 +68,10 @@ impl Paused {
         self.go_on(store)?.refuse_waiting(store)
     }
 
-    pub(super) fn go_on(mut self, store: &mut Context<'_>) -> Result<Stop, Error> {
-        self.pay(store)?;
+    pub(super) fn go_on(self, store: &mut Context<'_>) -> Result<Stop, Error> {
+        let debt = self.pay(store)?;
         match store.0.fiber_state(self.fiber.fiber())? {
-            _ if self.debt > 0 => Ok(Stop::Reached(Progress::OutOfFuel(self))),
+            _ if debt > 0 => Ok(Stop::Reached(Progress::OutOfFuel(self))),
             FiberState::Finished => self.stopped(store, FiberState::Finished),
             _ => self.run(store, Ok(Vec::new())),
         }
@@ -82,37 +79,33 @@ impl Paused {
 
     /// Gives it the words that it waits for, or makes it fail where it stands.
     pub(super) fn run(
-        mut self,
+        self,
         store: &mut Context<'_>,
         input: Result<Vec<u64>, Error>,
     ) -> Result<Stop, Error> {
         self.pay(store)?;
         let fiber = self.fiber.fiber();
-        let outer_debt = mem::replace(&mut store.0.host_mut().debt, self.debt);
         let state = match input {
             Ok(words) => store.0.resume_words(fiber, &words),
             Err(error) if store.0.fiber_state(fiber)? == FiberState::Finished => Err(error),
             Err(error) => store.0.unwind(fiber, error),
         };
-        self.debt = mem::replace(&mut store.0.host_mut().debt, outer_debt);
         self.stopped(store, state?)
     }
 
-    /// Pays as much of its debt as there is fuel for.
-    fn pay(&mut self, store: &mut Context<'_>) -> Result<(), Error> {
+    /// Pays as much of its debt as there is fuel for, and gives the rest.
+    fn pay(&self, store: &mut Context<'_>) -> Result<u64, Error> {
         if self.store != store.0.host().id {
             return Err(usage("the call belongs to another store"));
         }
-        let paid = self.debt.min(store.fuel().unwrap_or(0));
-        self.debt -= paid;
-        store.charge_fuel(paid)
+        store.0.pay_debt(self.fiber.fiber())
     }
 
     fn stopped(self, store: &mut Context<'_>, state: FiberState) -> Result<Stop, Error> {
         Ok(Stop::Reached(match state {
             FiberState::Waiting => return Ok(Stop::Waits(self)),
             FiberState::Interrupted => Progress::Interrupted(self),
-            FiberState::Finished if self.debt == 0 => {
+            FiberState::Finished if self.pay(store)? == 0 => {
                 let mut words = vec![0; self.ty.results().len()];
                 store.0.take_words(self.fiber.fiber(), &mut words)?;
                 Progress::Finished(store.held_values(self.ty.results(), &words))

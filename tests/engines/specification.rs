@@ -38,7 +38,7 @@ fn the_scripts_of_tail_calls_hold() {
     on_every_engine(|config| {
         assert_eq!(
             run_all(proposal(Proposal::TailCall), &config, Standard::V3),
-            (2, 0)
+            (2, 119)
         );
     });
 }
@@ -48,7 +48,7 @@ fn the_scripts_of_exceptions_hold() {
     on_every_engine(|config| {
         assert_eq!(
             run_all(proposal(Proposal::ExceptionHandling), &config, Standard::V3),
-            (4, 0)
+            (4, 105)
         );
     });
 }
@@ -74,7 +74,10 @@ const INCOMPLETE: [(&str, &str); 12] = [
 fn each_script_of_version_3_holds_or_names_what_it_needs() {
     let needs = |file: &TestFile<'_>| INCOMPLETE.iter().find(|(name, _)| *name == file.name());
     let complete = spec(SpecVersion::V3).filter(|file| needs(file).is_none());
-    assert_eq!(run_all(complete, &Config::new(), Standard::V3), (85, 0));
+    assert_eq!(
+        run_all(complete, &Config::new(), Standard::V3),
+        (85, 20_676)
+    );
     for file in spec(SpecVersion::V3) {
         let Some((name, proposal)) = needs(&file) else {
             continue;

@@ -81,6 +81,7 @@ fn the_runtime_lies_below_the_engines() {
     let layers = [
         "spec os",
         "word machine",
+        "value",
         "ids requirements",
         "error",
         "program",
@@ -96,6 +97,7 @@ fn the_runtime_lies_below_the_engines() {
 fn no_engine_uses_another() {
     let layers = [
         "body",
+        "stub",
         "interpreter native",
         "stack direct template jit",
         "tiers",

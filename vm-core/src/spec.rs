@@ -62,7 +62,7 @@ pub struct MachineSpec {
     /// Whether each frame has a last local that its caller fills: the tag of an enum environment,
     /// and the mark of a tail call.
     pub has_call_info: bool,
-    /// False if the host is `Send` and a value is not. A Vm must then keep no value between calls.
+    /// False if the host is `Send` and a value is not. A Vm that keeps values then has a thread.
     pub can_keep_values: bool,
 }
 

@@ -19,6 +19,10 @@ pub unsafe trait SlotValue: Sized + 'static {
     #[doc(hidden)]
     const BUILT_IN: Option<Type>;
 
+    /// How many variants of an enum own nothing.
+    #[doc(hidden)]
+    const PLAIN_TAGS: u64 = 0;
+
     /// Gives up whatever the value owns.
     #[doc(hidden)]
     fn into_slots(self) -> [u64; 2];

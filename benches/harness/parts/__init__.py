@@ -13,6 +13,7 @@ PARTS: dict[str, Callable[[Settings], Measurement]] = {
     "startup": sqlite.startup,
     "lox": lox.against_lua,
     "calls": embedded.calls,
+    "control": embedded.control,
     "scaling": embedded.scaling,
     "ladder": ladder.ladder,
     "java": java.against_hotspot,

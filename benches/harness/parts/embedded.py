@@ -10,17 +10,26 @@ def calls(_: Settings) -> Measurement:
     return _cargo_bench("calls")
 
 
+def control(_: Settings) -> Measurement:
+    target = ["--release", "-p", "control-bench"]
+    return _cargo(["build", *target], ["run", *target])
+
+
 def scaling(_: Settings) -> Measurement:
     return _cargo_bench("scaling")
 
 
 def _cargo_bench(name: str) -> Measurement:
-    manifest = ROOT / "Cargo.toml"
-    command: Command = ["cargo", "bench", "--quiet", "--manifest-path", manifest, "-p", "opforge"]
-    build([*command, "--bench", name, "--no-run"])
+    target = ["bench", "-p", "opforge", "--bench", name]
+    return _cargo([*target, "--no-run"], target)
+
+
+def _cargo(to_build: list[str], to_run: list[str]) -> Measurement:
+    options: Command = ["--quiet", "--manifest-path", ROOT / "Cargo.toml"]
+    build(["cargo", *to_build, *options])
 
     def measure() -> list[str]:
         with one_cpu():
-            return [run([*command, "--bench", name]).stdout.strip()]
+            return [run(["cargo", *to_run, *options]).stdout.strip()]
 
     return measure

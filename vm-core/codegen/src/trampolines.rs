@@ -47,6 +47,9 @@ pub struct Trampolines {
     /// Saves the argument, `env` and callee registers, calls Rust, loads those, the `base` and the
     /// result registers, and jumps to the target.
     pub uncompiled: usize,
+    /// Takes the stack pointer from the callee register's carrier, loads the frame and `base`
+    /// registers, and jumps to the target as if it had been called from there.
+    pub land: usize,
     /// Returns at once.
     pub done: usize,
 }
@@ -59,6 +62,7 @@ impl Trampolines {
             leave: start + self.leave,
             trap: start + self.trap,
             uncompiled: start + self.uncompiled,
+            land: start + self.land,
             done: start + self.done,
         }
     }

@@ -22,7 +22,7 @@ mod stub;
 mod template;
 mod tiers;
 
-pub use body::{Flow, Site};
+pub use body::{Body, Flow, Site};
 pub use tiers::EngineTables;
 #[cfg(native)]
 pub use tiers::explain;

@@ -5,7 +5,7 @@ use crate::Word;
 use crate::engines::body::{Body, Flow, Site};
 use crate::program::Instruction;
 use crate::runtime::{Call, Context, Function, Status, StubExit, Transfer};
-use crate::spec::{OpSpec, Operand};
+use crate::spec::{OpSpec, Operand, Properties};
 
 /// Takes the function and the instruction's index in `Context::arguments`, and leaves there a
 /// `StubExit` and what goes with it.
@@ -141,6 +141,14 @@ impl<'a> FrameSite<'a> {
                     [StubExit::RETURN, 0, 0]
                 }
                 Flow::Trap(fault) => return Context::raise(self.context, fault),
+                Flow::Failed
+                    if self.op.can(Properties::THROWS) && (*self.context).is_deferring() =>
+                {
+                    if Context::finish_native_throw(self.context) == Status::Failed {
+                        return Status::Failed;
+                    }
+                    [StubExit::CAUGHT, 0, 0]
+                }
                 Flow::Failed => return Status::Failed,
             };
             (&mut (*self.context).arguments)[..exit.len()].copy_from_slice(&exit);

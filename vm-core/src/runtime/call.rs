@@ -398,8 +398,10 @@ pub(super) unsafe fn run_driver(
     unsafe {
         let entries = (*(*context).fiber).entries.len();
         Context::save_extras(context);
-        let status = activate(context, 0, |activation| {
-            driver::drive(context, activation, start, results)
+        let status = (*context).check_thread().and_then(|()| {
+            activate(context, 0, |activation| {
+                driver::drive(context, activation, start, results)
+            })
         });
         Context::restore_extras(context, entries);
         status.inspect_err(|_| release::truncate(context, &raw mut (*context).transit, 0))
@@ -417,6 +419,9 @@ pub(super) unsafe fn conclude(context: *mut Context, status: Status) -> Result<(
     unsafe {
         if (*context).fibers.orphans.is_some() && !(*context).is_running() {
             release::drop_orphans(context);
+        }
+        if !(*context).exceptions.is_empty() && !(*context).is_running() {
+            release::drop_few_exceptions(context);
         }
         if status == Status::Done {
             return Ok(());

@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 use core::any::Any;
-use core::ops::{ControlFlow, Range};
+use core::ops::Range;
 use core::ptr;
 use core::sync::atomic::AtomicBool;
 
@@ -23,6 +23,8 @@ use super::request::{Request, Resume};
 use super::segment::Segment;
 use super::slot::Slot;
 use super::status::Status;
+use super::stops::{Stop, Stops};
+use super::walk::Running;
 use crate::program::Signatures;
 use crate::spec::MachineSpec;
 use crate::{Error, Machine};
@@ -97,9 +99,6 @@ pub struct Operations {
 /// stack, pushes its own frames, and restores `Context::frame` however it ends.
 pub type Run = unsafe fn(*mut Context, &Function, slots: *mut u64, env: u64) -> Status;
 
-/// Is given a compiled call: its function, its running instruction, its slots and its return address.
-pub type VisitCompiled<'a> = &'a mut dyn FnMut(&Function, u32, *mut u64, usize) -> ControlFlow<()>;
-
 /// Machine code as text, in runs that each belong to one instruction or to none.
 pub type Listing = Vec<(Option<u32>, String)>;
 
@@ -111,8 +110,10 @@ pub struct Compiler {
     pub disassemble: unsafe fn(*mut Context, &Function) -> Listing,
     /// Compiles the callee of compiled code and gives `None`, or else runs the call.
     pub call_uncompiled: unsafe fn(*mut Context, &Function, *mut u64, u64) -> Option<Status>,
-    /// Visits the compiled calls of a record, innermost first.
-    pub unfold: unsafe fn(*const Context, &Frame, VisitCompiled<'_>),
+    /// The stop that has a return address.
+    pub locate: unsafe fn(*const Context, usize) -> Stop,
+    /// Prepares the `land` trampoline for going to the handler of a compiled call.
+    pub land: unsafe fn(*mut Context, &Running),
 }
 
 /// What became of a frame that was offered to the next tier.
@@ -139,8 +140,33 @@ pub(super) struct Activation {
     pub segment: *const Segment,
     /// The fiber that it has resumed, or null for a plain call.
     pub resumed: *mut FiberData,
+    /// The fiber in which the whole call can wait, if any: the one that the host has resumed.
+    pub waiter: *mut FiberData,
     /// Its first slot.
     pub base: *mut u64,
+    /// A row has made it, to resume a fiber in place.
+    pub is_nested: bool,
+}
+
+impl Activation {
+    /// One for a plain call, above all that `context` is running.
+    #[inline(always)]
+    pub fn within(context: &Context, base: *mut u64) -> Self {
+        // SAFETY: the running fiber is live.
+        let fiber = unsafe { &*context.fiber };
+        Self {
+            outer: context.calls.activation,
+            records: context.frame,
+            fiber: context.fiber,
+            entries: fiber.entries.len(),
+            calls: fiber.calls,
+            segment: fiber.segment.as_deref().map_or(ptr::null(), ptr::from_ref),
+            resumed: ptr::null_mut(),
+            waiter: ptr::null_mut(),
+            base,
+            is_nested: false,
+        }
+    }
 }
 
 /// The host's calls that are in progress.
@@ -160,6 +186,10 @@ pub(super) struct Calls {
     pub in_hook: bool,
     /// A hook, a breakpoint or a local has changed, so running code should stop when it can.
     pub wants_stop: bool,
+    /// There is a request, and the engine's calls are yet to be parked for it.
+    pub is_deferring: bool,
+    /// How many rows are waiting in place.
+    pub nested: u32,
     pub reentries: usize,
     pub in_error_hook: bool,
     pub overflowed: bool,
@@ -179,6 +209,8 @@ impl Calls {
         has_spare_stack: false,
         in_hook: false,
         wants_stop: false,
+        is_deferring: false,
+        nested: 0,
         reentries: 0,
         in_error_hook: false,
         overflowed: false,
@@ -248,6 +280,9 @@ pub struct Context {
     pub execution_counts: ExecutionCounts,
     /// Why `tiered` is not tiering.
     pub stays_interpreted: Option<&'static str>,
+    pub stops: Stops,
+    /// The distance between two return addresses on the native stack of compiled code.
+    pub native_frame_bytes: usize,
     pub(super) calls: Calls,
     pub(super) failure: Option<Failure>,
     pub(super) request: Option<Request>,
@@ -262,8 +297,13 @@ pub struct Context {
     /// A panic in a clone or a drop that the runtime made, which waits for the embedder.
     #[cfg(feature = "std")]
     pub(super) late_panic: Option<Box<dyn Any + Send>>,
+    /// The thread that `check_thread` accepts.
+    #[cfg(feature = "std")]
+    pub(super) home: core::cell::Cell<Option<std::thread::ThreadId>>,
     /// Each function that has a breakpoint, with the instruction.
     pub(super) breakpoints: BTreeSet<(*const Function, u32)>,
+    /// The slots of each call that waits in place, and that a debugger has detached.
+    pub(super) edited: Vec<*mut u64>,
     /// The running fiber.
     pub(super) fiber: *mut FiberData,
     pub(super) fibers: Fibers,
@@ -343,6 +383,8 @@ impl Context {
             counters: Counters::default(),
             execution_counts: ExecutionCounts::default(),
             stays_interpreted: None,
+            stops: Stops::default(),
+            native_frame_bytes: 0,
             calls: Calls::NONE,
             failure: None,
             request: None,
@@ -352,7 +394,10 @@ impl Context {
             exceptions: Vec::new(),
             #[cfg(feature = "std")]
             late_panic: None,
+            #[cfg(feature = "std")]
+            home: Default::default(),
             breakpoints: BTreeSet::new(),
+            edited: Vec::new(),
             fiber: fibers.own(),
             fibers,
             loads: Loads::new(),
@@ -411,6 +456,7 @@ impl Context {
     /// loaded later, to `entry`.
     pub fn reset_native_entries(&mut self, entry: *const u8) {
         self.uncompiled_entry = entry;
+        self.stops.forget();
         for function in self.functions() {
             function.native_entry.set(entry);
             function.is_compiled.set(false);

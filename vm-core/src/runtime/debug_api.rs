@@ -1,17 +1,19 @@
 //! Frames, hooks and breakpoints, for a debugger.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 use core::ops::ControlFlow;
 
 use super::fiber::{FiberData, Parked};
-use super::frame::{Position, Progress, TAIL_CALLED};
+use super::frame::{Call, Position, Progress, TAIL_CALLED};
 use super::function::Function;
 use super::hooks::Hooks;
 use super::host::HostContext;
 use super::release;
 use super::walk::{self, Found};
-use crate::spec::Type;
+use crate::spec::{MachineSpec, Properties, Type};
 use crate::value::is_type;
 use crate::{
     BacktraceFrame, Entry, Error, ErrorKind, Fiber, HostKind, Local, Machine, SlotValue, Word,
@@ -24,6 +26,7 @@ pub struct FrameInfo {
     position: u32,
     is_tail_call: bool,
     locals: Vec<Type>,
+    operands: Vec<Type>,
 }
 
 impl FrameInfo {
@@ -46,6 +49,42 @@ impl FrameInfo {
     pub fn locals(&self) -> &[Type] {
         &self.locals
     }
+
+    /// The types of the operands beneath its instruction's inputs, deepest first. It lists them while
+    /// it waits for a callee or a fiber, and in a hook.
+    pub fn operands(&self) -> &[Type] {
+        &self.operands
+    }
+}
+
+/// Where a call has a local or an operand.
+struct Place {
+    found: Found,
+    ty: Type,
+    slot: *mut u64,
+}
+
+impl Place {
+    fn holding<M: Machine, T: SlotValue>(self, name: fmt::Arguments<'_>) -> Result<Self, Error> {
+        let (actual, wanted) = (M::SPEC.type_name(self.ty), core::any::type_name::<T>());
+        match is_type::<T>(M::SPEC, self.ty) {
+            true => Ok(self),
+            false => Err(misuse(format!("{name} is {actual}, not `{wanted}`"))),
+        }
+    }
+}
+
+fn misuse(message: String) -> Error {
+    Error::new(ErrorKind::Usage, message)
+}
+
+/// The type and the first slot of each operand that every engine can show.
+fn operands(spec: &MachineSpec, call: &Call) -> Vec<(Type, *mut u64)> {
+    let is_shown = matches!(call.progress, Progress::Called | Progress::Ready);
+    let slots = call.operands_at(0..if is_shown { call.floor() } else { 0 });
+    let mut operands: Vec<_> = slots.filter(|(ty, _)| !spec.is_payload(*ty)).collect();
+    operands.reverse();
+    operands
 }
 
 /// These need a table that is `debuggable`, and give [`ErrorKind::Unsupported`] for any other.
@@ -75,6 +114,10 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
                     .copied()
                     .filter(|ty| !spec.is_payload(*ty))
                     .collect(),
+                operands: operands(M::SPEC, &call)
+                    .into_iter()
+                    .map(|(ty, _)| ty)
+                    .collect(),
             }
         }))
     }
@@ -90,11 +133,41 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         level: usize,
         local: Local,
     ) -> Result<T, Error> {
-        let (_, ty, slot) = self.find_local::<T>(fiber, level, local)?;
-        // SAFETY: a debuggable machine keeps every local in its slot, and this one is a `T`.
-        Ok(unsafe {
-            T::clone_from_slots([ty.canonical(*slot), *slot.add(M::SPEC.slot_count(ty) - 1)])
-        })
+        Ok(self.read(self.find_local::<T>(fiber, level, local)?))
+    }
+
+    /// A clone of one of the [operands](FrameInfo::operands) of the call at `level`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Usage`] if there is no such call or operand, or it is not a `T`.
+    pub fn operand<T: SlotValue>(
+        &self,
+        fiber: Option<Fiber>,
+        level: usize,
+        index: usize,
+    ) -> Result<T, Error> {
+        Ok(self.read(self.find_operand::<T>(fiber, level, index)?))
+    }
+
+    /// Replaces one of those operands.
+    ///
+    /// # Errors
+    ///
+    /// As for [`operand`](Self::operand) and [`set_local`](Self::set_local).
+    pub fn set_operand<T: SlotValue>(
+        &mut self,
+        fiber: Option<Fiber>,
+        level: usize,
+        index: usize,
+        value: T,
+    ) -> Result<(), Error> {
+        self.write(self.find_operand::<T>(fiber, level, index)?, value)
+    }
+
+    fn read<T: SlotValue>(&self, Place { ty, slot, .. }: Place) -> T {
+        // SAFETY: a debuggable machine keeps such values in their slots, and this one is a `T`.
+        unsafe { T::clone_from_slots([ty.canonical(*slot), *slot.add(M::SPEC.slot_count(ty) - 1)]) }
     }
 
     /// Replaces a local of the call at `level`.
@@ -110,9 +183,16 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         local: Local,
         value: T,
     ) -> Result<(), Error> {
-        let (found, ty, slot) = self.find_local::<T>(fiber, level, local)?;
+        self.write(self.find_local::<T>(fiber, level, local)?, value)
+    }
+
+    fn write<T: SlotValue>(
+        &mut self,
+        Place { found, ty, slot }: Place,
+        value: T,
+    ) -> Result<(), Error> {
         let context = self.context.as_ptr();
-        // SAFETY: as in `local`. A call whose code might hold a copy of the local leaves that code.
+        // SAFETY: as in `read`. A call whose code might hold a copy of the local leaves that code.
         unsafe {
             let is_innermost =
                 walk::innermost(context).is_some_and(|it| it.call.slots == found.call.slots);
@@ -124,12 +204,20 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
                     "a local can't be set while its call is in the middle of a row",
                 ));
             }
-            if let Some(entry) = found.entry
-                && let Parked::Call(call) = &mut (&mut (*found.fiber).entries)[entry]
-                && call.progress != Progress::Called
-            {
-                call.materialize(u32::MAX);
-                call.position = Position::Detached;
+            let op = found.call.op();
+            let awaits = op.can(Properties::AWAITS) && !op.can(Properties::CALLS);
+            if found.call.progress != Progress::Called || awaits {
+                found.call.materialize(u32::MAX);
+                match found
+                    .entry
+                    .map(|entry| &mut (&mut (*found.fiber).entries)[entry])
+                {
+                    Some(Parked::Call(call)) => call.position = Position::Detached,
+                    _ if !is_in_row && found.call.position != Position::Detached => {
+                        (*context).edited.push(found.call.slots)
+                    }
+                    _ => {}
+                }
             }
             let old = release::take_owned(context, ty, slot);
             slot.copy_from(value.into_slots().as_ptr(), M::SPEC.slot_count(ty));
@@ -178,11 +266,8 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         fiber: Option<Fiber>,
         level: usize,
         local: Local,
-    ) -> Result<(Found, Type, *mut u64), Error> {
-        let misuse = |message| Error::new(ErrorKind::Usage, message);
-        let found = self
-            .find_call(fiber, level)?
-            .ok_or_else(|| misuse(format!("there is no call at level {level}")))?;
+    ) -> Result<Place, Error> {
+        let found = self.expect_call(fiber, level)?;
         let (function, code) = (found.call.function(), found.call.function().code());
         let index = Local::position(
             local.to_bits(),
@@ -193,15 +278,28 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             false => (index < code.named_locals(M::SPEC).len()).then_some(index),
         };
         let slot = slot.ok_or_else(|| misuse(format!("the function has no local {index}")))?;
-        let ty = code.locals[slot];
-        if !is_type::<T>(M::SPEC, ty) {
-            return Err(misuse(format!(
-                "local {index} is {}, not `{}`",
-                M::SPEC.type_name(ty),
-                core::any::type_name::<T>()
-            )));
-        }
-        Ok((found, ty, found.call.slots.wrapping_add(slot)))
+        let (ty, slot) = (code.locals[slot], found.call.slots.wrapping_add(slot));
+        Place { found, ty, slot }.holding::<M, T>(format_args!("local {index}"))
+    }
+
+    fn find_operand<T: SlotValue>(
+        &self,
+        fiber: Option<Fiber>,
+        level: usize,
+        index: usize,
+    ) -> Result<Place, Error> {
+        let found = self.expect_call(fiber, level)?;
+        let operand = operands(M::SPEC, &found.call).get(index).copied();
+        let (ty, slot) =
+            operand.ok_or_else(|| misuse(format!("the call shows no operand {index}")))?;
+        // SAFETY: the innermost frame is published for every host function.
+        unsafe { found.call.materialize(found.call.floor()) };
+        Place { found, ty, slot }.holding::<M, T>(format_args!("operand {index}"))
+    }
+
+    fn expect_call(&self, fiber: Option<Fiber>, level: usize) -> Result<Found, Error> {
+        let found = self.find_call(fiber, level)?;
+        found.ok_or_else(|| misuse(format!("there is no call at level {level}")))
     }
 
     /// Chooses the events for which a fiber calls `Host::hook`. With `None` between calls, it is for

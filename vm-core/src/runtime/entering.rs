@@ -45,17 +45,8 @@ pub(super) unsafe fn activate(
             .wants_guards
             .then(os::unblock_faults)
             .flatten();
-        let (fiber, calls) = (&*(*context).fiber, &mut (*context).calls);
-        let mut activation = Activation {
-            outer: calls.activation,
-            records: (*context).frame,
-            fiber: (*context).fiber,
-            entries: fiber.entries.len(),
-            calls: fiber.calls,
-            segment: fiber.segment.as_deref().map_or(ptr::null(), ptr::from_ref),
-            resumed: ptr::null_mut(),
-            base,
-        };
+        let mut activation = Activation::within(&*context, base);
+        let calls = &mut (*context).calls;
         let (activation, outer) = (&raw mut activation, (calls.free, calls.launched));
         (calls.activation, calls.free) = (activation, base);
         let status = match origin.native_stack() {
@@ -146,7 +137,7 @@ unsafe fn free_slot(context: *mut Context) -> *mut u64 {
             context,
             ((*context).frame, records),
             Progress::Begun,
-            |call, _| {
+            |walk::Running { call, .. }| {
                 // On the Vm's own stack every engine leaves the same room, so all overflow alike.
                 let has_few = (*context).is_in_fiber() && !call.function().spills_much.get();
                 free = call.end().wrapping_add(if has_few {

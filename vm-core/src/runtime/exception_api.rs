@@ -20,6 +20,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
                 "the value is not of the table's `exception` type",
             );
         }
+        if let Err(error) = self.state().check_thread() {
+            return error;
+        }
         let token = Arc::default();
         // SAFETY: the type has been checked.
         unsafe { Context::keep_exception(self.context.as_ptr(), &token, exception.into_slots()) };
@@ -29,6 +32,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// Takes the value out of an error of the kind [`ErrorKind::Exception`] that this Vm gave, if it is an `E`.
     pub fn take_exception<E: SlotValue>(&mut self, error: &Error) -> Option<E> {
         M::SPEC.exception.filter(|&ty| is_type::<E>(M::SPEC, ty))?;
+        self.state().check_thread().ok()?;
         // SAFETY: the type has been checked, and the value leaves the Vm's list.
         unsafe {
             Context::take_exception(self.context.as_ptr(), error).map(|slots| E::from_slots(slots))

@@ -235,6 +235,9 @@ impl Context {
                     _ => {}
                 }
                 ((*context).request, (*context).continuation) = (Some(Request::Unwind), None);
+                if (*context).is_deferring() {
+                    let _failed = Self::park_for_request(context);
+                }
             } else if (*context).is_running() {
                 let spec = (*context).spec();
                 let is_exception = matches!(&failure, Failure::Error(error) if error.kind() == ErrorKind::Exception);
@@ -288,12 +291,7 @@ impl Context {
     pub(super) unsafe fn keep_exception(context: *mut Context, token: &Arc<()>, value: [u64; 2]) {
         // SAFETY: the caller's promise.
         unsafe {
-            // Only when the list would grow, so that holding many errors is not quadratic.
-            if (*context).exceptions.len() == (*context).exceptions.capacity()
-                || (*context).exceptions.len() < 8
-            {
-                release::drop_exceptions(context, false);
-            }
+            release::drop_few_exceptions(context);
             (*context).exceptions.push((Arc::downgrade(token), value));
         }
     }

@@ -84,6 +84,8 @@ pub(super) struct Rare {
     pub hooks: Hooks,
     /// The instructions until the next `Event::Count`.
     pub countdown: u32,
+    /// The fuel that host functions have charged, and that was not there.
+    pub debt: u64,
 }
 
 pub(super) struct FiberData {
@@ -164,6 +166,9 @@ pub(super) struct Fibers {
     vacant: Vec<u32>,
     pub spares: Spares,
     pub orphans: Option<Arc<Orphans>>,
+    /// Those that were running when they were last looked at.
+    pub running_orphans: Vec<Fiber>,
+    pub looks_to_skip: usize,
 }
 
 impl Fibers {
@@ -174,6 +179,8 @@ impl Fibers {
             vacant: Vec::new(),
             spares: Spares::default(),
             orphans: None,
+            running_orphans: Vec::new(),
+            looks_to_skip: 0,
         }
     }
 

@@ -28,8 +28,8 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// # Errors
     ///
     /// [`ErrorKind::Usage`] if `entry` is not of this Vm, and [`ErrorKind::Limit`] past
-    /// [`Config::fiber_limit`](crate::Config::fiber_limit). [`ErrorKind::Unsupported`] if the host is
-    /// `Send` and a value type is not, since the Vm could then take such values to another thread.
+    /// [`Config::fiber_limit`](crate::Config::fiber_limit). Without `std`, [`ErrorKind::Unsupported`]
+    /// if the host is `Send` and a value type is not.
     pub fn spawn(&mut self, entry: Entry) -> Result<Fiber, Error> {
         // SAFETY: a default owns nothing.
         unsafe { Context::spawn(self.context.as_ptr(), entry, default_env(M::SPEC)) }
@@ -133,6 +133,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     }
 
     pub(super) fn fiber_data(&self, fiber: Fiber) -> Result<*mut FiberData, Error> {
+        self.state().check_thread()?;
         self.state().fibers.get(fiber)
     }
 
@@ -147,6 +148,15 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         let context = self.context.as_ptr();
         // SAFETY: the caller's promise. Only `conclude` can drop the fiber.
         unsafe {
+            let owes = self.pay_debt((*fiber).name)? != 0;
+            if owes
+                && matches!(
+                    (&start, (*fiber).state),
+                    (Start::Resume(_), FiberState::OutOfFuel)
+                )
+            {
+                return Ok(FiberState::OutOfFuel);
+            }
             let status = run_driver(context, start, None)?;
             let state = (*fiber).state;
             conclude(context, status)?;
@@ -243,6 +253,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     ///
     /// [`ErrorKind::Usage`] if it is [running](FiberState::Running).
     pub fn drop_fiber(&mut self, fiber: Fiber) -> Result<(), Error> {
+        self.state().check_thread()?;
         // SAFETY: the context is live.
         unsafe {
             release::drop_fiber(self.context.as_ptr(), fiber)?;
@@ -283,6 +294,12 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             walk::chain(fiber).for_each(|fiber| visit_list(M::SPEC, &mut (*fiber).saved, visit));
         }
         Ok(())
+    }
+
+    /// The bytes in the value stacks of all fibers, for a host that limits its memory.
+    #[inline]
+    pub fn fiber_bytes(&self) -> usize {
+        self.state().fibers.spares.slots_in_use * size_of::<u64>()
     }
 
     /// Every fiber that exists.

@@ -21,7 +21,7 @@ pub(super) const POISONED_SLOTS: usize = 256;
 pub const TAIL_CALLED: u64 = 1 << 32;
 
 /// A record on the control stack: one interpreted call, or, when `function` is null, a run of
-/// compiled calls that `Compiler::unfold` takes apart.
+/// compiled calls, whose return addresses lie on the native stack from `position` up to `env`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Frame {
@@ -65,6 +65,7 @@ pub struct Call {
     pub position: Position,
     /// The running instruction.
     pub index: u32,
+    floor: u32,
     pub progress: Progress,
     /// A bit for each `Event` that is due before the instruction.
     pub(super) events: u8,
@@ -73,12 +74,27 @@ pub struct Call {
 }
 
 impl Call {
+    /// One that stands before an instruction, in no engine.
+    pub(super) fn detached(function: &Function, slots: *mut u64, index: u32) -> Self {
+        let instruction = &function.code().instructions[index as usize];
+        let floor = function
+            .code()
+            .height_beneath_inputs(function.op(instruction), instruction);
+        Self::at(
+            function,
+            slots,
+            Position::Detached,
+            (index, floor),
+            Progress::Before,
+        )
+    }
+
     #[inline(always)]
-    pub(super) fn new(
-        function: &Function,
+    pub(super) fn at(
+        function: *const Function,
         slots: *mut u64,
         position: Position,
-        index: u32,
+        (index, floor): (u32, u32),
         progress: Progress,
     ) -> Self {
         Self {
@@ -86,6 +102,7 @@ impl Call {
             slots,
             position,
             index,
+            floor,
             progress,
             events: 0,
             is_past_handlers: false,
@@ -126,9 +143,7 @@ impl Call {
     /// The number of operands beneath the instruction's inputs.
     #[inline(always)]
     pub fn floor(&self) -> u32 {
-        self.function()
-            .code()
-            .height_beneath_inputs(self.op(), self.instruction())
+        self.floor
     }
 
     /// The depths of the instruction's input window.

@@ -11,7 +11,7 @@ use core::ptr::NonNull;
 use super::memory::{Memory, MemoryView};
 use crate::ids::{Entry, FunctionIndex};
 use crate::program::{Code, Declaration, Instruction, Signature, Signatures, UnitData};
-use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties};
+use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, OpSpec, Operand, Properties};
 use crate::{Error, Word};
 
 /// A function linked for the Vm's interpreter.
@@ -49,6 +49,11 @@ pub struct Function {
     /// It has a breakpoint, so engines leave calls to it to the driver.
     pub is_diverted: Cell<bool>,
     pub index: FunctionIndex,
+    /// A bit for each slot of the locals that has a tag which can own, once it is prepared. The top
+    /// bit stands for all the rest.
+    owning_tags: Cell<u64>,
+    /// As in its `Code`.
+    abandons_owned: Cell<bool>,
     unit: NonNull<LoadedUnit>,
     signature: NonNull<Signature>,
     prepared: OnceCell<Prepared>,
@@ -79,6 +84,8 @@ impl Function {
             spills_much: Cell::new(false),
             is_diverted: Cell::new(false),
             index,
+            owning_tags: Cell::new(0),
+            abandons_owned: Cell::new(false),
             unit: unit.into(),
             signature: unit.data.slot_signature_of(index).into(),
             prepared: OnceCell::new(),
@@ -152,7 +159,47 @@ impl Function {
             code: code.into(),
             cells: self.cells(code),
         });
+        let spec = self.unit().spec;
+        if spec.owns {
+            let is_tag = |ty| spec.is_owning(ty) && !spec.is_payload(ty);
+            let env = spec.env.is_some_and(is_tag).then(|| code.call_info_slot());
+            let tags = (0..)
+                .zip(&code.locals)
+                .filter(|(_, ty)| is_tag(**ty))
+                .map(|(slot, _)| slot);
+            self.owning_tags
+                .set(tags.chain(env).fold(0, |all, slot| all | 1 << slot.min(63)));
+            self.abandons_owned.set(code.abandons_owned);
+        }
         Ok(())
+    }
+
+    /// False if neither a local nor the environment of the frame at `slots` owns anything.
+    ///
+    /// # Safety
+    ///
+    /// It is a frame of this function, with those values in their slots.
+    #[inline(always)]
+    pub(super) unsafe fn may_own_locals(&self, slots: *const u64) -> bool {
+        let mut rest = self.owning_tags.get();
+        let mut tags = rest >> 63 << OWNING_TAG.ilog2();
+        while rest != 0 {
+            // SAFETY: each bit is that of a local.
+            tags |= unsafe { *slots.add(rest.trailing_zeros() as usize) };
+            rest &= rest - 1;
+        }
+        tags & OWNING_TAG != 0
+    }
+
+    /// False if a return from the frame at `slots` has nothing to drop.
+    ///
+    /// # Safety
+    ///
+    /// As for `may_own_locals`.
+    #[inline(always)]
+    pub unsafe fn may_release(&self, slots: *const u64) -> bool {
+        // SAFETY: the caller's promise.
+        self.abandons_owned.get() || unsafe { self.may_own_locals(slots) }
     }
 
     fn cells(&self, code: &Code) -> Box<[Cell<u64>]> {

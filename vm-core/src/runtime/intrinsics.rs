@@ -36,16 +36,7 @@ pub enum Transfer {
 }
 
 impl Context {
-    /// Adds a value to those that the next `transfer` saves or sends.
-    #[inline(never)]
-    pub unsafe fn send(context: *mut Context, ty: Type, first: u64, second: u64) {
-        unsafe {
-            (*context)
-                .transit
-                .extend(slots_of((*context).spec(), ty, [first, second]))
-        };
-    }
-
+    /// Adds a slot to those that the next `transfer` saves or sends.
     #[inline]
     pub unsafe fn send_slot(context: *mut Context, ty: Type, bits: u64) {
         unsafe { (*context).transit.push(Slot { ty, bits }) };
@@ -68,7 +59,7 @@ impl Context {
         env: u64,
     ) -> Status {
         unsafe {
-            let (spec, continuation) = ((*context).spec(), continuation.checked_sub(1));
+            let continuation = continuation.checked_sub(1);
             let callee = || Self::callee(context, Function::at(Entry::from_bits(target)), env);
             (*context).request = Some(match transfer {
                 Transfer::Call => Request::Call(callee()),
@@ -79,22 +70,28 @@ impl Context {
             });
             (*context).continuation = continuation;
             Self::park(context, Progress::Begun);
-            let call = *(*(*context).fiber).last_call().expect("a row is running");
             if sends_window {
+                let call = *(*(*context).fiber).last_call().expect("a row is running");
                 Self::send_window(context, &call);
             }
-            if (*context).surplus != 0
-                && spec.ops[usize::from(call.opcode())].can(Properties::SENDS_ANY)
-            {
-                Self::send_extras(
-                    context,
-                    continuation.map_or(0, |index| {
-                        spec.continuations[usize::from(index)].saved.len()
-                    }),
-                );
-            }
+            Self::send_any(context, continuation);
         }
         Status::Failed
+    }
+
+    /// Adds the extras to what the row that has just been parked sends, if it sends any number.
+    #[inline]
+    pub(super) unsafe fn send_any(context: *mut Context, continuation: Option<u16>) {
+        unsafe {
+            let spec = (*context).spec();
+            if (*context).surplus != 0
+                && let Some(call) = (*(*context).fiber).last_call()
+                && spec.ops[usize::from(call.opcode())].can(Properties::SENDS_ANY)
+            {
+                let saved = continuation.map(|index| spec.continuations[usize::from(index)].saved);
+                Self::send_extras(context, saved.map_or(0, <[_]>::len));
+            }
+        }
     }
 
     /// Takes the callee and its environment.
@@ -102,18 +99,6 @@ impl Context {
         unsafe {
             let [callee, env, ..] = (*context).arguments;
             Self::transfer(context, Transfer::TailCall, true, 0, callee, env)
-        }
-    }
-
-    /// Takes the exception's two words, and whether it is thrown again.
-    pub unsafe extern "C" fn throw(context: *mut Context) -> Status {
-        unsafe {
-            let [first, second, is_rethrow, ..] = (*context).arguments;
-            let request = Request::Throw {
-                value: [first, second],
-                is_rethrow: is_rethrow as u32 != 0,
-            };
-            Self::ask_driver(context, Progress::Begun, request)
         }
     }
 
@@ -214,6 +199,10 @@ impl Context {
         env: [u64; 2],
     ) -> Result<Fiber, Error> {
         unsafe {
+            if let Err(error) = (*context).can_keep() {
+                release::drop_env(context, env[0], env[1]);
+                return Err(error);
+            }
             release::drop_orphans(context);
             let (spec, limit) = ((*context).spec(), (*context).config.fiber_limit);
             let mut fiber = FiberData::new(FiberState::New);
@@ -223,11 +212,11 @@ impl Context {
                 .flat_map(|ty| slots_of(spec, ty, env))
                 .collect();
             let function = (*context).loads.function(entry).and_then(|function| {
-                if !spec.can_keep_values {
-                    let reason = "a value type is not `Send`, so a host that has fibers must not be; give it a `PhantomData` of that type";
-                    return Err(Error::new(ErrorKind::Unsupported, reason));
-                } else if (*context).fibers.count() >= limit as usize {
-                    return Err(Error::new(ErrorKind::Limit, format!("there can be at most {limit} fibers")));
+                if (*context).fibers.count() >= limit as usize {
+                    return Err(Error::new(
+                        ErrorKind::Limit,
+                        format!("there can be at most {limit} fibers"),
+                    ));
                 }
                 Ok(core::ptr::from_ref(function))
             });

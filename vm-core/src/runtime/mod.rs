@@ -1,7 +1,9 @@
 //! The run-time model that all engines share, and the embedder's way into it. It knows an engine
 //! only by its `Operations`.
 
+mod affinity;
 mod call;
+mod catching;
 mod checking;
 mod config;
 mod context;
@@ -29,6 +31,7 @@ mod linkage;
 mod loads;
 mod memory;
 mod memory_api;
+mod nesting;
 mod park;
 mod probe;
 mod release;
@@ -39,6 +42,7 @@ mod stacks;
 mod stats;
 mod status;
 mod step;
+mod stops;
 mod thunk;
 mod unload;
 mod values;
@@ -47,7 +51,7 @@ mod walk;
 
 pub use config::Config;
 #[cfg(native)]
-pub use context::{Compiler, KNOWN_ENTRIES, Listing, TierUp, VisitCompiled};
+pub use context::{Compiler, KNOWN_ENTRIES, Listing, TierUp};
 pub use context::{Context, Engines, Generated, HostThunk, Operations, known_place};
 #[cfg(native)]
 pub use counts::Counters;
@@ -73,8 +77,12 @@ pub use slot::Root;
 pub use stats::Stats;
 pub use status::{Fault, Status, StubExit};
 pub use step::Step;
+#[cfg(native)]
+pub use stops::Stop;
 pub use values::Values;
 pub use vm::Vm;
+#[cfg(native)]
+pub use walk::Running;
 
 pub mod exports {
     pub use super::context::MAX_HOST_ARGUMENTS;

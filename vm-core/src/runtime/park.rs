@@ -24,18 +24,13 @@ impl Context {
         unsafe {
             let (fiber, has_env) = (&mut *(*context).fiber, (*context).spec().env.is_some());
             let (first, records) = (fiber.entries.len(), (*(*context).calls.activation).records);
-            _ = walk::running(
-                context,
-                ((*context).frame, records),
-                progress,
-                |call, env| {
-                    if let (true, Some(env)) = (has_env, env) {
-                        *call.env_slot() = *env;
-                    }
-                    fiber.push_call(call);
-                    ControlFlow::Continue(())
-                },
-            );
+            _ = walk::running(context, ((*context).frame, records), progress, |running| {
+                if has_env {
+                    *running.call.env_slot() = *running.env();
+                }
+                fiber.push_call(running.call);
+                ControlFlow::<()>::Continue(())
+            });
             fiber.entries[first..].reverse();
             (*context).calls.parked_from = first;
             fiber.entries.len() > first
@@ -59,6 +54,56 @@ impl Context {
         Status::Failed
     }
 
+    /// Makes a request, and parks nothing yet, since it may be served in place.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running.
+    #[inline(always)]
+    pub(super) unsafe fn defer(context: *mut Context, request: Request) {
+        // SAFETY: the caller's promise.
+        unsafe { ((*context).request, (*context).calls.is_deferring) = (Some(request), true) };
+    }
+
+    /// Whether a request has been deferred.
+    #[inline(always)]
+    pub fn is_deferring(&self) -> bool {
+        self.calls.is_deferring
+    }
+
+    /// Leaves a request that was deferred to the driver.
+    ///
+    /// # Safety
+    ///
+    /// As for `park`.
+    #[inline(never)]
+    pub unsafe fn park_for_request(context: *mut Context) -> Status {
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*context).calls.is_deferring = false;
+            Self::park(context, Progress::Begun);
+        }
+        Status::Failed
+    }
+
+    /// Moves the values in transit to `slots`.
+    ///
+    /// # Safety
+    ///
+    /// `context` is live, and there is room for them.
+    #[inline(always)]
+    pub(super) unsafe fn unload_transit(context: *mut Context, slots: *mut u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let transit = &mut (*context).transit;
+            for (position, slot) in transit.iter().enumerate() {
+                // Volatile, because there are too few to be worth vectorising.
+                slots.add(position).write_volatile(slot.bits);
+            }
+            transit.clear();
+        }
+    }
+
     /// Whether the whole call can wait: no host function stands between it and a resumption.
     ///
     /// # Safety
@@ -67,7 +112,7 @@ impl Context {
     #[inline]
     pub(super) unsafe fn can_wait(context: *const Context) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { !(*(*context).calls.activation).resumed.is_null() }
+        unsafe { !(*(*context).calls.activation).waiter.is_null() }
     }
 
     /// Moves the input window of a call into transit.

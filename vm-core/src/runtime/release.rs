@@ -9,7 +9,6 @@
     reason = "the module states it once"
 )]
 
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -145,11 +144,11 @@ pub(super) unsafe fn drop_above(context: *mut Context, call: &Call, height: u32)
         if !(*context).spec().owns {
             return;
         }
-        let all = call
-            .function()
-            .code()
-            .stacks
-            .height(call.instruction().stack);
+        let (stacks, stack) = (&call.function().code().stacks, call.instruction().stack);
+        if stacks.owned(stack) == 0 {
+            return;
+        }
+        let all = stacks.height(stack);
         call.materialize(call.floor());
         match call.progress {
             Progress::Before | Progress::Ready => drop_operands(context, call, call.floor()..all),
@@ -184,6 +183,17 @@ pub(super) unsafe fn drop_locals(
     }
 }
 
+/// Drops all that a call owns. Its environment is at `env`.
+#[inline]
+pub(super) unsafe fn drop_call(context: *mut Context, call: &Call, env: *mut u64) {
+    unsafe {
+        drop_above(context, call, 0);
+        if call.function().may_own_locals(call.slots) {
+            drop_locals(context, &call.function().code().locals, call.slots, env);
+        }
+    }
+}
+
 /// Removes a fiber's last entry, with all that it owns.
 #[inline]
 pub(super) unsafe fn drop_entry(context: *mut Context, fiber: *mut FiberData) {
@@ -192,13 +202,7 @@ pub(super) unsafe fn drop_entry(context: *mut Context, fiber: *mut FiberData) {
         let saved = match *(*fiber).entries.last().expect("there is an entry") {
             Parked::Call(call) => {
                 if spec.owns {
-                    drop_above(context, &call, 0);
-                    drop_locals(
-                        context,
-                        &call.function().code().locals,
-                        call.slots,
-                        call.env_slot(),
-                    );
+                    drop_call(context, &call, call.env_slot());
                 }
                 return (*fiber).pop_call(&call);
             }
@@ -251,28 +255,29 @@ pub(super) unsafe fn drop_fiber(context: *mut Context, name: Fiber) -> Result<()
     }
 }
 
-/// Drops the fibers whose owners are gone. One that is still running waits for the next time.
+/// Drops the fibers whose owners are gone. Those that are still running wait until no call is, or
+/// until there have been as many looks as there are such fibers, which keeps the work linear.
 #[inline]
 pub(super) unsafe fn drop_orphans(context: *mut Context) {
     unsafe {
-        let Some(orphans) = (*context)
-            .fibers
-            .orphans
-            .as_ref()
-            .filter(|all| !all.is_empty())
-            .map(Arc::clone)
-        else {
+        let fibers = &raw mut (*context).fibers;
+        let Some(orphans) = (*fibers).orphans.as_deref().map(core::ptr::from_ref) else {
             return;
         };
-        let mut running = Vec::new();
-        while !orphans.is_empty() {
-            for fiber in orphans.take() {
-                if drop_fiber(context, fiber).is_err() && (*context).fibers.get(fiber).is_ok() {
-                    running.push(fiber);
+        let mut waiting = Vec::new();
+        (*fibers).looks_to_skip = (*fibers).looks_to_skip.saturating_sub(1);
+        if (*fibers).looks_to_skip == 0 || !(*context).is_running() {
+            waiting = core::mem::take(&mut (*fibers).running_orphans);
+            (*fibers).looks_to_skip = waiting.len();
+        }
+        while !(waiting.is_empty() && (*orphans).is_empty()) {
+            for fiber in waiting.drain(..).chain((*orphans).take()) {
+                match (*fibers).get(fiber).map(|data| (*data).state) {
+                    Ok(FiberState::Running) => (*fibers).running_orphans.push(fiber),
+                    _ => _ = drop_fiber(context, fiber),
                 }
             }
         }
-        running.into_iter().for_each(|fiber| orphans.push(fiber));
     }
 }
 
@@ -291,10 +296,20 @@ pub(super) unsafe fn drop_exceptions(context: *mut Context, all: bool) {
     }
 }
 
-/// Drops every value of a Vm that is not running.
+/// Drops those whose errors are gone, unless looking would make holding many errors quadratic.
+pub(super) unsafe fn drop_few_exceptions(context: *mut Context) {
+    unsafe {
+        let exceptions = &(*context).exceptions;
+        if exceptions.len() < 8 || exceptions.len() == exceptions.capacity() {
+            drop_exceptions(context, false);
+        }
+    }
+}
+
+/// Drops every value of a Vm that is not running. On a thread that they don't belong to, they leak.
 pub(super) unsafe fn drop_all(context: *mut Context) {
     unsafe {
-        if (*context).spec().owns {
+        if (*context).spec().owns && (*context).check_thread().is_ok() {
             for fiber in (*context).fibers.all().collect::<Vec<_>>() {
                 empty_fiber(context, fiber);
             }

@@ -27,6 +27,24 @@ pub(super) enum Request {
     Deliver,
     /// Those outputs are in their slots.
     Proceed,
+    /// The last call is detached, and stands before its instruction.
+    Step,
+}
+
+impl Request {
+    /// Whether it concerns only the running fiber, and the one that it resumes or goes back to.
+    #[inline(always)]
+    pub fn is_routine(&self) -> bool {
+        matches!(
+            self,
+            Self::Call(_)
+                | Self::Restart(..)
+                | Self::TailCall(_)
+                | Self::Return
+                | Self::Resume(_)
+                | Self::Suspend
+        )
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -61,28 +61,32 @@ impl Drop for Segment {
 /// Segments that no fiber uses, so that a call across a boundary need not allocate.
 #[derive(Default)]
 #[expect(clippy::vec_box, reason = "fibers link them by their boxes")]
-pub(super) struct Spares(Vec<Box<Segment>>);
+pub(super) struct Spares {
+    segments: Vec<Box<Segment>>,
+    /// The slots of those that have been taken and not given back.
+    pub slots_in_use: usize,
+}
 
 impl Spares {
     /// A segment of at least `len` slots, unless the system has no memory.
     pub fn take(&mut self, len: usize) -> Option<Box<Segment>> {
-        match self
-            .0
-            .iter()
-            .rposition(|spare| (len..=2 * len).contains(&spare.len))
-        {
-            Some(position) => Some(self.0.remove(position)),
-            None => Segment::new(len),
-        }
+        let fits = |spare: &Segment| (len..=2 * len).contains(&spare.len);
+        let segment = match self.segments.iter().rposition(|spare| fits(spare)) {
+            Some(position) => self.segments.remove(position),
+            None => Segment::new(len)?,
+        };
+        self.slots_in_use += segment.len;
+        Some(segment)
     }
 
     /// Takes the innermost segment of a stack, and gives the rest.
     pub fn keep(&mut self, mut segment: Box<Segment>) -> Option<Box<Segment>> {
         let outer = segment.outer.take();
-        if self.0.len() == SPARES {
-            self.0.remove(0);
+        self.slots_in_use -= segment.len;
+        if self.segments.len() == SPARES {
+            self.segments.remove(0);
         }
-        self.0.push(segment);
+        self.segments.push(segment);
         outer
     }
 }

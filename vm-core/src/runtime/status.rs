@@ -53,4 +53,6 @@ impl StubExit {
     pub const CALL: u64 = 2;
     /// Plus the position of the label or the label table, and with the index into that table.
     pub const JUMP: u64 = 3;
+    /// Compiled code has caught what the body threw.
+    pub const CAUGHT: u64 = 1 << 16;
 }

@@ -50,6 +50,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             {
                 Function::at(entry).unpin();
             }
+            state.stops.forget();
             state.known_entries = NO_KNOWN_ENTRIES;
             state.breakpoints.retain(|(function, _)| !is_own(*function));
             state.execution_counts.forget(functions);

@@ -36,8 +36,8 @@ use crate::{Error, HostKind, Machine, Owned};
 pub struct Vm<M: Machine, H: HostKind<M> = Owned>(HostContext<'static, M, H>, PhantomData<H::Host>);
 
 // SAFETY: the Vm owns all that its context points to, but for units, hooks and an interrupt flag,
-// which are `Send + Sync`. It holds a thread's stacks only during a call, while it is borrowed. It
-// keeps values between calls only if `can_keep_values`, and so if they are `Send` when the host is.
+// which are `Send + Sync`. It holds a thread's stacks only during a call, while it is borrowed. Values
+// that are not `Send` stay out of other threads' reach by `Context::check_thread`.
 unsafe impl<M: Machine, H: HostKind<M, Host: Send>> Send for Vm<M, H> {}
 
 impl<M: Machine> Vm<M> {
@@ -67,6 +67,9 @@ impl<M: Machine, H: HostKind<M>> Vm<M, H> {
     fn start(host: H::Host, config: &Config) -> Result<Self, Error> {
         let generated = Generated::of::<M>();
         let mut context = generated.engines.start(generated, config)?;
+        if M::SPEC.exception.is_some() {
+            context.can_keep()?;
+        }
         context.host = Box::into_raw(Box::new(host)).cast();
         // SAFETY: the context is new, and is `M`'s.
         let context = unsafe { HostContext::new(NonNull::from(Box::leak(context)), None) };

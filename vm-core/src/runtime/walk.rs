@@ -1,6 +1,7 @@
 //! Walking the guest's frames.
 
 use alloc::sync::Arc;
+use core::mem::offset_of;
 use core::ops::ControlFlow::{self, Break, Continue};
 use core::ops::Range;
 use core::ptr;
@@ -10,6 +11,7 @@ use super::fiber::{FiberData, Parked};
 use super::frame::{Call, Frame, Position, Progress};
 use super::function::Function;
 use super::slot::{VisitRoot, visit_list, visit_value};
+use super::stops::Stop;
 use crate::error::{Backtrace, BacktraceFrame};
 
 /// A call, as a walk finds it.
@@ -25,59 +27,86 @@ pub(super) struct Found {
     pub entries_beneath: usize,
 }
 
-/// Visits the calls of the records from `record` down to just above `bottom`, each with its environment.
+/// A call that an engine is running.
+#[derive(Clone, Copy)]
+pub struct Running {
+    pub call: Call,
+    pub stop: Stop,
+    pub record: *mut Frame,
+    /// If it is compiled, where its return address is.
+    pub native: *const u8,
+}
+
+impl Running {
+    /// Where its environment is.
+    #[inline(always)]
+    pub(super) fn env(&self) -> *mut u64 {
+        match self.native.is_null() {
+            true => self.record.wrapping_byte_add(offset_of!(Frame, env)).cast(),
+            false => self.call.env_slot(),
+        }
+    }
+}
+
+/// Visits the calls of the records from `record` down to just above `bottom`.
 ///
 /// # Safety
 ///
 /// They are published records of `context`.
 #[inline(always)]
-pub(super) unsafe fn running(
+pub(super) unsafe fn running<B>(
     context: *const Context,
     (mut record, bottom): (*mut Frame, *mut Frame),
     mut progress: Progress,
-    mut visit: impl FnMut(Call, Option<*mut u64>) -> ControlFlow<()>,
-) -> ControlFlow<()> {
-    let mut flow = Continue(());
-    // SAFETY: the caller's promise, and a function is not unloaded while a call runs it.
+    mut visit: impl FnMut(Running) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    // SAFETY: the caller's promise. Between a record's two stack pointers lie only native frames of
+    // compiled code, of which the last is the trampoline's.
     unsafe {
-        while record != bottom && flow.is_continue() {
-            let Frame {
-                function,
-                position,
-                slots,
-                ..
-            } = *record;
-            if let Some(function) = function.as_ref() {
-                let code = function
-                    .interpreted
-                    .get()
-                    .expect("a running function is linked");
-                let index = code.instruction_at(position);
-                let call = Call::new(
-                    function,
-                    slots,
-                    Position::Interpreted(position),
-                    index,
-                    progress,
-                );
-                (flow, progress) = (visit(call, Some(&raw mut (*record).env)), Progress::Called);
-            } else if let Some(compiler) = (*context).operations.compiler {
-                (compiler.unfold)(context, &*record, &mut |function, index, slots, address| {
-                    let call = Call::new(
-                        function,
-                        slots,
-                        Position::Compiled(address),
-                        index,
-                        progress,
-                    );
-                    (flow, progress) = (visit(call, None), Progress::Called);
-                    flow
-                });
+        let stride = (*context).native_frame_bytes;
+        let (mut native, mut slots): (*const u8, *mut u64) = (ptr::null(), ptr::null_mut());
+        while record != bottom {
+            let frame = &*record;
+            let (stop, mut position) = if frame.function.is_null() {
+                (native, slots) = if native.is_null() {
+                    (frame.position, frame.slots)
+                } else {
+                    (native.add(stride), slots)
+                };
+                if native.addr() + stride == frame.env as usize {
+                    (record, native) = (record.sub(1), ptr::null());
+                    continue;
+                }
+                let address = native.cast::<usize>().read();
+                (
+                    Context::compiled_stop(context, address),
+                    Position::Compiled(address),
+                )
+            } else {
+                slots = frame.slots;
+                (
+                    (*context).stops.interpreted(frame),
+                    Position::Interpreted(frame.position),
+                )
+            };
+            slots = slots.wrapping_sub(stop.shift as usize);
+            if (*context).edited.contains(&slots) {
+                position = Position::Detached;
             }
-            record = record.sub(1);
+            if stop.has_begun {
+                let call = stop.call(slots, position, progress);
+                visit(Running {
+                    call,
+                    stop,
+                    record,
+                    native,
+                })?;
+                progress = Progress::Called;
+            }
+            record = record.sub(native.is_null().into());
         }
     }
-    flow
+    Continue(())
 }
 
 /// # Safety
@@ -117,22 +146,22 @@ pub(super) unsafe fn walk(
     unsafe {
         let (mut record, mut fiber) = ((*context).frame, (*context).fiber);
         let (mut next, mut end) = ((*context).calls.activation, (*fiber).entries.len());
+        let mut progress = Progress::Begun;
         while let Some(activation) = next.as_ref() {
-            running(
-                context,
-                (record, activation.records),
-                Progress::Begun,
-                |call, env| {
-                    let env = env.unwrap_or_else(|| call.env_slot());
-                    visit(Found {
-                        call,
-                        env,
-                        fiber,
-                        entry: None,
-                        entries_beneath: end,
-                    })
-                },
-            )?;
+            running(context, (record, activation.records), progress, |running| {
+                visit(Found {
+                    call: running.call,
+                    env: running.env(),
+                    fiber,
+                    entry: None,
+                    entries_beneath: end,
+                })
+            })?;
+            progress = if activation.is_nested {
+                Progress::Called
+            } else {
+                Progress::Begun
+            };
             while fiber != activation.fiber {
                 parked(fiber, 0..end, &mut visit)?;
                 fiber = if fiber == activation.resumed {

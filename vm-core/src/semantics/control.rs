@@ -9,12 +9,17 @@
     reason = "the module states it once"
 )]
 
-use crate::engines::{Flow, Site};
+use core::marker::PhantomData;
+
+use crate::engines::{Body, Flow, Site};
 use crate::ids::{Entry, Fiber};
 use crate::runtime::{Context, Status, Transfer, known_place};
-use crate::spec::Type;
+use crate::spec::{Operand, Properties, Type, TypeRef};
 use crate::value::SlotValue;
 use crate::word::Word;
+
+/// With more slots of outputs, a row does not wait in place. They fit among a frame's spill slots.
+const MOST_OUTPUTS: usize = 8;
 
 /// Runs a function of the runtime that looks at the frame.
 #[inline(always)]
@@ -61,9 +66,10 @@ pub unsafe fn pass_enum_env<V: SlotValue>(site: &impl Site, env: V, mark: u64) -
 }
 
 #[inline(always)]
-pub unsafe fn send<V: SlotValue>(site: &impl Site, ty: Type, value: V) {
-    let [first, second] = value.into_slots();
-    unsafe { Context::send(site.context(), ty, first, second) };
+pub unsafe fn send<V: SlotValue>(site: &impl Site, types: &[Type], value: V) {
+    for (&ty, bits) in types.iter().zip(value.into_slots()) {
+        unsafe { Context::send_slot(site.context(), ty, bits) };
+    }
 }
 
 /// See `Context::transfer`.
@@ -78,26 +84,94 @@ pub unsafe fn transfer(
 ) -> Flow {
     unsafe {
         site.publish(true);
-        let _failed =
-            Context::transfer(site.context(), to, sends_window, continuation, target, env);
+        let context = site.context();
+        match to {
+            _ if sends_window || continuation != 0 => {
+                let _failed =
+                    Context::transfer(context, to, sends_window, continuation, target, env);
+            }
+            Transfer::Call => Context::begin_call(context, target, env),
+            Transfer::Resume => Context::begin_resume(context, target),
+            _ => _ = Context::transfer(context, to, false, 0, target, env),
+        }
     }
     Flow::Failed
 }
 
+/// The types of a row's outputs, if it can wait in place.
+struct Outputs<B>(PhantomData<B>);
+
+impl<B: Body> Outputs<B> {
+    const LISTED: &'static Option<[Type; MOST_OUTPUTS]> = &{
+        let (op, mut types) = (B::SPEC, [Type::I64; MOST_OUTPUTS]);
+        let mut can = op.kept_on_jump == 0
+            && op.outputs.len() <= MOST_OUTPUTS
+            && op.can(Properties::FALLS_THROUGH);
+        can &= !op.can(Properties::SENDS_ANY.union(Properties::KEEPS_EXTRAS));
+        let mut position = 0;
+        while position < op.inputs.len() {
+            can &= matches!(op.inputs[position], Operand::One(_));
+            position += 1;
+        }
+        position = 0;
+        while can && position < op.outputs.len() {
+            match op.outputs[position] {
+                Operand::One(TypeRef::Is(ty)) => types[position] = ty,
+                _ => can = false,
+            }
+            position += 1;
+        }
+        if can { Some(types) } else { None }
+    };
+}
+
+/// Ends a body that can wait, once it has dropped its own values.
+#[inline(always)]
+pub unsafe fn settle<B: Body>(site: &mut impl Site, flow: Flow) -> Flow {
+    unsafe {
+        let context = site.context();
+        if !matches!(flow, Flow::Failed) || !(*context).is_awaiting() {
+            return flow;
+        }
+        let Some(types) = Outputs::<B>::LISTED else {
+            let _failed = Context::park_for_await(context);
+            return Flow::Failed;
+        };
+        let (types, (function, slots)) = (&types[..B::SPEC.outputs.len()], site.frame());
+        let results = Context::await_in_place(context, &*function, slots, types);
+        if results.is_null() {
+            return Flow::Failed;
+        }
+        site.resume(true);
+        for (position, ty) in types.iter().enumerate() {
+            let bits = *results.add(position);
+            match ty {
+                Type::F32 => site.output(position, <f32 as Word>::from_bits(bits)),
+                Type::F64 => site.output(position, f64::from_bits(bits)),
+                _ => site.output(position, ty.canonical(bits)),
+            }
+        }
+        Flow::Next
+    }
+}
+
 #[inline(always)]
 pub unsafe fn throw<E: SlotValue>(site: &mut impl Site, exception: E, is_rethrow: bool) -> Flow {
-    let [first, second] = exception.into_slots();
     unsafe {
         site.publish(true);
-        *(&raw mut (*site.context()).arguments).cast() = [first, second, is_rethrow.into()];
-        let _failed = Context::throw(site.context());
+        Context::begin_throw(site.context(), exception.into_slots(), is_rethrow);
     }
     Flow::Failed
 }
 
 #[inline(always)]
 pub unsafe fn release_frame(site: &mut impl Site) {
-    let _done = unsafe { published(site, |context| Context::release_frame(context)) };
+    unsafe {
+        let (function, slots) = site.frame();
+        if (*function).may_release(slots) {
+            let _done = published(site, |context| Context::release_frame(context));
+        }
+    }
 }
 
 #[inline(always)]

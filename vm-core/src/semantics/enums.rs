@@ -15,11 +15,22 @@ use crate::runtime::Context;
 use crate::spec::{OWNING_TAG, Type};
 use crate::value::SlotValue;
 
+/// A value that is known to own nothing. The compiler then leaves out the code that would drop it.
+#[inline(always)]
+unsafe fn plain<V: SlotValue>(slots: [u64; 2]) -> V {
+    unsafe {
+        core::hint::assert_unchecked(slots[0] < V::PLAIN_TAGS);
+        V::from_slots(slots)
+    }
+}
+
 #[inline(always)]
 pub unsafe fn enum_input<V: SlotValue>(site: &impl Site, position: usize, can_own: bool) -> V {
     unsafe {
         let slots = [site.input(position), site.input(position + 1)];
-        if can_own && site.is_borrowed(position) {
+        if can_own && site.owns_nothing() {
+            plain(slots)
+        } else if can_own && site.is_borrowed(position) {
             V::clone_from_slots(slots)
         } else {
             V::from_slots(slots)
@@ -68,7 +79,14 @@ unsafe fn local_slots(site: &impl Site, position: usize, is_unchanged: bool) -> 
 
 #[inline(always)]
 pub unsafe fn enum_local<V: SlotValue>(site: &impl Site, position: usize, is_unchanged: bool) -> V {
-    unsafe { V::clone_from_slots(local_slots(site, position, is_unchanged)) }
+    unsafe {
+        let slots = local_slots(site, position, is_unchanged);
+        if is_unchanged && site.owns_nothing() {
+            plain(slots)
+        } else {
+            V::clone_from_slots(slots)
+        }
+    }
 }
 
 #[inline(always)]
@@ -79,9 +97,11 @@ pub unsafe fn set_enum_local<V: SlotValue>(
     value: V,
 ) {
     unsafe {
-        let old = V::from_slots(local_slots(site, position, is_unchanged));
+        let old = local_slots(site, position, is_unchanged);
         write(site.local_address(position), value.into_slots());
-        drop(old);
+        if !(is_unchanged && site.owns_nothing()) {
+            drop(V::from_slots(old));
+        }
     }
 }
 

@@ -31,9 +31,24 @@ impl<'w> Host for Scene<'w> {
     }
 }
 
-pub fn load<'w>(config: &Config, text: &str, drawn: &'w mut Vec<i32>, debugger: Debugger<'w>) -> (Vm<Scenery, Scene<'w>>, Instance) {
-    let mut vm = Vm::borrowing(Scene { frames: 0, drawn, debugger }, config).unwrap();
-    let instance = vm.load(&Unit::assemble(&text.replace('|', "\n")).unwrap()).unwrap();
+pub fn load<'w>(
+    config: &Config,
+    text: &str,
+    drawn: &'w mut Vec<i32>,
+    debugger: Debugger<'w>,
+) -> (Vm<Scenery, Scene<'w>>, Instance) {
+    let mut vm = Vm::borrowing(
+        Scene {
+            frames: 0,
+            drawn,
+            debugger,
+        },
+        config,
+    )
+    .unwrap();
+    let instance = vm
+        .load(&Unit::assemble(&text.replace('|', "\n")).unwrap())
+        .unwrap();
     (vm, instance)
 }
 
@@ -41,8 +56,14 @@ pub fn load<'w>(config: &Config, text: &str, drawn: &'w mut Vec<i32>, debugger: 
 fn a_host_changes_what_it_has_borrowed() {
     on_every_engine(|config| {
         let mut drawn = vec![1];
-        let (mut vm, instance) = load(&config, "push 2 | draw | push 3 | draw | push 0 | return", &mut drawn, &|_, _| Ok(()));
-        vm.call::<(), i32>(instance.find("main").unwrap(), ()).unwrap();
+        let (mut vm, instance) = load(
+            &config,
+            "push 2 | draw | push 3 | draw | push 0 | return",
+            &mut drawn,
+            &|_, _| Ok(()),
+        );
+        vm.call::<(), i32>(instance.find("main").unwrap(), ())
+            .unwrap();
         assert_eq!(vm.into_host().frames, 2);
         assert_eq!(drawn, [1, 2, 3]);
     });

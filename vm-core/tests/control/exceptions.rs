@@ -7,21 +7,32 @@ use crate::machine::{Control, Value, check, with, with_config};
 
 /// `main` runs `body` with an object beneath it, and returns both what comes of that.
 fn guarded(functions: &str, body: &str) -> String {
-    format!("{functions} | fn main 0 2 | .catch start, end, caught, 1 | object 0 | start: | {body} | end: | return_all | caught: | int -1 | note | return_all")
+    format!(
+        "{functions} | fn main 0 2 | .catch start, end, caught, 1 | object 0 | start: | {body} | end: | return_all | caught: | int -1 | note | return_all"
+    )
 }
 
 #[test]
 fn a_handler_gets_what_is_thrown_in_its_range() {
     check(&guarded("", "int 5"), "~0 => #0 5");
     check(&guarded("", "object 1 | int 5 | throw"), "~1 -1 ~0 => #0 5");
-    check(&guarded("", "object 1 | text 5 | host_throw"), "~1 -1 ~0 => #0 '5'");
+    check(
+        &guarded("", "object 1 | text 5 | host_throw"),
+        "~1 -1 ~0 => #0 '5'",
+    );
 }
 
 #[test]
 fn unwinding_drops_the_frames_on_its_way() {
     let functions = "fn inner 1 1 | object 3 | int 7 | throw | fn outer 1 1 | get 0 | object 2 | call inner | return";
-    check(&guarded(functions, "object 1 | call outer"), "~3 ~2 ~1 -1 ~0 => #0 7");
-    check(&guarded(functions, "object 1 | reenter outer"), "~3 ~2 ~1 -1 ~0 => #0 7");
+    check(
+        &guarded(functions, "object 1 | call outer"),
+        "~3 ~2 ~1 -1 ~0 => #0 7",
+    );
+    check(
+        &guarded(functions, "object 1 | reenter outer"),
+        "~3 ~2 ~1 -1 ~0 => #0 7",
+    );
 }
 
 #[test]
@@ -37,8 +48,14 @@ fn a_handler_sees_the_locals_as_they_were() {
 #[test]
 fn a_protected_call_has_its_own_handler() {
     let main = "fn main 0 2 | object 0 | object 1 | protected_call callee, failed | return_all | failed: | dup | note | return_all";
-    check(&format!("fn callee 1 1 | int 3 | return | {main}"), "~1 ~0 => #0 3");
-    check(&format!("fn callee 1 1 | int 4 | throw | {main}"), "~1 4 ~0 => #0 4");
+    check(
+        &format!("fn callee 1 1 | int 3 | return | {main}"),
+        "~1 ~0 => #0 3",
+    );
+    check(
+        &format!("fn callee 1 1 | int 4 | throw | {main}"),
+        "~1 4 ~0 => #0 4",
+    );
 }
 
 const CLEANED: &str = "fn inner 0 1 | object 1 | throw @11
@@ -46,15 +63,37 @@ const CLEANED: &str = "fn inner 0 1 | object 1 | throw @11
 
 #[test]
 fn a_clean_up_runs_and_the_exception_keeps_its_backtrace() {
-    with(&format!("{CLEANED} | rethrow | fn main 0 1 | call middle @33 | return"), |program| {
-        let error = program.call("main", vec![]).unwrap_err();
-        assert_eq!((error.kind(), program.log.take()), (ErrorKind::Exception, "8".into()));
-        assert_eq!(frames(&error), [("inner", 11), ("middle", 22), ("main", 33)]);
-        assert_eq!(program.vm.take_exception::<Value>(&error).unwrap().to_string(), "#1");
-        assert_eq!(program.vm.take_exception::<Value>(&error), None);
-    });
-    check(&guarded(&format!("{CLEANED} | rethrow"), "call middle"), "8 -1 ~0 ~1 => #0 #1");
-    check(&guarded(&format!("{CLEANED} | int 2 | throw"), "call middle"), "8 ~1 -1 ~0 => #0 2");
+    with(
+        &format!("{CLEANED} | rethrow | fn main 0 1 | call middle @33 | return"),
+        |program| {
+            let error = program.call("main", vec![]).unwrap_err();
+            assert_eq!(
+                (error.kind(), program.log.take()),
+                (ErrorKind::Exception, "8".into())
+            );
+            assert_eq!(
+                frames(&error),
+                [("inner", 11), ("middle", 22), ("main", 33)]
+            );
+            assert_eq!(
+                program
+                    .vm
+                    .take_exception::<Value>(&error)
+                    .unwrap()
+                    .to_string(),
+                "#1"
+            );
+            assert_eq!(program.vm.take_exception::<Value>(&error), None);
+        },
+    );
+    check(
+        &guarded(&format!("{CLEANED} | rethrow"), "call middle"),
+        "8 -1 ~0 ~1 => #0 #1",
+    );
+    check(
+        &guarded(&format!("{CLEANED} | int 2 | throw"), "call middle"),
+        "8 ~1 -1 ~0 => #0 2",
+    );
 }
 
 #[test]
@@ -68,36 +107,68 @@ fn the_host_chooses_which_errors_are_caught() {
 
 #[test]
 fn no_handler_catches_the_end_of_fuel() {
-    with_config(&guarded("", "again: | jump again"), |config| config.fuel(1000), |program| {
-        program.vm.host_mut().catches_errors = true;
-        assert_eq!(program.call("main", vec![]).unwrap_err().trap(), Some(&Trap::OutOfFuel));
-    });
+    with_config(
+        &guarded("", "again: | jump again"),
+        |config| config.fuel(1000),
+        |program| {
+            program.vm.host_mut().catches_errors = true;
+            assert_eq!(
+                program.call("main", vec![]).unwrap_err().trap(),
+                Some(&Trap::OutOfFuel)
+            );
+        },
+    );
 }
 
 #[test]
 fn guest_code_runs_before_an_overflow_unwinds() {
     let functions = "fn deep 1 1 | get 0 | call deep | return | fn wrap 1 1 | int 6 | note | get 0 | text 1 | add | return";
-    for adjust in [(|config| config.stack_slots(3000)) as fn(vm_core::Config) -> _, |config| config.call_depth(50)] {
-        with_config(&guarded(functions, "object 1 | call deep"), adjust, |program| {
-            let wrap = program.entry("wrap");
-            (program.vm.host_mut().catches_errors, program.vm.host_mut().message_handler) = (true, Some(wrap));
-            for _ in 0..2 {
-                assert_eq!(program.trace(), "6 ~1 -1 ~0 => #0 'call stack exhausted1'");
-            }
-        });
+    for adjust in [
+        (|config| config.stack_slots(3000)) as fn(vm_core::Config) -> _,
+        |config| config.call_depth(50),
+    ] {
+        with_config(
+            &guarded(functions, "object 1 | call deep"),
+            adjust,
+            |program| {
+                let wrap = program.entry("wrap");
+                (
+                    program.vm.host_mut().catches_errors,
+                    program.vm.host_mut().message_handler,
+                ) = (true, Some(wrap));
+                for _ in 0..2 {
+                    assert_eq!(program.trace(), "6 ~1 -1 ~0 => #0 'call stack exhausted1'");
+                }
+            },
+        );
     }
 }
 
 #[test]
 fn the_verifier_checks_handlers_as_edges() {
     let cases = [
-        (".catch a, b, c, 1 | nil | a: | drop | nil | b: | return | c: | return", "its handler keeps 1"),
-        (".catch a, b, c, 0 | a: | nil | b: | return | c: | box | return", "box"),
-        (".catch b, a, c, 0 | a: | nil | b: | return | c: | return", "ends before it starts"),
-        (".catch a, c, e, 0 | .catch b, d, e, 0 | a: | nil | b: | nil | c: | nil | d: | return | e: | return", "overlap"),
+        (
+            ".catch a, b, c, 1 | nil | a: | drop | nil | b: | return | c: | return",
+            "its handler keeps 1",
+        ),
+        (
+            ".catch a, b, c, 0 | a: | nil | b: | return | c: | box | return",
+            "box",
+        ),
+        (
+            ".catch b, a, c, 0 | a: | nil | b: | return | c: | return",
+            "ends before it starts",
+        ),
+        (
+            ".catch a, c, e, 0 | .catch b, d, e, 0 | a: | nil | b: | nil | c: | nil | d: | return | e: | return",
+            "overlap",
+        ),
     ];
     for (body, expected) in cases {
-        let error = Unit::<Control>::assemble(&format!(".function f () -> (Value) | {body}").replace('|', "\n")).unwrap_err();
+        let error = Unit::<Control>::assemble(
+            &format!(".function f () -> (Value) | {body}").replace('|', "\n"),
+        )
+        .unwrap_err();
         assert!(error.to_string().contains(expected), "{error}");
     }
 }

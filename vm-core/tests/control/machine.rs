@@ -104,11 +104,17 @@ impl Host for Runtime {
     }
 
     fn read(cx: &mut Context, port: i32) -> Result<i32, Error> {
-        if port == 0 { Ok(100) } else { Err(cx.suspend()) }
+        if port == 0 {
+            Ok(100)
+        } else {
+            Err(cx.suspend())
+        }
     }
 
     fn to_exception(cx: &mut Context, error: &Error) -> Option<Value> {
-        cx.host().catches_errors.then(|| Value::Text(Rc::new(error.to_string())))
+        cx.host()
+            .catches_errors
+            .then(|| Value::Text(Rc::new(error.to_string())))
     }
 
     fn on_throw(cx: &mut Context, exception: Value) -> Value {
@@ -130,7 +136,8 @@ pub struct Program {
 pub fn assemble(text: &str) -> Unit<Control> {
     let line = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
         ["fn", name, params, results] => {
-            let [params, results] = [params, results].map(|count| vec!["Value"; count.parse().unwrap()].join(", "));
+            let [params, results] =
+                [params, results].map(|count| vec!["Value"; count.parse().unwrap()].join(", "));
             format!(".function {name} ({params}) -> ({results})\n")
         }
         _ => format!("{line}\n"),
@@ -151,8 +158,15 @@ impl Program {
     /// What happens in a call to `main`, and then what comes of it.
     pub fn trace(&mut self) -> String {
         let outcome = match self.call("main", Vec::new()) {
-            Ok(values) => values.iter().map(Value::to_string).collect::<Vec<_>>().join(" "),
-            Err(error) => self.vm.take_exception::<Value>(&error).map_or(error.to_string(), |value| format!("threw {value}")),
+            Ok(values) => values
+                .iter()
+                .map(Value::to_string)
+                .collect::<Vec<_>>()
+                .join(" "),
+            Err(error) => self
+                .vm
+                .take_exception::<Value>(&error)
+                .map_or(error.to_string(), |value| format!("threw {value}")),
         };
         format!("{} => {outcome}", self.log.take()).trim().into()
     }
@@ -167,7 +181,11 @@ pub fn with_config(text: &str, adjust: fn(Config) -> Config, mut test: impl FnMu
         for config in [config.clone().fold(false), config] {
             let mut vm = Vm::new(Runtime::default(), &adjust(config)).unwrap();
             let (instance, log) = (vm.load(&unit).unwrap(), Rc::clone(&vm.host().log));
-            test(&mut Program { vm, instance, log: Rc::clone(&log) });
+            test(&mut Program {
+                vm,
+                instance,
+                log: Rc::clone(&log),
+            });
             assert_eq!(log.live.get(), 0);
         }
     });

@@ -14,7 +14,10 @@ pub struct Pair {
     tail: Item,
 }
 
-const SPOILED: Pair = Pair { head: Item::Number(-1_000_000), tail: Item::Empty };
+const SPOILED: Pair = Pair {
+    head: Item::Number(-1_000_000),
+    tail: Item::Empty,
+};
 
 pub struct Heap {
     last: Note,
@@ -35,7 +38,10 @@ impl Heap {
         if !self.moved.contains_key(&old) {
             // SAFETY: no object is freed before the heap is.
             let Pair { head, tail } = unsafe { old.replace(SPOILED) };
-            let copy = Pair { head: self.evacuate(head), tail: self.evacuate(tail) };
+            let copy = Pair {
+                head: self.evacuate(head),
+                tail: self.evacuate(tail),
+            };
             let new = self.add(copy);
             self.moved.extend([(old, new), (new, new)]);
         }
@@ -50,7 +56,9 @@ impl Heap {
 impl Drop for Heap {
     fn drop(&mut self) {
         // SAFETY: `add` leaked each one.
-        self.objects.drain(..).for_each(|pair| drop(unsafe { Box::from_raw(pair) }));
+        self.objects
+            .drain(..)
+            .for_each(|pair| drop(unsafe { Box::from_raw(pair) }));
     }
 }
 
@@ -65,8 +73,12 @@ impl Host for Heap {
     }
 }
 
-pub fn heap() -> Heap {
-    Heap { last: Note::Loud(true), objects: Vec::new(), moved: HashMap::new() }
+fn heap() -> Heap {
+    Heap {
+        last: Note::Loud(true),
+        objects: Vec::new(),
+        moved: HashMap::new(),
+    }
 }
 
 /// `list` gives the numbers below its argument.
@@ -80,7 +92,10 @@ fn check_sums(text: &str, expected: [i32; 2]) {
         let mut vm = Vm::<Moving>::new(heap(), &config.checking(true)).unwrap();
         let main = vm.load(&unit).unwrap().find("main").unwrap();
         for _ in 0..3 {
-            assert_eq!(<[Item; 2]>::from(vm.call::<(), (Item, Item)>(main, ()).unwrap()), expected.map(Item::Number));
+            assert_eq!(
+                <[Item; 2]>::from(vm.call::<(), (Item, Item)>(main, ()).unwrap()),
+                expected.map(Item::Number)
+            );
         }
     });
 }
@@ -98,7 +113,13 @@ fn locals_and_operands_move() {
 #[test]
 fn an_environment_moves() {
     let inner = ".function inner () -> (Item, Item) | env | number 3 | env | pair | sum | number 9 | env | call list | set 0 | return".replace("(Item, Item) |", "(Item, Item) | .local Item |");
-    check_sums(&format!("{} | {MAIN} | number 6 | env | call list | call inner | set 0 | sum | get 0 | return", inner), [15, 18]);
+    check_sums(
+        &format!(
+            "{} | {MAIN} | number 6 | env | call list | call inner | set 0 | sum | get 0 | return",
+            inner
+        ),
+        [15, 18],
+    );
 }
 
 #[test]
@@ -123,11 +144,24 @@ fn enums_stand_in_pools_and_host_fields() {
     let unit = Unit::assemble(&text.replace('|', "\n")).unwrap();
     on_every_engine(|config| {
         let mut vm = Vm::<Moving>::new(heap(), &config).unwrap();
-        assert_eq!(vm.load_with(&unit, Linkage::new().pool(Pool::Note, [1u64, 2])).unwrap_err().kind(), ErrorKind::Link);
+        assert_eq!(
+            vm.load_with(&unit, Linkage::new().pool(Pool::Note, [1u64, 2]))
+                .unwrap_err()
+                .kind(),
+            ErrorKind::Link
+        );
         let linkage = Linkage::new().pool_of_enums(Pool::Note, [Note::Pitch(200), Note::Rest]);
         let main = vm.load_with(&unit, linkage).unwrap().find("main").unwrap();
         let results: (Item, Item, Item, Note) = vm.call(main, ()).unwrap();
-        assert_eq!(results, (Item::Ratio(1.5), Item::Number(200), Item::Number(60), Note::Rest));
+        assert_eq!(
+            results,
+            (
+                Item::Ratio(1.5),
+                Item::Number(200),
+                Item::Number(60),
+                Note::Rest
+            )
+        );
         assert_eq!(vm.host().last, Note::Rest);
     });
 }

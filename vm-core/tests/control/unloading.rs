@@ -12,12 +12,32 @@ fn code_that_has_been_unloaded_is_an_error_to_call() {
         for _ in 0..50 {
             let instance = program.vm.load(&unit).unwrap();
             let answer = instance.find("answer").unwrap();
-            assert_eq!(program.call("apply", vec![Value::Function(answer)]).unwrap(), [Value::Int(42)]);
+            assert_eq!(
+                program
+                    .call("apply", vec![Value::Function(answer)])
+                    .unwrap(),
+                [Value::Int(42)]
+            );
             program.vm.unload(&instance).unwrap();
-            assert_eq!(program.call("apply", vec![Value::Function(answer)]).unwrap_err().kind(), ErrorKind::Usage);
-            assert_eq!(program.vm.call::<(), Value>(answer, ()).unwrap_err().kind(), ErrorKind::Usage);
-            assert_eq!(program.vm.unload(&instance).unwrap_err().kind(), ErrorKind::Usage);
-            sizes.push((program.vm.stats().functions_loaded, program.vm.stats().machine_code_bytes));
+            assert_eq!(
+                program
+                    .call("apply", vec![Value::Function(answer)])
+                    .unwrap_err()
+                    .kind(),
+                ErrorKind::Usage
+            );
+            assert_eq!(
+                program.vm.call::<(), Value>(answer, ()).unwrap_err().kind(),
+                ErrorKind::Usage
+            );
+            assert_eq!(
+                program.vm.unload(&instance).unwrap_err().kind(),
+                ErrorKind::Usage
+            );
+            sizes.push((
+                program.vm.stats().functions_loaded,
+                program.vm.stats().machine_code_bytes,
+            ));
         }
         assert_eq!(sizes[10], sizes[49]);
     });
@@ -32,7 +52,12 @@ fn a_load_stays_while_a_fiber_runs_it_or_another_imports_it() {
         vm.resume(fiber, Value::Nil).unwrap();
         assert_eq!(vm.unload(instance).unwrap_err().kind(), ErrorKind::Usage);
         vm.drop_fiber(fiber).unwrap();
-        let other = vm.load_with(&importer, Linkage::new().import(importer.find("pass").unwrap(), pass)).unwrap();
+        let other = vm
+            .load_with(
+                &importer,
+                Linkage::new().import(importer.find("pass").unwrap(), pass),
+            )
+            .unwrap();
         assert_eq!(vm.unload(instance).unwrap_err().kind(), ErrorKind::Usage);
         vm.unload(&other).unwrap();
         vm.unload(instance).unwrap();

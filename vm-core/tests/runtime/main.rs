@@ -26,4 +26,4 @@ mod traced;
 mod verifier;
 mod wide;
 
-use common::{configs, frames, on_every_engine, panic_of};
+use common::{frames, on_every_engine, panic_of};

@@ -44,7 +44,12 @@ fn implementation(
     name: &Ident,
     statements: TokenStream,
 ) -> TokenStream {
+    let awaits = model.ops[opcode].can(Properties::AWAITS);
     let (machine, spec, opcode) = (&model.name, spec::constant(opcode), number(opcode));
+    let mut run = quote!(__semantics(site));
+    if awaits {
+        run = quote!(let flow = #run; unsafe { __vm::settle::<Self>(site, flow) });
+    }
     // The inner function is safe, so that the table needs its own `unsafe`.
     quote! {
         unsafe impl __vm::Body for super::bodies::#name {
@@ -58,7 +63,7 @@ fn implementation(
                 fn __semantics(__site: &mut impl __vm::Site) -> __vm::Flow {
                     #statements
                 }
-                __semantics(site)
+                #run
             }
         }
     }

@@ -38,6 +38,12 @@ pub fn definition(
         let (ty, message) = (payload(variant)?, format!("the payload of `{name}::{}` is more than one word; put it behind a pointer, such as `Rc` or `Box`", variant.name));
         Some(quote!(::core::assert!(::core::mem::size_of::<#ty>() <= 8 && ::core::mem::align_of::<#ty>() <= 8, #message);))
     });
+    let plain = number(
+        variants
+            .iter()
+            .filter(|variant| !owns || variant.payload.is_none() || variant.plain.is_some())
+            .count(),
+    );
     let is_empty = format!("`{name}` needs a payload that is not empty");
     let variants = variants.iter().map(|variant| {
         let (Variant { name, docs, .. }, tag, payload) =
@@ -60,6 +66,7 @@ pub fn definition(
 
         unsafe impl ::vm_core::SlotValue for #name {
             const SLOTS: ::core::primitive::usize = 2;
+            const PLAIN_TAGS: ::core::primitive::u64 = #plain;
             const BUILT_IN: ::core::option::Option<::vm_core::Type> = ::core::option::Option::None;
 
             #[inline(always)]

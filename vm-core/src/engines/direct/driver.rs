@@ -119,11 +119,35 @@ unsafe fn interpret(mut ip: *const u8, mut registers: Registers) -> Status {
         unsafe {
             match registers.dispatch(ip) {
                 Exit::Done => return Status::Done,
-                Exit::Failed => return Status::Failed,
+                Exit::Failed if !(*registers.context).is_deferring() => return Status::Failed,
+                Exit::Failed => match catch(registers.context) {
+                    Some(handler) => (ip, registers) = handler,
+                    None => return Status::Failed,
+                },
                 Exit::Parked => {
                     (ip, registers) = *SaveArea::parked(&raw mut (*registers.context).save_area)
                 }
             }
         }
+    }
+}
+
+/// Where the handler of what a row has thrown starts, if this run of the engine has it.
+#[inline(never)]
+unsafe fn catch(context: *mut Context) -> Option<(*const u8, Registers)> {
+    // SAFETY: the row has published its frame, and the records above `entry_frame` are this run's.
+    unsafe {
+        let mut catcher = Context::catch_in_place(context, (*context).entry_frame)?;
+        (*context).frame = catcher.record;
+        let catch = catcher.stop.catch.as_mut()?;
+        if catch.landing == 0 {
+            catch.landing = landing(context, catch.target)?.expose_provenance();
+            (*context).stops.remember(catcher.stop);
+        }
+        let registers = Registers::entering(context, catcher.stop.function, catcher.call.slots);
+        Some((
+            core::ptr::with_exposed_provenance(catcher.stop.catch?.landing),
+            registers,
+        ))
     }
 }

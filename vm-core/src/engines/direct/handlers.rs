@@ -173,7 +173,7 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
                         (*record).position = end;
                         return tail_call_slowly(callee, env, context);
                     }
-                    if spec.owns {
+                    if spec.owns && (*(*record).function).may_release(registers.slots) {
                         (*record).position = end;
                         let _done = Context::release_frame(context);
                     }

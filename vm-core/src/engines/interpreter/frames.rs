@@ -263,6 +263,9 @@ unsafe fn run_pushed(context: *mut Context, interpret: impl FnOnce() -> Status) 
         (*context).unwind_below =
             native_stack_pointer().map_or(0, |pointer| pointer.saturating_sub(NATIVE_ALLOWANCE));
         let status = Context::catch_above(context, frame, interpret);
+        if status == Status::Failed && (*context).is_deferring() {
+            let _failed = Context::park_for_request(context);
+        }
         ((*context).entry_frame, (*context).unwind_below) = outer;
         (*context).frame = frame;
         status

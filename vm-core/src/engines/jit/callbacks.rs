@@ -1,7 +1,7 @@
 //! The Rust functions that compiled code reaches through its trampolines, or by a fault.
 
 use super::arguments::{load_arguments, register_params, register_result, set_base};
-use super::state::{JitCode, Stop, awaited};
+use super::state::{JitCode, Point, awaited};
 use crate::Word;
 use crate::os;
 use crate::runtime::{Context, Fault, Function, HostThunk, Status};
@@ -12,19 +12,19 @@ pub fn trap_trampoline_for(address: usize) -> Option<usize> {
     // SAFETY: only this engine's code has an owner. The faulting thread is running that code, so
     // nothing is changing its Vm's tables.
     let code = (!context.is_null()).then(|| unsafe { JitCode::of(context) })?;
-    let stop = code.stop_at(address + 1)?;
+    let stop = code.point_at(address + 1)?;
     stop.call.is_none().then_some(code.cache.trampolines.trap)
 }
 
 /// # Safety
 ///
 /// Compiled code of `context` has just left through a trampoline.
-unsafe fn innermost_stop<'a>(context: *const Context) -> Stop<'a> {
+unsafe fn innermost_stop<'a>(context: *const Context) -> Point<'a> {
     // SAFETY: the trampoline published the address of its return address.
     unsafe {
         let address = (*(*context).frame).position.cast::<usize>().read();
         JitCode::of(context)
-            .stop_at(address)
+            .point_at(address)
             .expect("compiled code stops only at its stop points")
     }
 }
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
     // arguments' slots are in the caller's frame.
     unsafe {
         let cache = &JitCode::of(context).cache;
-        let (convention, done) = (cache.backend.convention(), cache.trampolines.done);
+        let (convention, done) = (cache.convention, cache.trampolines.done);
         let registers = &(*context).save_area.registers;
         let stop = innermost_stop(context);
         // A prologue comes here too, if its frame does not fit.

@@ -8,5 +8,5 @@ mod site;
 mod state;
 
 pub use compile::{CompileError, Request, compile, disassemble, seal};
-pub use run::{can_run, enter_loop, forget, has_loop_entry, has_room, resume, run};
-pub use state::{Jit, unfold};
+pub use run::{can_run, enter_loop, forget, has_loop_entry, has_room, land, resume, run};
+pub use state::{Jit, locate};

@@ -2,12 +2,11 @@
 
 use super::arguments::{load_arguments, register_result, set_base};
 use super::state::{Jit, JitCode, Limits};
+use crate::Word;
 use crate::engines::native;
-use crate::program::Instruction;
 use crate::runtime::{
-    Call, Context, Frame, Function, Position, Resume, SPILL_SLOTS, Status, StubExit,
+    Call, Context, Frame, Function, Position, Resume, Running, SPILL_SLOTS, Status, StubExit,
 };
-use crate::spec::Type;
 
 /// Whether `function` has machine code that is ready to run.
 ///
@@ -32,7 +31,7 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
         if (*context).frame >= (*context).frame_limit {
             return Context::refuse_call(context, function, slots, env);
         }
-        let convention = JitCode::of(context).cache.backend.convention();
+        let convention = JitCode::of(context).cache.convention;
         load_arguments(context, convention, function, slots, env);
         execute(
             context,
@@ -78,13 +77,15 @@ pub unsafe fn resume(
                 (code.handler(address, target)?, 0)
             }
             (Position::Compiled(address), _) => {
-                let shift = code.stop_at(address)?.call?.shift as usize;
-                let (convention, registers) = (
-                    code.cache.backend.convention(),
-                    &mut (*context).save_area.registers,
-                );
-                let narrow = matches!(call.function().code().instructions.get(call.index as usize + 1), Some(next) if shift != 0 && is_narrow(function, next));
-                let result = *slots.add(shift) & if narrow { u32::MAX.into() } else { u64::MAX };
+                let stop = Context::compiled_stop(context, address);
+                let (shift, registers) = (stop.shift as usize, &mut (*context).save_area.registers);
+                let convention = code.cache.convention;
+                let result = *slots.add(shift)
+                    & if stop.is_narrow {
+                        u32::MAX.into()
+                    } else {
+                        u64::MAX
+                    };
                 convention
                     .arguments
                     .iter()
@@ -111,11 +112,24 @@ pub unsafe fn resume(
     }
 }
 
-/// Whether the top operand before `instruction` has 32 bits.
-#[inline(always)]
-fn is_narrow(function: &Function, instruction: &Instruction) -> bool {
-    let top = function.code().stacks.top_down(instruction.stack).next();
-    matches!(top, Some(Type::I32 | Type::F32))
+/// `Compiler::land`.
+///
+/// # Safety
+///
+/// `catcher` is a compiled call in the innermost record, and has a handler.
+pub unsafe fn land(context: *mut Context, catcher: &Running) {
+    // SAFETY: the caller's promise. The next return address on the native stack is the call's own.
+    unsafe {
+        let (convention, area) = (
+            JitCode::of(context).cache.convention,
+            &mut (*context).save_area,
+        );
+        area.registers[convention.callee.index()] =
+            catcher.native.add(convention.native_frame_bytes).to_bits();
+        area.registers[convention.frame.index()] = catcher.call.slots.to_bits();
+        area.target = catcher.stop.catch.unwrap_unchecked().landing;
+        set_base(context, convention, catcher.call.function());
+    }
 }
 
 /// `Operations::forget`.
@@ -199,7 +213,7 @@ unsafe fn execute(
     unsafe {
         let (caller, record) = ((*context).frame, (*context).frame.add(1));
         let (jit, code) = (Jit::of(context), JitCode::of(context));
-        let (convention, limits) = (code.cache.backend.convention(), code.limits());
+        let (convention, limits) = (code.cache.convention, code.limits());
         let enter = code.cache.trampolines.enter;
         let calls_left = (*context).frame_limit.offset_from_unsigned(caller);
         let outer_limits = limits.replace(Limits {

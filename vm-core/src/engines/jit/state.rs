@@ -7,7 +7,8 @@ use vm_codegen::assembler::StopPoint;
 use vm_codegen::ir::Call;
 
 use crate::engines::native::{CodeCache, NativeCode};
-use crate::runtime::{Context, Fault, Frame, Function, VisitCompiled};
+use crate::runtime::{Context, Fault, Frame, Function, Stop};
+use crate::spec::Type;
 
 /// What each prologue checks. It lies near the code, so that one instruction reaches it.
 #[repr(C)]
@@ -74,7 +75,7 @@ pub struct Compiled {
 }
 
 /// A place where compiled code has stopped.
-pub struct Stop<'a> {
+pub struct Point<'a> {
     pub function: &'a Function,
     pub instruction: u32,
     /// Absent at a memory access.
@@ -172,9 +173,9 @@ impl JitCode {
         (compiled.start == address).then_some(function)
     }
 
-    /// The stop at a return address, or at one past the start of a memory access.
+    /// The point at a return address, or at one past the start of a memory access.
     #[inline]
-    pub fn stop_at(&self, address: usize) -> Option<Stop<'_>> {
+    pub fn point_at(&self, address: usize) -> Option<Point<'_>> {
         // A call can be a function's last instruction, so its return address is the next one's start.
         let (compiled, function) = self.compiled_before(address - 1)?;
         let offset = u32::try_from(address - compiled.start).ok()?;
@@ -182,7 +183,7 @@ impl JitCode {
             .stop_points
             .binary_search_by_key(&offset, |point| point.offset);
         let point = compiled.stop_points[found.ok()?];
-        Some(Stop {
+        Some(Point {
             function,
             instruction: point.source,
             call: compiled.calls.get(point.call as usize),
@@ -195,6 +196,7 @@ impl JitCode {
         let symbols = [
             (trampolines.leave, "<host>"),
             (trampolines.trap, "<trap>"),
+            (trampolines.land, "<handler>"),
             (trampolines.uncompiled, "<not compiled yet>"),
             (limits + offset_of!(Limits, values), "<stack limit>"),
             (limits + offset_of!(Limits, native), "<depth limit>"),
@@ -207,36 +209,39 @@ impl JitCode {
 
     /// How many compiled calls a published record stands for.
     pub fn depth(&self, record: &Frame) -> usize {
-        let stride = self.cache.backend.convention().native_frame_bytes;
+        let stride = self.cache.convention.native_frame_bytes;
         (record.env as usize - record.position.addr()) / stride - 1
     }
 }
 
-/// `Compiler::unfold`. A traced environment is in its slot.
+/// `Compiler::locate`.
 ///
 /// # Safety
 ///
-/// `context` is running, and `record` is one of its own that compiled code has published.
-pub unsafe fn unfold(context: *const Context, record: &Frame, visit: VisitCompiled<'_>) {
+/// Compiled code of `context` has made a call with this return address.
+#[cold]
+pub unsafe fn locate(context: *const Context, address: usize) -> Stop {
     // SAFETY: the caller vouches for the context.
     let code = unsafe { JitCode::of(context) };
-    let (mut slots, stride) = (
-        record.slots,
-        code.cache.backend.convention().native_frame_bytes,
+    let point = code
+        .point_at(address)
+        .expect("compiled code stops only at its stop points");
+    let (mut stop, verified) = (
+        Stop::new(address, point.function, point.instruction),
+        point.function.code(),
     );
-    for depth in 0..code.depth(record) {
-        // SAFETY: between the record's two stack pointers lie only native frames of compiled code.
-        let address = unsafe { record.position.add(depth * stride).cast::<usize>().read() };
-        let stop = code
-            .stop_at(address)
-            .expect("compiled code stops only at its stop points");
-        slots = slots.wrapping_sub(stop.call.map_or(0, |call| call.shift as usize));
-        // A call whose frame does not fit has not begun.
-        let has_begun = stop
-            .call
-            .is_none_or(|call| call.fault != Some(Fault::STACK_OVERFLOW.0));
-        if has_begun && visit(stop.function, stop.instruction, slots, address).is_break() {
-            return;
-        }
+    if let Some(call) = point.call {
+        (stop.shift, stop.has_begun) = (call.shift, call.fault != Some(Fault::STACK_OVERFLOW.0));
     }
+    let next = verified
+        .instructions
+        .get(point.instruction as usize + 1)
+        .filter(|_| stop.shift != 0);
+    let result = next.and_then(|next| verified.stacks.top_down(next.stack).next());
+    stop.is_narrow = matches!(result, Some(Type::I32 | Type::F32));
+    stop.catch = stop.catch.and_then(|mut catch| {
+        catch.landing = code.handler(address, catch.target)?;
+        Some(catch)
+    });
+    stop
 }

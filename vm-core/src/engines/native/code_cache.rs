@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use vm_codegen::assembler::{Assembler, Section};
 use vm_codegen::backend::Backend;
 use vm_codegen::pipeline::Pipeline;
+use vm_codegen::registers::Convention;
 use vm_codegen::trampolines::{TrampolineConfig, Trampolines};
 
 use crate::os::{CodeMemory, perf_map};
@@ -64,6 +65,7 @@ pub unsafe fn enter(trampoline: usize, frame: *mut u64) -> Status {
 pub struct CodeCache {
     pub memory: CodeMemory,
     pub backend: &'static dyn Backend,
+    pub convention: &'static Convention,
     pub trampolines: Trampolines,
     anchor: Option<usize>,
     names_for_perf: bool,
@@ -82,6 +84,7 @@ impl CodeCache {
         let mut cache = Self {
             memory,
             backend,
+            convention: backend.convention(),
             trampolines: Trampolines::default(),
             anchor: (!context.generated.spec.uses_memory).then_some(config.context),
             names_for_perf: context.config.perf_map,
@@ -90,6 +93,7 @@ impl CodeCache {
         let resume = cache.install(resume, "(resuming a call)")?;
         // A call can then fail through them even if the rest can no longer run.
         cache.memory.finish_fixed_part(context.config.code_limit)?;
+        context.native_frame_bytes = cache.convention.native_frame_bytes;
         context.reset_native_entries(core::ptr::with_exposed_provenance(
             cache.trampolines.uncompiled,
         ));

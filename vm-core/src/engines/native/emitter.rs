@@ -6,7 +6,7 @@ use vm_codegen::build::{Builder, Place, Variable};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
 
-use crate::runtime::{Context, Fault, HostThunk, KNOWN_ENTRIES};
+use crate::runtime::{Context, Fault, KNOWN_ENTRIES};
 use crate::spec::OWNING_TAG;
 
 /// The argument of every generated emitter.
@@ -64,8 +64,8 @@ pub trait NativeSite {
     fn ret(&mut self, results: &[Value]);
     fn ret_window(&mut self);
     fn fault(&mut self, fault: Fault);
-    /// Calls a function of the runtime that stops the engine.
-    fn stop(&mut self, thunk: HostThunk, arguments: &[Value]);
+    /// Calls `Context::throw`.
+    fn unwind(&mut self, arguments: &[Value]);
     /// Leaves the whole instruction to its stub. This path has done nothing yet.
     fn fall_back(&mut self);
 
@@ -125,10 +125,7 @@ pub trait NativeSite {
     /// The exception has one word or two.
     fn throw(&mut self, words: &[Value], is_rethrow: bool) {
         let is_rethrow = self.constant(Width::I64, is_rethrow.into());
-        self.stop(
-            Context::throw,
-            &[words[0], words[words.len() - 1], is_rethrow],
-        );
+        self.unwind(&[words[0], words[words.len() - 1], is_rethrow]);
     }
 
     fn context_field(&mut self, access: Access, offset: usize) -> Value {

@@ -23,7 +23,8 @@ pub const OPERATIONS: Operations = Operations {
         compile: compile_ahead,
         disassemble: jit::disassemble,
         call_uncompiled,
-        unfold: jit::unfold,
+        locate: jit::locate,
+        land: jit::land,
     }),
     tier_up: Some(tier_up),
 };

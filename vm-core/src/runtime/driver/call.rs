@@ -4,7 +4,7 @@ use super::state::{Driver, Next};
 use crate::error::Trap;
 use crate::runtime::context::Context;
 use crate::runtime::fiber::Parked;
-use crate::runtime::frame::{Call, Position, Progress};
+use crate::runtime::frame::Call;
 use crate::runtime::function::Function;
 use crate::runtime::hooks::Event;
 use crate::runtime::release;
@@ -29,7 +29,7 @@ impl Driver<'_> {
             }
             ((*context).call_info, (*context).call_env) = (callee.info, callee.env);
             ((*context).calls.launched, (*context).calls.wants_stop) = (slots, false);
-            let calls = self.fiber().calls;
+            let (fiber, calls) = ((*context).fiber, self.fiber().calls);
             // A tail call may leave the function, which must still be there to tell its results.
             function.pin();
             let status = Context::catch_above(context, (*context).frame, || {
@@ -38,7 +38,7 @@ impl Driver<'_> {
             function.unpin();
             if status == Status::Failed
                 && matches!((*context).request, Some(Request::Unwind))
-                && self.fiber().calls == calls
+                && (*fiber).calls == calls
             {
                 // The call never began.
                 for (slot, &ty) in function.signature().params.iter().enumerate().rev() {
@@ -94,7 +94,7 @@ impl Driver<'_> {
                 self.fiber().saved.extend(transit.drain(params.len()..));
             }
             release::truncate(context, transit, params.len());
-            self.unload_transit(slots);
+            Context::unload_transit(context, slots);
             Ok(slots)
         }
     }
@@ -103,7 +103,7 @@ impl Driver<'_> {
     unsafe fn begin_detached(&mut self, callee: Callee, slots: *mut u64) -> Next {
         unsafe {
             let (spec, function) = (self.spec(), &*callee.function);
-            let mut call = Call::new(function, slots, Position::Detached, 0, Progress::Before);
+            let mut call = Call::detached(function, slots, 0);
             let locals = function.code().named_locals(spec);
             for (slot, &ty) in locals
                 .iter()

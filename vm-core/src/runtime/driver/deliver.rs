@@ -9,14 +9,14 @@ use crate::runtime::frame::{Call, Position, Progress};
 use crate::runtime::hooks::Event;
 use crate::runtime::release;
 use crate::runtime::request::Resume;
-use crate::runtime::slot::{default_words, slots_of};
+use crate::runtime::slot::{Slot, default_words, slots_of};
 use crate::runtime::status::{Fault, Status, StubExit};
 use crate::spec::{MachineSpec, Properties, Type};
 
 pub(in crate::runtime) type Types = SmallVec<[Type; 8]>;
 
 /// The type of each slot that a call's instruction leaves when it falls through.
-#[inline(always)]
+#[inline(never)]
 fn output_types(call: &Call, floor: u32) -> Types {
     let code = call.function().code();
     let after = code.instructions[call.index as usize + 1].stack;
@@ -24,6 +24,16 @@ fn output_types(call: &Call, floor: u32) -> Types {
     let mut types: Types = code.stacks.top_down(after).take(count).collect();
     types.reverse();
     types
+}
+
+/// Whether `values` have exactly those types.
+#[inline(always)]
+fn has_output_types(call: &Call, values: &[Slot]) -> bool {
+    let code = call.function().code();
+    let after = code.instructions[call.index as usize + 1].stack;
+    let mut pairs = values.iter().rev().zip(code.stacks.top_down(after));
+    code.stacks.height(after) == call.floor() + values.len() as u32
+        && pairs.all(|(slot, ty)| slot.ty == ty)
 }
 
 /// The type of each slot that a fiber which can be resumed is waiting for.
@@ -108,19 +118,6 @@ impl Driver<'_> {
         }
     }
 
-    /// Moves the values in transit to `slots`.
-    #[inline(always)]
-    pub(super) unsafe fn unload_transit(&mut self, slots: *mut u64) {
-        unsafe {
-            let transit = &mut (*self.context).transit;
-            for (position, slot) in transit.iter().enumerate() {
-                // Volatile, because there are too few to be worth vectorising.
-                slots.add(position).write_volatile(slot.bits);
-            }
-            transit.clear();
-        }
-    }
-
     #[inline]
     pub(super) unsafe fn deliver(&mut self) -> Next {
         unsafe {
@@ -178,13 +175,15 @@ impl Driver<'_> {
     unsafe fn deliver_to_instruction(&mut self, call: Call) -> Next {
         unsafe {
             let floor = call.floor();
-            if !self.receive(&output_types(&call, floor), Some(&call)) {
+            if !has_output_types(&call, &(*self.context).transit)
+                && !self.receive(&output_types(&call, floor), Some(&call))
+            {
                 return self.raise(Fault::SIGNATURE_MISMATCH);
             }
-            if self.spec().owns && call.progress == Progress::Begun {
+            if call.instruction().window() != 0 && call.progress == Progress::Begun {
                 release::drop_operands(self.context, &call, call.window());
             }
-            self.unload_transit(call.operands().add(floor as usize));
+            Context::unload_transit(self.context, call.operands().add(floor as usize));
             self.go_on(call)
         }
     }
@@ -217,13 +216,7 @@ impl Driver<'_> {
     pub(super) unsafe fn detach_at(&mut self, index: u32) -> Next {
         let call = unsafe { self.top() };
         let (last, offset) = (call.index, call.instruction().source_offset);
-        *call = Call::new(
-            call.function(),
-            call.slots,
-            Position::Detached,
-            index,
-            Progress::Before,
-        );
+        *call = Call::detached(call.function(), call.slots, index);
         if index <= last || call.instruction().source_offset != offset {
             call.events = Event::Line.bit();
         }

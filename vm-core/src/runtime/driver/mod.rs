@@ -22,6 +22,7 @@ use super::fiber::{FiberData, Parked};
 use super::request::{Callee, Request};
 use super::status::Status;
 use crate::error::Error;
+use crate::ids::Fiber;
 use crate::spec::Type;
 pub(super) use deliver::awaited_types;
 use state::{Driver, Next};
@@ -32,6 +33,8 @@ pub(super) enum Start {
     /// An engine has run a call, and stopped.
     Stopped,
     Resume(*mut FiberData),
+    /// A row resumes it in place. The activation fails at the first request that can concern that row.
+    Nested(Fiber),
     Unwind(*mut FiberData, Error),
 }
 
@@ -62,10 +65,22 @@ pub(super) unsafe fn drive(
             Start::Call(callee) => driver.call(callee, (*activation).base),
             Start::Stopped => Next::Stopped,
             Start::Resume(fiber) => driver.resume_for_host(fiber),
+            Start::Nested(fiber) => driver.resume_for_row(fiber),
             Start::Unwind(fiber, error) => driver.unwind_for_host(fiber, error),
         };
+        let is_nested = (*activation).is_nested;
         let status = loop {
             next = match next {
+                Next::Stopped
+                    if is_nested
+                        && !(*context).request.as_ref().is_some_and(Request::is_routine) =>
+                {
+                    break Status::Failed;
+                }
+                Next::Step if is_nested => {
+                    (*context).request = Some(Request::Step);
+                    break Status::Failed;
+                }
                 Next::Stopped => driver.serve(),
                 Next::Call(callee, slots) => driver.call(callee, slots),
                 Next::Deliver => driver.deliver(),
@@ -76,7 +91,9 @@ pub(super) unsafe fn drive(
                 Next::Done(status) => break status,
             };
         };
-        (*context).fiber = (*activation).fiber;
+        if !is_nested {
+            (*context).fiber = (*activation).fiber;
+        }
         (
             (*context).frame_limit,
             (*context).stack_limit,
@@ -112,6 +129,7 @@ impl Driver<'_> {
                 Request::Wait(state) => self.wait(state),
                 Request::Deliver => Next::Deliver,
                 Request::Proceed => self.proceed(),
+                Request::Step => Next::Step,
             }
         }
     }

@@ -36,7 +36,7 @@ impl Driver<'_> {
 
     pub(super) unsafe fn resume_for_host(&mut self, fiber: *mut FiberData) -> Next {
         unsafe {
-            (*self.activation).resumed = fiber;
+            ((*self.activation).resumed, (*self.activation).waiter) = (fiber, fiber);
             Next::Switch(fiber)
         }
     }

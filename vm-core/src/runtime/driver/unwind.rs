@@ -86,7 +86,7 @@ impl Driver<'_> {
     #[cold]
     pub(super) unsafe fn unwind_for_host(&mut self, fiber: *mut FiberData, error: Error) -> Next {
         unsafe {
-            (*self.activation).resumed = fiber;
+            ((*self.activation).resumed, (*self.activation).waiter) = (fiber, fiber);
             self.switch_to(fiber);
             self.throw_error(error, true)
         }

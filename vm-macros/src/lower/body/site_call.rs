@@ -302,8 +302,8 @@ impl SiteCall {
             }
         });
         let sends = sent.iter().map(|(name, ty)| {
-            let slot = slot_type(ty.slot());
-            quote!(unsafe { __vm::send::<#ty>(__site, #slot, #name) };)
+            let slots = ty.slots().into_iter().map(slot_type);
+            quote!(unsafe { __vm::send::<#ty>(__site, &[#(#slots),*], #name) };)
         });
         let (sends_window, continuation) = (self.sent.is_none(), number(continuation));
         let result = if self.continuation.is_some() {

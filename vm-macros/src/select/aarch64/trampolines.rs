@@ -46,7 +46,17 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     }
     jump_to(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
 
+    let land = asm.position();
+    read(asm, X16, config.carrier(CONVENTION.callee));
+    dynasm!(asm; .arch aarch64; mov sp, x16);
+    pop_link(asm);
+    for reg in [CONVENTION.frame, CONVENTION.base] {
+        read(asm, reg, config.carrier(reg));
+    }
+    jump_to(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
+
     Trampolines {
+        land,
         enter,
         leave,
         trap,

@@ -301,16 +301,25 @@ impl JitSite<'_> {
         self.b.tail_call();
         self.b.bind(slow);
         self.flush_window();
-        self.stop_engine(Context::tail_call, &[callee, env.unwrap_or(callee)]);
+        self.stop_engine(
+            Context::tail_call,
+            &[callee, env.unwrap_or(callee)],
+            self.options.trampolines.trap,
+        );
     }
 
-    pub(super) fn stop_engine(&mut self, thunk: HostThunk, arguments: &[Value]) {
+    /// Calls a function of the runtime, and if that does not fail, leaves by `trampoline`.
+    pub(super) fn stop_engine(&mut self, thunk: HostThunk, arguments: &[Value], trampoline: usize) {
         self.b.mark_cold();
         self.publish_from(0);
         self.call_rust(thunk as usize, arguments, false);
+        self.leave_by(trampoline);
+    }
+
+    pub(super) fn leave_by(&mut self, trampoline: usize) {
         self.b.trap(Call {
             fault: Some(Fault::OUT_OF_BOUNDS.0),
-            ..Call::to(self.options.trampolines.trap)
+            ..Call::to(trampoline)
         });
     }
 

@@ -185,11 +185,15 @@ impl<'a> JitSite<'a> {
     pub(super) fn slot_variable(&mut self, slot: u32, ty: Type) -> Value {
         // The runtime finds the tag of an environment in the call info.
         let is_env_tag = self.spec.has_call_info && slot == self.code.call_info_slot();
-        let storage = if self.spec.is_managed(ty) || is_env_tag || self.spec.debuggable || slot >= self.first_memory_slot {
-                Storage::Root(slot)
-            } else {
-                Storage::Slot(slot)
-            };
+        let storage = if self.spec.is_managed(ty)
+            || is_env_tag
+            || self.spec.debuggable
+            || slot >= self.first_memory_slot
+        {
+            Storage::Root(slot)
+        } else {
+            Storage::Slot(slot)
+        };
         self.b.var(storage, width_of(ty))
     }
 }

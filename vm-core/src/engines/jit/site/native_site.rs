@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::state::JitSite;
 use crate::engines::native::{NativeSite, immediate_width};
-use crate::runtime::{Fault, HostThunk};
+use crate::runtime::{Context, Fault};
 use crate::spec::{Effects, Properties};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::Value;
@@ -225,8 +225,8 @@ impl NativeSite for JitSite<'_> {
         self.raise(fault);
     }
 
-    fn stop(&mut self, thunk: HostThunk, arguments: &[Value]) {
-        self.stop_engine(thunk, arguments);
+    fn unwind(&mut self, arguments: &[Value]) {
+        self.stop_engine(Context::throw, arguments, self.options.trampolines.land);
     }
 
     fn fall_back(&mut self) {

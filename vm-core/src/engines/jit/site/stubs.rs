@@ -86,6 +86,11 @@ impl JitSite<'_> {
                 site.jump_table(position, index);
             });
         }
+        if self.op.can(Properties::THROWS) {
+            self.on_exit(exit, StubExit::CAUGHT, |site| {
+                site.leave_by(site.options.trampolines.land)
+            });
+        }
         if self.op.can(Properties::RETURNS) {
             self.on_exit(exit, StubExit::RETURN, Self::return_for_stub);
         }

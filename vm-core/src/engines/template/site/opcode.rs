@@ -13,7 +13,7 @@ use crate::engines::template::kind::Opcode;
 use crate::engines::template::program::Start;
 use crate::engines::template::registers::{Activation, TosState};
 use crate::runtime::StubExit;
-use crate::runtime::{Context, Fault, Frame, Function, HostThunk};
+use crate::runtime::{Context, Fault, Frame, Function};
 use crate::spec::{Effects, ImmediateKind, OpSpec, Operand, Tos, TypeRef};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::Value;
@@ -303,14 +303,16 @@ impl NativeSite for TemplateSite<'_, '_> {
         self.cpu.rust_result(index, width)
     }
 
-    fn stop(&mut self, thunk: HostThunk, arguments: &[Value]) {
-        self.cpu.call_rust(thunk, arguments, false);
+    fn unwind(&mut self, arguments: &[Value]) {
+        self.cpu.call_rust(Context::throw, arguments, false);
         self.unreachable();
     }
 
     fn tail_call(&mut self, callee: Value, env: Option<Value>) {
         let env = env.map_or(callee, |env| self.cpu.b.widened(env));
-        self.stop(Context::tail_call, &[callee, env]);
+        self.cpu
+            .call_rust(Context::tail_call, &[callee, env], false);
+        self.unreachable();
     }
 
     fn fault(&mut self, fault: Fault) {

@@ -1,0 +1,215 @@
+//! The short cut for an `.await` that gives a row its value. The row stays in its engine, and the
+//! callee or the fiber runs above it on the native stack. It is parked only if that one stops for more.
+
+use core::ptr;
+
+use super::context::{Activation, Context};
+use super::driver::{self, Start};
+use super::frame::{Progress, SPILL_SLOTS};
+use super::function::Function;
+use super::request::{Callee, Request};
+use super::slot::Slot;
+use super::stacks;
+use super::status::Status;
+use crate::ids::{Entry, Fiber};
+use crate::spec::Type;
+use crate::word::Word;
+
+/// Past this many, the engines return to the driver, which empties the native stack.
+const MOST_NESTED: u32 = if cfg!(native) { 32 } else { 2 };
+
+impl Context {
+    /// Makes a call with the values in transit the request, which `await_in_place` then serves.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running, and has `callee`.
+    #[inline(always)]
+    pub unsafe fn begin_call(context: *mut Context, callee: u64, env: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let callee = Self::callee(context, Function::at(Entry::from_bits(callee)), env);
+            Self::defer(context, Request::Call(callee));
+        }
+    }
+
+    /// The same for a resumption.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running.
+    #[inline(always)]
+    pub unsafe fn begin_resume(context: *mut Context, fiber: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::defer(context, Request::Resume(Fiber(fiber))) };
+    }
+
+    /// Whether one of those two has begun.
+    #[inline(always)]
+    pub fn is_awaiting(&self) -> bool {
+        self.calls.is_deferring && !matches!(self.request, Some(Request::Throw { .. }))
+    }
+
+    /// Leaves it to the driver.
+    ///
+    /// # Safety
+    ///
+    /// It has begun, and the frame stands at a safepoint.
+    #[inline(never)]
+    pub unsafe fn park_for_await(context: *mut Context) -> Status {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let _failed = Self::park_for_request(context);
+            Self::send_any(context, None);
+        }
+        Status::Failed
+    }
+
+    /// Serves the request of the innermost call, which is `caller` at `slots`, and gives the slots of
+    /// the `results`. With null the engine must stop.
+    ///
+    /// # Safety
+    ///
+    /// It follows `begin_call` or `begin_resume`. The frame stands at a safepoint, and its row has
+    /// dropped or sent all its inputs.
+    #[inline(never)]
+    pub unsafe fn await_in_place(
+        context: *mut Context,
+        caller: &Function,
+        slots: *mut u64,
+        results: &[Type],
+    ) -> *const u64 {
+        // SAFETY: the caller's promise. Nothing is live past the frame's end across an `.await`.
+        unsafe {
+            let (spec, end) = (
+                (*context).spec(),
+                slots.add(caller.code().frame_slots as usize),
+            );
+            (*context).calls.is_deferring = false;
+            // A debugger could drop a local that `direct` is about to replace.
+            let can_nest = (*context).calls.nested < MOST_NESTED
+                && (*context).frame != (*(*context).calls.activation).records
+                && !(spec.debuggable && spec.owns)
+                && stacks::has_native_room(&(*context).native_stack, (*context).config.stack_slots);
+            (*context).calls.nested += 1;
+            let status = match (*context).request {
+                Some(Request::Call(callee))
+                    if can_nest && Self::can_call(context, &*callee.function, end, results) =>
+                {
+                    Self::call_in_place(context, callee, end)
+                }
+                Some(Request::Resume(fiber)) if can_nest => {
+                    Self::resume_in_place(context, fiber, end, results)
+                }
+                _ => {
+                    Self::park(context, Progress::Called);
+                    Status::Failed
+                }
+            };
+            (*context).calls.nested -= 1;
+            if spec.debuggable && Self::must_leave_engine(context, caller, slots) {
+                if status == Status::Done {
+                    let values = results.iter().enumerate().map(|(slot, &ty)| Slot {
+                        ty,
+                        bits: *end.add(slot),
+                    });
+                    (*context).transit.extend(values);
+                    let _failed = Self::ask_driver(context, Progress::Called, Request::Deliver);
+                }
+                (*context).edited.retain(|&frame| frame != slots);
+                return ptr::null();
+            }
+            if status == Status::Done {
+                end
+            } else {
+                ptr::null()
+            }
+        }
+    }
+
+    /// Whether a debugger has come to need the call.
+    #[inline(always)]
+    unsafe fn must_leave_engine(
+        context: *const Context,
+        function: &Function,
+        slots: *mut u64,
+    ) -> bool {
+        // SAFETY: the context and its running fiber are live.
+        let (context, fiber) = unsafe { (&*context, &*(*context).fiber) };
+        function.is_diverted.get()
+            || fiber.hooks().events != 0 && !context.calls.in_hook
+            || context.edited.contains(&slots)
+    }
+
+    /// Whether a call at `slots` needs nothing of the driver, and will begin.
+    #[inline(always)]
+    unsafe fn can_call(
+        context: *const Context,
+        callee: &Function,
+        slots: *mut u64,
+        results: &[Type],
+    ) -> bool {
+        // SAFETY: the context is live.
+        let (context, signature) = (unsafe { &*context }, callee.signature());
+        let fits = || {
+            let end = slots.wrapping_add(callee.code().frame_slots as usize);
+            end <= context.stack_limit
+                && (!callee.spills_much.get() || end.wrapping_add(SPILL_SLOTS) <= context.stack_end)
+        };
+        (callee.is_compiled.get() || !callee.interpreter_entry.get().is_null())
+            && signature.results[..] == *results
+            && context
+                .transit
+                .iter()
+                .map(|slot| &slot.ty)
+                .eq(&signature.params)
+            && fits()
+    }
+
+    #[inline(always)]
+    unsafe fn call_in_place(context: *mut Context, callee: Callee, slots: *mut u64) -> Status {
+        // SAFETY: `can_call` has found room for the frame.
+        unsafe {
+            (*context).request = None;
+            Self::unload_transit(context, slots);
+            ((*context).call_info, (*context).call_env) = (callee.info, callee.env);
+            Self::catch_above(context, (*context).frame, || {
+                ((*context).operations.run)(context, &*callee.function, slots, callee.env)
+            })
+        }
+    }
+
+    /// It leaves the results at `slots`, which are a frame's spill slots.
+    #[inline(always)]
+    unsafe fn resume_in_place(
+        context: *mut Context,
+        fiber: Fiber,
+        slots: *mut u64,
+        results: &[Type],
+    ) -> Status {
+        // SAFETY: the activation is taken off the list before it ends.
+        unsafe {
+            (*context).request = None;
+            let (resumer, calls) = ((*context).fiber, &raw mut (*context).calls);
+            let mut activation = Activation {
+                waiter: (*(*calls).activation).waiter,
+                is_nested: true,
+                ..Activation::within(&*context, slots.add(results.len()))
+            };
+            let outer = ((*calls).free, (*calls).launched, (*calls).wants_stop);
+            let activation = &raw mut activation;
+            (*calls).activation = activation;
+            let status = driver::drive(context, activation, Start::Nested(fiber), Some(results));
+            (*calls).activation = (*activation).outer;
+            ((*calls).free, (*calls).launched, (*calls).wants_stop) = outer;
+            if status == Status::Done {
+                Self::unload_transit(context, slots);
+            } else if (*context).request.is_some() {
+                let stopped = core::mem::replace(&mut (*context).fiber, resumer);
+                Self::park(context, Progress::Called);
+                (*context).fiber = stopped;
+            }
+            status
+        }
+    }
+}
