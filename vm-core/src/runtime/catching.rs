@@ -10,8 +10,8 @@ use super::status::Status;
 use super::walk::{self, Running};
 
 impl Context {
-    /// Makes a row's throw the request. Once the row has dropped its own values, its engine calls
-    /// `catch_in_place` or `park_for_request`.
+    /// Makes a row's throw the request. Once the row has dropped its own values,
+    /// its engine calls `catch_in_place` or `park_for_request`.
     ///
     /// # Safety
     ///
@@ -66,7 +66,10 @@ impl Context {
     ///
     /// As for `finish_native_throw`, and those records are the innermost engine's.
     #[inline(always)]
-    pub unsafe fn catch_in_place(context: *mut Context, bottom: *mut Frame) -> Option<Running> {
+    pub unsafe fn catch_in_place<'a>(
+        context: *mut Context,
+        bottom: *mut Frame,
+    ) -> Option<Running<'a>> {
         // SAFETY: the caller's promise. No guest code runs in a destructor.
         unsafe {
             let Some(Request::Throw {
@@ -80,16 +83,18 @@ impl Context {
                 return None;
             }
             let (spec, records, mut owns) = ((*context).spec(), ((*context).frame, bottom), false);
-            let found = walk::running(context, records, Progress::Begun, |running| {
+            let found = walk::running(context, records, |running| {
                 owns |= running.stop.can_own;
                 if running.stop.has_handler {
                     return Break(running);
                 }
-                owns |= running.call.function().may_own_locals(running.call.slots);
+                owns |= (*running.stop.function).may_own_locals(running.slots);
                 Continue(())
             });
             let catcher = found.break_value()?;
-            let slot = catcher.call.slots.add(catcher.stop.catch?.slot as usize);
+            let slot = catcher
+                .slots
+                .add(catcher.stop.catch.as_ref()?.slot as usize);
             if owns {
                 Self::drop_up_to(context, bottom, slot);
             }
@@ -109,26 +114,23 @@ impl Context {
     /// As for `catch_in_place`.
     #[inline(never)]
     unsafe fn drop_up_to(context: *mut Context, bottom: *mut Frame, slot: *mut u64) {
+        let mut progress = Progress::Begun;
         // SAFETY: the caller's promise.
         _ = unsafe {
-            walk::running(
-                context,
-                ((*context).frame, bottom),
-                Progress::Begun,
-                |running| {
-                    let call = &running.call;
-                    if running.stop.has_handler {
-                        release::drop_above(
-                            context,
-                            call,
-                            slot.offset_from_unsigned(call.operands()) as u32,
-                        );
-                        return Break(());
-                    }
-                    release::drop_call(context, call, running.env());
-                    Continue(())
-                },
-            )
+            walk::running(context, ((*context).frame, bottom), |running| {
+                let call =
+                    running.call(context, core::mem::replace(&mut progress, Progress::Called));
+                if running.stop.has_handler {
+                    release::drop_above(
+                        context,
+                        &call,
+                        slot.offset_from_unsigned(call.operands()) as u32,
+                    );
+                    return Break(());
+                }
+                release::drop_call(context, &call, running.env(&call));
+                Continue(())
+            })
         };
     }
 }

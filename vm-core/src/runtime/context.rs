@@ -113,7 +113,7 @@ pub struct Compiler {
     /// The stop that has a return address.
     pub locate: unsafe fn(*const Context, usize) -> Stop,
     /// Prepares the `land` trampoline for going to the handler of a compiled call.
-    pub land: unsafe fn(*mut Context, &Running),
+    pub land: unsafe fn(*mut Context, &Running<'_>),
 }
 
 /// What became of a frame that was offered to the next tier.
@@ -280,7 +280,7 @@ pub struct Context {
     pub execution_counts: ExecutionCounts,
     /// Why `tiered` is not tiering.
     pub stays_interpreted: Option<&'static str>,
-    pub stops: Stops,
+    pub(super) stops: Stops,
     /// The distance between two return addresses on the native stack of compiled code.
     pub native_frame_bytes: usize,
     pub(super) calls: Calls,

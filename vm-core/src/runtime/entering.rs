@@ -6,7 +6,7 @@ use core::ptr;
 use core::sync::atomic::Ordering;
 
 use super::context::{Activation, Calls, Context};
-use super::frame::{FEW_SPILL_SLOTS, POISONED_SLOTS, Progress, SPILL_SLOTS};
+use super::frame::{FEW_SPILL_SLOTS, POISONED_SLOTS, SPILL_SLOTS};
 use super::stacks::{self, Pool, Stacks};
 use super::status::Status;
 use super::walk;
@@ -129,29 +129,24 @@ fn leave(context: &mut Context, stacks: Box<Stacks>) {
 unsafe fn free_slot(context: *mut Context) -> *mut u64 {
     // SAFETY: the caller's promise.
     unsafe {
-        let (mut free, records) = (
-            (*context).calls.free,
-            (*(*context).calls.activation).records,
-        );
-        _ = walk::running(
-            context,
-            ((*context).frame, records),
-            Progress::Begun,
-            |walk::Running { call, .. }| {
-                // On the Vm's own stack every engine leaves the same room, so all overflow alike.
-                let has_few = (*context).is_in_fiber() && !call.function().spills_much.get();
-                free = call.end().wrapping_add(if has_few {
-                    FEW_SPILL_SLOTS
-                } else {
-                    SPILL_SLOTS
-                });
-                ControlFlow::Break(())
-            },
-        );
-        free
+        let records = ((*context).frame, (*(*context).calls.activation).records);
+        let Some(innermost) = walk::running(context, records, ControlFlow::Break).break_value()
+        else {
+            return (*context).calls.free;
+        };
+        // On the Vm's own stack every engine leaves the same room, so all overflow alike.
+        let function = &*innermost.stop.function;
+        let has_few = (*context).is_in_fiber() && !function.spills_much.get();
+        let spills = if has_few {
+            FEW_SPILL_SLOTS
+        } else {
+            SPILL_SLOTS
+        };
+        innermost
+            .slots
+            .wrapping_add(function.code().frame_slots as usize + spills)
     }
 }
-
 /// # Safety
 ///
 /// `context` is running, and stands at a safepoint.

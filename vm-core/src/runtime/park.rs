@@ -19,16 +19,18 @@ impl Context {
     ///
     /// `context` is running, and its innermost frame is published and has got as far as `progress`.
     #[inline]
-    pub(super) unsafe fn park(context: *mut Context, progress: Progress) -> bool {
+    pub(super) unsafe fn park(context: *mut Context, mut progress: Progress) -> bool {
         // SAFETY: the caller's promise. The walk reads only records.
         unsafe {
             let (fiber, has_env) = (&mut *(*context).fiber, (*context).spec().env.is_some());
             let (first, records) = (fiber.entries.len(), (*(*context).calls.activation).records);
-            _ = walk::running(context, ((*context).frame, records), progress, |running| {
+            _ = walk::running(context, ((*context).frame, records), |running| {
+                let call =
+                    running.call(context, core::mem::replace(&mut progress, Progress::Called));
                 if has_env {
-                    *running.call.env_slot() = *running.env();
+                    *call.env_slot() = *running.env(&call);
                 }
-                fiber.push_call(running.call);
+                fiber.push_call(call);
                 ControlFlow::<()>::Continue(())
             });
             fiber.entries[first..].reverse();

@@ -26,6 +26,7 @@ impl Fault {
     pub const FIRST_OF_TABLE: u32 = 5;
 
     /// The trap whose message is `MachineSpec::traps[index]`.
+    #[inline]
     pub const fn of_table(index: u32) -> Self {
         Self(Self::FIRST_OF_TABLE + index)
     }

@@ -1,22 +1,24 @@
 //! The places in an engine's code where a call can stand. Working one out takes searches, so a Vm
-//! remembers those that it has met lately.
+//! remembers those that it has met.
 
 use alloc::boxed::Box;
-use core::cell::{Cell, OnceCell};
-use core::ptr;
+use alloc::rc::Rc;
+use core::cell::{Cell, UnsafeCell};
+use core::ptr::NonNull;
+
+use hashbrown::HashMap;
 
 use super::context::Context;
-use super::frame::{Call, Frame, Position, Progress};
+use super::frame::Frame;
 use super::function::Function;
+use crate::spec::Properties;
 
-const REMEMBERED: usize = 256;
+const RECENT: usize = 512;
 
 /// What is fixed about one such place.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
 pub struct Stop {
     /// A `Frame::position`, or a return address.
-    address: usize,
+    pub(super) address: usize,
     pub function: *const Function,
     pub index: u32,
     /// The number of operands beneath the instruction's inputs.
@@ -25,7 +27,7 @@ pub struct Stop {
     pub shift: u32,
     /// False for a call whose frame does not fit.
     pub has_begun: bool,
-    /// Some operand beneath the inputs or in the window can own.
+    /// A throw that passes here may have operands to drop.
     pub(super) can_own: bool,
     /// The result that compiled code gets here has 32 bits.
     pub is_narrow: bool,
@@ -34,141 +36,139 @@ pub struct Stop {
     pub catch: Option<Catch>,
 }
 
-#[derive(Clone, Copy)]
 pub struct Catch {
     pub target: u32,
     /// Where in the frame the exception goes.
     pub(super) slot: u32,
     /// The handler's address in the engine's code, or 0 until the engine has said.
-    pub landing: usize,
+    pub landing: Cell<usize>,
 }
 
 impl Stop {
-    const NONE: Self = Self {
-        address: 0,
-        function: ptr::null(),
-        index: 0,
-        floor: 0,
-        shift: 0,
-        has_begun: true,
-        can_own: false,
-        is_narrow: false,
-        has_handler: false,
-        catch: None,
-    };
-
     /// The stop at `address`, in the instruction at `index` of a function that is prepared.
     pub fn new(address: usize, function: &Function, index: u32) -> Self {
         let (spec, code) = (function.unit().spec, function.code());
         let instruction = &code.instructions[index as usize];
         let floor = code.height_beneath_inputs(function.op(instruction), instruction);
         let beneath = code.stacks.truncate(instruction.stack, floor);
+        let throws_window =
+            instruction.window() != 0 && function.op(instruction).can(Properties::THROWS);
         let handler = code.handler_at(spec, index);
         Self {
             address,
             function,
             index,
             floor,
-            can_own: code.stacks.owned(if instruction.window() == 0 {
-                beneath
-            } else {
+            can_own: code.stacks.owned(if throws_window {
                 instruction.stack
+            } else {
+                beneath
             }) != 0,
             has_handler: handler.is_some(),
             catch: handler.filter(|it| !it.is_cleanup).map(|handler| Catch {
                 target: handler.target,
                 slot: code.first_operand_slot() + handler.height,
-                landing: 0,
+                landing: Cell::new(0),
             }),
-            ..Self::NONE
+            shift: 0,
+            has_begun: true,
+            is_narrow: false,
         }
-    }
-
-    /// The call that stands here.
-    #[inline(always)]
-    pub(super) fn call(&self, slots: *mut u64, position: Position, progress: Progress) -> Call {
-        Call::at(
-            self.function,
-            slots,
-            position,
-            (self.index, self.floor),
-            progress,
-        )
     }
 }
-
 /// A Vm that never looks at its frames allocates nothing for them.
 #[derive(Default)]
-pub struct Stops(OnceCell<Box<[Cell<Stop>; REMEMBERED]>>);
+pub struct Stops(UnsafeCell<Option<Box<Known>>>);
+
+struct Known {
+    recent: [Option<NonNull<Stop>>; RECENT],
+    /// A `Box` would claim to be the only pointer each time that the map moves it.
+    all: HashMap<usize, Rc<Stop>>,
+}
 
 impl Stops {
+    /// The stop at `address`, which `locate` works out the first time. It lives until `forget`.
     #[inline(always)]
-    fn place(&self, address: usize) -> &Cell<Stop> {
-        #[cold]
-        fn empty() -> Box<[Cell<Stop>; REMEMBERED]> {
-            let places: Box<[_]> = (0..REMEMBERED).map(|_| Cell::new(Stop::NONE)).collect();
-            places
-                .try_into()
-                .unwrap_or_else(|_| unreachable!("it has that length"))
+    fn at<'a>(&self, address: usize, locate: impl FnOnce() -> Stop) -> &'a Stop {
+        // SAFETY: nothing else refers to the cell's content, and `recent` points into `all`.
+        match unsafe {
+            (*self.0.get())
+                .as_ref()
+                .and_then(|known| Some(known.recent[place(address)]?.as_ref()))
+        } {
+            Some(stop) if stop.address == address => stop,
+            _ => self.find(address, locate),
         }
-        let hash = (address as u32).wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED.ilog2());
-        &self.0.get_or_init(empty)[hash as usize]
     }
 
-    pub fn remember(&self, stop: Stop) {
-        self.place(stop.address).set(stop);
+    #[inline(never)]
+    fn find<'a>(&self, address: usize, locate: impl FnOnce() -> Stop) -> &'a Stop {
+        // SAFETY: as in `at`. `locate` does not come back here.
+        unsafe {
+            let known = (*self.0.get()).get_or_insert_with(|| {
+                Box::new(Known {
+                    recent: [None; RECENT],
+                    all: HashMap::default(),
+                })
+            });
+            let stop = known
+                .all
+                .entry(address)
+                .or_insert_with(|| Rc::new(locate()));
+            known.recent[place(address)]
+                .insert(NonNull::from(&**stop))
+                .as_ref()
+        }
     }
 
     /// Comes before any code is freed.
-    pub fn forget(&self) {
-        for place in self.0.get().into_iter().flat_map(|places| places.iter()) {
-            // SAFETY: no reference into a `Cell` is live.
-            unsafe { (*place.as_ptr()).address = 0 };
-        }
+    pub fn forget(&mut self) {
+        *self.0.get_mut() = None;
     }
+}
 
+/// Return addresses often lie at even distances, which one multiplication would map to few places.
+#[inline(always)]
+fn place(address: usize) -> usize {
+    let mixed = (address as u32 ^ address as u32 >> 7).wrapping_mul(0x9e37_79b1);
+    (mixed >> (32 - RECENT.ilog2())) as usize
+}
+
+impl Context {
     /// Where an interpreted call stands.
     ///
     /// # Safety
     ///
-    /// `record` is published.
+    /// `record` is one that `context` has published, and nothing is unloaded for `'a`.
     #[inline(always)]
-    pub unsafe fn interpreted(&self, record: &Frame) -> Stop {
-        #[cold]
-        fn locate(function: &Function, position: *const u8) -> Stop {
-            let code = function
-                .interpreted
-                .get()
-                .expect("a running function is linked");
-            Stop::new(position.addr(), function, code.instruction_at(position))
+    pub(super) unsafe fn interpreted_stop<'a>(context: *const Context, record: &Frame) -> &'a Stop {
+        let Frame {
+            function, position, ..
+        } = *record;
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*context).stops.at(position.addr(), move || {
+                let code = (*function)
+                    .interpreted
+                    .get()
+                    .expect("a running function is linked");
+                Stop::new(position.addr(), &*function, code.instruction_at(position))
+            })
         }
-        let place = self.place(record.position.addr());
-        if (place.get().address, place.get().function) != (record.position.addr(), record.function)
-        {
-            // SAFETY: a function is not unloaded while a call runs it.
-            place.set(locate(unsafe { &*record.function }, record.position));
-        }
-        place.get()
     }
-}
 
-impl Context {
     /// Where the compiled call with this return address stands.
     ///
     /// # Safety
     ///
-    /// `context` has such a call.
+    /// `context` has such a call, and nothing is unloaded for `'a`.
     #[inline(always)]
-    pub unsafe fn compiled_stop(context: *const Context, address: usize) -> Stop {
+    pub unsafe fn compiled_stop<'a>(context: *const Context, address: usize) -> &'a Stop {
         // SAFETY: the caller's promise, so there is a compiler.
         unsafe {
-            let place = (*context).stops.place(address);
-            if place.get().address != address {
-                place.set(((*context).operations.compiler.unwrap_unchecked().locate)(
-                    context, address,
-                ));
-            }
-            place.get()
+            (*context).stops.at(address, move || {
+                ((*context).operations.compiler.unwrap_unchecked().locate)(context, address)
+            })
         }
     }
 }

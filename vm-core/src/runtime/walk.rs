@@ -29,21 +29,41 @@ pub(super) struct Found {
 
 /// A call that an engine is running.
 #[derive(Clone, Copy)]
-pub struct Running {
-    pub call: Call,
-    pub stop: Stop,
+pub struct Running<'a> {
+    pub stop: &'a Stop,
+    pub slots: *mut u64,
     pub record: *mut Frame,
     /// If it is compiled, where its return address is.
     pub native: *const u8,
 }
 
-impl Running {
+impl Running<'_> {
+    /// # Safety
+    ///
+    /// `context` is running it.
+    #[inline(always)]
+    pub(super) unsafe fn call(&self, context: *const Context, progress: Progress) -> Call {
+        // SAFETY: the caller's promise.
+        let position = match unsafe { (&(*context).edited, (*self.record).position) } {
+            (edited, _) if !edited.is_empty() && edited.contains(&self.slots) => Position::Detached,
+            (_, position) if self.native.is_null() => Position::Interpreted(position),
+            _ => Position::Compiled(self.stop.address),
+        };
+        Call::at(
+            self.stop.function,
+            self.slots,
+            position,
+            (self.stop.index, self.stop.floor),
+            progress,
+        )
+    }
+
     /// Where its environment is.
     #[inline(always)]
-    pub(super) fn env(&self) -> *mut u64 {
+    pub(super) fn env(&self, call: &Call) -> *mut u64 {
         match self.native.is_null() {
             true => self.record.wrapping_byte_add(offset_of!(Frame, env)).cast(),
-            false => self.call.env_slot(),
+            false => call.env_slot(),
         }
     }
 }
@@ -52,58 +72,48 @@ impl Running {
 ///
 /// # Safety
 ///
-/// They are published records of `context`.
+/// They are published records of `context`, which unloads nothing for `'a`.
 #[inline(always)]
-pub(super) unsafe fn running<B>(
+pub(super) unsafe fn running<'a, B>(
     context: *const Context,
     (mut record, bottom): (*mut Frame, *mut Frame),
-    mut progress: Progress,
-    mut visit: impl FnMut(Running) -> ControlFlow<B>,
+    mut visit: impl FnMut(Running<'a>) -> ControlFlow<B>,
 ) -> ControlFlow<B> {
     // SAFETY: the caller's promise. Between a record's two stack pointers lie only native frames of
     // compiled code, of which the last is the trampoline's.
     unsafe {
-        let stride = (*context).native_frame_bytes;
-        let (mut native, mut slots): (*const u8, *mut u64) = (ptr::null(), ptr::null_mut());
         while record != bottom {
-            let frame = &*record;
-            let (stop, mut position) = if frame.function.is_null() {
-                (native, slots) = if native.is_null() {
-                    (frame.position, frame.slots)
-                } else {
-                    (native.add(stride), slots)
-                };
-                if native.addr() + stride == frame.env as usize {
-                    (record, native) = (record.sub(1), ptr::null());
-                    continue;
+            let Frame {
+                function,
+                position: mut native,
+                mut slots,
+                env,
+            } = *record;
+            if function.is_null() {
+                let stride = (*context).native_frame_bytes;
+                while native.addr() != env as usize - stride {
+                    let stop = Context::compiled_stop(context, native.cast::<usize>().read());
+                    slots = slots.wrapping_sub(stop.shift as usize);
+                    if stop.has_begun {
+                        visit(Running {
+                            stop,
+                            slots,
+                            record,
+                            native,
+                        })?;
+                    }
+                    native = native.add(stride);
                 }
-                let address = native.cast::<usize>().read();
-                (
-                    Context::compiled_stop(context, address),
-                    Position::Compiled(address),
-                )
             } else {
-                slots = frame.slots;
-                (
-                    (*context).stops.interpreted(frame),
-                    Position::Interpreted(frame.position),
-                )
-            };
-            slots = slots.wrapping_sub(stop.shift as usize);
-            if (*context).edited.contains(&slots) {
-                position = Position::Detached;
-            }
-            if stop.has_begun {
-                let call = stop.call(slots, position, progress);
+                let stop = Context::interpreted_stop(context, &*record);
                 visit(Running {
-                    call,
                     stop,
+                    slots,
                     record,
-                    native,
+                    native: ptr::null(),
                 })?;
-                progress = Progress::Called;
             }
-            record = record.sub(native.is_null().into());
+            record = record.sub(1);
         }
     }
     Continue(())
@@ -148,10 +158,12 @@ pub(super) unsafe fn walk(
         let (mut next, mut end) = ((*context).calls.activation, (*fiber).entries.len());
         let mut progress = Progress::Begun;
         while let Some(activation) = next.as_ref() {
-            running(context, (record, activation.records), progress, |running| {
+            running(context, (record, activation.records), |running| {
+                let call =
+                    running.call(context, core::mem::replace(&mut progress, Progress::Called));
                 visit(Found {
-                    call: running.call,
-                    env: running.env(),
+                    call,
+                    env: running.env(&call),
                     fiber,
                     entry: None,
                     entries_beneath: end,

@@ -137,16 +137,17 @@ unsafe fn interpret(mut ip: *const u8, mut registers: Registers) -> Status {
 unsafe fn catch(context: *mut Context) -> Option<(*const u8, Registers)> {
     // SAFETY: the row has published its frame, and the records above `entry_frame` are this run's.
     unsafe {
-        let mut catcher = Context::catch_in_place(context, (*context).entry_frame)?;
+        let catcher = Context::catch_in_place(context, (*context).entry_frame)?;
         (*context).frame = catcher.record;
-        let catch = catcher.stop.catch.as_mut()?;
-        if catch.landing == 0 {
-            catch.landing = landing(context, catch.target)?.expose_provenance();
-            (*context).stops.remember(catcher.stop);
+        let catch = catcher.stop.catch.as_ref()?;
+        if catch.landing.get() == 0 {
+            catch
+                .landing
+                .set(landing(context, catch.target)?.expose_provenance());
         }
-        let registers = Registers::entering(context, catcher.stop.function, catcher.call.slots);
+        let registers = Registers::entering(context, catcher.stop.function, catcher.slots);
         Some((
-            core::ptr::with_exposed_provenance(catcher.stop.catch?.landing),
+            core::ptr::with_exposed_provenance(catch.landing.get()),
             registers,
         ))
     }

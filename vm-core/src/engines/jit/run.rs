@@ -117,7 +117,7 @@ pub unsafe fn resume(
 /// # Safety
 ///
 /// `catcher` is a compiled call in the innermost record, and has a handler.
-pub unsafe fn land(context: *mut Context, catcher: &Running) {
+pub unsafe fn land(context: *mut Context, catcher: &Running<'_>) {
     // SAFETY: the caller's promise. The next return address on the native stack is the call's own.
     unsafe {
         let (convention, area) = (
@@ -126,9 +126,9 @@ pub unsafe fn land(context: *mut Context, catcher: &Running) {
         );
         area.registers[convention.callee.index()] =
             catcher.native.add(convention.native_frame_bytes).to_bits();
-        area.registers[convention.frame.index()] = catcher.call.slots.to_bits();
-        area.target = catcher.stop.catch.unwrap_unchecked().landing;
-        set_base(context, convention, catcher.call.function());
+        area.registers[convention.frame.index()] = catcher.slots.to_bits();
+        area.target = catcher.stop.catch.as_ref().unwrap_unchecked().landing.get();
+        set_base(context, convention, &*catcher.stop.function);
     }
 }
 

@@ -239,8 +239,8 @@ pub unsafe fn locate(context: *const Context, address: usize) -> Stop {
         .filter(|_| stop.shift != 0);
     let result = next.and_then(|next| verified.stacks.top_down(next.stack).next());
     stop.is_narrow = matches!(result, Some(Type::I32 | Type::F32));
-    stop.catch = stop.catch.and_then(|mut catch| {
-        catch.landing = code.handler(address, catch.target)?;
+    stop.catch = stop.catch.and_then(|catch| {
+        catch.landing.set(code.handler(address, catch.target)?);
         Some(catch)
     });
     stop
