@@ -110,6 +110,7 @@ impl<'a> FrameSite<'a> {
     /// # Safety
     ///
     /// The body has just run here, and gave `flow`.
+    #[inline(always)]
     unsafe fn report(&self, flow: Flow) -> Status {
         // SAFETY: the context is running with this frame published, and the window lies in the frame.
         unsafe {
@@ -157,6 +158,7 @@ impl<'a> FrameSite<'a> {
     }
 
     /// The first slot of the input at `position`.
+    #[inline(always)]
     fn input_slot(&self, position: usize) -> *mut u64 {
         let size = |input: &Operand| {
             if matches!(input, Operand::One(_)) {
@@ -171,10 +173,12 @@ impl<'a> FrameSite<'a> {
 }
 
 impl Site for FrameSite<'_> {
+    #[inline(always)]
     unsafe fn immediate<T: Word>(&self, position: usize) -> T {
         T::from_bits(self.function.linked_immediate(self.instruction, position))
     }
 
+    #[inline(always)]
     unsafe fn input<T: Word>(&self, position: usize) -> T {
         // SAFETY: every input is in its slot.
         T::from_bits(unsafe {
@@ -185,11 +189,13 @@ impl Site for FrameSite<'_> {
         })
     }
 
+    #[inline(always)]
     unsafe fn output<T: Word>(&mut self, position: usize, value: T) {
         // SAFETY: the verifier sized the frame for the outputs.
         unsafe { self.inputs.add(position).write(value.to_bits()) }
     }
 
+    #[inline(always)]
     unsafe fn result<T: Word>(&mut self, position: usize, value: T) {
         // SAFETY: the verifier sized the frame for the results.
         unsafe {
@@ -204,6 +210,7 @@ impl Site for FrameSite<'_> {
         }
     }
 
+    #[inline(always)]
     unsafe fn window(&self) -> (*mut u64, usize) {
         let position = self
             .op
@@ -216,6 +223,7 @@ impl Site for FrameSite<'_> {
         )
     }
 
+    #[inline(always)]
     unsafe fn output_window_len(&self) -> usize {
         let code = self.function.code();
         let after = code
@@ -224,21 +232,25 @@ impl Site for FrameSite<'_> {
         (after - code.height_beneath_inputs(self.op, self.instruction)) as usize
     }
 
+    #[inline(always)]
     unsafe fn local<T: Word>(&self, position: usize) -> T {
         // SAFETY: the verifier checked the index, and the local is in its slot.
         T::from_bits(unsafe { self.local_address(position).read() })
     }
 
+    #[inline(always)]
     unsafe fn set_local<T: Word>(&mut self, position: usize, value: T) {
         // SAFETY: the verifier checked the index.
         unsafe { self.local_address(position).write(value.to_bits()) }
     }
 
+    #[inline(always)]
     unsafe fn local_address(&self, position: usize) -> *mut u64 {
         self.slots
             .wrapping_add(self.function.code().immediate(self.instruction, position) as usize)
     }
 
+    #[inline(always)]
     unsafe fn env(&self) -> u64 {
         // SAFETY: every frame has this slot, and the environment is in it.
         unsafe {
@@ -248,32 +260,39 @@ impl Site for FrameSite<'_> {
         }
     }
 
+    #[inline(always)]
     unsafe fn frame(&self) -> (*const Function, *mut u64) {
         (self.function, self.slots)
     }
 
+    #[inline(always)]
     unsafe fn memory(&self) -> (*mut u8, u64) {
         // SAFETY: a function's memory view lives as long as its Vm.
         let view = unsafe { self.function.memory.as_ref() };
         (view.base, view.len)
     }
 
+    #[inline(always)]
     unsafe fn call_signature(&self) -> u32 {
         // SAFETY: the context is live, and no reference into it is.
         unsafe { (*self.context).call_signature(self.function, self.index) }
     }
 
+    #[inline(always)]
     unsafe fn quicken(&mut self, opcode: u16) {
         if let Some(word) = self.function.current_opcode(self.instruction) {
             word.set(opcode.into());
         }
     }
 
+    #[inline(always)]
     fn context(&self) -> *mut Context {
         self.context
     }
 
+    #[inline(always)]
     unsafe fn publish(&mut self, _safepoint: bool) {}
 
+    #[inline(always)]
     unsafe fn resume(&mut self, _moved_memory: bool) {}
 }

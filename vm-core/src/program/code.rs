@@ -147,11 +147,13 @@ pub struct Edge {
 }
 
 impl Code {
+    #[inline]
     pub fn env_slot(&self) -> u32 {
         self.locals.len() as u32
     }
 
     /// Only a machine that `has_call_info` has it.
+    #[inline]
     pub fn call_info_slot(&self) -> u32 {
         self.env_slot() - 1
     }
@@ -222,12 +224,14 @@ impl Code {
     }
 
     /// The number of operands beneath the input window of `instruction`, or beneath all its inputs.
+    #[inline]
     pub fn height_beneath_window(&self, op: &OpSpec, instruction: &Instruction) -> u32 {
         let is_window = |input: &Operand| !matches!(input, Operand::One(_));
         let before = op.inputs.iter().position(is_window).unwrap_or(0);
         self.height_beneath_inputs(op, instruction) + before as u32
     }
 
+    #[inline]
     pub fn first_operand_slot(&self) -> u32 {
         self.env_slot() + 1
     }
@@ -245,6 +249,7 @@ impl Code {
     }
 
     /// The `index`th immediate of `instruction` as the builder gave it.
+    #[inline]
     pub fn immediate(&self, instruction: &Instruction, index: usize) -> u64 {
         self.immediates[instruction.first_immediate as usize + index]
     }
@@ -270,6 +275,7 @@ impl Code {
     }
 
     /// The number of operands beneath the inputs of `instruction`, whose opcode is `op`.
+    #[inline]
     pub fn height_beneath_inputs(&self, op: &OpSpec, instruction: &Instruction) -> u32 {
         self.stacks.height(instruction.stack) - slot_count(op.inputs, instruction.window())
     }
@@ -290,6 +296,7 @@ impl Code {
 }
 
 /// The slots that `operands` take, if a window among them has `window` values.
+#[inline]
 pub(super) fn slot_count(operands: &[Operand], window: u32) -> u32 {
     let size = |operand: &Operand| {
         if matches!(operand, Operand::One(_)) {

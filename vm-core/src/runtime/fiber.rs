@@ -14,6 +14,7 @@ use super::segment::{Segment, Spares};
 use super::slot::Slot;
 use crate::error::{Error, ErrorKind};
 use crate::ids::Fiber;
+use crate::spec::Type;
 
 /// What a fiber is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +104,8 @@ pub(super) struct FiberData {
     pub parent: *mut FiberData,
     /// The innermost fiber of a whole call that waits, if this one is the outermost.
     pub leaf: *mut FiberData,
+    /// As in the request by which it last yielded.
+    pub awaits: Option<&'static [Type]>,
     pub rare: Option<Box<Rare>>,
 }
 
@@ -117,6 +120,7 @@ impl FiberData {
             state,
             parent: ptr::null_mut(),
             leaf: ptr::null_mut(),
+            awaits: None,
             rare: None,
         }
     }
@@ -207,24 +211,18 @@ impl Fibers {
     }
 
     #[inline]
-    pub fn get(&self, name: Fiber) -> Result<*mut FiberData, Error> {
-        let found = self
-            .places
-            .get(name.0 as u32 as usize)
-            .copied()
-            .flatten()
-            .map(NonNull::as_ptr);
+    pub fn find(&self, name: Fiber) -> Option<*mut FiberData> {
+        let fiber = (*self.places.get(name.0 as u32 as usize)?)?.as_ptr();
         // SAFETY: a fiber is live while it has a place.
-        found
-            .filter(|&fiber| unsafe { (*fiber).name } == name)
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Usage,
-                    "the fiber has been dropped, or is another Vm's",
-                )
-            })
+        (unsafe { (*fiber).name } == name).then_some(fiber)
     }
 
+    #[inline]
+    pub fn get(&self, name: Fiber) -> Result<*mut FiberData, Error> {
+        let reason = "the fiber has been dropped, or is another Vm's";
+        self.find(name)
+            .ok_or_else(|| Error::new(ErrorKind::Usage, reason))
+    }
     /// `fiber` has been found by `get`, nothing points to it, and it has no entries.
     pub fn remove(&mut self, Fiber(bits): Fiber) {
         self.vacant.push(bits as u32);

@@ -66,7 +66,7 @@ impl Context {
                 Transfer::TailCall => Request::TailCall(callee()),
                 Transfer::Return => Request::Return,
                 Transfer::Resume => Request::Resume(Fiber(target)),
-                Transfer::Suspend => Request::Suspend,
+                Transfer::Suspend => Request::Suspend(None),
             });
             (*context).continuation = continuation;
             Self::park(context, Progress::Begun);

@@ -4,11 +4,11 @@
 use core::ptr;
 
 use super::context::{Activation, Context};
-use super::driver::{self, Start};
+use super::driver;
 use super::frame::{Progress, SPILL_SLOTS};
 use super::function::Function;
 use super::request::{Callee, Request};
-use super::slot::Slot;
+use super::slot::{Slot, have_types};
 use super::stacks;
 use super::status::Status;
 use crate::ids::{Entry, Fiber};
@@ -44,7 +44,18 @@ impl Context {
         unsafe { Self::defer(context, Request::Resume(Fiber(fiber))) };
     }
 
-    /// Whether one of those two has begun.
+    /// The same for a suspension.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running.
+    #[inline(always)]
+    pub unsafe fn begin_suspend(context: *mut Context) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::defer(context, Request::Suspend(None)) };
+    }
+
+    /// Whether one of those three has begun.
     #[inline(always)]
     pub fn is_awaiting(&self) -> bool {
         self.calls.is_deferring && !matches!(self.request, Some(Request::Throw { .. }))
@@ -70,14 +81,14 @@ impl Context {
     ///
     /// # Safety
     ///
-    /// It follows `begin_call` or `begin_resume`. The frame stands at a safepoint, and its row has
+    /// The request has begun. The frame stands at a safepoint, and its row has
     /// dropped or sent all its inputs.
     #[inline(never)]
     pub unsafe fn await_in_place(
         context: *mut Context,
         caller: &Function,
         slots: *mut u64,
-        results: &[Type],
+        results: &'static [Type],
     ) -> *const u64 {
         // SAFETY: the caller's promise. Nothing is live past the frame's end across an `.await`.
         unsafe {
@@ -86,6 +97,11 @@ impl Context {
                 slots.add(caller.code().frame_slots as usize),
             );
             (*context).calls.is_deferring = false;
+            if let Some(Request::Suspend(awaits)) = &mut (*context).request {
+                *awaits = Some(results);
+                Self::park(context, Progress::Begun);
+                return ptr::null();
+            }
             // A debugger could drop a local that `direct` is about to replace.
             let can_nest = (*context).calls.nested < MOST_NESTED
                 && (*context).frame != (*(*context).calls.activation).records
@@ -158,11 +174,7 @@ impl Context {
         };
         (callee.is_compiled.get() || !callee.interpreter_entry.get().is_null())
             && signature.results[..] == *results
-            && context
-                .transit
-                .iter()
-                .map(|slot| &slot.ty)
-                .eq(&signature.params)
+            && have_types(&context.transit, &signature.params)
             && fits()
     }
 
@@ -199,7 +211,7 @@ impl Context {
             let outer = ((*calls).free, (*calls).launched, (*calls).wants_stop);
             let activation = &raw mut activation;
             (*calls).activation = activation;
-            let status = driver::drive(context, activation, Start::Nested(fiber), Some(results));
+            let status = driver::drive_nested(context, activation, fiber, results);
             (*calls).activation = (*activation).outer;
             ((*calls).free, (*calls).launched, (*calls).wants_stop) = outer;
             if status == Status::Done {

@@ -272,8 +272,8 @@ pub(super) unsafe fn drop_orphans(context: *mut Context) {
         }
         while !(waiting.is_empty() && (*orphans).is_empty()) {
             for fiber in waiting.drain(..).chain((*orphans).take()) {
-                match (*fibers).get(fiber).map(|data| (*data).state) {
-                    Ok(FiberState::Running) => (*fibers).running_orphans.push(fiber),
+                match (*fibers).find(fiber).map(|data| (*data).state) {
+                    Some(FiberState::Running) => (*fibers).running_orphans.push(fiber),
                     _ => _ = drop_fiber(context, fiber),
                 }
             }

@@ -4,6 +4,7 @@ use super::fiber::FiberState;
 use super::frame::Call;
 use super::function::Function;
 use crate::ids::Fiber;
+use crate::spec::Type;
 
 /// The engine's calls have been parked, and the values that go with it are in `Context::transit`.
 #[derive(Clone, Copy)]
@@ -20,7 +21,8 @@ pub(super) enum Request {
     TailCall(Callee),
     Return,
     Resume(Fiber),
-    Suspend,
+    /// With the types that the row waits for, if it could take them in place.
+    Suspend(Option<&'static [Type]>),
     /// The whole call waits, in this state.
     Wait(FiberState),
     /// The values are the outputs of the innermost instruction.
@@ -42,7 +44,7 @@ impl Request {
                 | Self::TailCall(_)
                 | Self::Return
                 | Self::Resume(_)
-                | Self::Suspend
+                | Self::Suspend(_)
         )
     }
 }

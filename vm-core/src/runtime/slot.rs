@@ -27,6 +27,11 @@ pub(super) fn slots_of(
         .map(|(ty, bits)| Slot { ty, bits })
 }
 
+#[inline(always)]
+pub(super) fn have_types(slots: &[Slot], types: &[Type]) -> bool {
+    slots.len() == types.len() && slots.iter().zip(types).all(|(slot, ty)| slot.ty == *ty)
+}
+
 /// The words of the default of `ty`.
 #[inline]
 pub(super) fn default_words(spec: &MachineSpec, ty: Type) -> [u64; 2] {

@@ -92,6 +92,7 @@ pub unsafe fn transfer(
             }
             Transfer::Call => Context::begin_call(context, target, env),
             Transfer::Resume => Context::begin_resume(context, target),
+            Transfer::Suspend => Context::begin_suspend(context),
             _ => _ = Context::transfer(context, to, false, 0, target, env),
         }
     }

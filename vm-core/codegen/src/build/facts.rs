@@ -27,12 +27,19 @@ struct Fact {
 pub(super) struct Facts {
     all: Vec<Fact>,
     pub current: Known,
+    /// Temporaries that hold a certain constant unless a cold path has run, oldest first.
+    expected: Vec<(Value, u64)>,
 }
 
 impl Facts {
     pub fn reset(&mut self) {
         self.all.clear();
+        self.expected.clear();
         self.current = Known::default();
+    }
+
+    pub fn expect(&mut self, temporary: Value, bits: u64) {
+        self.expected.push((temporary, bits));
     }
 
     fn newest(&self, known: Known) -> Option<&Fact> {
@@ -149,6 +156,24 @@ impl Builder {
             test.condition
                 .evaluate(test.a.width(), self.bits(equal.test.b)?, b),
         )
+    }
+
+    /// The constant that `value` is, unless a cold path has run.
+    #[inline]
+    pub(super) fn usual_bits(&self, value: Value) -> Option<u64> {
+        if !self.deduces {
+            return None;
+        }
+        let (origin, _) = self.origin(value, self.position());
+        let mut recent = self.facts.expected.iter().rev().take(REACH);
+        self.bits(origin)
+            .or_else(|| Some(recent.find(|(it, _)| *it == origin)?.1))
+    }
+
+    /// Whether `test` holds, unless a cold path has run.
+    #[inline]
+    pub(super) fn expectation(&self, Test { condition, a, b }: Test) -> Option<bool> {
+        Some(condition.evaluate(a.width(), self.usual_bits(a)?, self.bits(b)?))
     }
 
     /// Whether two values, each as an instruction at its position saw it, must be equal.

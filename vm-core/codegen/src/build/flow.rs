@@ -14,6 +14,15 @@ pub(super) struct Merged {
     temporary: Value,
     assignments: u32,
     last: Value,
+    usual: Usual,
+}
+
+/// What the paths that are not cold assign.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Usual {
+    Nothing,
+    Constant(u64),
+    Varies,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -73,7 +82,12 @@ impl Builder {
             self.facts.current = self.known_with(test.holding(false));
         }
         // A NaN, the only value that differs from itself, is rare.
-        let rare = |condition| test.a == test.b && test.condition == condition;
+        let expected = match test.condition {
+            Condition::FloatEq | Condition::FloatNe if test.a == test.b => {
+                Some(test.condition == Condition::FloatEq)
+            }
+            _ => self.expectation(test),
+        };
         let was_cold = self.cold;
         self.emit(
             Op::Branch(test.condition),
@@ -81,9 +95,9 @@ impl Builder {
             &[test.a, test.b],
             label.0,
         );
-        self.cold = was_cold || rare(Condition::FloatNe);
+        self.cold = was_cold || expected == Some(false);
         self.note_jump(label, taken);
-        self.cold = was_cold || rare(Condition::FloatEq);
+        self.cold = was_cold || expected == Some(true);
         self.run_start = self.position();
     }
 
@@ -272,13 +286,24 @@ impl Builder {
             temporary,
             assignments: 0,
             last: temporary,
+            usual: Usual::Nothing,
         });
         Variable(self.merged.len() as u32 - 1)
     }
 
     pub fn assign(&mut self, variable: Variable, value: Value) {
         if self.reachable {
+            let usual = self
+                .usual_bits(value)
+                .map_or(Usual::Varies, Usual::Constant);
             let merged = &mut self.merged[variable.0 as usize];
+            if !self.cold {
+                merged.usual = if [Usual::Nothing, usual].contains(&merged.usual) {
+                    usual
+                } else {
+                    Usual::Varies
+                };
+            }
             (merged.assignments, merged.last) = (merged.assignments + 1, value);
             let temporary = merged.temporary;
             self.emit(Op::Move, temporary, &[value], 0);
@@ -290,11 +315,18 @@ impl Builder {
             temporary,
             assignments,
             last,
+            usual,
         } = self.merged[variable.0 as usize];
         match assignments {
             // Every path to a read has an assignment, so a lone one is on all of them.
             1 => last,
-            _ => self.compute(Op::Move, temporary.width(), &[temporary], 0),
+            _ => {
+                let value = self.compute(Op::Move, temporary.width(), &[temporary], 0);
+                if let (true, Usual::Constant(bits)) = (self.deduces, usual) {
+                    self.facts.expect(value, bits);
+                }
+                value
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::runtime::frame::{Call, Position, Progress};
 use crate::runtime::hooks::Event;
 use crate::runtime::release;
 use crate::runtime::request::Resume;
-use crate::runtime::slot::{Slot, default_words, slots_of};
+use crate::runtime::slot::{Slot, default_words, have_types, slots_of};
 use crate::runtime::status::{Fault, Status, StubExit};
 use crate::spec::{MachineSpec, Properties, Type};
 
@@ -69,9 +69,7 @@ impl Driver<'_> {
     /// get defaults, and if too many, the rest is still there.
     #[inline(always)]
     pub(super) unsafe fn fit(&mut self, wanted: &[Type]) -> bool {
-        let transit = unsafe { &(*self.context).transit };
-        transit.len() == wanted.len() && transit.iter().zip(wanted).all(|(slot, ty)| slot.ty == *ty)
-            || unsafe { self.pad(wanted) }
+        have_types(unsafe { &(*self.context).transit }, wanted) || unsafe { self.pad(wanted) }
     }
 
     #[inline(never)]
@@ -201,6 +199,13 @@ impl Driver<'_> {
             {
                 return next;
             }
+            self.leave_engine(call)
+        }
+    }
+
+    /// Moves the last call past its instruction, where it is in no engine.
+    pub(super) unsafe fn leave_engine(&mut self, call: Call) -> Next {
+        unsafe {
             call.materialize(call.floor());
             self.detach_at(call.index + 1)
         }

@@ -33,8 +33,7 @@ pub(super) enum Start {
     /// An engine has run a call, and stopped.
     Stopped,
     Resume(*mut FiberData),
-    /// A row resumes it in place. The activation fails at the first request that can concern that row.
-    Nested(Fiber),
+
     Unwind(*mut FiberData, Error),
 }
 
@@ -50,60 +49,73 @@ pub(super) unsafe fn drive(
     results: Option<&[Type]>,
 ) -> Status {
     unsafe {
-        let limits = (
-            (*context).frame_limit,
-            (*context).stack_limit,
-            (*context).stack_end,
-        );
-        let mut driver = Driver {
-            context,
-            activation,
-            frame_limit: limits.0,
-            results,
-        };
-        let mut next = match start {
-            Start::Call(callee) => driver.call(callee, (*activation).base),
+        let (limits, mut driver) = Driver::new(context, activation, results);
+        let next = match start {
+            Start::Call(callee) => Next::Call(callee, (*activation).base),
             Start::Stopped => Next::Stopped,
             Start::Resume(fiber) => driver.resume_for_host(fiber),
-            Start::Nested(fiber) => driver.resume_for_row(fiber),
             Start::Unwind(fiber, error) => driver.unwind_for_host(fiber, error),
         };
-        let is_nested = (*activation).is_nested;
-        let status = loop {
-            next = match next {
-                Next::Stopped
-                    if is_nested
-                        && !(*context).request.as_ref().is_some_and(Request::is_routine) =>
-                {
-                    break Status::Failed;
-                }
-                Next::Step if is_nested => {
-                    (*context).request = Some(Request::Step);
-                    break Status::Failed;
-                }
-                Next::Stopped => driver.serve(),
-                Next::Call(callee, slots) => driver.call(callee, slots),
-                Next::Deliver => driver.deliver(),
-                Next::Step => driver.step(),
-                Next::Exit => driver.follow_exit(),
-                Next::Return => driver.leave_call(),
-                Next::Switch(fiber) => driver.enter_fiber(fiber),
-                Next::Done(status) => break status,
-            };
+        let status = driver.run(next);
+        (*context).fiber = (*activation).fiber;
+        limits.restore(context);
+        status
+    }
+}
+
+/// As `drive`, for a row that resumes a fiber in place. It fails at the first request that can concern
+/// that row, and leaves the request and the running fiber as they are.
+///
+/// # Safety
+///
+/// As the module says.
+#[inline(always)]
+pub(super) unsafe fn drive_nested(
+    context: *mut Context,
+    activation: *mut Activation,
+    fiber: Fiber,
+    results: &[Type],
+) -> Status {
+    unsafe {
+        let (limits, mut driver) = Driver::new(context, activation, Some(results));
+        let status = match driver.there_and_back(fiber, results) {
+            None => Status::Done,
+            Some(next) => driver.run(next),
         };
-        if !is_nested {
-            (*context).fiber = (*activation).fiber;
-        }
-        (
-            (*context).frame_limit,
-            (*context).stack_limit,
-            (*context).stack_end,
-        ) = limits;
+        limits.restore(context);
         status
     }
 }
 
 impl Driver<'_> {
+    #[inline(never)]
+    unsafe fn run(&mut self, mut next: Next) -> Status {
+        unsafe {
+            let (context, is_nested) = (self.context, (*self.activation).is_nested);
+            loop {
+                next = match next {
+                    Next::Stopped
+                        if is_nested
+                            && !(*context).request.as_ref().is_some_and(Request::is_routine) =>
+                    {
+                        return Status::Failed;
+                    }
+                    Next::Step if is_nested => {
+                        (*context).request = Some(Request::Step);
+                        return Status::Failed;
+                    }
+                    Next::Stopped => self.serve(),
+                    Next::Call(callee, slots) => self.call(callee, slots),
+                    Next::Deliver => self.deliver(),
+                    Next::Step => self.step(),
+                    Next::Exit => self.follow_exit(),
+                    Next::Return => self.leave_call(),
+                    Next::Switch(fiber) => self.enter_fiber(fiber),
+                    Next::Done(status) => return status,
+                };
+            }
+        }
+    }
     /// Acts on what an engine or a body has asked for.
     #[inline]
     unsafe fn serve(&mut self) -> Next {
@@ -125,7 +137,7 @@ impl Driver<'_> {
                 Request::TailCall(callee) => self.tail_call(callee),
                 Request::Return => Next::Return,
                 Request::Resume(fiber) => self.resume_for_row(fiber),
-                Request::Suspend => self.suspend(),
+                Request::Suspend(awaits) => self.suspend(awaits),
                 Request::Wait(state) => self.wait(state),
                 Request::Deliver => Next::Deliver,
                 Request::Proceed => self.proceed(),

@@ -43,7 +43,40 @@ pub(super) enum Next {
     Done(Status),
 }
 
-impl Driver<'_> {
+/// Those that an activation found, and must leave.
+pub(super) struct Limits(*mut Frame, *mut u64, *mut u64);
+
+impl Limits {
+    #[inline(always)]
+    pub unsafe fn restore(self, context: *mut Context) {
+        let context = unsafe { &mut *context };
+        Self(context.frame_limit, context.stack_limit, context.stack_end) = self;
+    }
+}
+
+impl<'a> Driver<'a> {
+    #[inline(always)]
+    pub unsafe fn new(
+        context: *mut Context,
+        activation: *mut Activation,
+        results: Option<&'a [Type]>,
+    ) -> (Limits, Self) {
+        let Context {
+            frame_limit,
+            stack_limit,
+            stack_end,
+            ..
+        } = *unsafe { &*context };
+        (
+            Limits(frame_limit, stack_limit, stack_end),
+            Self {
+                context,
+                activation,
+                frame_limit,
+                results,
+            },
+        )
+    }
     #[inline(always)]
     pub unsafe fn spec(&self) -> &'static MachineSpec {
         unsafe { (*self.context).spec() }

@@ -7,10 +7,12 @@ use crate::error::{Error, ErrorKind};
 use crate::ids::Fiber;
 use crate::runtime::context::Context;
 use crate::runtime::fiber::{FiberData, FiberState, Parked};
-use crate::runtime::frame::{Position, Progress};
+use crate::runtime::frame::{Call, Position, Progress};
 use crate::runtime::release;
-use crate::runtime::request::{Callee, Resume};
+use crate::runtime::request::{Callee, Request, Resume};
+use crate::runtime::slot::have_types;
 use crate::runtime::status::{Status, StubExit};
+use crate::spec::Type;
 
 impl Driver<'_> {
     #[inline]
@@ -30,6 +32,61 @@ impl Driver<'_> {
                     Next::Switch(fiber)
                 }
                 Err(error) => self.error(error),
+            }
+        }
+    }
+
+    /// The short cut for a fiber that goes on in its engine and soon yields `results`. It gives what is
+    /// left to do if things go otherwise.
+    #[inline(always)]
+    pub(super) unsafe fn there_and_back(&mut self, name: Fiber, results: &[Type]) -> Option<Next> {
+        unsafe {
+            let (context, resumer) = (self.context, (*self.context).fiber);
+            let Some((fiber, call)) = self.ready_to_go_on(name) else {
+                return Some(self.resume_for_row(name));
+            };
+            ((*fiber).state, (*fiber).parent, (*context).fiber) =
+                (FiberState::Running, resumer, fiber);
+            Context::unload_transit(context, call.operands().add(call.floor() as usize));
+            let next = self.resume(call, Resume::Next);
+            if let (Some(Next::Stopped), Some(Request::Suspend(awaits @ Some(_)))) =
+                (next, (*context).request)
+                && (*context).fiber == fiber
+                && have_types(&(*context).transit, results)
+            {
+                ((*fiber).state, (*fiber).parent, (*fiber).awaits) =
+                    (FiberState::Yielded, ptr::null_mut(), awaits);
+                ((*context).fiber, (*context).request) = (resumer, None);
+                return None;
+            }
+            Some(next.unwrap_or_else(|| self.leave_engine(call)))
+        }
+    }
+
+    /// The fiber and its last call, if that waits in its engine for just what is in transit.
+    #[inline(always)]
+    unsafe fn ready_to_go_on(&self, name: Fiber) -> Option<(*mut FiberData, Call)> {
+        unsafe {
+            let fiber = (*self.context).fibers.find(name)?;
+            let FiberData {
+                state: FiberState::Yielded,
+                awaits: Some(awaits),
+                rare: None,
+                entries,
+                ..
+            } = &*fiber
+            else {
+                return None;
+            };
+            match entries.last()? {
+                Parked::Call(call)
+                    if have_types(&(*self.context).transit, awaits)
+                        && call.position != Position::Detached
+                        && !call.function().is_diverted.get() =>
+                {
+                    Some((fiber, *call))
+                }
+                _ => None,
             }
         }
     }
@@ -88,9 +145,10 @@ impl Driver<'_> {
     }
 
     #[inline]
-    pub(super) unsafe fn suspend(&mut self) -> Next {
+    pub(super) unsafe fn suspend(&mut self, awaits: Option<&'static [Type]>) -> Next {
         unsafe {
             if !self.is_in_first_fiber() {
+                self.fiber().awaits = awaits;
                 return self.leave_fiber(FiberState::Yielded);
             }
             let reason = match (*self.context).is_in_fiber() {
