@@ -1,9 +1,12 @@
+use std::mem;
+
 use vm_core::Error;
 
 const MAX_DEPTH: usize = 200;
 
 pub enum Tree {
     Atom(String),
+    Text(String),
     List { line: u32, items: Vec<Tree> },
 }
 
@@ -13,20 +16,27 @@ pub fn mistake(line: u32, message: &str) -> Error {
 
 pub fn parse(source: &str) -> Result<Vec<Tree>, Error> {
     let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let source = source.replace('(', " ( ").replace(')', " ) ");
     let (mut items, mut open) = (Vec::new(), Vec::new());
     for (line, text) in (1..).zip(source.split(['\n', '\r'])) {
-        for token in text.split_whitespace() {
-            match token {
-                "(" if open.len() == MAX_DEPTH => return Err(mistake(line, "nested too deeply")),
-                "(" => open.push((line, std::mem::take(&mut items))),
-                ")" => {
-                    let (line, outer) = open.pop().ok_or_else(|| mistake(line, "extra `)`"))?;
-                    let inner = std::mem::replace(&mut items, outer);
-                    items.push(Tree::List { line, items: inner });
+        if text.matches('"').count() % 2 == 1 {
+            return Err(mistake(line, "`\"` is never closed"));
+        }
+        let mut parts = text.split('"');
+        while let Some(code) = parts.next() {
+            let code = code.replace('(', " ( ").replace(')', " ) ");
+            for token in code.split_whitespace() {
+                match token {
+                    "(" if open.len() < MAX_DEPTH => open.push((line, mem::take(&mut items))),
+                    "(" => return Err(mistake(line, "nested too deeply")),
+                    ")" => {
+                        let (line, outer) = open.pop().ok_or_else(|| mistake(line, "extra `)`"))?;
+                        let inner = mem::replace(&mut items, outer);
+                        items.push(Tree::List { line, items: inner });
+                    }
+                    _ => items.push(Tree::Atom(token.into())),
                 }
-                _ => items.push(Tree::Atom(token.into())),
             }
+            items.extend(parts.next().map(|text| Tree::Text(text.into())));
         }
     }
     match open.pop() {

@@ -20,7 +20,8 @@ fn blocks(label: &str) -> Vec<Vec<&'static str>> {
 fn the_page_shows_every_file_in_full() {
     let sources = fs::read_dir("src").unwrap();
     let sources = sources.map(|file| format!("src/{}", file.unwrap().file_name().display()));
-    for path in sources.chain(["opcodes.toml", "fib.mini", "fault.mini"].map(String::from)) {
+    let others = ["opcodes.toml", "fib.mini", "tour.mini", "fault.mini"];
+    for path in sources.chain(others.map(String::from)) {
         let text = fs::read_to_string(&path).unwrap();
         assert_eq!(
             blocks(&path).join(&""),
@@ -33,7 +34,7 @@ fn the_page_shows_every_file_in_full() {
 #[test]
 fn every_engine_prints_what_the_page_says() {
     let runs = blocks("console");
-    assert_eq!(runs.len(), 2);
+    assert_eq!(runs.len(), 3);
     for run in runs {
         let arguments = run[0].strip_prefix("$ cargo run -q ").unwrap();
         let program = arguments.split(' ').next().unwrap();
