@@ -1,0 +1,3 @@
+vm_macros::machine!("computed_call_without_unsafe.toml");
+
+fn main() {}

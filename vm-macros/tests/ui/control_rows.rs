@@ -1,0 +1,3 @@
+vm_macros::machine!("control_rows.toml");
+
+fn main() {}

@@ -1,3 +1,0 @@
-vm_macros::machine!("dynamic_call_without_unsafe.toml");
-
-fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("enum_declarations.toml");
+
+fn main() {}

@@ -1,0 +1,3 @@
+vm_macros::machine!("enum_rows.toml");
+
+fn main() {}

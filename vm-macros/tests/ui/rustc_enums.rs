@@ -1,0 +1,3 @@
+vm_macros::machine!("rustc_enums.toml");
+
+fn main() {}
