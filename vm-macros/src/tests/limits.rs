@@ -101,3 +101,38 @@ fn only_the_first_hundred_mistakes_are_shown() {
         (101, "test.toml: 2900 more mistakes")
     );
 }
+
+/// A table with this many enums that can own, and this row.
+fn with_enums(count: usize, row: &str) -> String {
+    let declare = |n| format!("[type.E{n}]\nvariants = 'A, B(Box<u8>)'\ndefault = 'E{n}::A'\n");
+    let enums: String = (0..count).map(declare).collect();
+    format!("[machine]\nname = 'Test'\n{enums}{row}")
+}
+
+const NOTHING: &str = "[op.nothing]\nstack = '--'\nsemantics = '()'";
+
+#[test]
+fn the_number_of_variants() {
+    let table = |plain: usize, owning: usize| {
+        let plain = (1..plain).map(|n| format!("P{n}(i32), "));
+        let owning = (1..owning).map(|n| format!("O{n}(Box<u8>), "));
+        let more: String = plain.chain(owning).collect();
+        with_enums(1, NOTHING).replace("'A, ", &format!("'A, {more}"))
+    };
+    assert_eq!(errors(&table(128, 128)), [""; 0]);
+    refused(&table(129, 1), "at most 128 variants");
+    refused(&table(1, 129), "at most 128 variants");
+}
+
+#[test]
+fn an_enum_counts_as_two_types() {
+    assert_eq!(errors(&with_enums(127, NOTHING)), [""; 0]);
+    refused(&with_enums(128, NOTHING), "at most 255 value types");
+}
+
+#[test]
+fn the_number_of_opcodes_with_their_instances() {
+    let names = Vec::from_iter((0..260).map(|n| format!("'drop{n}'"))).join(", ");
+    let row = format!("[op.'{{x}}']\neach.x = [{names}]\nstack = '_: T --'\nsemantics = '()'");
+    refused(&with_enums(64, &row), "more than 16384 opcodes");
+}
