@@ -18,6 +18,8 @@ pub struct Diagnostics<'a> {
     /// One for each place, so that a family's row is blamed once and not once for each member.
     found: BTreeMap<usize, Diagnostic>,
     reports: usize,
+    /// The member of a family that is being checked.
+    member: Option<String>,
     warnings: BTreeMap<usize, Diagnostic>,
 }
 
@@ -46,6 +48,7 @@ impl<'a> Diagnostics<'a> {
             line_starts,
             found: BTreeMap::new(),
             reports: 0,
+            member: None,
             warnings: BTreeMap::new(),
         }
     }
@@ -57,6 +60,17 @@ impl<'a> Diagnostics<'a> {
             line_starts: self.line_starts.clone(),
             ..Self::new(self.file, "")
         }
+    }
+
+    /// Says which row the next reports are about, since a family's text does not.
+    pub fn set_row(&mut self, name: Option<&Text>) {
+        let member = name.filter(|name| self.has_placeholder(name.span()));
+        self.member = member.map(Text::to_string);
+    }
+
+    fn has_placeholder(&self, span: Range<usize>) -> bool {
+        let text = self.source.get(span.start..span.end.max(span.start + 1));
+        text.is_some_and(|text| text.contains('{'))
     }
 
     pub fn error(&mut self, span: Range<usize>, message: impl Into<String>) -> &mut Diagnostic {
@@ -72,6 +86,12 @@ impl<'a> Diagnostics<'a> {
     }
 
     fn diagnostic(&self, span: Range<usize>, message: String) -> Diagnostic {
+        let message = match &self.member {
+            Some(member) if self.has_placeholder(span.clone()) => {
+                format!("in `{member}`: {message}")
+            }
+            _ => message,
+        };
         Diagnostic {
             span: self.source.floor_char_boundary(span.start)
                 ..self.source.ceil_char_boundary(span.end),

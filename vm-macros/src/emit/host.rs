@@ -4,9 +4,10 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
 
+use super::origins::{Audience, Origins};
 use super::reference;
 use crate::ir::Ty;
-use crate::model::{Accessor, Effects, HostFunction, Model, Switches};
+use crate::model::{Accessor, Effects, Field, HostFunction, Model, Switches};
 use crate::tokens::{number, optional};
 
 /// The host's type as `Machine::Host` has it, with `'static` for each lifetime.
@@ -45,10 +46,24 @@ fn kind(model: &Model) -> TokenStream {
 fn borrowing(model: &Model) -> TokenStream {
     let (machine, declarations) = (&model.name, &model.declarations);
     let (host, lifetimes) = (&declarations.host, &declarations.host_lifetimes);
-    let fields = declarations.host_fields.iter().map(|field| {
-        let name = &field.name;
-        quote!(::vm_core::__private::outlives_all(&mut host.#name);)
-    });
+    // rustc's own words for these mistakes don't state the rule, so the name of the macro does.
+    let origins = Origins {
+        model,
+        audience: Audience::Rustc,
+    };
+    let fields = declarations
+        .host_fields
+        .iter()
+        .map(|Field { name, line, .. }| {
+            let check = quote! {
+                const _: () = {
+                    fn check<#(#lifetimes),*>(host: &mut #host) {
+                        ::vm_core::__private::outlives_all(&mut host.#name);
+                    }
+                };
+            };
+            origins.mark(&format_ident!("{name}_must_name_no_lifetime"), *line, check)
+        });
     quote! {
         unsafe impl<#(#lifetimes),*> ::vm_core::HostKind<#machine> for #host {
             type Host = Self;
@@ -56,9 +71,13 @@ fn borrowing(model: &Model) -> TokenStream {
 
         #[allow(warnings, clippy::all)]
         const _: () = {
-            fn for_any_lifetimes<#(#lifetimes),*>(mut host: #host) -> impl Host + use<#(#lifetimes),*> {
-                #(#fields)*
-                host
+            #(#fields)*
+            ::vm_core::__origin! {
+                host_must_be_implemented_for_any_lifetime {
+                    fn check<#(#lifetimes),*>(host: #host) -> impl Host + use<#(#lifetimes),*> {
+                        host
+                    }
+                }
             }
         };
     }

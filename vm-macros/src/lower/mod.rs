@@ -84,6 +84,7 @@ fn lower_rows(checked: &Checked, mut lowerer: RowLowerer) -> Vec<Option<Lowered>
     rows.sort_by_key(|(_, row)| matches!(row.definition, Definition::Composed(_)));
     let mut size = 0;
     for (index, row) in rows {
+        lowerer.diagnostics.set_row(Some(&row.written.name));
         let body = match &row.definition {
             Definition::Own(body) => Some(body.clone()),
             Definition::Composed(parts) => {
@@ -109,5 +110,6 @@ fn lower_rows(checked: &Checked, mut lowerer: RowLowerer) -> Vec<Option<Lowered>
             break;
         }
     }
+    lowerer.diagnostics.set_row(None);
     lowered
 }

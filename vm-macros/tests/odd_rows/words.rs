@@ -52,12 +52,19 @@ fn an_await_decides_a_branch() {
     check("push 8 | in_a_scrutinee f", "8 => 9");
     check("push 3 | in_let_else f", "3 => 3");
     check("push 8 | in_let_else f", "8 => too far");
+    check("push -1 | matched_as_a_bool f", "-1 => 100");
+    check("push 3 | matched_as_a_bool f", "3 => 3");
     check("push 2 | in_if_let f", "2 => 100");
     check("push 3 | in_if_let f", "3 => 3");
 }
 
 #[test]
 fn an_await_is_on_one_path() {
+    check("push 3 | in_else_of_let f", "=> 4");
+    check("push 0x7fffffff | in_else_of_let f", "7 => 8");
+    check("push 0 | in_a_labelled_block f", "=> 100");
+    check("push 1 | in_a_labelled_block f", "1 => 200");
+    check("push 2 | in_a_labelled_block f", "2 => 3");
     check("push 0 | after_and f", "=> 0");
     check("push 3 | after_and f", "3 => 1");
     check("push 3 | around_or f", "3 => 1");
@@ -86,6 +93,9 @@ fn variables_outlast_an_await() {
     check("push -2 | narrow f", "0 => 65531");
     check("push 3 | untyped f", "3 => 4");
     check("push 4 | between_loops f", "6 => 112");
+    check("push 5 | in_a_format_string f", "1 => 11");
+    check("hides_an_immediate f 21", "1 => 42");
+    check("push 3 | beside_a_future f", "3 => 4");
     check("push 15 | among_effects f", "100 15 200 => 4");
     check("push 3 | with_a_local f 0 | with_a_local f 0", "3 8 => 22");
 }

@@ -8,28 +8,26 @@ use syn::Expr as Node;
 use syn::visit_mut::VisitMut;
 
 use super::lowerer::{Await, Binding, Lowerer, Obligation};
-use super::prune::{expressions, name_offsets, prune};
+use super::prune::{Obstacle, expressions, name_offsets, prune};
 use super::rewrite::Rewrite;
 use super::site_call::{resolve_transferred, transferred_type};
 use super::syntax::Callee;
 use crate::ir::{Expr, Kind, Ty};
 use crate::model::Continuation;
+use crate::snippet;
+use crate::text::Text;
 
 impl Lowerer<'_, '_, '_> {
     pub(super) fn await_expr(&mut self, node: &Node, wait: &syn::ExprAwait) -> Expr {
-        let call = match &*wait.base {
-            Node::Call(call) => {
-                Callee::of(&call.func).map(|callee| (callee.names.join("::"), &call.args))
+        let Some((name, args)) = self.awaited_intrinsic(wait) else {
+            // An `async` block or function of the table's own waits for futures.
+            if self.in_closure || self.shape.is_none() {
+                return self.opaque(node);
             }
-            _ => None,
-        };
-        let Some((name, args)) =
-            call.filter(|(name, _)| self.declarations.is_intrinsic(name, true))
-        else {
             let help = "a row waits for `call`, `resume` and `suspend`; the last two need `fibers = true` in `[machine]`";
             return self.error(&wait.base, "a row can't wait for this", help);
         };
-        let expr = match self.intrinsic(node, &name, None, &Vec::from_iter(args), true) {
+        let expr = match self.intrinsic(node, &name, None, &args, true) {
             Ok(expr) => expr,
             Err(refused) => return refused,
         };
@@ -39,7 +37,7 @@ impl Lowerer<'_, '_, '_> {
                 diverges: true,
                 ..expr
             };
-        } else if !self.loops.is_empty() {
+        } else if self.loops.iter().any(|it| it.repeats) {
             return self.error(
                 &wait.await_token,
                 "a row can't wait inside a loop",
@@ -73,13 +71,38 @@ impl Lowerer<'_, '_, '_> {
         expr
     }
 
+    /// The name and the arguments of what is awaited, if that is a call to an intrinsic.
+    fn awaited_intrinsic<'n>(&self, wait: &'n syn::ExprAwait) -> Option<(String, Vec<&'n Node>)> {
+        let Node::Call(call) = &*wait.base else {
+            return None;
+        };
+        let name = Callee::of(&call.func)?.names.join("::");
+        let has_window = call.args.iter().any(|arg| self.is_window(arg));
+        self.declarations
+            .is_intrinsic(&name, has_window)
+            .then(|| (name, Vec::from_iter(&call.args)))
+    }
+
     fn is_own_immediate(&self, name: &Ident, value: &Expr) -> bool {
         matches!((self.shape, &value.kind), (Some(shape), Kind::Immediate(position)) if shape.immediates[*position].name == *name)
     }
 
-    /// The type in which a value goes through an `.await`, if it can.
-    pub(super) fn transferred_type(&self, ty: &Ty) -> Option<Ty> {
-        transferred_type(ty, self.declarations.variadic.as_ref())
+    /// Refuses values that can't go through an `.await`.
+    pub(super) fn check_transferred(&mut self, ty: &Ty, place: &Text) {
+        let variadic = self.declarations.variadic.as_ref();
+        let mut parts = ty.listed().iter();
+        let (message, help) = match parts.find(|part| transferred_type(part, variadic).is_none()) {
+            None => return,
+            Some(Ty::Opaque | Ty::Infer(_)) => (
+                format!("can't tell which types of values `{place}` has"),
+                "name their types, as in `let x: i32 = ..;`",
+            ),
+            Some(part) => (
+                format!("an `.await` can't pass a value of type `{part}`"),
+                "it passes numbers, pointers and values of a `[type.NAME]`",
+            ),
+        };
+        self.diagnostics.error(place.span(), message).help(help);
     }
 
     /// Makes the continuations. `block` is yet to be rewritten.
@@ -98,12 +121,20 @@ impl Lowerer<'_, '_, '_> {
             );
             let copies = expressions(&rest);
             let awaited = copies[position.expect("the walk found it in the block")];
-            if let Err(earlier) = prune(&mut rest, awaited) {
-                self.error(
-                    &earlier,
-                    "this can't stand before an `.await` in one expression",
-                    "give it a name with `let` first",
-                );
+            if let Err(obstacle) = prune(&mut rest, awaited) {
+                let (place, message, help) = match obstacle {
+                    Obstacle::Operand(operand) => (
+                        snippet::place(self.text, &operand),
+                        "this can't stand before an `.await` in one expression",
+                        "give it a name with `let` first",
+                    ),
+                    Obstacle::Guard => (
+                        wait.place.span(),
+                        "a row can't wait in a match guard",
+                        "wait before the `match`, or inside the arm",
+                    ),
+                };
+                self.diagnostics.error(place, message).help(help);
                 continue;
             }
             let Some(saved) = self.saved_variables(wait, &name_offsets(&rest)) else {
@@ -151,7 +182,7 @@ impl Lowerer<'_, '_, '_> {
             .map(|it| it.binding)
             .collect();
         let mut saved = Vec::new();
-        for (position, (_, name, ty)) in wait
+        for (position, (binding, name, ty)) in wait
             .variables
             .iter()
             .enumerate()
@@ -163,10 +194,12 @@ impl Lowerer<'_, '_, '_> {
                 .any(|(_, other, _)| other == name)
             {
                 ("another of that name hides it", "rename one of them")
+            } else if self.unset.contains(binding) {
+                ("it is declared without a value", "give its `let` one")
             } else if transferred_type(&ty, None).is_none() {
                 (
                     "a frame can't hold its type",
-                    "keep a number, a pointer or a value of a `[type.NAME]`, and give its `let` a type",
+                    "a variable that is kept is one number, pointer or value of a `[type.NAME]`; if this is one, give its `let` a type",
                 )
             } else {
                 saved.push((name.clone(), ty));

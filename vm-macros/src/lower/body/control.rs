@@ -89,9 +89,10 @@ impl Lowerer<'_, '_, '_> {
                 return self.opaque_pattern(pattern);
             };
             let variable = self.define(Expr::leaf(Kind::Undefined, ty), true, statements);
-            return self
-                .scope
+            self.scope
                 .push((name.ident.clone(), Binding::Value(variable)));
+            self.unset.insert(self.binding_id(self.scope.len() - 1));
+            return;
         };
         let value = Expr {
             ty: ty.clone(),
@@ -224,9 +225,11 @@ impl Lowerer<'_, '_, '_> {
     fn compare_with_pattern(&mut self, value: &Expr, comparison: Compare, node: &Node) -> Expr {
         let is_scalar =
             self.inference.kind(&value.ty) >= Some(InferKind::Integer) || value.ty == Ty::Bool;
+        // What an `.await` gives has no type until its use does.
+        let is_open = self.inference.kind(&value.ty) == Some(InferKind::Diverging);
         let bound = match node {
             Node::Path(path) if is_scalar => self.constant(path),
-            Node::Lit(literal) if is_scalar => self.literal(node, &literal.lit, false),
+            Node::Lit(literal) if is_scalar || is_open => self.literal(node, &literal.lit, false),
             _ => self.unsupported(node),
         };
         self.rewrites.remove(&std::ptr::from_ref(node));

@@ -87,9 +87,7 @@ impl Lowerer<'_, '_, '_> {
                 self.leave_loop(node, label, expr.as_deref())
             }
             Node::Continue(syn::ExprContinue { label, .. }) => self.leave_loop(node, label, None),
-            Node::Await(wait) if !self.in_closure && self.shape.is_some() => {
-                self.await_expr(node, wait)
-            }
+            Node::Await(wait) => self.await_expr(node, wait),
             Node::Reference(reference) if reference.mutability.is_none() => {
                 self.reference(node, &reference.expr)
             }

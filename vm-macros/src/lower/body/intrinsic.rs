@@ -117,6 +117,12 @@ impl<'a> Lowerer<'a, '_, '_> {
         for (position, (_, param)) in definition.params.iter().enumerate() {
             self.argument(node, *param, &args[position..], &mut lowered)?;
         }
+        if definition.properties.contains(Properties::SENDS_ANY)
+            && self.declarations.variadic.is_none()
+        {
+            let help = "it needs `variadic` in `[machine]`";
+            return Err(self.error(node, "this machine has no extras", help));
+        }
         if intrinsic == Intrinsic::RetAny {
             self.note_returned(node, Vec::new())?;
         }
@@ -367,11 +373,13 @@ impl<'a> Lowerer<'a, '_, '_> {
 
     fn note_returned(&mut self, node: &Node, types: Vec<Ty>) -> Result<(), Expr> {
         let earlier = self.facts.returns.get_or_insert_with(|| types.clone());
-        if earlier.len() == types.len()
-            && earlier
-                .iter()
-                .zip(&types)
-                .all(|(a, b)| self.inference.unify(a, b))
+        // A row that passes any number of values has a rule of its own.
+        if self.facts.properties.contains(Properties::SENDS_ANY)
+            || earlier.len() == types.len()
+                && earlier
+                    .iter()
+                    .zip(&types)
+                    .all(|(a, b)| self.inference.unify(a, b))
         {
             return Ok(());
         }

@@ -66,6 +66,7 @@ impl Lowerer<'_, '_, '_> {
         self.loops.push(Loop {
             label: label.as_ref().map(|label| label.name.clone()),
             ty: Some(ty.clone()),
+            repeats: true,
         });
         let body = self.scoped(|this| turn(this, exit));
         self.loops.pop();

@@ -127,6 +127,8 @@ pub struct Loop {
     pub label: Option<syn::Lifetime>,
     /// Its value's type. It is absent if the loop is not lowered.
     pub ty: Option<Ty>,
+    /// It is not just a block with a label.
+    pub repeats: bool,
 }
 
 pub struct Lowerer<'a, 'g, 'd> {
@@ -156,6 +158,8 @@ pub struct Lowerer<'a, 'g, 'd> {
     /// The expressions after which the body does nothing.
     pub tails: HashSet<*const syn::Expr>,
     pub uses: Vec<Use>,
+    /// The variables that are declared without a value.
+    pub unset: HashSet<BindingId>,
     pub awaits: Vec<Await>,
     /// Outermost first.
     pub loops: Vec<Loop>,
@@ -209,6 +213,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
             unlowered: None,
             tails: HashSet::new(),
             uses: Vec::new(),
+            unset: HashSet::new(),
             awaits: Vec::new(),
             loops: Vec::new(),
             lowers_loops: true,
@@ -343,16 +348,7 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
                     self.facts.has_opaque = true;
                     self.facts.unsupported.get_or_insert(place);
                 }
-                (Obligation::Transferred, ty)
-                    if !ty
-                        .listed()
-                        .iter()
-                        .all(|part| self.transferred_type(part).is_some()) =>
-                {
-                    self.diagnostics
-                        .error(place.span(), format!("can't tell which types of values `{place}` has"))
-                        .help("an `.await` passes values that a frame can hold; name their types, as in `let x: i32 = ..;`");
-                }
+                (Obligation::Transferred, ty) => self.check_transferred(&ty, &place),
                 (Obligation::Returned, ty) if !(ty.is_operand() && ty.is_lowered()) => {
                     let error = self.diagnostics.error(
                         place.span(),
@@ -397,7 +393,9 @@ impl<'a, 'g, 'd> Lowerer<'a, 'g, 'd> {
         for arg in &mut expr.args {
             self.resolve(arg);
         }
-        if let Some(reason) = reason.filter(|_| !matches!(expr.kind, Kind::Unlowered(_))) {
+        if let Some(reason) =
+            reason.filter(|_| !matches!(expr.kind, Kind::Unlowered(_) | Kind::Opaque))
+        {
             *expr = std::mem::replace(expr, Expr::unit()).unlowered(reason);
         }
     }

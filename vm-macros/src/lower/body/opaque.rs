@@ -1,6 +1,7 @@
 //! Walks code outside the lowered subset, to find the intrinsics and the mistakes in it.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Literal, TokenStream, TokenTree};
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr as Node, Pat};
@@ -69,6 +70,7 @@ impl Lowerer<'_, '_, '_> {
             self.loops.push(Loop {
                 label: label.as_ref().map(|label| label.name.clone()),
                 ty: None,
+                repeats: !matches!(node, Node::Block(_)),
             });
         }
         self.scoped(|this| match node {
@@ -107,6 +109,35 @@ impl Lowerer<'_, '_, '_> {
         self.unsupported(call)
     }
 
+    /// Notes the variables that a format string names, as in `{value:width$}`.
+    fn note_formatted(&mut self, literal: &Literal) {
+        let syn::Lit::Str(text) = syn::Lit::new(literal.clone()) else {
+            return;
+        };
+        let text = text.value().replace("{{", "");
+        let fields = text
+            .split('{')
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once('}')?.0));
+        let words = fields.flat_map(|field| {
+            let (argument, format) = field.split_once(':').unwrap_or((field, ""));
+            let counts = format.split_inclusive('$').filter_map(|part| {
+                let mut words = part
+                    .strip_suffix('$')?
+                    .rsplit(|it: char| !it.is_alphanumeric() && it != '_');
+                Some(words.next()?.trim_start_matches('0'))
+            });
+            counts.chain([argument.trim()])
+        });
+        for word in words {
+            if let Some((name, _)) = self.scope.iter().find(|(name, _)| name.unraw() == word) {
+                let mut name = name.clone();
+                name.set_span(literal.span());
+                self.note_use(&name, None);
+            }
+        }
+    }
+
     /// Reports what would have to be rewritten among a macro's tokens.
     fn scan(&mut self, tokens: TokenStream) {
         let tokens: Vec<_> = tokens.into_iter().collect();
@@ -114,6 +145,7 @@ impl Lowerer<'_, '_, '_> {
         for (index, token) in tokens.iter().enumerate() {
             match token {
                 TokenTree::Group(group) => self.scan(group.stream()),
+                TokenTree::Literal(literal) => self.note_formatted(literal),
                 TokenTree::Ident(name) if name == "unsafe" => {
                     self.facts.properties |= Properties::UNSAFE
                 }

@@ -26,32 +26,43 @@ pub fn expressions(block: &syn::Block) -> Vec<*const Node> {
     list.0
 }
 
-/// Where each identifier of a block stands in its text.
+/// Where each identifier of a block stands in its text, and each literal, which may be a format string.
 pub fn name_offsets(block: &syn::Block) -> HashSet<usize> {
     let (mut offsets, mut open) = (HashSet::new(), vec![block.to_token_stream()]);
     while let Some(tokens) = open.pop() {
         for token in tokens {
             match token {
                 TokenTree::Group(group) => open.push(group.stream()),
-                TokenTree::Ident(name) if !name.span().byte_range().is_empty() => {
-                    _ = offsets.insert(name.span().byte_range().start)
-                }
-                _ => {}
+                TokenTree::Punct(_) => {}
+                word => offsets.extend(word.span().byte_range().next()),
             }
         }
     }
     offsets
 }
 
-/// Puts `__awaited` in the place of `target`. An error is the place of code that can't be cut.
-pub fn prune(block: &mut syn::Block, target: *const Node) -> Result<(), Span> {
+/// Why a block can't be cut.
+pub enum Obstacle {
+    /// This is evaluated before the target, and is needed after it.
+    Operand(Span),
+    /// The target is in a match guard, so the later arms may still be tried.
+    Guard,
+}
+
+/// Puts `__awaited` in the place of `target`.
+pub fn prune(block: &mut syn::Block, target: *const Node) -> Result<(), Obstacle> {
     let mut pruner = Pruner {
         target,
         is_found: false,
         earlier: None,
+        is_in_guard: false,
     };
     pruner.visit_block_mut(block);
-    pruner.earlier.map_or(Ok(()), Err)
+    match pruner.earlier {
+        _ if pruner.is_in_guard => Err(Obstacle::Guard),
+        Some(operand) => Err(Obstacle::Operand(operand)),
+        None => Ok(()),
+    }
 }
 
 struct Pruner {
@@ -60,6 +71,7 @@ struct Pruner {
     /// Before the target is found, the first operand of the expression at hand that can't simply be
     /// evaluated again.
     earlier: Option<Span>,
+    is_in_guard: bool,
 }
 
 fn empty() -> Node {
@@ -116,10 +128,8 @@ impl Pruner {
                     return;
                 }
                 let found = selection.arms.iter_mut().position(|arm| {
-                    if let Some((keyword, guard)) = &mut arm.guard
-                        && self.holds_expr(guard)
-                    {
-                        self.earlier = Some(keyword.span);
+                    if let Some((_, guard)) = &mut arm.guard {
+                        self.is_in_guard |= self.holds_expr(guard);
                     }
                     self.is_found || self.holds_expr(&mut arm.body)
                 });
@@ -147,6 +157,7 @@ impl VisitMut for Pruner {
         if self.is_found {
             return;
         }
+        let mut diverges = false;
         let found = block.stmts.iter_mut().position(|statement| {
             let Stmt::Local(syn::Local {
                 init: Some(init), ..
@@ -160,12 +171,19 @@ impl VisitMut for Pruner {
             let otherwise = init
                 .diverge
                 .take_if(|(_, otherwise)| self.holds_expr(otherwise));
-            otherwise
-                .map(|(_, otherwise)| {
-                    *statement = Stmt::Expr(parenthesised(otherwise), Some(Default::default()))
-                })
-                .is_some()
+            if let Some((_, otherwise)) = otherwise {
+                *statement = Stmt::Expr(parenthesised(otherwise), Some(Default::default()));
+                diverges = true;
+            }
+            diverges
         });
+        // What follows a `let .. else` needs the names that it would have bound.
+        if let Some(found) = found.filter(|_| diverges) {
+            let later = block.stmts.split_off(found + 1).into_iter();
+            block
+                .stmts
+                .extend(later.filter(|it| matches!(it, Stmt::Item(_))));
+        }
         for earlier in block.stmts[..found.unwrap_or(0)]
             .iter_mut()
             .filter(|it| !matches!(it, Stmt::Item(_)))
