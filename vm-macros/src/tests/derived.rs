@@ -123,6 +123,12 @@ fn properties() {
             "l: label",
             "a: u8 --",
             "for _ in 0..a { jump(l) }",
+            "FALLS_THROUGH | JUMPS",
+        ),
+        (
+            "l: label",
+            "a: u8 --",
+            "for _ in (0..a).rev() { jump(l) }",
             "FALLS_THROUGH | JUMPS | TRAPS",
         ),
         (
@@ -178,7 +184,7 @@ fn a_stub_names_the_first_expression_that_is_not_lowered() {
         ("assert!(a > 0); a", "assert!(a > 0)"),
         ("let r = elsewhere(a); r + 1", "elsewhere(a)"),
         ("(YES == NO) as i32", "YES == NO"),
-        ("loop {\n    break a;\n}", "loop { break a; }"),
+        ("'b: {\n    break 'b a;\n}", "'b: { break 'b a; }"),
     ];
     for (semantics, reason) in rows {
         assert_eq!(
