@@ -1,7 +1,12 @@
 //! What generated code has rustc check about the types that a table names.
 
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+use alloc::sync::Arc;
 use core::marker::PhantomData;
+use core::mem::{ManuallyDrop, transmute_copy};
 
+use crate::spec::Watch;
 use crate::word::Word;
 
 /// Tells which traits a type has: an inherent constant, where it applies, hides that of [`Lacks`].
@@ -19,7 +24,26 @@ impl<T: Send> Probe<T> {
     pub const IS_SEND: bool = true;
 }
 
+macro_rules! watch_shared {
+    ($($pointer:ident)*) => {$(
+        impl<T: 'static> Probe<$pointer<T>> {
+            pub const WATCH: Option<Watch> = Some(|payload| {
+                // SAFETY: whoever calls a `Watch` passes a live payload, which stays its owner's.
+                let shared: ManuallyDrop<$pointer<T>> = unsafe {
+                    let address: usize = transmute_copy(&payload);
+                    transmute_copy(&core::ptr::with_exposed_provenance::<u8>(address))
+                };
+                let weak = $pointer::downgrade(&shared);
+                Box::new(move || weak.strong_count())
+            });
+        }
+    )*};
+}
+
+watch_shared!(Rc Arc);
+
 pub trait Lacks {
+    const WATCH: Option<Watch> = None;
     const IS_SEND: bool = false;
     const IS_COPY: bool = false;
     const IS_WORD: bool = false;

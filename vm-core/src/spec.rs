@@ -122,7 +122,15 @@ pub struct VariantSpec {
     pub tag: u64,
     /// How many bytes of its second slot mean something.
     pub payload_bytes: usize,
+    /// Whether it has no payload, or one that machine code computes with.
+    pub is_plain: bool,
+    #[doc(hidden)]
+    pub watch: Option<Watch>,
 }
+
+/// Takes a live payload that is an `Rc` or an `Arc`, and gives a way to count its owners from then on.
+#[doc(hidden)]
+pub type Watch = unsafe fn(u64) -> alloc::boxed::Box<dyn Fn() -> usize>;
 
 impl EnumSpec {
     /// The variant with this tag.

@@ -60,6 +60,12 @@ bitflags::bitflags! {
         const THROWS = 1 << 26;
         /// It can call a host function that suspends.
         const WAITS = 1 << 27;
+        /// It can make a fiber.
+        const SPAWNS = 1 << 28;
+        /// It resumes a fiber, or asks about one.
+        const TAKES_FIBER = 1 << 29;
+        /// It can suspend the running fiber.
+        const SUSPENDS = 1 << 30;
     }
 }
 

@@ -356,7 +356,7 @@ unsafe fn finish_by_driver(
 ///
 /// The function is `context`'s, and the environment has no other owner. If `context` is running, it
 /// stands at a safepoint.
-unsafe fn call_by_driver(
+pub(super) unsafe fn call_by_driver(
     context: *mut Context,
     function: &Function,
     [first, second]: [u64; 2],

@@ -122,7 +122,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     }
 
     #[track_caller]
-    fn resumable(&self, fiber: Fiber) -> Result<*mut FiberData, Error> {
+    pub(super) fn resumable(&self, fiber: Fiber) -> Result<*mut FiberData, Error> {
         self.require(Effects::REENTERS, "re-enters");
         match self.fiber_state(fiber)? {
             state @ (FiberState::Running | FiberState::Finished | FiberState::Failed) => {
@@ -139,7 +139,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// # Safety
     ///
     /// `start` is for `fiber`, which can take what is in transit.
-    unsafe fn run_fiber(
+    pub(super) unsafe fn run_fiber(
         &mut self,
         fiber: *mut FiberData,
         start: Start,
@@ -193,7 +193,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     }
 
     /// Puts in transit what a fiber has left, if `check` accepts its types.
-    fn take_sent(
+    pub(super) fn take_sent(
         &mut self,
         fiber: Fiber,
         check: impl FnOnce(&[Type]) -> Result<(), Error>,

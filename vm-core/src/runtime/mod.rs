@@ -35,6 +35,8 @@ mod release;
 mod request;
 mod segment;
 mod slot;
+#[cfg(feature = "std")]
+mod slots_api;
 mod stacks;
 mod stats;
 mod status;
@@ -70,6 +72,8 @@ pub use memory::Memory;
 pub use memory::MemoryView;
 pub use request::Resume;
 pub use slot::Root;
+#[cfg(feature = "std")]
+pub use slot::Slot;
 pub use stats::Stats;
 pub use status::{Fault, Status, StubExit};
 pub use step::Step;

@@ -90,7 +90,7 @@ impl<'a> Root<'a> {
         self.ty
     }
 
-    pub(super) fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+    pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
         let words = self
             .spec
             .as_enum(self.ty)

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use super::catalogue::Catalogue;
+use super::sample::Sample;
 use crate::program::TypeList;
 use crate::spec::{MachineSpec, Type};
 use crate::{Memory, Signature};
@@ -18,7 +19,22 @@ pub struct Case {
 pub struct Call {
     /// The function's `number`.
     pub function: usize,
-    pub arguments: Vec<u64>,
+    pub arguments: Vec<Sample>,
+    /// The host spawns a fiber for it, which it resumes, and may unwind or drop halfway.
+    pub in_fiber: bool,
+    /// Of the host's choices.
+    pub seed: u64,
+}
+
+impl Call {
+    pub fn new(function: usize, arguments: Vec<Sample>) -> Self {
+        Self {
+            function,
+            arguments,
+            in_fiber: false,
+            seed: 0,
+        }
+    }
 }
 
 /// A function, whose name is `f` and its number.
@@ -43,6 +59,12 @@ pub enum LineKind {
     /// With the height and the count that it keeps, if it drops values.
     Label(usize, Option<(usize, usize)>),
     Instruction(Instruction),
+    Handler {
+        /// Its start, end and target.
+        labels: [usize; 3],
+        height: usize,
+        is_cleanup: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -60,14 +82,16 @@ pub enum Immediate {
     Text(String),
     Label(usize),
     Table(Vec<usize>),
+    Handler(usize),
 }
 
 impl Instruction {
+    /// Those that it jumps to.
     pub fn labels(&mut self) -> impl Iterator<Item = &mut usize> {
         self.immediates
             .iter_mut()
             .flat_map(|immediate| match immediate {
-                Immediate::Text(_) => &mut [],
+                Immediate::Text(_) | Immediate::Handler(_) => &mut [],
                 Immediate::Label(label) => std::slice::from_mut(label),
                 Immediate::Table(labels) => labels.as_mut_slice(),
             })
@@ -76,6 +100,20 @@ impl Instruction {
     /// The stack that its labels get, if `stack` has its inputs.
     pub fn stack_on_jump<'a>(&self, stack: &'a [Type]) -> &'a [Type] {
         &stack[..stack.len() - self.inputs.len() + self.kept]
+    }
+
+    /// The label of each handler with the stack that it gets, if `stack` has its inputs.
+    pub fn handlers(&self, stack: &[Type], spec: &MachineSpec) -> Vec<(usize, Vec<Type>)> {
+        let caught = [
+            &stack[..stack.len() - self.inputs.len()],
+            spec.exception.as_slice(),
+        ]
+        .concat();
+        let handler = |immediate: &Immediate| match *immediate {
+            Immediate::Handler(label) => Some((label, caught.clone())),
+            _ => None,
+        };
+        self.immediates.iter().filter_map(handler).collect()
     }
 }
 
@@ -96,6 +134,28 @@ impl Case {
             .filter(|pool| *pool.1 != 0)
         {
             _ = writeln!(text, ".pool {} {len}", pool.name);
+        }
+        text
+    }
+
+    /// Text that assembles, with the calls in comments after it.
+    pub fn listing(&self, catalogue: &Catalogue) -> String {
+        let mut text = self.text(catalogue);
+        for (position, call) in self.calls.iter().enumerate() {
+            let arguments: Vec<_> = call
+                .arguments
+                .iter()
+                .map(|sample| sample.text(catalogue.spec))
+                .collect();
+            let (function, place) = (
+                call.function,
+                if call.in_fiber { " in a fiber" } else { "" },
+            );
+            _ = writeln!(
+                text,
+                "; call {position}: f{function}({}){place}",
+                arguments.join(", ")
+            );
         }
         text
     }
@@ -142,6 +202,14 @@ impl Function {
                 LineKind::Label(label, Some((height, keep))) => {
                     write!(text, "L{label}(height {height}, keep {keep}):")?;
                 }
+                LineKind::Handler {
+                    labels: [start, end, target],
+                    height,
+                    is_cleanup,
+                } => {
+                    let directive = if *is_cleanup { ".cleanup" } else { ".catch" };
+                    write!(text, "{directive} L{start}, L{end}, L{target}, {height}")?;
+                }
                 LineKind::Instruction(instruction) => {
                     write!(text, "    {}", spec.ops[instruction.opcode as usize].name)?;
                     for (position, immediate) in instruction.immediates.iter().enumerate() {
@@ -159,7 +227,7 @@ impl Display for Immediate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => f.write_str(text),
-            Self::Label(label) => write!(f, "L{label}"),
+            Self::Label(label) | Self::Handler(label) => write!(f, "L{label}"),
             Self::Table(labels) => {
                 let names: Vec<_> = labels.iter().map(|label| format!("L{label}")).collect();
                 write!(f, "[{}]", names.join(", "))

@@ -1,16 +1,15 @@
 //! Deciding whether the engines agree about a case.
 
-use std::fmt::Write;
 use std::sync::{Arc, Mutex};
 
 use super::case::Case;
 use super::catalogue::Catalogue;
-use super::observe::{Difference, Expectation, Observation};
+use super::observation::{Difference, End, Observation};
+use super::observe::{Extras, Program};
 use super::random::is_nan;
 use super::tester::Tester;
-use crate::program::text::ValueText;
 use crate::spec::{MachineSpec, Operand, Properties, Role, TypeRef};
-use crate::{Config, Engine, Machine, Step, Trap, Unit};
+use crate::{Config, Engine, Error, Machine, Step, Trap, Unit};
 
 /// A call that needs more is taken to be endless.
 pub const FUEL: u64 = 20_000;
@@ -65,6 +64,9 @@ pub struct Conditions {
     pub call_depth: Option<usize>,
     pub interruptible: bool,
     pub checking: bool,
+    pub resumable: bool,
+    /// How many witnesses are destroyed before one panics.
+    pub fuse: Option<usize>,
 }
 
 impl Conditions {
@@ -72,6 +74,7 @@ impl Conditions {
         let mut config = config
             .clone()
             .interruptible(self.interruptible)
+            .resumable(self.resumable)
             .checking(self.checking);
         (config.fuel, config.call_depth) = (self.fuel, self.call_depth);
         config
@@ -93,17 +96,24 @@ pub struct ReferenceRun {
 
 impl ReferenceRun {
     pub fn is_endless(&self) -> bool {
-        let mut stops = self
-            .observation
-            .calls
-            .iter()
-            .filter_map(|call| call.result.as_ref().err());
-        stops.any(|stop| stop.trap == Some(Trap::OutOfFuel))
+        let seen = &self.observation;
+        // A host can turn the trap into something else.
+        seen.fuel_left.iter().any(|&left| left < FUEL / 10)
+            || (seen.outcomes.iter()).any(|outcome| {
+                matches!(
+                    outcome.end,
+                    End::Fails {
+                        trap: Some(Trap::OutOfFuel),
+                        ..
+                    }
+                )
+            })
     }
 }
 
 pub enum Verdict {
-    Agree,
+    /// With what they agree on, unless a destructor was made to panic.
+    Agree(Option<Observation>),
     /// The case depends on addresses, so that even one engine differs from itself.
     Nondeterministic,
     Disagree(Box<Disagreement>),
@@ -118,72 +128,128 @@ impl<M: Machine> Tester<M> {
             .superinstructions(false)
     }
 
-    pub(super) fn reference_run(&self, unit: &Unit<M>, case: &Case) -> ReferenceRun {
-        let watch = Arc::new(Mutex::new(NanWatch::default()));
+    pub(super) fn program<'a>(
+        &'a self,
+        case: &'a Case,
+        catalogue: &'a Catalogue,
+    ) -> Program<'a, M> {
+        self.try_program(case, catalogue).unwrap_or_else(|error| {
+            panic!(
+                "{error}, in this generated program:\n{}",
+                case.text(catalogue)
+            )
+        })
+    }
+
+    pub(super) fn try_program<'a>(
+        &'a self,
+        case: &'a Case,
+        catalogue: &'a Catalogue,
+    ) -> Result<Program<'a, M>, Error> {
+        let unit = Unit::assemble(&case.text(catalogue))?;
+        Ok(Program {
+            tester: self,
+            catalogue,
+            case,
+            unit,
+        })
+    }
+}
+
+impl<M: Machine> Program<'_, M> {
+    /// It has fuel under any conditions.
+    pub fn reference_run(&self, conditions: Conditions) -> ReferenceRun {
+        let watch = Arc::new(Mutex::new(Watch::default()));
         let hook = Arc::clone(&watch);
-        let config = self.reference().fuel(FUEL).on_step(move |step| {
-            hook.lock().expect("only this thread has it").step(step);
-            Ok(())
-        });
-        let (observation, _) = self.observe(unit, case, &config);
+        let config = conditions.apply(&self.tester.reference());
+        let config = config
+            .fuel(conditions.fuel.unwrap_or(FUEL))
+            .on_step(move |step| {
+                hook.lock().expect("only this thread has it").step(step);
+                Ok(())
+            });
+        let last_step = || watch.lock().map_or(0, |watch| watch.last);
+        let extras = Extras {
+            last_step: Some(&last_step),
+            ..Extras::default()
+        };
         ReferenceRun {
-            observation,
+            observation: self.observe(&config, extras),
             exposes_nan: watch.lock().map_or(None, |watch| watch.exposed),
         }
     }
 
-    pub(super) fn compare(
-        &self,
-        unit: &Unit<M>,
-        case: &Case,
-        conditions: Conditions,
-        candidates: &[Candidate],
-    ) -> Verdict {
-        let config = conditions.apply(&self.reference());
-        let (first, _occupies_its_addresses) = self.observe(unit, case, &config);
-        if let Some(abort) = &first.abort {
-            let (expected, found) = ("ought to end".into(), format!("ends in {abort}"));
-            let candidate = Candidate {
-                name: self.reference.to_string(),
-                config: self.reference(),
-            };
-            return Verdict::Disagree(Box::new(Disagreement {
-                candidate,
-                conditions,
-                difference: Difference {
-                    call: None,
-                    expected,
-                    found,
+    pub fn compare(&self, conditions: Conditions, candidates: &[Candidate]) -> Verdict {
+        let (tester, fuse) = (self.tester, conditions.fuse);
+        let run = |config: &Config, meanwhile: Option<&mut dyn FnMut()>| {
+            let meanwhile = meanwhile.map(|work| work as &mut dyn FnMut());
+            self.observe(
+                &conditions.apply(config),
+                Extras {
+                    fuse,
+                    meanwhile,
+                    last_step: None,
                 },
-            }));
-        }
-        let Some(expectation) = Expectation::new(first, self.observe(unit, case, &config).0) else {
-            return Verdict::Nondeterministic;
+            )
         };
-        let disagreement = candidates.iter().find_map(|candidate| {
-            self.log(|| format!("; running on {} with {conditions:?}\n", candidate.name));
-            let (found, _) = self.observe(unit, case, &conditions.apply(&candidate.config));
-            let difference = expectation.compare(&found)?;
-            Some(Disagreement {
+        let disagree = |candidate: &Candidate, difference| {
+            Verdict::Disagree(Box::new(Disagreement {
                 candidate: candidate.clone(),
                 conditions,
                 difference,
-            })
-        });
-        disagreement.map_or(Verdict::Agree, |found| Verdict::Disagree(Box::new(found)))
+            }))
+        };
+        let reference = Candidate {
+            name: tester.reference.to_string(),
+            config: tester.reference(),
+        };
+        let mut again = Observation::default();
+        let mut expected = run(
+            &reference.config,
+            Some(&mut || again = run(&reference.config, None)),
+        );
+        if let Some(fault) = self.fault(&expected) {
+            return disagree(&reference, fault);
+        } else if fuse.is_none() && !expected.forget_addresses(&again) {
+            return Verdict::Nondeterministic;
+        }
+        for candidate in candidates {
+            tester.log(|| format!("; running on {} with {conditions:?}\n", candidate.name));
+            let found = run(&candidate.config, None);
+            // An engine may go on for a while after a destructor has panicked.
+            let difference = fuse.is_none().then(|| expected.compare(&found)).flatten();
+            if let Some(difference) = difference.or_else(|| self.fault(&found)) {
+                return disagree(candidate, difference);
+            }
+        }
+        Verdict::Agree(fuse.is_none().then_some(expected))
+    }
+
+    /// What is wrong with a run, whatever others do.
+    fn fault(&self, seen: &Observation) -> Option<Difference> {
+        let leak = seen.leak.as_ref().filter(|_| self.tester.forbids_leaks);
+        let abort = seen
+            .abort
+            .clone()
+            .map(|abort| ["ought to end".into(), abort]);
+        let leak = leak.map(|value| ["ought to drop every value".into(), format!("leaks {value}")]);
+        abort.or(leak).map(Difference::from)
     }
 }
 
 /// Rust leaves open which NaN an operation gives, so a program must not look at one's bits.
 #[derive(Default)]
-struct NanWatch {
+struct Watch {
+    /// The source offset of the last instruction.
+    last: u32,
     /// The last instruction and its number of outputs, if it took a NaN.
     suspect: Option<(u32, usize)>,
     exposed: Option<u32>,
 }
 
-impl NanWatch {
+impl Watch {
     fn step(&mut self, step: &Step<'_>) {
+        self.last = step.source_offset();
         let has_nan = |count| {
             step.top_operands()
                 .take(count)
@@ -215,33 +281,6 @@ impl NanWatch {
     }
 }
 
-impl Case {
-    /// Text that assembles, with the calls in comments after it.
-    pub fn listing(&self, catalogue: &Catalogue) -> String {
-        let mut text = self.text(catalogue);
-        for (position, call) in self.calls.iter().enumerate() {
-            let function = self
-                .functions
-                .iter()
-                .find(|function| function.number == call.function);
-            let types = function
-                .into_iter()
-                .flat_map(|function| &function.signature.params);
-            let arguments: Vec<_> = types
-                .zip(&call.arguments)
-                .map(|(&ty, &bits)| ValueText(ty, bits).to_string())
-                .collect();
-            _ = writeln!(
-                text,
-                "; call {position}: f{}({})",
-                call.function,
-                arguments.join(", ")
-            );
-        }
-        text
-    }
-}
-
 impl Disagreement {
     pub fn report(
         &self,
@@ -252,14 +291,19 @@ impl Disagreement {
     ) -> String {
         let Difference {
             call,
+            history,
             expected,
             found,
         } = &self.difference;
         let place = call
             .map(|call| format!("in call {call}, "))
             .unwrap_or_default();
+        let history = history
+            .iter()
+            .filter(|_| history.len() > 1 || call.is_none());
+        let history: String = history.map(|step| format!("; {step}\n")).collect();
         format!(
-            "engines disagree (seed {seed}): {place}{reference} {expected}, but {} {found}\n{}; under {:?}",
+            "engines disagree (seed {seed}): {place}{reference} {expected}, but {} {found}\n{}{history}; under {:?}",
             self.candidate.name,
             case.listing(catalogue),
             self.conditions,

@@ -72,6 +72,7 @@ impl<'a> Counter<'a> {
         let tested = test.map_or(ty, |test| test.outputs[0]);
         let branch = random.pick(variants().filter(|variant| {
             variant.has_labels()
+                && !variant.op.can(Properties::PROTECTED)
                 && variant.op.can(Properties::FALLS_THROUGH)
                 && (variant.op.immediates.len(), variant.op.kept_on_jump) == (1, 0)
                 && variant.inputs == [tested]
@@ -92,10 +93,7 @@ impl<'a> Counter<'a> {
         let open = self.begin(&mut writer, iterations)?;
         self.end(&mut writer, open)?;
         writer.write_return(0)?;
-        let calls = vec![Call {
-            function: 0,
-            arguments: Vec::new(),
-        }];
+        let calls = vec![Call::new(0, Vec::new())];
         Some(Case {
             functions: vec![writer.finish()],
             calls,

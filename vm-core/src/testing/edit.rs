@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::case::{Call, Case, Function, LineKind};
 use super::catalogue::Catalogue;
-use super::compare::{Disagreement, ReferenceRun, Verdict};
+use super::compare::{Conditions, Disagreement, ReferenceRun, Verdict};
+use super::observation::End;
+use super::observe::Program;
 use super::random::Random;
 use super::tester::Tester;
 use super::writer::Writer;
-use crate::{Machine, Trap, Unit};
+use crate::{Machine, Trap};
 
 const MAX_REPAIRS: usize = 40;
 
@@ -41,8 +43,23 @@ impl Function {
         let LineKind::Instruction(instruction) = &self.lines[line].kind else {
             return None;
         };
+        if line + 1 == self.lines.len() {
+            return self.return_at_end(catalogue, random);
+        }
         let beneath = self.lines[line].stack.len() - instruction.inputs.len();
         self.replace_lines(line..line + 1, Some(beneath), catalogue, random)
+    }
+
+    /// Puts a return in place of a last instruction that is none.
+    fn return_at_end(&mut self, catalogue: &Catalogue, random: &mut Random) -> Option<()> {
+        let last = self.lines.pop()?;
+        let is_return = matches!(&last.kind, LineKind::Instruction(instruction)
+            if catalogue.returns().any(|variant| variant.opcode == instruction.opcode));
+        let mut writer = Writer::new(catalogue, random, &[], self.locals.clone(), 0);
+        (writer.stack, writer.results) = (last.stack, Some(self.signature.results.clone()));
+        writer.write_return(0).filter(|()| !is_return)?;
+        self.lines.extend(writer.lines);
+        Some(())
     }
 
     fn back_jumps(&self) -> Vec<usize> {
@@ -52,6 +69,7 @@ impl Function {
                 bound.push(*label);
                 false
             }
+            LineKind::Handler { .. } => false,
             LineKind::Instruction(instruction) => instruction
                 .clone()
                 .labels()
@@ -71,42 +89,51 @@ impl<M: Machine> Tester<M> {
         case: &mut Case,
         catalogue: &Catalogue,
         random: &mut Random,
-    ) -> Option<(Unit<M>, ReferenceRun)> {
-        for repairs in 0.. {
-            let unit = Self::assemble(case, catalogue);
-            self.log_case(|| case.listing(catalogue));
-            let reference_run = self.reference_run(&unit, case);
-            let stop = reference_run
-                .observation
-                .calls
-                .iter()
-                .find_map(|call| call.result.as_ref().err());
+    ) -> Option<ReferenceRun> {
+        let run = |program: Program<'_, M>| {
+            self.log_case(|| program.case.listing(catalogue));
+            program.reference_run(Conditions::default())
+        };
+        let mut reference_run = run(self.program(case, catalogue));
+        for repairs in 0..=2 * MAX_REPAIRS {
+            let outcomes = reference_run.observation.outcomes.iter();
+            let stop = outcomes
+                .filter(|outcome| !outcome.is_provoked)
+                .find_map(|outcome| match &outcome.end {
+                    End::Fails { trap, frames, .. } => Some((
+                        frames.first().map(|frame| frame.1),
+                        trap == &Some(Trap::OutOfFuel),
+                    )),
+                    End::Panics(_, source_offset) => {
+                        Some((source_offset.filter(|&line| line != 0), false))
+                    }
+                    End::Returns | End::Stops(..) => None,
+                });
             let culprit = match (reference_run.exposes_nan, stop) {
                 (Some(source_offset), _) => case.place(source_offset),
-                (None, Some(stop)) if repairs < MAX_REPAIRS && random.percent(93) => {
-                    let place = stop.frames.first().and_then(|frame| case.place(frame.1));
-                    place.and_then(|(function, line)| match stop.trap {
-                        Some(Trap::OutOfFuel) => Some((
-                            function,
-                            random.pick(case.functions[function].back_jumps())?,
-                        )),
-                        _ => Some((function, line)),
+                (None, Some((Some(source_offset), is_endless)))
+                    if repairs < MAX_REPAIRS && random.percent(93) =>
+                {
+                    case.place(source_offset).and_then(|(function, line)| {
+                        let back_jump =
+                            is_endless.then(|| random.pick(case.functions[function].back_jumps()));
+                        Some((function, back_jump.flatten().unwrap_or(line)))
                     })
                 }
                 _ => None,
             };
-            let removed = culprit.and_then(|(function, line)| {
-                case.functions[function].remove(line, catalogue, random)
-            });
-            if removed.is_none() {
-                return reference_run
-                    .exposes_nan
-                    .is_none()
-                    .then_some((unit, reference_run));
-            }
-            if repairs > 2 * MAX_REPAIRS {
-                break;
-            }
+            // What takes an instruction's place may break the rules of a handler around it.
+            let mut repaired = case.clone();
+            let program = culprit
+                .and_then(|(function, line)| {
+                    repaired.functions[function].remove(line, catalogue, random)
+                })
+                .and_then(|()| self.try_program(&repaired, catalogue).ok());
+            let Some(program) = program else {
+                return reference_run.exposes_nan.is_none().then_some(reference_run);
+            };
+            reference_run = run(program);
+            *case = repaired;
         }
         None
     }
@@ -128,6 +155,9 @@ impl<M: Machine> Shrinker<'_, M> {
         loop {
             let size = (self.case.line_count(), self.case.calls.len());
             self.drop_calls();
+            self.attempt_without(|case| {
+                case.calls.iter_mut().for_each(|call| call.in_fiber = false)
+            });
             self.call_callees();
             for function in (0..self.case.functions.len()).rev() {
                 let number = self.case.functions[function].number;
@@ -163,7 +193,7 @@ impl<M: Machine> Shrinker<'_, M> {
     }
 
     fn retry(&mut self, case: &Case) -> Option<Disagreement> {
-        let unit = Unit::assemble(&case.text(self.catalogue)).ok()?;
+        let program = self.tester.try_program(case, self.catalogue).ok()?;
         self.attempts += 1;
         self.tester.log_case(|| case.listing(self.catalogue));
         let Disagreement {
@@ -171,18 +201,15 @@ impl<M: Machine> Shrinker<'_, M> {
             conditions,
             ..
         } = &self.disagreement;
-        let reference_run = self.tester.reference_run(&unit, case);
+        let reference_run = program.reference_run(*conditions);
         if reference_run.exposes_nan.is_some()
             || reference_run.is_endless() && conditions.fuel.is_none()
         {
             return None;
         }
-        match self
-            .tester
-            .compare(&unit, case, *conditions, std::slice::from_ref(candidate))
-        {
+        match program.compare(*conditions, std::slice::from_ref(candidate)) {
             Verdict::Disagree(disagreement) => Some(*disagreement),
-            Verdict::Agree | Verdict::Nondeterministic => None,
+            Verdict::Agree(_) | Verdict::Nondeterministic => None,
         }
     }
 
@@ -203,17 +230,21 @@ impl<M: Machine> Shrinker<'_, M> {
     /// Looks for arguments on which an earlier function shows the fault without its callers.
     fn call_callees(&mut self) {
         const GUESSES: usize = 30;
-        let (spec, mut random) = (self.catalogue.spec, Random::new(0));
+        let (catalogue, mut random) = (self.catalogue, Random::new(0));
         let first_called = self.case.calls.iter().map(|call| call.function).min();
         let callees = self.case.functions.clone().into_iter();
         for callee in callees.take_while(|function| Some(function.number) < first_called) {
             for _ in 0..GUESSES {
                 let params = callee.signature.params.iter();
-                let arguments = params.map(|&ty| random.value(spec, ty)).collect();
+                let arguments = params
+                    .map(|&ty| catalogue.sample(ty, &mut random))
+                    .collect();
+                let last = self.case.calls[self.case.calls.len() - 1].clone();
                 let calls = vec![
                     Call {
                         function: callee.number,
-                        arguments
+                        arguments,
+                        ..last
                     };
                     3
                 ];

@@ -8,9 +8,10 @@
 //! # }
 //! ```
 //!
-//! Both compare results, traps, backtraces and memory with those of `switch`, and the second also
-//! fuel. Any NaN counts as equal to any other, and results that are addresses are not compared. On
-//! a disagreement they panic with the seed and a shrunken `.opasm` program.
+//! Both compare results, traps, exceptions, backtraces, memory, the roots of fibers and the ends of
+//! values' lives with those of `switch`, and the second also fuel. Any NaN counts as equal to any
+//! other, and results that are addresses are not compared. On a disagreement they panic with the seed
+//! and a shrunken `.opasm` program.
 //!
 //! | environment variable | meaning |
 //! |---|---|
@@ -25,15 +26,20 @@ mod counter;
 mod coverage;
 mod edit;
 mod generate;
+mod lives;
+mod observation;
 mod observe;
 mod random;
+mod sample;
 mod single_op;
 mod suites;
 mod tester;
+mod witness;
 mod writer;
 
 pub use self::coverage::Coverage;
 pub use self::tester::Tester;
+pub use self::witness::Witness;
 use crate::Machine;
 
 /// [`Tester::self_test`] with nothing else to set up.

@@ -1,6 +1,6 @@
 //! Seeded choices, and the values that tests feed to opcodes.
 
-use crate::spec::{MachineSpec, Number, Type};
+use crate::spec::{Number, Type};
 
 /// SplitMix64. It is written out so that a seed means the same program in every release.
 pub struct Random(u64);
@@ -47,29 +47,6 @@ impl Random {
             _ if roll < 85 => ((word as i64) >> self.below(64)) as u64,
             _ => word,
         })
-    }
-
-    pub fn value(&mut self, spec: &MachineSpec, ty: Type) -> u64 {
-        match ty.number() {
-            Some(number) => self.number(number),
-            None => self.pick(samples(spec, ty)).unwrap_or_default(),
-        }
-    }
-}
-
-/// The values of a type at which its operations tend to go wrong.
-pub fn samples(spec: &MachineSpec, ty: Type) -> Vec<u64> {
-    match ty {
-        Type::Value(index) => {
-            let declared = &spec.value_types[index as usize];
-            declared
-                .samples
-                .iter()
-                .chain([&declared.default])
-                .map(|sample| sample())
-                .collect()
-        }
-        _ => ty.number().map(edges).unwrap_or_default(),
     }
 }
 

@@ -1,9 +1,10 @@
 //! The self-test's programs: one opcode, on edge and random values, from locals and constants.
 
 use super::case::{Call, Case, Function, Immediate, Instruction};
-use super::catalogue::{Catalogue, Variant};
-use super::random::{Random, edges, samples};
-use super::writer::Writer;
+use super::catalogue::{Catalogue, Variant, names_function};
+use super::random::{Random, edges};
+use super::sample::Sample;
+use super::writer::{Writer, likely_signature};
 use crate::spec::{ImmediateKind, Operand, Properties, Role, Type};
 
 /// Functions for an opcode to name, which come first.
@@ -27,12 +28,7 @@ enum Constants {
 /// `None` if no program can hold the variant.
 pub fn case_for(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -> Option<Case> {
     let mut case = Case::default();
-    if variant
-        .op
-        .immediates
-        .iter()
-        .any(|immediate| immediate.kind == ImmediateKind::Function)
-    {
+    if names_function(variant.op) {
         for _ in 0..CALLEES {
             case.functions
                 .push(callee(catalogue, variant, random, &case.functions)?);
@@ -40,7 +36,7 @@ pub fn case_for(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -
     }
     let sides = variant
         .op
-        .inputs
+        .input_values()
         .len()
         .min(3)
         .max(variant.op.immediates.len().min(1));
@@ -71,9 +67,11 @@ pub fn case_for(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -
             RANDOM_CALLS
         };
         for arguments in argument_lists(catalogue, &function.locals, crossed, count, random) {
+            let may_wait = variant.op.can(Properties::AWAITS) && catalogue.allows_fibers;
             case.calls.push(Call {
-                function: function.number,
-                arguments,
+                in_fiber: may_wait && random.percent(70),
+                seed: case.calls.len() as u64,
+                ..Call::new(function.number, arguments)
             });
         }
         case.functions.push(function);
@@ -81,13 +79,20 @@ pub fn case_for(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -
     (!case.calls.is_empty()).then_some(case)
 }
 
-/// A function that returns its parameters, backwards, as far as it can.
+/// A function that `caller` is likely to accept.
 fn callee(
     catalogue: &Catalogue,
     caller: &Variant,
     random: &mut Random,
     earlier: &[Function],
 ) -> Option<Function> {
+    let is_checked_late = Properties::AWAITS | Properties::SENDS_ANY | Properties::SPAWNS;
+    if caller.op.can(is_checked_late) {
+        let signature = likely_signature(catalogue, caller, random);
+        let (params, results) =
+            signature.map_or((Vec::new(), None), |it| (it.params, Some(it.results)));
+        return echo(catalogue, random, earlier, params, results);
+    }
     let repeated = caller.op.inputs.iter().find_map(|input| match *input {
         Operand::Repeat { ty, .. } => Some(ty),
         _ => None,
@@ -99,10 +104,28 @@ fn callee(
     };
     let params = (0..count).map(|_| repeated.or(random.pick(&catalogue.types).copied()));
     let params = params.collect::<Option<_>>()?;
+    let has_fixed_results =
+        caller.op.can(Properties::CALLS) && caller.outputs.len() == caller.op.output_values().len();
+    echo(
+        catalogue,
+        random,
+        earlier,
+        params,
+        has_fixed_results.then(|| caller.outputs.clone()),
+    )
+}
+
+/// A function that returns its parameters, backwards, as far as it can.
+fn echo(
+    catalogue: &Catalogue,
+    random: &mut Random,
+    earlier: &[Function],
+    params: Vec<Type>,
+    results: Option<Vec<Type>>,
+) -> Option<Function> {
+    let count = params.len();
     let mut writer = Writer::new(catalogue, random, earlier, params, count);
-    if caller.op.can(Properties::CALLS) && caller.outputs.len() == caller.op.outputs.len() {
-        writer.results = Some(caller.outputs.clone());
-    }
+    writer.results = results;
     for param in (0..count).rev() {
         _ = writer.get_local(param);
     }
@@ -141,7 +164,9 @@ fn exercise(
     }
     if feeds_branch && variant.op.can(Properties::COMPARES) {
         let takers = (writer.catalogue.variants.iter()).filter(|taker| {
-            taker.has_labels() && taker.op.inputs.len() == 1 && taker.inputs == variant.outputs
+            taker.op.can(Properties::JUMPS)
+                && taker.op.input_values().len() == 1
+                && taker.inputs == variant.outputs
         });
         if let Some(taker) =
             writer.plan_one_of(takers, |taker| taker.op.can(Properties::FALLS_THROUGH))
@@ -192,7 +217,9 @@ fn edge_value(writer: &Writer<'_>, literal: &Variant, edge: usize) -> Option<Imm
     };
     let edges = edges(number);
     Some(Immediate::Text(
-        writer.number_text(number, edges[edge % edges.len()]),
+        writer
+            .catalogue
+            .number_text(number, edges[edge % edges.len()]),
     ))
 }
 
@@ -200,7 +227,8 @@ fn edge_value(writer: &Writer<'_>, literal: &Variant, edge: usize) -> Option<Imm
 fn branch(writer: &mut Writer<'_>, mut instruction: Instruction) -> Option<()> {
     let op = &writer.catalogue.spec.ops[instruction.opcode as usize];
     let on_jump = instruction.stack_on_jump(&writer.stack).to_vec();
-    let labels: Vec<usize> = instruction.labels().map(|label| *label).collect();
+    let mut labels = instruction.handlers(&writer.stack, writer.catalogue.spec);
+    labels.extend(instruction.labels().map(|label| (*label, on_jump.clone())));
     let literal = writer
         .catalogue
         .variants
@@ -213,8 +241,8 @@ fn branch(writer: &mut Writer<'_>, mut instruction: Instruction) -> Option<()> {
         .chain(labels.into_iter().map(Some))
         .enumerate()
     {
-        if let Some(label) = label {
-            writer.bind(label, None, &on_jump);
+        if let Some((label, stack)) = label {
+            writer.bind(label, None, &stack);
         }
         if let Some(literal) =
             literal.filter(|_| writer.stack.is_empty() || writer.random.percent(50))
@@ -233,11 +261,10 @@ fn argument_lists(
     crossed: usize,
     count: usize,
     random: &mut Random,
-) -> Vec<Vec<u64>> {
-    let spec = catalogue.spec;
+) -> Vec<Vec<Sample>> {
     let mut tails = vec![Vec::new()];
     for &ty in &params[params.len() - crossed..] {
-        let samples = samples(spec, ty);
+        let samples = catalogue.samples(ty);
         let longer = tails.iter().flat_map(|tail| {
             samples
                 .iter()
@@ -249,10 +276,10 @@ fn argument_lists(
         Vec::new();
         if params.is_empty() { 0 } else { count - 1 }
     ]);
-    let complete = |tail: Vec<u64>| {
+    let complete = |tail: Vec<Sample>| {
         let head = params[..params.len() - tail.len()]
             .iter()
-            .map(|&ty| random.value(spec, ty));
+            .map(|&ty| catalogue.sample(ty, random));
         head.chain(tail).collect()
     };
     tails.into_iter().map(complete).collect()

@@ -2,19 +2,28 @@
 
 use std::env;
 
-use super::case::Case;
-use super::catalogue::Catalogue;
+use super::case::{Call, Case, Immediate};
+use super::catalogue::{Catalogue, Variant};
 use super::compare::{self, Conditions, FUEL, Verdict};
 use super::counter::Counter;
 use super::coverage::{Coverage, Tally};
 use super::edit::Shrinker;
-use super::random::Random;
+use super::observation::{End, Outcome};
+use super::observe::{Extras, Program};
+use super::random::{Random, edges};
+use super::sample::Sample;
 use super::tester::Tester;
+use super::writer::Writer;
 use super::{generate, single_op};
-use crate::{Machine, Unit};
+use crate::Machine;
+use crate::spec::ImmediateKind;
+
+/// The random programs that the self-test writes around each opcode that needs a context.
+const PROGRAMS_AROUND: u64 = 6;
 
 impl<M: Machine> Tester<M> {
-    /// Runs each opcode on edge and random values, as locals and as constants, on every engine.
+    /// Runs each opcode on edge and random values, as locals and as constants, on every engine. One
+    /// that throws, waits or the like also runs in a few random programs, among handlers and fibers.
     /// It names those that it can't run on standard error, even if the test's output is captured.
     ///
     /// # Panics
@@ -22,121 +31,208 @@ impl<M: Machine> Tester<M> {
     /// If an engine disagrees with `switch`, or no program can be written.
     #[track_caller]
     pub fn self_test(&self) -> Coverage {
-        let (catalogue, seed) = (
-            self.catalogue(),
-            number_from("OPFORGE_TEST_SEED", self.seed),
-        );
+        let seed = number_from("OPFORGE_TEST_SEED", self.seed);
+        let catalogue = self.catalogue_with_constants();
         let mut tally = Tally::default();
         for variant in &catalogue.variants {
             let mut random = Random::new(seed ^ u64::from(variant.opcode) << 32);
-            let Some(case) = single_op::case_for(&catalogue, variant, &mut random) else {
-                continue;
-            };
-            self.log_case(|| case.listing(&catalogue));
-            let unit = Self::assemble(&case, &catalogue);
-            let conditions = Conditions {
-                checking: true,
-                ..Conditions::default()
-            };
-            if self.agree(seed, &unit, &case, &catalogue, conditions) {
-                tally.add(&case);
-            } else {
-                tally.nondeterministic.insert(variant.opcode);
+            if let Some(case) = single_op::case_for(&catalogue, variant, &mut random) {
+                self.log_case(|| case.listing(&catalogue));
+                let program = self.program(&case, &catalogue);
+                let conditions = Conditions {
+                    checking: true,
+                    ..Conditions::default()
+                };
+                if program.agrees(seed, conditions, &mut tally) {
+                    tally.add(&case);
+                } else {
+                    tally.nondeterministic.insert(variant.opcode);
+                }
+            }
+            for _ in (0..PROGRAMS_AROUND).filter(|_| variant.needs_context(M::SPEC)) {
+                self.random_program(
+                    &catalogue,
+                    &[],
+                    Some(variant),
+                    (seed, &mut random),
+                    &mut tally,
+                );
             }
         }
-        let coverage = self.coverage(tally);
-        coverage.announce_untested(M::SPEC.name);
+        tally.executed = 0;
+        let coverage = self.coverage(tally, &catalogue);
+        coverage.announce_gaps(M::SPEC.name);
         coverage
     }
 
-    /// Runs random programs that verify, with branches, loops, calls and many live values, on
-    /// every engine: with fuel, which may run out, and without.
+    /// Runs random programs that verify, with branches, loops, calls, handlers, fibers and many live
+    /// values, on every engine: with fuel, which may run out, and without.
     ///
     /// # Panics
     ///
     /// If an engine disagrees with `switch`, or no program can be written.
     #[track_caller]
     pub fn differential(&self) -> Coverage {
-        let (catalogue, first) = (
-            self.catalogue(),
-            number_from("OPFORGE_TEST_SEED", self.seed),
-        );
+        let first = number_from("OPFORGE_TEST_SEED", self.seed);
         let programs = number_from("OPFORGE_TEST_PROGRAMS", self.programs);
         println!(
             "{}: {programs} random programs from seed {first}",
             M::SPEC.name
         );
+        let catalogue = self.catalogue_with_constants();
         let counters = Counter::discover(&catalogue, |case| self.fuel_used(case, &catalogue));
         let mut tally = Tally::default();
         for seed in (0..programs).map(|nth| first.wrapping_add(nth)) {
-            let mut random = Random::new(seed);
-            let Some(mut case) = generate::random_case(&catalogue, &counters, &mut random) else {
-                continue;
-            };
-            let Some((unit, reference_run)) = self.repair(&mut case, &catalogue, &mut random)
-            else {
-                continue;
-            };
-            self.log(|| format!("; seed {seed}\n"));
-            let calls = reference_run.observation.calls.iter();
-            let used: Vec<u64> = calls.map(|call| FUEL - call.fuel.unwrap_or(0)).collect();
-            let too_little = random.word() % (used.iter().max().unwrap_or(&0) + 1);
-            // Fuel comes first, so that a loop that is wrongly endless is reported.
-            let limited = Conditions {
-                fuel: Some(if random.percent(30) { too_little } else { FUEL }),
-                call_depth: random.percent(20).then(|| 1 + random.below(6)),
-                interruptible: random.percent(30),
-                checking: true,
-            };
-            let unlimited = (!reference_run.is_endless()).then(Conditions::default);
-            let mut is_deterministic = true;
-            for conditions in [limited].into_iter().chain(unlimited) {
-                is_deterministic &= self.agree(seed, &unit, &case, &catalogue, conditions);
-            }
-            if is_deterministic {
-                tally.add(&case);
-                tally.executed += used.iter().sum::<u64>();
+            self.random_program(
+                &catalogue,
+                &counters,
+                None,
+                (seed, &mut Random::new(seed)),
+                &mut tally,
+            );
+        }
+        self.coverage(tally, &catalogue)
+    }
+
+    /// Writes one and tests it, if it is a fair test.
+    #[track_caller]
+    fn random_program(
+        &self,
+        catalogue: &Catalogue,
+        counters: &[Counter<'_>],
+        focus: Option<&Variant>,
+        (seed, random): (u64, &mut Random),
+        tally: &mut Tally,
+    ) -> Option<()> {
+        let mut case = generate::random_case(catalogue, counters, focus, random)?;
+        let reference_run = self.repair(&mut case, catalogue, random)?;
+        self.log(|| format!("; seed {seed}\n"));
+        let seen = &reference_run.observation;
+        let used: Vec<u64> = seen
+            .fuel_left
+            .iter()
+            .map(|left| FUEL.saturating_sub(*left))
+            .collect();
+        let too_little = random.word() % (used.iter().max().unwrap_or(&0) + 1);
+        // Fuel comes first, so that a loop that is wrongly endless is reported.
+        let limited = Conditions {
+            fuel: Some(if random.percent(30) { too_little } else { FUEL }),
+            call_depth: random.percent(20).then(|| 1 + random.below(6)),
+            interruptible: random.percent(30),
+            checking: true,
+            resumable: random.percent(60),
+            fuse: None,
+        };
+        let unlimited = (!reference_run.is_endless()).then(Conditions::default);
+        let destructors: usize = seen
+            .outcomes
+            .iter()
+            .map(|outcome| outcome.destroyed.len())
+            .sum();
+        let panicking =
+            (M::SPEC.owns && destructors != 0 && random.percent(50)).then(|| Conditions {
+                fuel: Some(FUEL),
+                fuse: Some(random.below(destructors)),
+                ..Conditions::default()
+            });
+        let program = self.program(&case, catalogue);
+        let mut is_deterministic = true;
+        for conditions in [limited].into_iter().chain(unlimited).chain(panicking) {
+            is_deterministic &= program.agrees(seed, conditions, tally);
+        }
+        is_deterministic.then(|| {
+            tally.add(&case);
+            tally.executed += used.iter().sum::<u64>();
+        })
+    }
+
+    /// An enum's samples gain what its literals make of edge values, since a table may list none.
+    fn catalogue_with_constants(&self) -> Catalogue {
+        let mut catalogue = self.catalogue();
+        let mut constants = Vec::new();
+        for literal in catalogue
+            .variants
+            .iter()
+            .filter(|variant| variant.is_literal())
+        {
+            if let ImmediateKind::Number(number) = literal.op.immediates[0].kind
+                && M::SPEC.as_enum(literal.outputs[0]).is_some()
+            {
+                let edges = edges(number);
+                for &bits in edges.iter().step_by(4).chain(edges.last()) {
+                    let text = Immediate::Text(catalogue.number_text(number, bits));
+                    constants.extend(self.constant(&catalogue, literal, text));
+                }
             }
         }
-        self.coverage(tally)
+        constants
+            .into_iter()
+            .for_each(|sample| catalogue.add_sample(sample));
+        catalogue
     }
 
-    /// By the only call of a case, if it returns soon.
+    fn constant(
+        &self,
+        catalogue: &Catalogue,
+        literal: &Variant,
+        immediate: Immediate,
+    ) -> Option<Sample> {
+        let mut random = Random::new(0);
+        let mut writer = Writer::new(catalogue, &mut random, &[], Vec::new(), 0);
+        writer.emit_with(literal, immediate)?;
+        writer.write_return(1)?;
+        let case = Case {
+            functions: vec![writer.finish()],
+            calls: vec![Call::new(0, Vec::new())],
+        };
+        let value = *self.only_call(&case, catalogue)?.values.last()?;
+        let variant = value.variant.filter(|variant| variant.is_plain)?;
+        Some(Sample::Bits(value.ty, [variant.tag, value.bits?]))
+    }
+
+    const LITTLE_FUEL: u64 = 200;
+
     fn fuel_used(&self, case: &Case, catalogue: &Catalogue) -> Option<u64> {
-        const LITTLE: u64 = 200;
-        let config = self.reference().fuel(LITTLE);
-        let outcome = self
-            .observe(&Self::assemble(case, catalogue), case, &config)
-            .0
-            .calls
-            .pop()?;
-        outcome
-            .result
-            .ok()
-            .and(outcome.fuel)
-            .map(|left| LITTLE - left)
+        Some(Self::LITTLE_FUEL - self.only_call(case, catalogue)?.fuel?)
     }
 
+    /// What comes of it, if it returns soon.
+    fn only_call(&self, case: &Case, catalogue: &Catalogue) -> Option<Outcome> {
+        let config = self.reference().fuel(Self::LITTLE_FUEL);
+        let seen = self
+            .program(case, catalogue)
+            .observe(&config, Extras::default());
+        seen.outcomes
+            .into_iter()
+            .next()
+            .filter(|outcome| outcome.end == End::Returns)
+    }
+}
+
+impl<M: Machine> Program<'_, M> {
     /// Panics on a disagreement, and gives false for a case that can't be judged.
     #[track_caller]
-    fn agree(
-        &self,
-        seed: u64,
-        unit: &Unit<M>,
-        case: &Case,
-        catalogue: &Catalogue,
-        conditions: Conditions,
-    ) -> bool {
-        let candidates = compare::candidates(M::SPEC, &self.engines);
-        let disagreement = match self.compare(unit, case, conditions, &candidates) {
-            Verdict::Agree => return true,
+    fn agrees(&self, seed: u64, conditions: Conditions, tally: &mut Tally) -> bool {
+        let Self {
+            tester, catalogue, ..
+        } = *self;
+        let candidates = compare::candidates(M::SPEC, &tester.engines);
+        let disagreement = match self.compare(conditions, &candidates) {
+            Verdict::Agree(seen) => {
+                seen.inspect(|seen| tally.note(seen));
+                return true;
+            }
             Verdict::Nondeterministic => return false,
             Verdict::Disagree(disagreement) => *disagreement,
         };
+        // A host that meddles can lead it where the run that repaired it never came.
+        if conditions.resumable && self.reference_run(conditions).exposes_nan.is_some() {
+            return false;
+        }
         let mut shrinker = Shrinker {
-            tester: self,
+            tester,
             catalogue,
-            case: case.clone(),
+            case: self.case.clone(),
             disagreement,
             attempts: 0,
         };
@@ -146,7 +242,7 @@ impl<M: Machine> Tester<M> {
         } = shrinker;
         panic!(
             "{}",
-            disagreement.report(self.reference, seed, &case, catalogue)
+            disagreement.report(tester.reference, seed, &case, catalogue)
         );
     }
 }

@@ -4,10 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::{env, fmt, fs};
 
-use super::case::Case;
 use super::catalogue::Catalogue;
 use crate::spec::{ImmediateKind, OpSpec, Properties};
-use crate::{Config, Engine, Machine, PoolName, Unit, Vm};
+use crate::{Config, Engine, Machine, PoolName, Vm};
 
 /// The two tests, for a machine that needs more than a host.
 #[must_use]
@@ -17,6 +16,7 @@ pub struct Tester<M: Machine> {
     pub(super) pools: Vec<Pool<M>>,
     skipped: Vec<(u16, String)>,
     trusted: Vec<u16>,
+    pub(super) forbids_leaks: bool,
     pub(super) engines: Vec<Engine>,
     /// The engine that the others must agree with.
     pub(super) reference: Engine,
@@ -47,6 +47,7 @@ impl<M: Machine> Tester<M> {
             pools: Vec::new(),
             skipped: Vec::new(),
             trusted: Vec::new(),
+            forbids_leaks: false,
             engines,
             programs: 300,
             seed: 1,
@@ -56,6 +57,7 @@ impl<M: Machine> Tester<M> {
 
     /// Gives programs a pool of `len` entries, so that the opcodes that index it are tested.
     /// `element` makes the [`Word`](crate::Word) bits of each; a pool with no `type` ignores them.
+    /// A pool of enums always holds their samples, and needs no call.
     pub fn pool(
         mut self,
         pool: impl PoolName<M>,
@@ -74,6 +76,13 @@ impl<M: Machine> Tester<M> {
     /// Also compares what `describe` says of the host after each program.
     pub fn compare_host(mut self, describe: impl Fn(&M::Host) -> String + 'static) -> Self {
         self.describe_host = Box::new(describe);
+        self
+    }
+
+    /// Fails the test if a value outlives its Vm and its host on every engine, as it already does if
+    /// that happens on only some. Use it unless programs can tie values into a cycle.
+    pub fn forbid_leaks(mut self) -> Self {
+        self.forbids_leaks = true;
         self
     }
 
@@ -131,10 +140,15 @@ impl<M: Machine> Tester<M> {
     }
 
     fn pool_len(&self, position: usize) -> u32 {
+        const ENUMS: u32 = 8;
+        let element = M::SPEC.pools[position].element;
+        let by_default = element
+            .and_then(|ty| M::SPEC.as_enum(ty))
+            .map_or(0, |_| ENUMS);
         self.pools
             .iter()
             .find(|pool| pool.position == position)
-            .map_or(0, |pool| pool.len)
+            .map_or(by_default, |pool| pool.len)
     }
 
     /// Why an opcode can't be given random operands, if it can't.
@@ -161,7 +175,7 @@ impl<M: Machine> Tester<M> {
     }
 
     pub(super) fn catalogue(&self) -> Catalogue {
-        let opcodes: Vec<u16> = (0..M::SPEC.ops.len() as u16)
+        let opcodes: Vec<u16> = (0..M::SPEC.rows as u16)
             .filter(|&opcode| self.exclusion(opcode).is_none())
             .collect();
         Catalogue::new(
@@ -171,12 +185,6 @@ impl<M: Machine> Tester<M> {
                 .collect(),
             &opcodes,
         )
-    }
-
-    pub(super) fn assemble(case: &Case, catalogue: &Catalogue) -> Unit<M> {
-        let text = case.text(catalogue);
-        Unit::assemble(&text)
-            .unwrap_or_else(|error| panic!("{error}, in this generated program:\n{text}"))
     }
 
     pub(super) fn log_case(&self, listing: impl FnOnce() -> String) {

@@ -4,10 +4,9 @@
 
 use super::case::{Function, Immediate, Instruction, Line, LineKind};
 use super::catalogue::{Catalogue, Variant};
-use super::random::{QUIET_NAN, Random};
+use super::random::Random;
 use crate::Signature;
-use crate::program::text::NumberText;
-use crate::spec::{ImmediateKind, Number, Operand, Properties, Role, Type};
+use crate::spec::{ImmediateKind, Operand, Properties, Role, Type, TypeRef};
 
 pub struct Writer<'a> {
     pub catalogue: &'a Catalogue,
@@ -24,7 +23,54 @@ pub struct Writer<'a> {
     /// The operands beneath this height belong to an enclosing block.
     pub floor: usize,
     pub lines: Vec<Line>,
+    /// Only a program that runs with fuel can afford to.
+    pub may_recurse: bool,
     labels: usize,
+}
+
+/// What an immediate says about the windows that name it.
+#[derive(Default)]
+struct Size {
+    count: usize,
+    signature: Signature,
+}
+
+/// A signature that `caller` may well expect of a function that it runs, and that a function can have.
+/// The table says that only of plain calls, so it is guessed from the values that the row has.
+pub fn likely_signature(
+    catalogue: &Catalogue,
+    caller: &Variant,
+    random: &mut Random,
+) -> Option<Signature> {
+    let spec = catalogue.spec;
+    let repeated = |operands: &[Operand], random: &mut Random| {
+        operands.iter().find_map(|operand| match *operand {
+            Operand::Repeat { ty, extra, .. } => Some(vec![ty; random.below(4) + extra as usize]),
+            _ => None,
+        })
+    };
+    let inputs = &caller.inputs;
+    let params = repeated(caller.op.inputs, random).unwrap_or_else(|| {
+        let len = 1 + random.below(inputs.len());
+        let first = random.below((inputs.len() + 1).saturating_sub(len));
+        inputs.iter().skip(first).take(len).copied().collect()
+    });
+    let awaited = random
+        .pick(spec.continuations)
+        .filter(|_| caller.op.can(Properties::AWAITS) && random.percent(40));
+    let results = match awaited {
+        Some(continuation) => continuation
+            .results
+            .iter()
+            .copied()
+            .filter(|&ty| !spec.is_payload(ty))
+            .collect(),
+        None => repeated(caller.op.outputs, random).unwrap_or_else(|| caller.outputs.clone()),
+    };
+    let mut trial = Writer::new(catalogue, random, &[], Vec::new(), 0);
+    trial.results = Some(results.clone());
+    trial.write_return(0)?;
+    Some(Signature::new(params, results))
 }
 
 impl<'a> Writer<'a> {
@@ -52,6 +98,7 @@ impl<'a> Writer<'a> {
             stack: Vec::new(),
             floor: 0,
             lines: Vec::new(),
+            may_recurse: false,
             labels: 0,
         }
     }
@@ -90,89 +137,93 @@ impl<'a> Writer<'a> {
 
     /// Chooses the immediates of an instruction, with new labels, and works out its stack effect.
     pub fn plan(&mut self, variant: &Variant) -> Option<Instruction> {
-        let op = variant.op;
-        let (mut immediates, mut signature, mut count) = (Vec::new(), None, 0);
-        for (position, immediate) in (0..).zip(op.immediates) {
-            let is_count = |operand: &Operand| matches!(*operand, Operand::Repeat { count, .. } if count == position);
-            let text = match immediate.kind {
-                ImmediateKind::Cell { .. } => continue,
-                ImmediateKind::Handler => return None,
-                ImmediateKind::Label => {
-                    immediates.push(Immediate::Label(self.label()));
-                    continue;
-                }
-                ImmediateKind::LabelTable => {
-                    let entries = 1 + self.random.below(5);
-                    immediates.push(Immediate::Table(
-                        (0..entries).map(|_| self.label()).collect(),
-                    ));
-                    continue;
-                }
-                ImmediateKind::Number(_) if op.inputs.iter().chain(op.outputs).any(is_count) => {
-                    count = self.random.below(4);
-                    count.to_string()
-                }
-                ImmediateKind::Number(_)
-                    if op.can(Properties::USES_MEMORY) && self.random.percent(70) =>
-                {
-                    self.random.below(64).to_string()
-                }
-                ImmediateKind::Number(number) => {
-                    let bits = self.random.number(number);
-                    self.number_text(number, bits)
-                }
-                ImmediateKind::Local(ty) => self.choose_local(variant.resolve(ty))?.to_string(),
-                ImmediateKind::Pool(pool) => self
-                    .random
-                    .below(self.catalogue.pool_lens[pool as usize] as usize)
-                    .to_string(),
-                ImmediateKind::Signature => {
-                    let chosen = signature.insert(Signature::new(self.types(3), self.types(2)));
-                    chosen.display(self.catalogue.spec).to_string()
-                }
-                ImmediateKind::Function => {
-                    let (number, chosen) = self.choose_callee()?;
-                    signature = Some(chosen);
-                    format!("f{number}")
-                }
-            };
-            immediates.push(Immediate::Text(text));
+        let (op, spec) = (variant.op, self.catalogue.spec);
+        let (mut immediates, mut sizes) = (Vec::new(), Vec::new());
+        for position in 0..op.immediates.len() {
+            let mut size = Size::default();
+            if !matches!(op.immediates[position].kind, ImmediateKind::Cell { .. }) {
+                immediates.push(self.immediate(variant, position, &mut size)?);
+            }
+            sizes.push(size);
         }
-
         let expand = |operands: &[Operand]| {
             let mut types = Vec::new();
             for operand in operands {
                 match *operand {
                     Operand::One(ty) => types.push(variant.resolve(ty)),
-                    Operand::Repeat { ty, extra, .. } => {
-                        types.extend(vec![ty; count + extra as usize])
+                    Operand::Repeat { ty, count, extra } => {
+                        types.extend(vec![ty; sizes[count as usize].count + extra as usize])
                     }
-                    Operand::Params(_) => types.extend(&signature.as_ref()?.params),
-                    Operand::Results(_) => types.extend(&signature.as_ref()?.results),
+                    Operand::Params(position) => {
+                        types.extend(&sizes[position as usize].signature.params)
+                    }
+                    Operand::Results(position) => {
+                        types.extend(&sizes[position as usize].signature.results)
+                    }
                     Operand::OwnResults => types.extend(self.results.as_ref()?),
                 }
             }
+            types.retain(|&ty| !spec.is_payload(ty));
             Some(types)
         };
         let (inputs, outputs) = (expand(op.inputs)?, expand(op.outputs)?);
         let kept = expand(&op.inputs[..op.kept_on_jump as usize])?.len();
         let is_window = |operand: &Operand| !matches!(operand, Operand::One(_));
         let window = expand(op.inputs.iter().copied().find(is_window).as_slice())?;
+
+        let forms = op
+            .quickens_to
+            .iter()
+            .map(|&opcode| &spec.ops[opcode as usize]);
+        if forms.chain([op]).any(|op| op.can(Properties::OPENS_WINDOW)) {
+            let operands = op.inputs.iter().chain(op.outputs).copied();
+            let is_listed = |operand: &Operand| {
+                is_window(operand) && !matches!(operand, Operand::Repeat { .. })
+            };
+            let seen_as_bits = expand(&operands.filter(is_listed).collect::<Vec<_>>())?;
+            if seen_as_bits.iter().any(|&ty| spec.as_enum(ty).is_some()) {
+                return None;
+            }
+        }
+        let mut callees =
+            (0..)
+                .zip(op.immediates)
+                .zip(&sizes)
+                .filter_map(|((position, immediate), size)| {
+                    let is_callee = immediate.kind == ImmediateKind::Function
+                        || op.inputs.contains(&Operand::Params(position));
+                    is_callee.then_some(&size.signature)
+                });
         if op.can(Properties::CALLS)
-            && signature
-                .is_some_and(|callee| (&callee.params, &callee.results) != (&window, &outputs))
+            && !op.can(Properties::SENDS_ANY | Properties::AWAITS)
+            && callees
+                .clone()
+                .any(|callee| (&callee.params, &callee.results) != (&window, &outputs))
         {
             return None;
         }
-        if op.can(Properties::RETURNS) {
-            let listed = op.returns.iter().map(|&ty| variant.resolve(ty)).collect();
-            let returned = if op.returns.is_empty() {
-                window
-            } else {
-                listed
-            };
-            if *self.results.get_or_insert_with(|| returned.clone()) != returned {
-                return None;
+        if op.can(Properties::SENDS_ANY) && op.can(Properties::RETURNS | Properties::TAIL_CALLS) {
+            let variadic = spec.variadic?;
+            let results = self
+                .results
+                .get_or_insert_with(|| vec![variadic; self.random.below(4)]);
+            results.iter().all(|&ty| ty == variadic).then_some(())?;
+        } else {
+            if op.can(Properties::TAIL_CALLS) {
+                callees.try_for_each(|callee| {
+                    (callee.params == window).then_some(())?;
+                    self.settle_results(&callee.results)
+                })?;
+            }
+            if op.can(Properties::RETURNS) {
+                let is_value = |ty: &&TypeRef| !spec.is_payload(variant.resolve(**ty));
+                let listed: Vec<_> = op
+                    .returns
+                    .iter()
+                    .filter(is_value)
+                    .map(|&ty| variant.resolve(ty))
+                    .collect();
+                self.settle_results(if listed.is_empty() { &window } else { &listed })?;
             }
         }
         Some(Instruction {
@@ -184,11 +235,61 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// A NaN's payload could pass for a pointer where values are boxed, so it is left empty.
-    pub fn number_text(&self, number: Number, bits: u64) -> String {
-        let is_nan = number == Number::F64 && f64::from_bits(bits).is_nan();
-        let may_box = !self.catalogue.spec.value_types.is_empty();
-        NumberText(number, if is_nan && may_box { QUIET_NAN } else { bits }).to_string()
+    fn settle_results(&mut self, types: &[Type]) -> Option<()> {
+        (self.results.get_or_insert_with(|| types.to_vec()) == types).then_some(())
+    }
+
+    fn immediate(
+        &mut self,
+        variant: &Variant,
+        position: usize,
+        size: &mut Size,
+    ) -> Option<Immediate> {
+        let op = variant.op;
+        let is_count = |operand: &Operand| matches!(*operand, Operand::Repeat { count, .. } if count as usize == position);
+        let text = match op.immediates[position].kind {
+            ImmediateKind::Cell { .. } => return None,
+            ImmediateKind::Handler => return Some(Immediate::Handler(self.label())),
+            ImmediateKind::Label => return Some(Immediate::Label(self.label())),
+            ImmediateKind::LabelTable => {
+                let entries = 1 + self.random.below(5);
+                return Some(Immediate::Table(
+                    (0..entries).map(|_| self.label()).collect(),
+                ));
+            }
+            ImmediateKind::Number(_) if op.inputs.iter().chain(op.outputs).any(is_count) => {
+                size.count = self.random.below(4);
+                size.count.to_string()
+            }
+            ImmediateKind::Number(_)
+                if op.can(Properties::USES_MEMORY) && self.random.percent(70) =>
+            {
+                self.random.below(64).to_string()
+            }
+            ImmediateKind::Number(_)
+                if op.can(Properties::READS_VARARGS) && self.random.percent(85) =>
+            {
+                self.random.below(3).to_string()
+            }
+            ImmediateKind::Number(number) => self
+                .catalogue
+                .number_text(number, self.random.number(number)),
+            ImmediateKind::Local(ty) => self.choose_local(variant.resolve(ty))?.to_string(),
+            ImmediateKind::Pool(pool) => {
+                let len = self.catalogue.pool_lens[pool as usize];
+                self.random.below(len as usize).to_string()
+            }
+            ImmediateKind::Signature => {
+                size.signature = Signature::new(self.types(3), self.types(2));
+                size.signature.display(self.catalogue.spec).to_string()
+            }
+            ImmediateKind::Function => {
+                let (number, signature) = self.choose_callee()?;
+                size.signature = signature;
+                format!("f{number}")
+            }
+        };
+        Some(Immediate::Text(text))
     }
 
     /// Up to `most` types that a program can make.
@@ -216,6 +317,7 @@ impl<'a> Writer<'a> {
     /// Once its results are chosen, a function can call itself.
     fn choose_callee(&mut self) -> Option<(usize, Signature)> {
         if let Some(results) = &self.results
+            && self.may_recurse
             && self.random.percent(10)
         {
             let own = Signature::new(self.locals[..self.params].to_vec(), results.clone());

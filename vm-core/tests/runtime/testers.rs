@@ -1,5 +1,10 @@
 //! The self-test and the differential tester, on machines that are right and one that is not.
 
+mod control;
+mod heap;
+pub mod owning;
+mod relocating;
+
 use vm_core::testing::Tester;
 use vm_core::{Engine, Unit};
 

@@ -99,8 +99,22 @@ pub fn spec(
     }: &ValueType,
 ) -> TokenStream {
     let variants = variants.iter().map(|variant| {
-        let (name, tag, ty) = (variant.name.to_string(), number(variant.tag), payload(variant).unwrap_or(quote!(())));
-        quote!(__spec::VariantSpec { name: #name, tag: #tag, payload_bytes: ::core::mem::size_of::<#ty>() })
+        let (name, tag, ty) = (
+            variant.name.to_string(),
+            number(variant.tag),
+            payload(variant).unwrap_or(quote!(())),
+        );
+        let is_plain = variant.payload.is_none() || variant.plain.is_some();
+        quote!(__spec::VariantSpec {
+            name: #name,
+            tag: #tag,
+            payload_bytes: ::core::mem::size_of::<#ty>(),
+            is_plain: #is_plain,
+            watch: {
+                use __vm::Lacks as _;
+                __vm::Probe::<#ty>::WATCH
+            },
+        })
     });
     let (constant, payload) = (constant(ty), slot_type(ty.slots()[1]));
     quote! {

@@ -1,18 +1,21 @@
 //! Random programs: expressions, branches, blocks, loops and calls, with many values live.
 
+mod control;
+
 use super::case::{Call, Case, Function, Immediate, Instruction, LineKind};
 use super::catalogue::{Catalogue, Variant};
 use super::counter::Counter;
 use super::random::Random;
-use super::writer::Writer;
+use super::writer::{Writer, likely_signature};
 use crate::spec::{Properties, Role, Type};
 
 const MAX_NESTING: usize = 4;
 
-/// The last function is the one that is called.
+/// The last function is the one that is called. A variant in `focus` comes often.
 pub fn random_case(
     catalogue: &Catalogue,
     counters: &[Counter<'_>],
+    focus: Option<&Variant>,
     random: &mut Random,
 ) -> Option<Case> {
     // Each program keeps to a few types and opcodes, so that those meet each other often.
@@ -20,6 +23,12 @@ pub fn random_case(
     let type_share = 30 + random.below(70);
     types.retain(|_| random.percent(type_share));
     types.extend(random.pick(&catalogue.types));
+    types.extend(
+        catalogue
+            .spec
+            .types()
+            .filter(|&ty| catalogue.spec.is_owning(ty) && catalogue.types.contains(&ty)),
+    );
     let opcode_share = 10 + random.below(90);
     let favourites: Vec<&Variant> = (catalogue.variants.iter())
         .filter(|variant| variant.op.can(Properties::FALLS_THROUGH) && !variant.has_labels())
@@ -30,6 +39,7 @@ pub fn random_case(
                 .chain(&variant.outputs)
                 .any(|ty| types.contains(ty))
         })
+        .filter(|variant| !variant.is_opaque)
         .filter(|variant| variant.op.role != Role::Computes || random.percent(opcode_share))
         .collect();
 
@@ -37,18 +47,48 @@ pub fn random_case(
         .variants
         .iter()
         .any(|variant| variant.op.can(Properties::CALLS));
-    let count = if can_call { 1 + random.below(4) } else { 1 };
+    let count = if catalogue.has_control {
+        2 + random.below(4)
+    } else if can_call {
+        1 + random.below(4)
+    } else {
+        1
+    };
+    // Functions are shaped for a few callers, so that those find one that fits.
+    let callers = catalogue.variants.iter().filter(|variant| {
+        catalogue.has_control
+            && variant.is_control()
+            && variant.op.can(Properties::CALLS | Properties::AWAITS)
+    });
+    let callers: Vec<_> = (0..2)
+        .filter_map(|_| random.pick(callers.clone()))
+        .chain(focus)
+        .collect();
     let mut functions = Vec::new();
     for number in 1..=count {
         let most_params = [3, 3, 12][random.below(3)];
-        let (params, others) = (random.below(most_params + 1), [2, 8, 32][random.below(3)]);
-        let locals = (0..params + others)
+        let (mut params, others) = (random.below(most_params + 1), [2, 8, 32][random.below(3)]);
+        let mut locals: Vec<_> = (0..params + others)
             .filter_map(|_| random.pick(&types).copied())
             .collect();
+        let caller = random
+            .pick(&callers)
+            .filter(|_| number != count && random.percent(75));
+        let signature = caller.and_then(|caller| likely_signature(catalogue, caller, random));
+        if let Some(signature) = &signature {
+            locals.splice(..params, signature.params.iter().copied());
+            params = signature.params.len();
+        }
+        let pressure = [2, 6, 24][random.below(3)];
+        let budget = 10 + random.below(if number == count { 250 } else { 80 });
+        let mut writer = Writer::new(catalogue, random, &functions, locals, params);
+        (writer.results, writer.may_recurse) = (signature.map(|it| it.results), true);
         let generator = Generator {
-            pressure: [2, 6, 24][random.below(3)],
-            budget: 10 + random.below(if number == count { 250 } else { 80 }),
-            writer: Writer::new(catalogue, random, &functions, locals, params),
+            pressure,
+            budget: if focus.is_some() { budget / 2 } else { budget },
+            writer,
+            focus,
+            fibers: Vec::new(),
             favourites: &favourites,
             counters,
             exits: Vec::new(),
@@ -59,16 +99,19 @@ pub fn random_case(
         functions.push(generator.function()?);
     }
     let main = functions.last()?;
-    let mut call = || Call {
-        function: main.number,
-        arguments: main
-            .signature
-            .params
-            .iter()
-            .map(|&ty| random.value(catalogue.spec, ty))
-            .collect(),
+    // An instruction that suspends a plain call fails, and would be taken out.
+    let can_wait = (catalogue.variants.iter())
+        .any(|variant| variant.op.can(Properties::SUSPENDS | Properties::WAITS));
+    let plain_calls = if can_wait && random.percent(60) { 0 } else { 2 };
+    let call = |nth| Call {
+        in_fiber: catalogue.allows_fibers && nth >= plain_calls,
+        seed: random.word(),
+        ..Call::new(
+            main.number,
+            catalogue.arguments(&main.signature.params, random),
+        )
     };
-    let calls = vec![call(), call(), call()];
+    let calls = (0..3).map(call).collect();
     Some(Case { functions, calls })
 }
 
@@ -76,6 +119,9 @@ struct Generator<'a> {
     writer: Writer<'a>,
     favourites: &'a [&'a Variant],
     counters: &'a [Counter<'a>],
+    focus: Option<&'a Variant>,
+    /// The locals that have been given a fiber.
+    fibers: Vec<usize>,
     /// About how many operands to leave on the stack.
     pressure: usize,
     /// About how many lines to write.
@@ -108,7 +154,10 @@ impl<'a> Generator<'a> {
         } else {
             self.writer.random.below(4)
         };
-        self.writer.write_return(most)?;
+        let may_leave = self.writer.catalogue.has_control && !self.is_main;
+        if !(may_leave && self.leave_by_control()?) {
+            self.writer.write_return(most)?;
+        }
         if self.writer.random.percent(15) {
             self.add_stray_jump();
         }
@@ -134,6 +183,13 @@ impl<'a> Generator<'a> {
             let is_kept = self.writer.random.percent(90);
             return self.writer.pop(is_kept);
         }
+        if let Some(focus) = self.focus.filter(|_| self.writer.random.percent(15)) {
+            return self.any_statement(focus, may_nest);
+        } else if self.writer.catalogue.has_control
+            && self.writer.random.percent(self.control_share())
+        {
+            return self.control_statement(may_nest);
+        }
         let variants = self.writer.catalogue.variants.iter();
         match self.writer.random.below(100) {
             0..14 if may_nest => self.branch(),
@@ -142,6 +198,16 @@ impl<'a> Generator<'a> {
             26..33 => self.operation(variants.filter(|variant| variant.op.can(Properties::CALLS))),
             _ => self.operation(self.favourites.iter().copied()),
         }
+    }
+
+    /// The percentage of statements, which is less where there is much else to test.
+    fn control_share(&self) -> usize {
+        let variants = &self.writer.catalogue.variants;
+        let control = variants
+            .iter()
+            .filter(|variant| variant.is_control())
+            .count();
+        (5 + 100 * control / variants.len()).min(25)
     }
 
     /// One of `variants` that falls through, most often on the values that are there.
@@ -154,14 +220,17 @@ impl<'a> Generator<'a> {
             .filter(|_| self.writer.random.percent(65));
         let is_main = self.is_main;
         let variants = variants.filter(|variant| {
-            let returns_early = is_main && variant.op.can(Properties::RETURNS);
+            let returns_early =
+                is_main && variant.op.can(Properties::RETURNS | Properties::TAIL_CALLS);
             variant.op.can(Properties::FALLS_THROUGH) && !variant.has_labels() && !returns_early
         });
         let takes_top = |variant: &Variant| top.is_none() || variant.inputs.first() == top.as_ref();
         let Some(instruction) = self.writer.plan_one_of(variants, takes_top) else {
             return Some(());
         };
-        self.values(self.writer.missing(&instruction.inputs), 2)?;
+        if !self.inputs_with_handle(&instruction, 2)? {
+            self.values(self.writer.missing(&instruction.inputs), 2)?;
+        }
         self.writer.emit(instruction);
         Some(())
     }
@@ -203,7 +272,10 @@ impl<'a> Generator<'a> {
             let stack = self.writer.stack.clone();
             let combiners = self.writer.catalogue.variants.iter().filter(|variant| {
                 let shrinks = variant.outputs.len() == 1 && variant.inputs.len() > 1;
-                variant.is_plain && shrinks && stack.ends_with(&variant.inputs)
+                variant.is_plain
+                    && !variant.is_opaque
+                    && shrinks
+                    && stack.ends_with(&variant.inputs)
             });
             match self
                 .writer
@@ -215,21 +287,22 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// Any opcode that jumps. Each of its labels leaves a block, or gets an arm of its own.
     fn branch(&mut self) -> Option<()> {
-        let jumpers = self
-            .writer
-            .catalogue
-            .variants
-            .iter()
-            .filter(|variant| variant.has_labels());
+        let variants = self.writer.catalogue.variants.iter();
+        self.branch_by(variants.filter(|variant| variant.has_labels() && !variant.is_opaque))
+    }
+
+    /// Each of its labels leaves a block, or gets an arm of its own, as a handler always does.
+    fn branch_by(&mut self, jumpers: impl Iterator<Item = &'a Variant>) -> Option<()> {
         let Some(mut instruction) = self
             .writer
             .plan_one_of(jumpers, |variant| variant.op.role != Role::Jumps)
         else {
             return Some(());
         };
+        let has_inputs = self.inputs_with_handle(&instruction, 2)?;
         match self.writer.random.pick(self.exits.clone()) {
+            _ if has_inputs => {}
             Some((_, kept)) if self.writer.random.percent(50) => {
                 self.values(&kept, 1)?;
                 self.condition(&instruction.inputs)?;
@@ -255,11 +328,13 @@ impl<'a> Generator<'a> {
                 None => arms.push(*label),
             }
         }
+        let mut arms: Vec<_> = arms.into_iter().map(|arm| (arm, on_jump.clone())).collect();
+        arms.extend(instruction.handlers(&self.writer.stack, self.writer.catalogue.spec));
         self.writer.emit(instruction);
         if arms.is_empty() {
             Some(())
         } else {
-            self.arms(falls_through, &arms, &on_jump)
+            self.arms(falls_through, &arms)
         }
     }
 
@@ -284,10 +359,10 @@ impl<'a> Generator<'a> {
     }
 
     /// An arm ends by falling into the next, by leaving, or by jumping past the last.
-    fn arms(&mut self, mut is_reachable: bool, arms: &[usize], on_jump: &[Type]) -> Option<()> {
+    fn arms(&mut self, mut is_reachable: bool, arms: &[(usize, Vec<Type>)]) -> Option<()> {
         let end = self.writer.label();
         let mut joined: Option<Vec<Type>> = None;
-        for &arm in arms {
+        for (arm, on_jump) in arms {
             if is_reachable {
                 self.statements()?;
                 let jump = self.writer.catalogue.with_role(Role::Jumps).next();
@@ -301,7 +376,7 @@ impl<'a> Generator<'a> {
                     _ => self.writer.adapt(on_jump, true)?,
                 }
             }
-            self.writer.bind(arm, None, on_jump);
+            self.writer.bind(*arm, None, on_jump);
             is_reachable = true;
         }
         if let Some(joined) = joined {
@@ -323,11 +398,15 @@ impl<'a> Generator<'a> {
         if let (Some((label, kept)), Some(jump)) = (exit, catalogue.with_role(Role::Jumps).next()) {
             self.values(self.writer.missing(&kept), 1)?;
             self.writer.emit_with(jump, Immediate::Label(label))?;
+        } else if catalogue.has_control
+            && (!self.is_main || self.writer.random.percent(20))
+            && self.leave_by_control()?
+        {
+            return Some(true);
         } else if !self.is_main && self.writer.random.percent(85) {
             self.writer.write_return(2)?;
         } else {
-            let traps = (catalogue.variants.iter())
-                .filter(|variant| variant.ends_path() && !variant.op.can(Properties::RETURNS));
+            let traps = (catalogue.variants.iter()).filter(|variant| variant.is_failure());
             let trap = self
                 .writer
                 .plan_one_of(traps, |_| true)

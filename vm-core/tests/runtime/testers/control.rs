@@ -1,0 +1,135 @@
+//! The testers on machines with enums, exceptions, fibers and roots that move.
+
+use vm_core::testing::{Coverage, Tester, Witness};
+use vm_core::{Engine, Unit};
+
+use super::heap::Heap;
+use super::owning::{Fault, Owning, World};
+use super::relocating::Relocating;
+use crate::panic_of;
+
+fn owning(make_host: impl Fn() -> World + 'static) -> Tester<Owning> {
+    Tester::<Owning>::new(make_host).compare_host(|world| format!("{:?}", world.heap))
+}
+
+/// Programs that all stopped at once would agree too.
+#[track_caller]
+fn assert_thorough(coverage: &Coverage, events: &[&str]) {
+    assert!(coverage.untested.is_empty(), "{coverage}");
+    assert!(coverage.executed > Some(100 * coverage.calls), "{coverage}");
+    let fibers = [
+        "calling: throws",
+        "resuming: Yielded",
+        "resuming: Waiting",
+        "resuming: OutOfFuel",
+        "resuming: Finished",
+        "unwinding: throws",
+        "dropping a fiber: returns",
+        "a root of a fiber",
+    ];
+    for event in fibers.iter().chain(events) {
+        assert!(
+            coverage.events.contains_key(*event),
+            "no {event} in {coverage}"
+        );
+    }
+}
+
+#[test]
+fn engines_agree_on_random_programs_whose_values_own() {
+    let coverage = owning(World::default).forbid_leaks().differential();
+    assert_thorough(&coverage, &["a destructor", "a shared payload freed"]);
+    assert_eq!(Vec::from_iter(coverage.panics), ["the row panics"]);
+}
+
+#[test]
+fn engines_agree_on_random_programs_whose_values_move() {
+    let tester = Tester::<Relocating>::new(Heap::default).compare_host(|heap| format!("{heap:?}"));
+    assert_thorough(&tester.differential(), &[]);
+}
+
+#[test]
+fn the_self_test_has_every_row_and_sees_no_leak() {
+    let coverage = owning(World::default)
+        .engines([Engine::Switch])
+        .forbid_leaks()
+        .self_test();
+    assert!(coverage.untested.is_empty(), "{coverage}");
+    assert_eq!(
+        coverage.tested.len(),
+        <Owning as vm_core::Machine>::SPEC.rows
+    );
+}
+
+fn faulty(fault: Fault, engine: Option<Engine>) -> Tester<Owning> {
+    owning(move || World::with(fault, engine)).engines([Engine::Token])
+}
+
+#[track_caller]
+fn assert_reports(report: &str, complaint: &str, mnemonic: &str) {
+    let (headline, program) = report.split_once('\n').unwrap();
+    assert!(headline.contains(complaint), "{report}");
+    let instructions = program.lines().filter(|line| line.starts_with("    "));
+    assert!(
+        instructions.clone().any(|line| line.trim() == mnemonic),
+        "{report}"
+    );
+    assert!(instructions.count() < 60, "{report}");
+    Unit::<Owning>::assemble(program).unwrap();
+}
+
+#[test]
+fn the_faults_of_one_engine_are_found_and_shrunk() {
+    for (fault, complaint, mnemonic) in [
+        (Fault::LeaksText, "but token frees the objects", "add"),
+        (
+            Fault::LeaksObject,
+            "but token destroys the witnesses",
+            "add",
+        ),
+        (Fault::DropsObjectTwice, "but token drops witness", "add"),
+        (Fault::ThrowsNil, "but token throws Nil", "host_throw"),
+    ] {
+        let report = panic_of(|| faulty(fault, Some(Engine::Token)).self_test());
+        assert_reports(&report, complaint, mnemonic);
+    }
+}
+
+#[test]
+fn destructors_must_run_in_one_order() {
+    let tester = faulty(Fault::DropsInReverse, Some(Engine::Token)).programs(5000);
+    assert_reports(
+        &panic_of(|| tester.differential()),
+        "but token destroys the witnesses",
+        "add",
+    );
+}
+
+#[test]
+fn a_leak_on_every_engine_is_counted_or_forbidden() {
+    let tester = faulty(Fault::LeaksText, None);
+    assert_ne!(tester.self_test().leaks, 0);
+    assert_reports(
+        &panic_of(|| tester.forbid_leaks().self_test()),
+        "leaks Text(object",
+        "add",
+    );
+}
+
+#[test]
+fn a_leak_after_a_destructor_has_panicked_is_found() {
+    let tester = faulty(Fault::LeaksAfterPanic, None)
+        .forbid_leaks()
+        .programs(20_000);
+    let report = panic_of(|| tester.differential());
+    assert!(
+        report.contains("leaks") && report.contains("fuse: Some"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_witness_outside_a_run_does_nothing() {
+    let witness = Witness::new();
+    assert_eq!(witness.clone(), Witness::new());
+}
