@@ -4,6 +4,7 @@
 //! them to libFuzzer, and `tests/seeded.rs` runs them briefly in the ordinary suite.
 
 pub mod assembler;
+pub mod binary;
 pub mod lox;
 pub mod profile;
 pub mod table;

@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 use std::path::Path;
 
 use fastrand::Rng;
-use opforge_fuzz::{assembler, lox, profile, table, verifier};
+use opforge_fuzz::{assembler, binary, lox, profile, table, verifier};
 
 /// Pieces that are often mishandled, whatever the language.
 const AWKWARD: &[&str] = &[
@@ -108,6 +108,26 @@ fn tables() {
 #[test]
 fn assembly_text() {
     damaged_seeds("assembler", assembler::check, 400);
+}
+
+#[test]
+fn stored_units() {
+    let seed = include_bytes!("../seeds/binary/version-1.unit");
+    assert!(accepts(binary::check, seed));
+    let damaged = |round| {
+        let (mut bytes, mut rng) = (seed.to_vec(), Rng::with_seed(round));
+        for _ in 0..rng.usize(1..=3) {
+            let at = rng.usize(..bytes.len());
+            match rng.u8(..4) {
+                0 => bytes.insert(at, rng.u8(..)),
+                1 => _ = bytes.remove(at),
+                _ => bytes[at] = rng.u8(..16),
+            }
+        }
+        accepts(binary::check, &bytes)
+    };
+    let verdicts: Vec<_> = (0..3000).map(damaged).collect();
+    assert!(verdicts.contains(&true) && verdicts.contains(&false));
 }
 
 #[test]

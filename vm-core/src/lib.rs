@@ -4,6 +4,7 @@
 //! | to | use |
 //! |---|---|
 //! | write and verify a program | [`UnitBuilder`] with the machine's `Builder`, or [`Unit::assemble`] |
+//! | store it | [`Unit::to_bytes`], [`Unit::from_bytes`] |
 //! | run it | [`Vm`], made from a [`Config`] that names an [`Engine`] |
 //! | serve it from Rust | [`HostContext`] |
 //! | find out what happened | [`Error`], [`Backtrace`], [`Stats`], [`Step`], [`explain`] |

@@ -1,5 +1,6 @@
-//! Programs: building, verifying, and the assembly text.
+//! Programs: building, verifying, the assembly text and the stored bytes.
 
+mod binary;
 mod builder;
 mod code;
 mod declarations;

@@ -218,7 +218,7 @@ impl<M: Machine> Program<'_, M> {
             let found = run(&candidate.config, None);
             // An engine may go on for a while after a destructor has panicked.
             let difference = fuse.is_none().then(|| expected.compare(&found)).flatten();
-            if let Some(difference) = difference.or_else(|| self.fault(&found)) {
+            if let Some(difference) = self.fault(&found).or(difference) {
                 return disagree(candidate, difference);
             }
         }

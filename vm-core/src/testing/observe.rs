@@ -55,7 +55,7 @@ impl<M: Machine> Program<'_, M> {
             .stack_slots(STACK_SLOTS)
             .memory_limit(4 * Memory::PAGE)
             .reentry_depth(50)
-            .fiber_limit(200)
+            .fiber_limit(32)
             .backtrace_depth(16);
         let mut run = Run {
             program: self,

@@ -15,7 +15,7 @@ use super::sample::Sample;
 use super::tester::Tester;
 use super::writer::Writer;
 use super::{generate, single_op};
-use crate::Machine;
+use crate::{Machine, Unit};
 use crate::spec::ImmediateKind;
 
 /// The random programs that the self-test writes around each opcode that needs a context.
@@ -136,6 +136,7 @@ impl<M: Machine> Tester<M> {
                 ..Conditions::default()
             });
         let program = self.program(&case, catalogue);
+        program.check_storage(seed);
         let mut is_deterministic = true;
         for conditions in [limited].into_iter().chain(unlimited).chain(panicking) {
             is_deterministic &= program.agrees(seed, conditions, tally);
@@ -210,6 +211,14 @@ impl<M: Machine> Tester<M> {
 }
 
 impl<M: Machine> Program<'_, M> {
+    /// Panics unless the unit comes back from its bytes as it was.
+    #[track_caller]
+    fn check_storage(&self, seed: u64) {
+        let stored = self.unit.to_bytes().and_then(|bytes| Unit::<M>::from_bytes(&bytes));
+        let [before, after] = [Ok(self.unit.clone()), stored].map(|unit| unit.and_then(|unit| unit.disassemble()).unwrap_or_else(|error| error.to_string()));
+        assert!(before == after, "storing changes this unit (seed {seed}):\n{before}\ninto:\n{after}");
+    }
+
     /// Panics on a disagreement, and gives false for a case that can't be judged.
     #[track_caller]
     fn agrees(&self, seed: u64, conditions: Conditions, tally: &mut Tally) -> bool {

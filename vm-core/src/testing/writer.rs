@@ -318,7 +318,7 @@ impl<'a> Writer<'a> {
     fn choose_callee(&mut self) -> Option<(usize, Signature)> {
         if let Some(results) = &self.results
             && self.may_recurse
-            && self.random.percent(10)
+            && self.random.percent(if self.catalogue.has_control { 2 } else { 10 })
         {
             let own = Signature::new(self.locals[..self.params].to_vec(), results.clone());
             return Some((self.callees.len(), own));

@@ -1,6 +1,7 @@
 //! What vm-core promises an embedder, checked on two small machines and on every engine.
 
 mod assembly;
+mod binary;
 mod calls;
 #[path = "../common/mod.rs"]
 mod common;

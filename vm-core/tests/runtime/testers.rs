@@ -2,7 +2,7 @@
 
 mod control;
 mod heap;
-pub mod owning;
+mod owning;
 mod relocating;
 
 use vm_core::testing::Tester;

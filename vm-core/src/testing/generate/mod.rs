@@ -33,11 +33,9 @@ pub fn random_case(
     let favourites: Vec<&Variant> = (catalogue.variants.iter())
         .filter(|variant| variant.op.can(Properties::FALLS_THROUGH) && !variant.has_labels())
         .filter(|variant| {
-            variant
-                .inputs
-                .iter()
-                .chain(&variant.outputs)
-                .any(|ty| types.contains(ty))
+            let mut singles = variant.inputs.iter().chain(&variant.outputs).peekable();
+            let has_none = singles.peek().is_none() && !variant.op.can(Properties::CALLS);
+            has_none || singles.any(|ty| types.contains(ty))
         })
         .filter(|variant| !variant.is_opaque)
         .filter(|variant| variant.op.role != Role::Computes || random.percent(opcode_share))
@@ -64,6 +62,8 @@ pub fn random_case(
         .filter_map(|_| random.pick(callers.clone()))
         .chain(focus)
         .collect();
+    // A short program is more likely to run to its end, past all that can throw.
+    let is_short = focus.is_some() || catalogue.has_control && random.percent(70);
     let mut functions = Vec::new();
     for number in 1..=count {
         let most_params = [3, 3, 12][random.below(3)];
@@ -85,7 +85,7 @@ pub fn random_case(
         (writer.results, writer.may_recurse) = (signature.map(|it| it.results), true);
         let generator = Generator {
             pressure,
-            budget: if focus.is_some() { budget / 2 } else { budget },
+            budget: if is_short { budget / 3 } else { budget },
             writer,
             focus,
             fibers: Vec::new(),
