@@ -27,4 +27,4 @@ mod traced;
 mod verifier;
 mod wide;
 
-use common::{configs, frames, on_every_engine, panic_of};
+use common::{frames, on_every_engine, panic_of};
