@@ -27,7 +27,12 @@ pub fn check(bytes: &[u8]) -> bool {
 /// With the length and the checksum put right, since no mutation would get past those.
 fn resealed(bytes: &[u8]) -> Option<Vec<u8>> {
     let body = bytes.get(HEADER..bytes.len().checked_sub(4)?)?;
-    let mut sealed = [&bytes[..HEADER - 4], &(body.len() as u32).to_le_bytes(), body].concat();
+    let mut sealed = [
+        &bytes[..HEADER - 4],
+        &(body.len() as u32).to_le_bytes(),
+        body,
+    ]
+    .concat();
     sealed.extend(crc32fast::hash(&sealed).to_le_bytes());
     Some(sealed)
 }
@@ -39,12 +44,19 @@ fn run(unit: &Unit<Stored>, config: &Config) -> Result<Vec<String>, Error> {
     let same = vm.load(&library)?.find("same").unwrap();
     let constants = 0..i64::from(unit.pool_len(Pool::Constant).min(1000));
     let linkage = Linkage::new().pool(Pool::Constant, constants);
-    let linkage = unit.imports().fold(linkage, |linkage, import| linkage.import(import, same));
+    let linkage = unit
+        .imports()
+        .fold(linkage, |linkage, import| linkage.import(import, same));
     let instance = vm.load_with(unit, linkage)?;
     let mut outcomes = Vec::new();
-    for function in unit.functions().filter(|&function| unit.signature(function).params() == [Type::I32]) {
+    for function in unit
+        .functions()
+        .filter(|&function| unit.signature(function).params() == [Type::I32])
+    {
         for argument in 0..3 {
-            let result = vm.call::<i32, i32>(instance.entry(function), argument).map_err(describe);
+            let result = vm
+                .call::<i32, i32>(instance.entry(function), argument)
+                .map_err(describe);
             outcomes.push(format!("{result:?} with {:?} fuel left", vm.fuel()));
         }
     }

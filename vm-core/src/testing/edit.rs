@@ -95,32 +95,17 @@ impl<M: Machine> Tester<M> {
             program.reference_run(Conditions::default())
         };
         let mut reference_run = run(self.program(case, catalogue));
+        // Where types are checked as it runs, most programs have many flaws.
+        let patience = if catalogue.has_control && random.percent(70) {
+            100
+        } else {
+            93
+        };
         for repairs in 0..=2 * MAX_REPAIRS {
-            let outcomes = reference_run.observation.outcomes.iter();
-            let stop = outcomes
-                .filter(|outcome| !outcome.is_provoked)
-                .find_map(|outcome| match &outcome.end {
-                    End::Fails { trap, frames, .. } => Some((
-                        frames.first().map(|frame| frame.1),
-                        trap == &Some(Trap::OutOfFuel),
-                    )),
-                    End::Panics(_, source_offset) => {
-                        Some((source_offset.filter(|&line| line != 0), false))
-                    }
-                    End::Returns | End::Stops(..) => None,
-                });
-            let culprit = match (reference_run.exposes_nan, stop) {
-                (Some(source_offset), _) => case.place(source_offset),
-                (None, Some((Some(source_offset), is_endless)))
-                    if repairs < MAX_REPAIRS && random.percent(93) =>
-                {
-                    case.place(source_offset).and_then(|(function, line)| {
-                        let back_jump =
-                            is_endless.then(|| random.pick(case.functions[function].back_jumps()));
-                        Some((function, back_jump.flatten().unwrap_or(line)))
-                    })
-                }
-                _ => None,
+            let culprit = match reference_run.exposes_nan {
+                Some(source_offset) => case.place(source_offset),
+                None if repairs < MAX_REPAIRS => culprit(case, &reference_run, patience, random),
+                None => None,
             };
             // What takes an instruction's place may break the rules of a handler around it.
             let mut repaired = case.clone();
@@ -137,6 +122,37 @@ impl<M: Machine> Tester<M> {
         }
         None
     }
+}
+
+/// The function and the line that stop a run, unless they are spared: the chance is `patience` in 100
+/// that a trap is not. A throw or a panic is spared more often, since what follows those is under test.
+fn culprit(
+    case: &Case,
+    run: &ReferenceRun,
+    patience: usize,
+    random: &mut Random,
+) -> Option<(usize, usize)> {
+    const PATIENCE_WITH_UNWINDING: usize = 60;
+    let mut outcomes = run.observation.outcomes.iter();
+    let stop = outcomes
+        .find(|it| !it.is_provoked && matches!(it.end, End::Fails { .. } | End::Panics(..)))?;
+    let (source_offset, is_plain, is_endless) = match &stop.end {
+        End::Fails { trap, frames, .. } => (
+            frames.first()?.1,
+            stop.values.is_empty(),
+            *trap == Some(Trap::OutOfFuel),
+        ),
+        End::Panics(_, source_offset) => (source_offset.filter(|&line| line != 0)?, false, false),
+        End::Returns | End::Stops(..) => return None,
+    };
+    let is_taken_out = random.percent(if is_plain {
+        patience
+    } else {
+        PATIENCE_WITH_UNWINDING
+    });
+    let (function, line) = case.place(source_offset).filter(|_| is_taken_out)?;
+    let back_jump = is_endless.then(|| random.pick(case.functions[function].back_jumps()));
+    Some((function, back_jump.flatten().unwrap_or(line)))
 }
 
 pub struct Shrinker<'a, M: Machine> {

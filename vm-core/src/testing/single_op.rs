@@ -55,7 +55,8 @@ pub fn case_for(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -
         }
         writer.params = writer.locals.len();
         let function = writer.finish();
-        let is_exhaustive = nth == 0 || nth == 1 && variant.op.can(Properties::COMPARES);
+        let is_exhaustive =
+            nth == 0 || nth == 1 && variant.op.can(Properties::COMPARES | Properties::OWNS);
         let crossed = if is_exhaustive {
             (function.locals.len() - first_input).min(2)
         } else {
@@ -133,12 +134,13 @@ fn echo(
     Some(writer.finish())
 }
 
-/// A comparison that `feeds_branch` is tested as engines fuse it.
+/// With `is_fused` it is written as engines fuse it: it borrows its locals, and a comparison feeds a
+/// branch.
 fn exercise(
     writer: &mut Writer<'_>,
     variant: &Variant,
     which: Constants,
-    feeds_branch: bool,
+    is_fused: bool,
 ) -> Option<()> {
     if variant.op.inputs.contains(&Operand::OwnResults) {
         writer.results = Some(writer.types(4));
@@ -153,7 +155,7 @@ fn exercise(
             Constants::All => Some(writer.random.below(EDGES)),
             _ => None,
         };
-        input(writer, ty, edge)?;
+        input(writer, ty, edge, !is_fused)?;
     }
     if variant.has_labels() {
         return branch(writer, instruction);
@@ -162,7 +164,7 @@ fn exercise(
     if variant.ends_path() {
         return Some(());
     }
-    if feeds_branch && variant.op.can(Properties::COMPARES) {
+    if is_fused && variant.op.can(Properties::COMPARES) {
         let takers = (writer.catalogue.variants.iter()).filter(|taker| {
             taker.op.can(Properties::JUMPS)
                 && taker.op.input_values().len() == 1
@@ -185,14 +187,20 @@ fn exercise(
     writer.write_return(usize::MAX)
 }
 
-fn input(writer: &mut Writer<'_>, ty: Type, edge: Option<usize>) -> Option<()> {
+/// If it `takes` a parameter, its last owner is the opcode, which then runs its destructor.
+fn input(writer: &mut Writer<'_>, ty: Type, edge: Option<usize>, takes: bool) -> Option<()> {
     let catalogue = writer.catalogue;
     let has_getter = catalogue
         .with_role(Role::PushesLocal)
         .any(|get| get.outputs == [ty]);
     if edge.is_none() && has_getter {
         writer.locals.push(ty);
-        return writer.get_local(writer.locals.len() - 1);
+        let local = writer.locals.len() - 1;
+        return if takes {
+            writer.take_local(local)
+        } else {
+            writer.get_local(local)
+        };
     }
     let constants = catalogue
         .with_role(Role::PushesConstant)

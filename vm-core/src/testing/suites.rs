@@ -15,8 +15,8 @@ use super::sample::Sample;
 use super::tester::Tester;
 use super::writer::Writer;
 use super::{generate, single_op};
-use crate::{Machine, Unit};
 use crate::spec::ImmediateKind;
+use crate::{Machine, Unit};
 
 /// The random programs that the self-test writes around each opcode that needs a context.
 const PROGRAMS_AROUND: u64 = 6;
@@ -214,9 +214,18 @@ impl<M: Machine> Program<'_, M> {
     /// Panics unless the unit comes back from its bytes as it was.
     #[track_caller]
     fn check_storage(&self, seed: u64) {
-        let stored = self.unit.to_bytes().and_then(|bytes| Unit::<M>::from_bytes(&bytes));
-        let [before, after] = [Ok(self.unit.clone()), stored].map(|unit| unit.and_then(|unit| unit.disassemble()).unwrap_or_else(|error| error.to_string()));
-        assert!(before == after, "storing changes this unit (seed {seed}):\n{before}\ninto:\n{after}");
+        let stored = self
+            .unit
+            .to_bytes()
+            .and_then(|bytes| Unit::<M>::from_bytes(&bytes));
+        let [before, after] = [Ok(self.unit.clone()), stored].map(|unit| {
+            unit.and_then(|unit| unit.disassemble())
+                .unwrap_or_else(|error| error.to_string())
+        });
+        assert!(
+            before == after,
+            "storing changes this unit (seed {seed}):\n{before}\ninto:\n{after}"
+        );
     }
 
     /// Panics on a disagreement, and gives false for a case that can't be judged.

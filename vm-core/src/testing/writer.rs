@@ -318,7 +318,9 @@ impl<'a> Writer<'a> {
     fn choose_callee(&mut self) -> Option<(usize, Signature)> {
         if let Some(results) = &self.results
             && self.may_recurse
-            && self.random.percent(if self.catalogue.has_control { 2 } else { 10 })
+            && self
+                .random
+                .percent(if self.catalogue.has_control { 2 } else { 10 })
         {
             let own = Signature::new(self.locals[..self.params].to_vec(), results.clone());
             return Some((self.callees.len(), own));
@@ -372,6 +374,26 @@ impl<'a> Writer<'a> {
             .with_role(Role::PopsToLocal)
             .find(|set| set.inputs == [ty])?;
         self.emit_with(set, Immediate::Text(local.to_string()))
+    }
+
+    /// Pushes a local and then clears it if it can own, so that the stack may have the only owner.
+    pub fn take_local(&mut self, local: usize) -> Option<()> {
+        self.get_local(local)?;
+        let (catalogue, ty) = (self.catalogue, self.locals[local]);
+        let can_set = catalogue
+            .with_role(Role::PopsToLocal)
+            .any(|set| set.inputs == [ty]);
+        let constants = catalogue
+            .with_role(Role::PushesConstant)
+            .filter(|constant| constant.outputs == [ty]);
+        if catalogue.spec.is_owning(ty)
+            && can_set
+            && let Some(constant) = self.plan_one_of(constants, |_| true)
+        {
+            self.emit(constant);
+            self.set_local(local)?;
+        }
+        Some(())
     }
 
     /// Pushes a value in one of the shortest ways.

@@ -16,7 +16,9 @@ pub fn seal(body: &[u8]) -> Result<Vec<u8>, Error> {
     let len = u32::try_from(body.len())
         .map_err(|_| Error::new(ErrorKind::Limit, "a stored unit has at most 4 GiB"))?;
     let mut bytes = [MAGIC, &[VERSION], &len.to_le_bytes(), body, &[0; 4]].concat();
-    let (covered, checksum) = bytes.split_last_chunk_mut().expect("it has just been added");
+    let (covered, checksum) = bytes
+        .split_last_chunk_mut()
+        .expect("it has just been added");
     *checksum = crc32fast::hash(covered).to_le_bytes();
     Ok(bytes)
 }
@@ -32,14 +34,22 @@ pub fn open(bytes: &[u8]) -> Result<&[u8], Error> {
     };
     let (&version, rest) = rest.split_first().ok_or_else(cut_short)?;
     if version > VERSION {
-        let message = format!("the stored unit has version {version}, and this release reads up to {VERSION}");
+        let message = format!(
+            "the stored unit has version {version}, and this release reads up to {VERSION}"
+        );
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     let (len, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
-    let (body, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize).ok_or_else(cut_short)?;
+    let (body, rest) = rest
+        .split_at_checked(u32::from_le_bytes(*len) as usize)
+        .ok_or_else(cut_short)?;
     let (checksum, excess) = rest.split_first_chunk().ok_or_else(cut_short)?;
-    if version == 0 || crc32fast::hash(&bytes[..bytes.len() - rest.len()]) != u32::from_le_bytes(*checksum) {
-        return Err(Error::invalid("the stored unit is damaged: its checksum is wrong"));
+    if version == 0
+        || crc32fast::hash(&bytes[..bytes.len() - rest.len()]) != u32::from_le_bytes(*checksum)
+    {
+        return Err(Error::invalid(
+            "the stored unit is damaged: its checksum is wrong",
+        ));
     } else if !excess.is_empty() {
         return Err(Error::invalid("other bytes follow the stored unit"));
     }

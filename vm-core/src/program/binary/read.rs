@@ -19,10 +19,17 @@ pub fn unit(spec: &'static MachineSpec, body: &[u8]) -> Result<UnitData, Error> 
     let name = input.name()?;
     if name != spec.name {
         let (name, own) = (name.escape_debug(), spec.name);
-        return Err(Error::invalid(format!("the stored unit is for the machine {name}, not {own}")));
+        return Err(Error::invalid(format!(
+            "the stored unit is for the machine {name}, not {own}"
+        )));
     }
     let (types, rows) = (types(spec, &mut input)?, rows(spec, &mut input)?);
-    let mut reader = Reader { spec, input, types, rows };
+    let mut reader = Reader {
+        spec,
+        input,
+        types,
+        rows,
+    };
     let mut unit = UnitData::new(spec);
     reader.pools(&mut unit)?;
     reader.declarations(&mut unit)?;
@@ -37,7 +44,9 @@ pub fn unit(spec: &'static MachineSpec, body: &[u8]) -> Result<UnitData, Error> 
 #[cold]
 fn misfit(spec: &MachineSpec, kind: &str, name: &str, problem: &str) -> Error {
     let (name, machine) = (name.escape_debug(), spec.name);
-    Error::invalid(format!("the stored unit uses the {kind} `{name}`, which in {machine} {problem}"))
+    Error::invalid(format!(
+        "the stored unit uses the {kind} `{name}`, which in {machine} {problem}"
+    ))
 }
 
 const MISSING: &str = "does not exist";
@@ -54,10 +63,17 @@ fn rows(spec: &MachineSpec, input: &mut Input<'_>) -> Result<Vec<u16>, Error> {
     let opcodes = shape::rows(spec);
     input.list(|input| {
         let name = input.name()?;
-        let &opcode = opcodes.get(name).ok_or_else(|| misfit(spec, "opcode", name, MISSING))?;
+        let &opcode = opcodes
+            .get(name)
+            .ok_or_else(|| misfit(spec, "opcode", name, MISSING))?;
         let op = &spec.ops[opcode as usize];
         if input.array()? != shape::checksum(spec, op) {
-            return Err(misfit(spec, "opcode", name, "has other immediates or another stack effect"));
+            return Err(misfit(
+                spec,
+                "opcode",
+                name,
+                "has other immediates or another stack effect",
+            ));
         }
         Ok(opcode)
     })
@@ -92,7 +108,10 @@ impl Reader<'_> {
         }
         let mut signatures: Vec<SignatureIndex> = Vec::new();
         for position in 0..self.input.count()? {
-            let signature = Signature { params: self.type_list()?, results: self.type_list()? };
+            let signature = Signature {
+                params: self.type_list()?,
+                results: self.type_list()?,
+            };
             signature.check(self.spec).map_err(Error::invalid)?;
             signatures.push(unit.intern(&signature));
             // Immediates name them by position.
@@ -117,7 +136,10 @@ impl Reader<'_> {
     }
 
     fn body(&mut self) -> Result<Draft, Error> {
-        let mut draft = Draft { locals: self.type_list()?, ..Draft::default() };
+        let mut draft = Draft {
+            locals: self.type_list()?,
+            ..Draft::default()
+        };
         let count = self.input.count()?;
         for _ in 0..count {
             self.instruction(&mut draft)?;
@@ -132,7 +154,13 @@ impl Reader<'_> {
             };
             let (start, end, target) = (place()?, place()?, place()?);
             let (height, is_cleanup) = (self.input.u32()?, self.input.flag()?);
-            draft.handlers.push(DraftHandler { start, end, target, height, is_cleanup });
+            draft.handlers.push(DraftHandler {
+                start,
+                end,
+                target,
+                height,
+                is_cleanup,
+            });
         }
         Ok(draft)
     }
@@ -151,7 +179,9 @@ impl Reader<'_> {
                 ImmediateKind::Cell { .. } => continue,
                 ImmediateKind::Number(number) => input.number(number)?,
                 ImmediateKind::Local(_) => Local::new(input.u32()?).to_bits(),
-                ImmediateKind::Function | ImmediateKind::Signature | ImmediateKind::Pool(_) => input.u32()?.into(),
+                ImmediateKind::Function | ImmediateKind::Signature | ImmediateKind::Pool(_) => {
+                    input.u32()?.into()
+                }
                 ImmediateKind::Label | ImmediateKind::Handler => label(input, draft)?.to_bits(),
                 ImmediateKind::LabelTable => {
                     let labels = input.list(|input| label(input, draft))?;
@@ -170,12 +200,18 @@ fn label(input: &mut Input<'_>, draft: &mut Draft) -> Result<Label, Error> {
     let target = input.narrow((head >> 1) + draft.instructions.len() as i64)?;
     let shape = match head & 1 {
         0 => None,
-        _ => Some(LabelShape { height: input.u32()?, keep: input.u32()? }),
+        _ => Some(LabelShape {
+            height: input.u32()?,
+            keep: input.u32()?,
+        }),
     };
     Ok(label_at(draft, target, shape))
 }
 
 fn label_at(draft: &mut Draft, position: u32, shape: Option<LabelShape>) -> Label {
-    draft.labels.push(LabelInfo { position: Some(position), shape });
+    draft.labels.push(LabelInfo {
+        position: Some(position),
+        shape,
+    });
     Label(draft.labels.len() as u32 - 1)
 }

@@ -13,7 +13,11 @@ use crate::spec::{Immediate, ImmediateKind, MachineSpec, OpSpec, Operand, TypeRe
 
 /// The opcode of each row. An instance has its row's name.
 pub fn rows(spec: &MachineSpec) -> HashMap<&'static str, u16> {
-    spec.ops[..spec.rows].iter().map(|op| op.name).zip(0..).collect()
+    spec.ops[..spec.rows]
+        .iter()
+        .map(|op| op.name)
+        .zip(0..)
+        .collect()
 }
 
 pub fn checksum(spec: &MachineSpec, op: &OpSpec) -> [u8; 4] {
@@ -39,12 +43,21 @@ fn text(spec: &MachineSpec, op: &OpSpec) -> String {
             ImmediateKind::Cell { .. } => return None,
         })
     };
-    let place = |position: u8| op.immediates[..position as usize].iter().filter_map(immediate).count();
+    let place = |position: u8| {
+        op.immediates[..position as usize]
+            .iter()
+            .filter_map(immediate)
+            .count()
+    };
     let values = |operands: &[Operand]| -> Vec<String> {
         let value = |operand: &Operand| match *operand {
             Operand::One(TypeRef::Is(slot)) if spec.is_payload(slot) => None,
             Operand::One(single) => Some(ty(single)),
-            Operand::Repeat { ty, count, extra } => Some(format!("[{}; #{} + {extra}]", spec.type_name(ty), place(count))),
+            Operand::Repeat { ty, count, extra } => Some(format!(
+                "[{}; #{} + {extra}]",
+                spec.type_name(ty),
+                place(count)
+            )),
             Operand::Params(position) => Some(format!("params(#{})", place(position))),
             Operand::Results(position) => Some(format!("results(#{})", place(position))),
             Operand::OwnResults => Some("results".into()),
@@ -52,7 +65,8 @@ fn text(spec: &MachineSpec, op: &OpSpec) -> String {
         operands.iter().filter_map(value).collect()
     };
     let immediates = op.immediates.iter().filter_map(immediate).collect();
-    let [immediates, inputs, outputs] = [immediates, values(op.inputs), values(op.outputs)].map(|list| list.join(", "));
+    let [immediates, inputs, outputs] =
+        [immediates, values(op.inputs), values(op.outputs)].map(|list| list.join(", "));
     let kept = values(&op.inputs[..op.kept_on_jump as usize]).len();
     format!("{immediates}: {inputs} -- {outputs}; keeps {kept}")
 }

@@ -55,7 +55,9 @@ impl<'a> Input<'a> {
     #[cold]
     pub fn malformed(&self, problem: &str) -> Error {
         let position = self.position;
-        Error::invalid(format!("the stored unit is malformed at byte {position} of its body: {problem}"))
+        Error::invalid(format!(
+            "the stored unit is malformed at byte {position} of its body: {problem}"
+        ))
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -63,7 +65,10 @@ impl<'a> Input<'a> {
     }
 
     pub fn end(&self) -> Result<(), Error> {
-        self.rest().is_empty().then_some(()).ok_or_else(|| self.malformed("it goes on after the last function"))
+        self.rest()
+            .is_empty()
+            .then_some(())
+            .ok_or_else(|| self.malformed("it goes on after the last function"))
     }
 
     pub fn unsigned(&mut self) -> Result<u64, Error> {
@@ -96,7 +101,9 @@ impl<'a> Input<'a> {
     }
 
     pub fn entry_at<'t, T>(&self, items: &'t [T], index: u64) -> Result<&'t T, Error> {
-        items.get(self.narrow::<usize, _>(index)?).ok_or_else(|| self.malformed("an index is out of range"))
+        items
+            .get(self.narrow::<usize, _>(index)?)
+            .ok_or_else(|| self.malformed("an index is out of range"))
     }
 
     /// The number of items that follow. Each takes a byte or more, so the input bounds it.
@@ -108,19 +115,26 @@ impl<'a> Input<'a> {
         Ok(count as usize)
     }
 
-    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    pub fn list<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
         (0..self.count()?).map(|_| item(self)).collect()
     }
 
     pub fn name(&mut self) -> Result<&'a str, Error> {
         let len = self.count()?;
-        let name = str::from_utf8(&self.rest()[..len]).map_err(|_| self.malformed("a name is not UTF-8"))?;
+        let name = str::from_utf8(&self.rest()[..len])
+            .map_err(|_| self.malformed("a name is not UTF-8"))?;
         self.position += len;
         Ok(name)
     }
 
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
-        let array = self.rest().first_chunk().ok_or_else(|| self.malformed("a number is cut short"))?;
+        let array = self
+            .rest()
+            .first_chunk()
+            .ok_or_else(|| self.malformed("a number is cut short"))?;
         self.position += N;
         Ok(*array)
     }

@@ -23,14 +23,20 @@ pub fn unit(unit: &UnitData) -> Result<Vec<u8>, Error> {
     };
     writer.declarations(unit);
     for function in unit.own_functions() {
-        writer.body(unit.code(function)?, unit.slot_signature_of(function).params.len());
+        writer.body(
+            unit.code(function)?,
+            unit.slot_signature_of(function).params.len(),
+        );
     }
 
     // Only now is it known what the unit uses.
     let mut head = Output::default();
     head.name(spec.name);
     head.count(writer.types.len());
-    writer.types.iter().for_each(|&ty| head.name(spec.type_name(ty)));
+    writer
+        .types
+        .iter()
+        .for_each(|&ty| head.name(spec.type_name(ty)));
     head.count(writer.rows.len());
     for op in writer.rows.iter().map(|&row| &spec.ops[row as usize]) {
         head.name(op.name);
@@ -53,12 +59,19 @@ struct Writer {
 
 impl Writer {
     fn declarations(&mut self, unit: &UnitData) {
-        let mut pools: Vec<_> = self.spec.pools.iter().zip(&unit.pool_lens).filter(|pool| *pool.1 != 0).collect();
+        let mut pools: Vec<_> = self
+            .spec
+            .pools
+            .iter()
+            .zip(&unit.pool_lens)
+            .filter(|pool| *pool.1 != 0)
+            .collect();
         pools.sort_unstable_by_key(|(pool, _)| pool.name);
         self.output.count(pools.len());
         for (pool, &len) in pools {
             self.output.name(pool.name);
-            self.output.name(pool.element.map_or("", |ty| self.spec.type_name(ty)));
+            self.output
+                .name(pool.element.map_or("", |ty| self.spec.type_name(ty)));
             self.output.unsigned(len);
         }
         self.output.unsigned(unit.memory.is_some());
@@ -105,7 +118,12 @@ impl Writer {
         for range in &code.handlers {
             let target = range.handler.target;
             let height = code.stacks.values(code.instructions[target as usize].stack) - 1;
-            for number in [range.instructions.start, range.instructions.end, target, height] {
+            for number in [
+                range.instructions.start,
+                range.instructions.end,
+                target,
+                height,
+            ] {
                 self.output.unsigned(number);
             }
             self.output.unsigned(range.handler.is_cleanup);
@@ -131,12 +149,18 @@ impl Writer {
                 ImmediateKind::Cell { .. } => {}
                 ImmediateKind::Number(number) => self.output.number(number, word),
                 ImmediateKind::Local(_) => self.output.unsigned(code.local_at(word)),
-                ImmediateKind::Function | ImmediateKind::Signature | ImmediateKind::Pool(_) => self.output.unsigned(word),
-                ImmediateKind::Label | ImmediateKind::Handler => self.label(code, position, &code.edges[word as usize]),
+                ImmediateKind::Function | ImmediateKind::Signature | ImmediateKind::Pool(_) => {
+                    self.output.unsigned(word)
+                }
+                ImmediateKind::Label | ImmediateKind::Handler => {
+                    self.label(code, position, &code.edges[word as usize])
+                }
                 ImmediateKind::LabelTable => {
                     let edges = code.table_edges(word);
                     self.output.count(edges.len());
-                    edges.iter().for_each(|edge| self.label(code, position, edge));
+                    edges
+                        .iter()
+                        .for_each(|edge| self.label(code, position, edge));
                 }
             }
         }
@@ -144,10 +168,15 @@ impl Writer {
 
     fn label(&mut self, code: &Code, from: u32, edge: &Edge) {
         let distance = i64::from(edge.target) - i64::from(from);
-        self.output.signed(distance << 1 | i64::from(edge.drop != 0));
+        self.output
+            .signed(distance << 1 | i64::from(edge.drop != 0));
         if edge.drop != 0 {
             let keep = code.kept_values(edge);
-            self.output.unsigned(code.stacks.values(code.instructions[edge.target as usize].stack) - keep);
+            self.output.unsigned(
+                code.stacks
+                    .values(code.instructions[edge.target as usize].stack)
+                    - keep,
+            );
             self.output.unsigned(keep);
         }
     }

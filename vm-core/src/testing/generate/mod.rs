@@ -248,6 +248,16 @@ impl<'a> Generator<'a> {
                 .iter()
                 .copied()
                 .filter(|maker| maker.is_plain && maker.outputs == [ty]);
+            // A value that is made afresh has no other owner, so its destructor shows when it is dropped.
+            let wants_fresh =
+                self.writer.catalogue.spec.is_owning(ty) && self.writer.random.percent(25);
+            let fresh = makers.clone().filter(|maker| {
+                maker.inputs.is_empty() && maker.op.role == Role::Computes && !maker.is_control()
+            });
+            if wants_fresh && let Some(instruction) = self.writer.plan_one_of(fresh, |_| true) {
+                self.writer.emit(instruction);
+                continue;
+            }
             let wants_test = self.writer.random.percent(30);
             if depth != 0
                 && self.writer.random.percent(45)
@@ -259,11 +269,31 @@ impl<'a> Generator<'a> {
                 self.writer.emit(instruction);
             } else if let Some(count) = count.filter(|_| self.writer.random.percent(20)) {
                 self.writer.get_local(count)?;
+            } else if let Some(local) = self.local_to_take(ty) {
+                self.writer.take_local(local)?;
             } else {
                 self.writer.push(ty)?;
             }
         }
         Some(())
+    }
+
+    /// Now and then, a local whose value can own.
+    fn local_to_take(&mut self, ty: Type) -> Option<usize> {
+        let Writer {
+            catalogue,
+            random,
+            locals,
+            free_locals,
+            ..
+        } = &mut self.writer;
+        let can_get = || {
+            catalogue
+                .with_role(Role::PushesLocal)
+                .any(|get| get.outputs == [ty])
+        };
+        (catalogue.spec.is_owning(ty) && random.percent(20) && can_get()).then_some(())?;
+        random.pick((0..*free_locals).filter(|&local| locals[local] == ty))
     }
 
     /// Works the operands into as few as possible, so that a result depends on them all.

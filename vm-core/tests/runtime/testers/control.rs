@@ -39,7 +39,13 @@ fn assert_thorough(coverage: &Coverage, events: &[&str]) {
 fn engines_agree_on_random_programs_whose_values_own() {
     let coverage = owning(World::default).forbid_leaks().differential();
     assert_thorough(&coverage, &["a destructor", "a shared payload freed"]);
-    assert_eq!(Vec::from_iter(coverage.panics), ["the row panics"]);
+    assert!(
+        coverage
+            .panics
+            .iter()
+            .all(|panic| panic == "the row panics"),
+        "{coverage}"
+    );
 }
 
 #[test]
@@ -55,6 +61,7 @@ fn the_self_test_has_every_row_and_sees_no_leak() {
         .forbid_leaks()
         .self_test();
     assert!(coverage.untested.is_empty(), "{coverage}");
+    assert_eq!(Vec::from_iter(&coverage.panics), ["the row panics"]);
     assert_eq!(
         coverage.tested.len(),
         <Owning as vm_core::Machine>::SPEC.rows
@@ -88,7 +95,12 @@ fn the_faults_of_one_engine_are_found_and_shrunk() {
             "add",
         ),
         (Fault::DropsObjectTwice, "but token drops witness", "add"),
-        (Fault::ThrowsNil, "but token throws Nil", "host_throw"),
+        (
+            Fault::DropsInReverse,
+            "but token destroys the witnesses",
+            "add",
+        ),
+        (Fault::ThrowsNil, "Nil", "host_throw"),
     ] {
         let report = panic_of(|| faulty(fault, Some(Engine::Token)).self_test());
         assert_reports(&report, complaint, mnemonic);
@@ -96,7 +108,7 @@ fn the_faults_of_one_engine_are_found_and_shrunk() {
 }
 
 #[test]
-fn destructors_must_run_in_one_order() {
+fn random_programs_show_the_order_of_destructors() {
     let tester = faulty(Fault::DropsInReverse, Some(Engine::Token)).programs(5000);
     assert_reports(
         &panic_of(|| tester.differential()),

@@ -90,7 +90,7 @@ impl Host for World {
     }
 
     fn throw(cx: &mut Context, value: Value) -> Result<Infallible, Error> {
-        let is_faulty = fault(cx) == Some(Fault::ThrowsNil);
+        let is_faulty = fault(cx) == Some(Fault::ThrowsNil) && matches!(value, Value::Float(_));
         Err(if is_faulty {
             cx.throw(Value::Nil)
         } else {
@@ -127,9 +127,5 @@ impl Host for World {
     fn to_exception(cx: &mut Context, _: &Error) -> Option<Value> {
         cx.host_mut().errors += 1;
         (!cx.host().errors.is_multiple_of(3)).then(|| Value::Object(Witness::new()))
-    }
-
-    fn on_throw(_: &mut Context, exception: Value) -> Value {
-        exception
     }
 }

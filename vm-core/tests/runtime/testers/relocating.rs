@@ -38,6 +38,13 @@ impl Host for Heap {
         cx.host().load(pointer.0) as i32
     }
 
+    fn on_throw(cx: &mut HostContext<'_, Relocating>, exception: Pointer) -> Pointer {
+        match cx.host().load(exception.0) % 2 {
+            0 => exception,
+            _ => <Self as Host>::allocate(cx),
+        }
+    }
+
     fn read(cx: &mut HostContext<'_, Relocating>, port: i32) -> Result<i32, Error> {
         if port % 2 == 0 {
             Ok(port)
