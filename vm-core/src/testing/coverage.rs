@@ -34,6 +34,8 @@ pub struct Coverage {
     pub leaks: u64,
 }
 
+const DESTRUCTOR: &str = "a destructor";
+
 #[derive(Default)]
 pub(super) struct Tally {
     programs: u64,
@@ -48,6 +50,10 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    pub fn has_destructors(&self) -> bool {
+        self.events.contains_key(DESTRUCTOR)
+    }
+
     pub fn note(&mut self, seen: &Observation) {
         const MOST_PANICS: usize = 20;
         self.leaks += u64::from(seen.leak.is_some());
@@ -61,7 +67,7 @@ impl Tally {
         };
         for outcome in &seen.outcomes {
             count(format!("{}: {}", outcome.action, outcome.kind()), 1);
-            count("a destructor".into(), outcome.destroyed.len());
+            count(DESTRUCTOR.into(), outcome.destroyed.len());
             count("a shared payload freed".into(), outcome.freed.len());
             count("a root of a fiber".into(), outcome.roots.len());
         }

@@ -39,7 +39,7 @@ pub struct Program<'a, M: Machine> {
 /// What few runs need.
 #[derive(Default)]
 pub struct Extras<'a> {
-    /// How many witnesses are destroyed before one panics.
+    /// How many witnesses are destroyed before one panics, in each thing that the host does.
     pub fuse: Option<usize>,
     /// Gives the source offset of the last instruction that began.
     pub last_step: Option<&'a dyn Fn() -> u32>,

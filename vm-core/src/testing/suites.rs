@@ -45,6 +45,9 @@ impl<M: Machine> Tester<M> {
                 };
                 if program.agrees(seed, conditions, &mut tally) {
                     tally.add(&case);
+                    if M::SPEC.owns && variant.op.enums.is_some() && tally.has_destructors() {
+                        program.survives_panics(seed, &mut tally);
+                    }
                 } else {
                     tally.nondeterministic.insert(variant.opcode);
                 }
@@ -124,11 +127,12 @@ impl<M: Machine> Tester<M> {
             fuse: None,
         };
         let unlimited = (!reference_run.is_endless()).then(Conditions::default);
-        let destructors: usize = seen
+        let destructors = seen
             .outcomes
             .iter()
             .map(|outcome| outcome.destroyed.len())
-            .sum();
+            .max()
+            .unwrap_or(0);
         let panicking =
             (M::SPEC.owns && destructors != 0 && random.percent(50)).then(|| Conditions {
                 fuel: Some(FUEL),
@@ -226,6 +230,27 @@ impl<M: Machine> Program<'_, M> {
             before == after,
             "storing changes this unit (seed {seed}):\n{before}\ninto:\n{after}"
         );
+    }
+
+    /// Repeats some of the calls while their first or second destructor panics.
+    #[track_caller]
+    fn survives_panics(self, seed: u64, tally: &mut Tally) {
+        let calls = self.case.calls.iter().step_by(7).cloned().collect();
+        let case = &Case {
+            functions: self.case.functions.clone(),
+            calls,
+        };
+        let program = Program { case, ..self };
+        for fuse in [Some(0), Some(1)] {
+            program.agrees(
+                seed,
+                Conditions {
+                    fuse,
+                    ..Conditions::default()
+                },
+                tally,
+            );
+        }
     }
 
     /// Panics on a disagreement, and gives false for a case that can't be judged.

@@ -6,8 +6,8 @@ use std::{fmt, panic, thread};
 
 /// Lets the testers follow an object's life. Put one in an enum's payload, or make it the payload.
 ///
-/// Engines must then destroy those objects in the same order, and none twice. The differential test
-/// also makes one destructor panic. As with an `Rc`, clones share one life, which ends with the last.
+/// Engines must then destroy those objects in the same order, and none twice. The testers also
+/// make some of their destructors panic. As with an `Rc`, clones share one life, which ends with the last.
 /// A witness that is made outside a tester's run does nothing.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Witness {
@@ -43,7 +43,7 @@ impl Witness {
                 return false;
             }
             ledger.ended.push(self.number);
-            let is_due = ledger.is_armed && ledger.fuse == Some(0) && !thread::panicking();
+            let is_due = ledger.fuse == Some(0) && !thread::panicking();
             ledger.fuse = ledger
                 .fuse
                 .map(|left| left.saturating_sub(1))
@@ -93,7 +93,6 @@ struct Ledger {
     fault: Option<String>,
     /// How many lives are to end before one panics.
     fuse: Option<usize>,
-    is_armed: bool,
 }
 
 thread_local! {
@@ -108,20 +107,21 @@ fn with_ledger<R>(work: impl FnOnce(&mut Ledger) -> R) -> Option<R> {
 /// Records this thread's new witnesses while it lives. Recordings can nest.
 pub(super) struct Recording {
     outer: Option<Ledger>,
+    fuse: Option<usize>,
 }
 
 impl Recording {
-    /// With a `fuse`, the destructor after that many others panics.
+    /// With a `fuse`, the destructor after that many others panics in each [`catch`](Self::catch).
     pub fn start(fuse: Option<usize>) -> Self {
         static RUNS: AtomicU32 = AtomicU32::new(1);
         let run = RUNS.fetch_add(1, Ordering::Relaxed);
         let ledger = Ledger {
             run,
-            fuse,
             ..Ledger::default()
         };
         Self {
             outer: LEDGER.replace(Some(ledger)),
+            fuse,
         }
     }
 
@@ -129,16 +129,13 @@ impl Recording {
         with_ledger(work).expect("a recording has a ledger")
     }
 
-    /// Runs `work`, and catches its panic. Only here can the fuse go off.
+    /// Runs `work`, and catches its panic.
     pub fn catch<R>(&self, work: impl FnOnce() -> R) -> thread::Result<R> {
-        let was_lit = self.with(|ledger| {
-            ledger.is_armed = true;
-            ledger.fuse.is_some()
-        });
+        self.with(|ledger| ledger.fuse = self.fuse);
         let result = panic::catch_unwind(panic::AssertUnwindSafe(work));
         self.with(|ledger| {
-            ledger.is_armed = false;
-            if was_lit && ledger.fuse.is_none() && result.is_ok() {
+            let has_fired = self.fuse.is_some() && ledger.fuse.take().is_none();
+            if has_fired && result.is_ok() {
                 ledger
                     .fault
                     .get_or_insert("swallows a destructor's panic".into());

@@ -130,10 +130,8 @@ fn a_leak_on_every_engine_is_counted_or_forbidden() {
 
 #[test]
 fn a_leak_after_a_destructor_has_panicked_is_found() {
-    let tester = faulty(Fault::LeaksAfterPanic, None)
-        .forbid_leaks()
-        .programs(20_000);
-    let report = panic_of(|| tester.differential());
+    let tester = faulty(Fault::LeaksAfterPanic, None).forbid_leaks();
+    let report = panic_of(|| tester.self_test());
     assert!(
         report.contains("leaks") && report.contains("fuse: Some"),
         "{report}"
