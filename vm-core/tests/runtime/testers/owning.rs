@@ -61,8 +61,8 @@ impl Host for World {
             (_, Value::Bool(_)) => return Err(Trap::message("not addable").into()),
             (Some(Fault::LeaksText), Value::Text(_))
             | (Some(Fault::LeaksObject), Value::Object(_)) => forget(a.clone()),
-            // SAFETY: a witness owns no memory.
             (Some(Fault::DropsObjectTwice), Value::Object(witness)) => {
+                // SAFETY: a witness owns no memory.
                 drop(unsafe { std::ptr::read(witness) })
             }
             (Some(Fault::DropsInReverse), _) => {
