@@ -1,0 +1,142 @@
+//! Strings. Short ones are interned, so that two are equal only if they are the same object.
+
+use std::hash::{BuildHasher, Hasher};
+use std::slice;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::value::Gc;
+use super::{Heap, OutOfMemory, blocks};
+
+pub const MAX_SHORT: usize = 40;
+pub const MAX_LEN: usize = i32::MAX as usize;
+
+/// Its bytes follow it.
+#[repr(C)]
+pub struct Str {
+    /// A long string has 0 until it is used as a key.
+    pub hash: u32,
+    pub len: u32,
+}
+
+impl Gc<Str> {
+    /// They last as long as the string does.
+    #[inline]
+    pub fn bytes<'a>(self) -> &'a [u8] {
+        // SAFETY: the bytes follow the header, and never change.
+        unsafe { slice::from_raw_parts(self.tail(), self.len as usize) }
+    }
+
+    pub fn lossy<'a>(self) -> std::borrow::Cow<'a, str> {
+        String::from_utf8_lossy(self.bytes())
+    }
+
+    #[inline]
+    pub fn is_short(self) -> bool {
+        self.len as usize <= MAX_SHORT
+    }
+
+    #[inline]
+    pub fn is_same(self, other: Self) -> bool {
+        self == other || !self.is_short() && self.bytes() == other.bytes()
+    }
+
+    #[inline]
+    pub(super) fn size(self) -> usize {
+        size_of::<Str>() + self.len as usize
+    }
+
+    pub(super) fn long_hash(mut self) -> u32 {
+        if self.hash == 0 {
+            let mut hasher = std::hash::DefaultHasher::new();
+            hasher.write(self.bytes());
+            self.hash = hasher.finish() as u32 | 1 << 31;
+        }
+        self.hash
+    }
+}
+
+/// The short strings. It keeps none alive.
+#[derive(Default)]
+pub struct Interner {
+    hasher: DefaultHashBuilder,
+    all: HashTable<Gc<Str>>,
+    young: Vec<Gc<Str>>,
+}
+
+/// The table uses both ends of a hash.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Interner {
+    pub fn forget_dead(&mut self, is_major: bool) {
+        // SAFETY: the memory of a dead string is not used again until the collection is over.
+        let is_live = |text: Gc<Str>| unsafe { blocks::is_marked(text.raw(), 0) };
+        if is_major {
+            self.all.retain(|text| is_live(*text));
+            self.young.clear();
+            if self.all.len() < self.all.capacity() / 16 && self.all.capacity() > 1 << 18 {
+                self.all.shrink_to(self.all.len() * 2, |text| widen(text.hash));
+            }
+        }
+        for dead in self.young.drain(..).filter(|&text| !is_live(text)) {
+            if let Ok(entry) = self.all.find_entry(widen(dead.hash), |&text| text == dead) {
+                entry.remove();
+            }
+        }
+    }
+}
+
+impl Heap {
+    #[inline]
+    pub fn string(&mut self, bytes: impl AsRef<[u8]>) -> Result<Gc<Str>, OutOfMemory> {
+        match bytes.as_ref() {
+            bytes if bytes.len() <= MAX_SHORT => self.intern(bytes),
+            bytes => self.long_string(bytes.len(), [bytes]),
+        }
+    }
+
+    fn intern(&mut self, bytes: &[u8]) -> Result<Gc<Str>, OutOfMemory> {
+        let mut hasher = self.interner.hasher.build_hasher();
+        hasher.write(bytes);
+        let hash = hasher.finish() as u32;
+        if let Some(&text) = self.interner.all.find(widen(hash), |text| text.hash == hash && text.bytes() == bytes) {
+            return Ok(text);
+        }
+        let mut text = self.long_string(bytes.len(), [bytes])?;
+        text.hash = hash;
+        self.interner.all.insert_unique(widen(hash), text, |text| widen(text.hash));
+        self.interner.young.push(text);
+        Ok(text)
+    }
+
+    /// Joins pieces that have `len` bytes in all, which must be too many for a short string.
+    #[inline]
+    pub fn long_string<'a>(&mut self, len: usize, pieces: impl IntoIterator<Item = &'a [u8]>) -> Result<Gc<Str>, OutOfMemory> {
+        if len > MAX_LEN {
+            return Err(OutOfMemory);
+        }
+        let memory = self.allocate_bytes(size_of::<Str>() + len, false)?.cast::<Str>();
+        let mut filled = 0;
+        // SAFETY: there is room for the header and `len` bytes, and all of them are written.
+        unsafe {
+            memory.write(Str { hash: 0, len: len as u32 });
+            for piece in pieces {
+                assert!(piece.len() <= len - filled);
+                memory.add(1).cast::<u8>().add(filled).copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                filled += piece.len();
+            }
+        }
+        assert_eq!(filled, len);
+        Ok(Gc::new(memory))
+    }
+
+    /// A string that is never collected.
+    pub fn pinned_string(&mut self, bytes: impl AsRef<[u8]>) -> Result<Gc<Str>, OutOfMemory> {
+        let text = self.string(bytes)?;
+        self.pinned.push(text);
+        Ok(text)
+    }
+}

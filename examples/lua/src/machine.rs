@@ -1,0 +1,18 @@
+//! The machine that `opcodes.toml` describes, with the names that the table uses in scope.
+
+use std::ptr::null_mut;
+
+use vm_core::Entry;
+
+use crate::heap::blocks::{self, Run};
+use crate::heap::event::{Event, events};
+use crate::heap::nodes::{self, Node, Nodes};
+use crate::heap::object::{self, Builtin, Cell, Closure, Prototype, Thread, Userdata, builtins};
+use crate::heap::shape::{Cache, Shape};
+use crate::heap::string::{self, Str};
+use crate::heap::table::Table;
+use crate::runtime::State;
+use crate::runtime::operators::{self, Loop};
+use crate::runtime::results::Results;
+
+vm_macros::machine!("opcodes.toml");
