@@ -12,7 +12,7 @@ use crate::heap::shape::{Cache, Shape};
 use crate::heap::string::{self, Str};
 use crate::heap::table::Table;
 use crate::runtime::State;
-use crate::runtime::operators::{self, Loop};
+use crate::runtime::loops::{self, Loop};
 use crate::runtime::results::Results;
 
 vm_macros::machine!("opcodes.toml");

@@ -35,6 +35,16 @@ pub enum Undefined {
     NotAnInteger,
 }
 
+impl Undefined {
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::DivideByZero => "attempt to divide by zero",
+            Self::ModuloZero => "attempt to perform 'n%0'",
+            Self::NotAnInteger => "number has no integer representation",
+        }
+    }
+}
+
 const TWO_TO_63: f64 = 9_223_372_036_854_775_808.0;
 
 impl Operator {
@@ -291,4 +301,23 @@ pub fn write_utf8(code: u32, out: &mut Vec<u8>) {
     let tails = (1..5).find(|tails| code >> (5 * tails + 6) == 0).unwrap_or(5);
     out.push((0xff80u32 >> tails | code >> (6 * tails)) as u8);
     out.extend((0..tails).rev().map(|tail| 0x80 | (code >> (6 * tail) & 0x3f) as u8));
+}
+
+/// Appends a finite float that is not negative as `%f` does.
+pub fn write_fixed(x: f64, precision: usize, out: &mut Vec<u8>) {
+    // A float is its mantissa over a power of two, so the usual case is exact in 128 bits.
+    let (field, fraction) = ((x.to_bits() >> 52) as u32, x.to_bits() & ((1 << 52) - 1));
+    if precision > 9 || !(975..1050).contains(&field) {
+        _ = write!(out, "{x:.precision$}");
+        return;
+    }
+    let (shift, unit) = (1075 - field, 10u64.pow(precision as u32));
+    let scaled = u128::from(fraction | 1 << 52) * u128::from(unit);
+    let rounded = ((scaled + (1 << (shift - 1)) - (!scaled >> shift & 1)) >> shift) as u64;
+    out.extend_from_slice(itoa::Buffer::new().format(rounded / unit).as_bytes());
+    if precision != 0 {
+        let point = out.len();
+        out.extend_from_slice(itoa::Buffer::new().format(rounded % unit + unit).as_bytes());
+        out[point] = b'.';
+    }
 }

@@ -122,6 +122,45 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         }))
     }
 
+    /// Visits the function and the source offset of each call, from level 0 on, until `visit` breaks.
+    /// Asking for each [`frame`](Self::frame) in turn would take quadratic time.
+    ///
+    /// # Errors
+    ///
+    /// Only those of any [`Fiber`].
+    pub fn visit_frames(
+        &self,
+        fiber: Option<Fiber>,
+        mut visit: impl FnMut(Entry, u32) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let fiber = self.debugged_fiber(fiber)?;
+        // SAFETY: the innermost frame is published for every host function.
+        _ = unsafe {
+            walk::fiber(self.context.as_ptr(), fiber, |Found { call, .. }| {
+                visit(call.function().entry(), call.instruction().source_offset)
+            })
+        };
+        Ok(())
+    }
+
+    /// In a hook for [`Event::Return`](crate::Event::Return), clones of the results that are `T`s.
+    /// Anywhere else there are none.
+    pub fn returned<T: SlotValue>(&self) -> Vec<T> {
+        // SAFETY: the running fiber is live.
+        let fiber = unsafe { &*self.state().fiber };
+        let (true, Some(&Parked::Sent(slots))) = (self.state().calls.in_hook, fiber.entries.last())
+        else {
+            return Vec::new();
+        };
+        let sent = &fiber.saved[fiber.saved.len() - slots as usize..];
+        let starts = (0..sent.len()).filter(|&at| is_type::<T>(M::SPEC, sent[at].ty));
+        let words = starts.map(|at| [sent[at].bits, sent[at + T::SLOTS - 1].bits]);
+        // SAFETY: those slots hold a `T`.
+        words
+            .map(|words| unsafe { T::clone_from_slots(words) })
+            .collect()
+    }
+
     /// A clone of a local of the call at `level`.
     ///
     /// # Errors

@@ -302,6 +302,12 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         self.state().fibers.spares.slots_in_use * size_of::<u64>()
     }
 
+    /// Makes it a stack overflow for any fiber's stack to grow while [`fiber_bytes`](Self::fiber_bytes)
+    /// is above `bytes`.
+    pub fn set_fiber_bytes_limit(&mut self, bytes: usize) {
+        self.state_mut().fibers.spares.most_slots = Some(bytes / size_of::<u64>());
+    }
+
     /// Every fiber that exists.
     pub fn fibers(&self) -> Vec<Fiber> {
         // SAFETY: each is live.

@@ -65,6 +65,8 @@ pub(super) struct Spares {
     segments: Vec<Box<Segment>>,
     /// The slots of those that have been taken and not given back.
     pub slots_in_use: usize,
+    /// No stack grows once they are more than this.
+    pub most_slots: Option<usize>,
 }
 
 impl Spares {

@@ -4,7 +4,7 @@ use super::emitter::Emitter;
 use super::sites::{Subject, Varargs};
 use crate::heap::object::ENTRIES;
 use crate::machine::Builder;
-use crate::runtime::fail::Result;
+use super::Result;
 use crate::syntax::ast::{ExprId, Kind};
 
 /// Values that have been pushed.
@@ -96,20 +96,22 @@ impl<'a> Emitter<'a> {
         Ok(())
     }
 
-    /// Makes pushed values into an open list, all but its count if that is known.
-    fn gather(&mut self, list: List) {
+    /// Makes pushed values into an open list, all but its count if that is known. Until it has one,
+    /// a hook would not keep it.
+    fn gather(&mut self, list: List, line: u32) {
+        self.place(line);
         match list {
-            List { count: 0, .. } => _ = self.operand().nil(),
+            List { count: 0, .. } => _ = self.next().nil(),
             List { count, is_open: true } => (1..count).for_each(|_| _ = self.next().prepend()),
-            List { count, .. } => (1..count).rev().for_each(|index| _ = self.operand().set_result(index.into())),
+            List { count, .. } => (1..count).rev().for_each(|index| _ = self.silent().set_result(index.into())),
         }
     }
 
     pub fn open_list(&mut self, exprs: &[ExprId]) -> Result<()> {
         let list = self.list(exprs)?;
-        self.gather(list);
+        self.gather(list, self.line);
         if !list.is_open {
-            self.next().open(list.count.into());
+            self.silent().open(list.count.into());
         }
         Ok(())
     }
@@ -171,13 +173,14 @@ impl<'a> Emitter<'a> {
         }
         let list = self.list(values)?;
         if list.is_open {
-            self.gather(list);
+            self.gather(list, line);
             self.close(0, line, true);
             self.at(line).return_open();
         } else {
+            self.place(line);
             self.close(0, line, false);
-            self.gather(list);
-            self.at(line).r#return(list.count.into());
+            self.gather(list, line);
+            self.silent().r#return(list.count.into());
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::heap::shape::Shape;
 use crate::heap::string::Str;
 use crate::heap::value::Gc;
 use crate::machine::{Builder, Machine};
-use crate::runtime::fail::Result;
+use super::Result;
 use crate::syntax::ast::{Chunk, Function, Place, VariableId};
 
 /// Local 0.
@@ -87,9 +87,15 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn about(&mut self, line: u32, subject: Subject) -> &mut Builder {
-        self.sites.all[self.first_unplaced..].iter_mut().for_each(|site| site.line = line);
-        (self.line, self.first_unplaced) = (line, self.sites.all.len() + 1);
+        self.place(line);
+        self.first_unplaced += 1;
         self.site(line, subject)
+    }
+
+    /// Gives a line to the sites that have none yet.
+    pub fn place(&mut self, line: u32) {
+        self.sites.all[self.first_unplaced..].iter_mut().for_each(|site| site.line = line);
+        (self.line, self.first_unplaced) = (line, self.sites.all.len());
     }
 
     pub fn at(&mut self, line: u32) -> &mut Builder {

@@ -8,7 +8,7 @@ use crate::heap::blocks;
 use crate::heap::object::Closure;
 use crate::heap::string::MAX_SHORT;
 use crate::number::{Number, Operator};
-use crate::runtime::fail::Result;
+use super::Result;
 use crate::syntax::ast::{Binary, Constant, ExprId, FunctionId, Kind, Place, Unary};
 
 impl<'a> Emitter<'a> {
@@ -151,9 +151,9 @@ impl<'a> Emitter<'a> {
             match upvalue.origin {
                 Place::Local(variable) => {
                     let home = self.home(variable);
-                    self.code.capture_cell(place, home)
+                    self.silent().capture_cell(place, home)
                 }
-                Place::Upvalue(index) => self.code.capture_upvalue(place, CLOSURE, index),
+                Place::Upvalue(index) => self.silent().capture_upvalue(place, CLOSURE, index),
             };
         }
     }

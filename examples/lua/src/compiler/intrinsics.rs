@@ -4,7 +4,7 @@
 use super::Rest;
 use super::emitter::{CLOSURE, Emitter};
 use super::sites::Subject;
-use crate::runtime::fail::Result;
+use super::Result;
 use crate::syntax::ast::{Constant, ExprId, Kind};
 
 impl<'a> Emitter<'a> {
@@ -40,7 +40,7 @@ impl<'a> Emitter<'a> {
                 this.next().call_any(list.count, list.is_open.into());
                 this.bind(end);
                 this.value(*outer)?;
-                this.next().swap_handler().pop().succeed();
+                this.next().unprotect().succeed();
                 Ok(())
             })?,
             // Closes the last to-be-closed value with an error, and gives that or the next error.
@@ -77,11 +77,13 @@ impl<'a> Emitter<'a> {
                 arguments.iter().try_for_each(|&argument| self.value(argument))?;
                 let code = self.next();
                 match name {
-                    b"throw" => code.throw(),
-                    b"swap_handler" => code.swap_handler(),
-                    b"closer_count" => code.closer_count(),
-                    b"barriers" => code.barriers(),
-                    b"set_barriers" => code.set_barriers().nil(),
+                    b"protect" => code.protect(),
+                    b"unprotect" => code.unprotect().nil(),
+                    b"mark" => code.mark(),
+                    b"recover" => code.recover().boolean(1),
+                    b"add_barrier" => code.add_barriers(1).nil(),
+                    b"remove_barrier" => code.add_barriers(-1).nil(),
+                    b"is_function" => code.is_function().boolean(1),
                     b"can_resume" => code.can_resume().boolean(1),
                     _ => unreachable!("the library calls only its intrinsics"),
                 };

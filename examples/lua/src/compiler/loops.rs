@@ -4,7 +4,7 @@ use vm_core::{Label, Local};
 
 use super::emitter::Emitter;
 use super::sites::Subject;
-use crate::runtime::fail::Result;
+use super::Result;
 use crate::syntax::ast::{Branch, For, Kind, Statement};
 
 impl Emitter<'_> {

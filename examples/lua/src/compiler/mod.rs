@@ -11,14 +11,16 @@ mod tables;
 
 use vm_core::{Entry, HostContext, Instance, Linkage, Local, Signature, UnitBuilder};
 
+
 use crate::heap::object::Prototype;
 use crate::heap::string::Str;
 use crate::heap::value::Gc;
 use crate::machine::{Builder, Machine, Pool};
-use crate::runtime::fail::Result;
 use crate::syntax::ast::{Chunk, FunctionId};
 use emitter::Emitter;
 use sites::Sites;
+
+type Result<T> = std::result::Result<T, vm_core::Error>;
 
 /// The most arguments that a function with `...` is compiled for. It saves any more in a table.
 pub const MAX_COUNTED: usize = 16;
@@ -96,4 +98,12 @@ pub fn compile_native(cx: &mut HostContext<'_, Machine>, convention: Convention,
         }
     };
     Ok(load(cx, UnitBuilder::new(), convention.window, code, Linkage::new())?.0)
+}
+
+/// Code that only calls its callee with so many arguments, and so leaves a frame that can be recognised.
+pub fn compile_relay(cx: &mut HostContext<'_, Machine>, argc: u16) -> Result<Entry> {
+    let mut code = Builder::new();
+    (0..=argc).for_each(|index| _ = code.get_local(Local::new(index.into())));
+    code.call(argc).return_open();
+    Ok(load(cx, UnitBuilder::new(), argc, code, Linkage::new())?.0)
 }

@@ -59,3 +59,10 @@ impl Default for Varargs {
         Self::InSlots(0..0)
     }
 }
+
+impl Sites {
+    /// The line of the last site before this one that has any.
+    pub fn line_before(&self, site: usize) -> Option<u32> {
+        self.all[..site].iter().rev().map(|site| site.line).find(|&line| line != 0)
+    }
+}

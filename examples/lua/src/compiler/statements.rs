@@ -2,7 +2,7 @@
 
 use super::emitter::Emitter;
 use super::sites::Subject;
-use crate::runtime::fail::Result;
+use super::Result;
 use crate::syntax::ast::{Action, Attribute, Branch, ExprId, Kind, Place, Statement, VariableId};
 
 impl Emitter<'_> {

@@ -6,7 +6,7 @@ use crate::heap::blocks;
 use crate::heap::shape::{MAX_SHARED_KEYS, Origin};
 use crate::heap::table::Table;
 use crate::heap::value::Value;
-use crate::runtime::fail::Result;
+use super::Result;
 use crate::syntax::ast::{ExprId, Field, Kind};
 
 /// The most items that a table is made with inside it.
@@ -60,7 +60,7 @@ impl Emitter<'_> {
         let line = if places.is_empty() { line } else { self.line.max(line) };
         self.at(line).new_table(shape, class, blocks::size_of_class(class) as u16, field_room as u8, item_room as u8, item_room as u8);
         for (is_item, position) in places.into_iter().rev() {
-            self.code.fill((position + if is_item { field_room } else { 0 }) as u8);
+            self.silent().fill((position + if is_item { field_room } else { 0 }) as u8);
         }
         self.store_fields(rest, pushed)?;
         open.map_or(Ok(()), |open| self.append(open, items))

@@ -193,7 +193,7 @@ impl Heap {
             self.mark(userdata.user_value.into());
         } else if let Some(mut thread) = object.as_thread() {
             thread.is_watched = true;
-            let own = [thread.handler, thread.value, thread.hook.function.into(), Gc::nullable(thread.parent).into()];
+            let own = [thread.handler, thread.value, Gc::nullable(thread.parent).into()];
             own.iter().chain(&thread.closers).for_each(|&value| self.mark(value));
             self.marker.stacks.push(thread);
         }
@@ -209,15 +209,6 @@ impl Heap {
         prototype.is_watched = true;
         prototype.children.iter().for_each(|&child| self.mark_prototype(child));
         prototype.versions.iter().flat_map(|version| &version.strings).for_each(|&text| self.mark_string(text));
-    }
-
-    /// Notes what a thread's stack takes now.
-    pub fn resize_stack(&mut self, mut thread: Gc<Thread>, bytes: usize) {
-        // A young thread is counted when the collection ends, and an old one at the next major one.
-        if !self.marker.is_major {
-            self.old_resource_bytes += bytes.saturating_sub(thread.stack_bytes);
-        }
-        thread.stack_bytes = bytes;
     }
 
     /// Queues the finalizers of the dead objects, which then live on.

@@ -29,8 +29,15 @@ use string::{Interner, Str};
 use table::Table;
 use value::{Gc, Value};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("not enough memory")]
 pub struct OutOfMemory;
+
+impl From<OutOfMemory> for vm_core::Error {
+    fn from(error: OutOfMemory) -> Self {
+        Self::host(error)
+    }
+}
 
 pub struct Heap {
     pub blocks: Blocks,

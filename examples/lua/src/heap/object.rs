@@ -11,7 +11,7 @@ use super::value::{Gc, Value};
 use super::{Heap, OutOfMemory};
 use crate::compiler::Version;
 use crate::runtime::native::Native;
-use crate::syntax::ast::{Chunk, FunctionId};
+use crate::syntax::ast::{Chunk, Function, FunctionId};
 
 /// The home of a variable that a closure captures.
 #[repr(C)]
@@ -70,8 +70,8 @@ pub const RUNNING: u8 = 1;
 pub const NORMAL: u8 = 2;
 pub const DEAD: u8 = 3;
 
-/// How deeply coroutines can resume each other.
-pub const MAX_RESUMES: u32 = 195;
+/// How deeply resumptions, protected calls, and calls from Rust can each nest.
+pub const MAX_NESTING: u32 = 195;
 
 pub struct Thread {
     pub is_marked: bool,
@@ -82,6 +82,8 @@ pub struct Thread {
     pub depth: u32,
     /// The calls in progress that it can't yield across.
     pub barriers: u32,
+    /// The protected calls in progress.
+    pub protected: u32,
     /// The length of `closers`, for the table.
     pub closer_count: u32,
     /// The message handler of the innermost protected call.
@@ -95,17 +97,18 @@ pub struct Thread {
     pub has_failed: bool,
     pub closers: Vec<Value>,
     pub hook: Hook,
-    /// What its stack took at the last collection.
-    pub stack_bytes: usize,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Hook {
-    pub function: Option<Gc<Closure>>,
     pub on_call: bool,
     pub on_return: bool,
     pub on_line: bool,
     pub count: u32,
+    /// How many instructions are left until the next count event.
+    pub countdown: u32,
+    /// A call has begun, and is reported once its parameters are in place.
+    pub owes_call: bool,
     /// The jump that ran last, if the last instruction was one.
     pub last_jump: Option<u32>,
 }
@@ -144,7 +147,7 @@ impl Resource {
     pub(super) fn size(self) -> usize {
         match self {
             Self::Prototype(prototype) => size_of::<Prototype>() + prototype.bytes,
-            Self::Thread(thread) => size_of::<Thread>() + FIBER_BYTES + thread.stack_bytes,
+            Self::Thread(_) => size_of::<Thread>() + FIBER_BYTES,
             Self::Userdata(userdata) => size_of::<Userdata>() + userdata.bytes,
         }
     }
@@ -161,6 +164,14 @@ impl Resource {
                 Self::Userdata(userdata) => drop(Box::from_raw(userdata.raw())),
             }
         }
+    }
+}
+
+impl Prototype {
+    /// Its source, unless it is native.
+    pub fn script(&self) -> Option<(&Chunk, &Function)> {
+        let (chunk, id) = self.source.as_ref().filter(|_| !self.is_native)?;
+        Some((chunk, &chunk[*id]))
     }
 }
 
@@ -197,6 +208,19 @@ impl Gc<Closure> {
     }
 }
 
+impl Hook {
+    pub fn is_set(&self) -> bool {
+        self.on_call || self.on_return || self.on_line || self.count != 0
+    }
+}
+
+impl Gc<Thread> {
+    /// It, and the threads that wait for it.
+    pub fn chain(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |thread| Gc::nullable(thread.parent))
+    }
+}
+
 impl Thread {
     pub fn fiber(&self) -> Option<Fiber> {
         self.has_fiber.then_some(self.fiber)
@@ -205,6 +229,12 @@ impl Thread {
     pub fn push_closer(&mut self, value: Value) {
         self.closers.push(value);
         self.closer_count += 1;
+    }
+
+    /// Forgets the others, which are never closed.
+    pub fn keep_closers(&mut self, count: usize) {
+        self.closers.truncate(count);
+        self.closer_count = self.closers.len() as u32;
     }
 
     pub fn pop_closer(&mut self) -> Option<Value> {
@@ -258,6 +288,7 @@ impl Heap {
             has_started: false,
             depth: 0,
             barriers: 0,
+            protected: 0,
             closer_count: 0,
             handler: Value::Nil,
             parent: ptr::null_mut(),
@@ -267,7 +298,6 @@ impl Heap {
             has_failed: false,
             closers: Vec::new(),
             hook: Hook::default(),
-            stack_bytes: 0,
         };
         self.own(thread, Resource::Thread)
     }

@@ -9,6 +9,8 @@ pub struct Pace {
     pub pause: u32,
     /// Collect after so many allocations, whatever their size.
     pub stress: Option<u32>,
+    /// A collection has found objects whose finalizers or destructors are yet to run.
+    pub has_finalizers: bool,
     is_due: bool,
     needs_major: bool,
     allocations: u32,
@@ -28,6 +30,7 @@ impl Pace {
             is_running: true,
             pause: 200,
             stress: None,
+            has_finalizers: false,
             is_due: false,
             needs_major: false,
             allocations: 0,
@@ -44,6 +47,11 @@ impl Pace {
         self.is_due
     }
 
+    #[inline]
+    pub fn needs_attention(&self) -> bool {
+        self.is_due | self.has_finalizers
+    }
+
     pub fn set_running(&mut self, is_running: bool) {
         (self.is_running, self.is_due) = (is_running, false);
     }
@@ -53,7 +61,7 @@ impl Pace {
         self.demand_major();
     }
 
-    pub(super) fn demand_major(&mut self) {
+    pub fn demand_major(&mut self) {
         (self.is_due, self.needs_major) = (true, true);
     }
 

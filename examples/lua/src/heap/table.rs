@@ -394,6 +394,11 @@ impl Gc<Table> {
         })
     }
 
+    /// The cursor at the end of a traversal.
+    pub fn places(self) -> usize {
+        self.item_list().len() + self.node_part().map_or(0, |nodes| nodes.all().len()) + self.field_list().len()
+    }
+
     /// The next key and value, and the cursor after them.
     pub fn next(self, cursor: usize) -> Option<(Value, Value, usize)> {
         let (items, nodes) = (self.item_list(), self.node_part().map_or(&[][..], |nodes| nodes.all()));

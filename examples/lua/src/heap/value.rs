@@ -1,7 +1,9 @@
 //! Values, and pointers to objects.
 
+use std::any::Any;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+use std::rc::Rc;
 
 use super::object::{Cell, Closure, Thread, Userdata};
 use super::string::Str;
@@ -119,6 +121,20 @@ impl From<Number> for Value {
     }
 }
 
+impl From<i64> for Value {
+    #[inline]
+    fn from(i: i64) -> Self {
+        Self::Int(i)
+    }
+}
+
+impl From<f64> for Value {
+    #[inline]
+    fn from(x: f64) -> Self {
+        Self::Float(x)
+    }
+}
+
 impl From<usize> for Value {
     #[inline]
     fn from(count: usize) -> Self {
@@ -164,6 +180,16 @@ impl Value {
             Self::Cell(object) => object.addr(),
             _ => return None,
         })
+    }
+
+    /// The Rust value of a userdata.
+    pub(crate) fn downcast<T: Any>(self) -> Option<Rc<T>> {
+        Rc::clone(&self.as_userdata()?.data).downcast().ok()
+    }
+
+    /// What `%p` shows.
+    pub(crate) fn pointer(self) -> Option<usize> {
+        if let Self::Light(address) = self { Some(address) } else { self.address() }
     }
 
     #[inline]

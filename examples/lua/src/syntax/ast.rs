@@ -242,6 +242,11 @@ impl Chunk {
         })
     }
 
+    /// About what all of it takes.
+    pub fn bytes(&self) -> usize {
+        self.name.len() + self.source.len() + 2 * size_of_val(&self.exprs[..]) + size_of_val(&self.functions[..])
+    }
+
     /// About what the tree of a function takes, without the functions in it.
     pub fn share_of(&self, id: FunctionId) -> usize {
         let inner: usize = self[id].children.iter().map(|&child| self[child].source.len as usize).sum();

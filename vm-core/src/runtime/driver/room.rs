@@ -52,7 +52,10 @@ impl Driver<'_> {
             let slots_between =
                 |low: *mut u64, high: *mut u64| (high.addr() - low.addr()) / size_of::<u64>();
             let frame = callee.code().frame_slots as usize;
-            if origin + slots_between(base, wanted) + frame > self.most_slots() {
+            let spares = &(*context).fibers.spares;
+            let is_over_limit = !(*context).calls.has_spare_stack
+                && (spares.most_slots).is_some_and(|most| spares.slots_in_use > most);
+            if is_over_limit || origin + slots_between(base, wanted) + frame > self.most_slots() {
                 return Err(Trap::StackOverflow.into());
             }
 
