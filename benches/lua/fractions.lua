@@ -34,7 +34,7 @@ local polynomial = setmetatable({ 2, -3, 1 }, {
 })
 
 local sum, largest = 0, lift(0)
-for i = 1, math.ceil(47000 * scale) do
+for i = 1, math.ceil(120000 * scale) do
   local x, y = fraction(i % 17 + 1, i % 13 + 1), fraction(i % 7 + 1, i % 11 + 2)
   local z = (polynomial(x) - y) / y
   if largest < z then largest = z end

@@ -39,7 +39,7 @@ local function account(balance)
 end
 
 local sum = 0
-for round = 1, math.ceil(5800 * scale) do
+for round = 1, math.ceil(13000 * scale) do
   local f = compose(adder(round), function(x) return x * 3 end)
   local kept = filter(function(x) return x % 5 ~= round % 5 end, map(f, range(1, 200)))
   sum = fold(function(a, b) return (a * 31 + b) % 1000000007 end, sum, kept)

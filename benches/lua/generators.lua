@@ -35,7 +35,7 @@ local function without_multiples(prime, source)
 end
 
 local root, sum = tree(1, 1000), 0
-for _ = 1, math.ceil(720 * scale) do
+for _ = 1, math.ceil(1500 * scale) do
   for key in wrap(function() walk(root) end) do sum = sum + key end
   for p in wrap(function() permute({ 1, 2, 3, 4, 5, 6 }, 6) end) do
     sum = (sum * 3 + p[1] * p[4]) % 1000000007

@@ -35,7 +35,7 @@ local function ones(x)
 end
 
 local sum = 0
-for _ = 1, math.ceil(830 * scale) do
+for _ = 1, math.ceil(1400 * scale) do
   local pieces = {}
   for i = 1, 250 do
     local x = xorshift()

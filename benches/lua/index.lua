@@ -11,7 +11,7 @@ local words = {}
 for i = 1, 3000 do words[i] = string.char(96 + random(26), 96 + random(26)) .. i end
 
 local sum = 0
-for _ = 1, math.ceil(28 * scale) do
+for _ = 1, math.ceil(47 * scale) do
   local index, frequency = {}, {}
   for document = 1, 200 do
     local id = document * 7919

@@ -120,7 +120,7 @@ function visit.call(node, scope)
 end
 
 local sum = 0
-for round = 1, math.ceil(460 * scale) do
+for round = 1, math.ceil(710 * scale) do
   functions = setmetatable({ tokens = lex(source), at = 1 }, Parser):program()
   sum = sum + evaluate(functions.main.body, { n = round })
 end

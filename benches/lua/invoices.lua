@@ -21,7 +21,7 @@ local function money(cents)
 end
 
 local sum = 0
-for number = 1, math.ceil(5100 * scale) do
+for number = 1, math.ceil(8800 * scale) do
   local out, total = { "Invoice " .. number, ("-"):rep(60) }, 0
   for row = 1, 20 do
     local name, count, price = goods[random(#goods)], random(400), random(9000)

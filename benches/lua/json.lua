@@ -86,7 +86,7 @@ for i = 1, 50 do
 end
 
 local sum = 0
-for round = 1, math.ceil(180 * scale) do
+for round = 1, math.ceil(400 * scale) do
   local text = table.concat(encode(document, {}))
   document = decode(text, 1)
   local user = document[round % 50 + 1]

@@ -19,7 +19,7 @@ end
 local function unescape(hex) return string.char(tonumber(hex, 16)) end
 
 local sum, counts = 0, { GET = 0, POST = 0, PUT = 0 }
-for _ = 1, math.ceil(340 * scale) do
+for _ = 1, math.ceil(830 * scale) do
   for _, line in ipairs(lines) do
     local host, time, method, url, status, size, agent =
       line:match('^(%S+) (%b[]) "(%u+) ([^"]*)" (%d+) (%d+)(.*)$')

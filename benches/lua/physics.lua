@@ -43,7 +43,7 @@ local function escape(cx, cy)
 end
 
 local turns = 0
-for round = 1, math.ceil(380 * scale) do
+for round = 1, math.ceil(930 * scale) do
   for _ = 1, 40 do advance(0.001) end
   for _ = 1, 3 do relax() end
   for x = 1, 200 do turns = turns + escape(x / 80 - 2, round % 50 / 50) end

@@ -46,7 +46,7 @@ local function partitions(n, largest)
 end
 
 local sum = 0
-for round = 1, math.ceil(81 * scale) do
+for round = 1, math.ceil(140 * scale) do
   sum = sum + primes(30000 + round) + queens(8, 1, {}, {}, {}) + knapsack(80, 1000 + round) + partitions(25, 25)
 end
 print(sum)

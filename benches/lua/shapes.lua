@@ -47,7 +47,7 @@ end
 function Ring:area() return Circle.area(self) - 3 * self.hole * self.hole end
 
 local classes, shapes, sum = { Rectangle, Square, Circle, Ring }, {}, 0
-for round = 1, math.ceil(270 * scale) do
+for round = 1, math.ceil(630 * scale) do
   for i = 1, 200 do
     shapes[i] = classes[(i * i + round) % 7 % 4 + 1].new(i, round, i % 9 + 1, i % 5 + 1)
   end

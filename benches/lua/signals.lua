@@ -34,7 +34,7 @@ listeners[1] = bind(bind(total, 1), 2)
 listeners[2] = counted(function(a) return divide(a, 7) end)
 listeners[3] = counted(function(a, ...) return math.max(a, total(...)), select("#", ...) end)
 
-for round = 1, math.ceil(8300 * scale) do
+for round = 1, math.ceil(18000 * scale) do
   for i = 1, 10 do
     post(i, divide(round, i))
     post(round, nil, i, 4, 5)

@@ -29,7 +29,7 @@ local function by_score(a, b)
 end
 
 local sum = 0
-for _ = 1, math.ceil(48 * scale) do
+for _ = 1, math.ceil(77 * scale) do
   local numbers, copy, records = {}, {}, {}
   for i = 1, 3000 do
     numbers[i] = random(1000000)

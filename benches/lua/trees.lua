@@ -13,7 +13,7 @@ end
 
 local depth = scale < 0.1 and 9 or 15
 local old, sum = build(depth), 0
-for round = 1, math.ceil(610 * scale) do
+for round = 1, math.ceil(1400 * scale) do
   sum = sum + count(build(6 + round % 6))
   local list
   for i = 1, 500 do list = { value = i, next = list } end

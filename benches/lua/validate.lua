@@ -37,7 +37,7 @@ local function depth(problem) return type(problem) == "table" and 1 + depth(prob
 
 local sum, failures = 0, 0
 local input = { place = {} }
-for i = 1, math.ceil(270000 * scale) do
+for i = 1, math.ceil(580000 * scale) do
   input.age = i % 23 == 0 and "old" or random(100)
   input.place.x, input.place.y = random(100), random(100)
   input.name = i % 19 ~= 0 and "someone" or nil

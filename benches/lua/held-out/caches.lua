@@ -46,7 +46,7 @@ end
 
 local keys, sum = {}, 0
 for i = 1, 4000 do keys[i] = "/item/" .. i end
-for _ = 1, math.ceil(38 * scale) do
+for _ = 1, math.ceil(80 * scale) do
   local seen, board, count = {}, {}, 0
   for _ = 1, 4000 do
     local entry = fetch(keys[random(random(#keys))])

@@ -30,7 +30,7 @@ end
 local key, set, sum = {}, {}, 0
 for i = 1, 16 do key[i] = i * 0x9E3779B9 & 0xFFFFFFFF end
 for i = 1, 1024 do set[i] = 0 end
-for counter = 1, math.ceil(25000 * scale) do
+for counter = 1, math.ceil(62000 * scale) do
   local bytes = {}
   for _, word in ipairs(block(key, counter)) do
     varint(bytes, word // 3)

@@ -41,7 +41,7 @@ local a, b, c = symbol(1), symbol(2), symbol(3)
 local grammar = both(many(either(a, either(b, c))), both(both(a, many(b)), both(c, either(a, b))))
 
 local sum = 0
-for round = 1, math.ceil(3500 * scale) do
+for round = 1, math.ceil(8200 * scale) do
   local input, matches = {}, 0
   for i = 1, 60 do input[i] = random(3) end
   grammar(input, 1, function(at) matches = matches + at end)

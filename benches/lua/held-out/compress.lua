@@ -67,7 +67,7 @@ end
 
 local syllables = { "an", "ter", "mo", "ri", "sta", "lin", "o", "que", " ", " the ", ". ", "ing " }
 local sum = 0
-for _ = 1, math.ceil(46 * scale) do
+for _ = 1, math.ceil(110 * scale) do
   local pieces = {}
   for i = 1, 6000 do pieces[i] = syllables[random(#syllables)] end
   local text = table.concat(pieces)

@@ -45,7 +45,7 @@ local function runs(text)
 end
 
 local sum = 0
-for round = 1, math.ceil(620 * scale) do
+for round = 1, math.ceil(1000 * scale) do
   local pieces, rows = {}, {}
   for i = 1, 384 do pieces[i] = string.char(64 + random(26)):rep(random(3)) end
   local text = table.concat(pieces):sub(1, 384)

@@ -28,7 +28,7 @@ local function inline(text, variables)
 end
 
 local sum = 0
-for round = 1, math.ceil(210 * scale) do
+for round = 1, math.ceil(500 * scale) do
   local out, variables = {}, { name = "reader " .. round }
   for line in source:gmatch("(.-)\n") do
     local mark, rest = line:match("^([#>-]+)%s+(.*)")

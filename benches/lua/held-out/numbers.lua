@@ -65,7 +65,7 @@ local function power(base, exponent, modulus)
 end
 
 local sum = 0
-for round = 1, math.ceil(72 * scale) do
+for round = 1, math.ceil(180 * scale) do
   sum = sum + distance(sequence(150, 4), sequence(150, 4)) + factorial(250 + round) + shortest(30)
   for base = 2, 500 do sum = (sum + power(base, 1000000 + round, 9999991)) % 1000000007 end
 end

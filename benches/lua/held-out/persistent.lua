@@ -38,7 +38,7 @@ end
 local function total(tree) return tree and total(tree.left) + #tree.item[2] + total(tree.right) or 0 end
 
 local history, current = {}, nil
-for i = 1, math.ceil(14000 * scale) do
+for i = 1, math.ceil(29000 * scale) do
   current = with(current, { random(20000), "version " .. i })
   history[i % 2000 + 1] = current
 end

@@ -38,7 +38,7 @@ local scope = { step = 3, limit = 17 }
 for level = 1, 4 do scope = setmetatable({ ["level" .. level] = level }, { __index = scope }) end
 
 local sum = 0
-for round = 1, math.ceil(4900 * scale) do
+for round = 1, math.ceil(12000 * scale) do
   local box = observed(setmetatable({ width = 1, height = round % 9 }, Properties))
   local buckets, rope = setmetatable({}, Buckets), setmetatable({ length = 0 }, Rope)
   for i = 1, 100 do

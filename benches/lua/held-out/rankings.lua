@@ -37,7 +37,7 @@ local function enter(best, value)
 end
 
 local sum = 0
-for _ = 1, math.ceil(50 * scale) do
+for _ = 1, math.ceil(120 * scale) do
   local names, times, time_of, best = {}, {}, {}, {}
   for i = 1, 2000 do
     names[i] = string.char(96 + random(26), 96 + random(26), 96 + random(26)) .. i

@@ -57,7 +57,7 @@ local function trace(origin, direction, depth)
   return colour + trace(point, direction - normal * (2 * direction:dot(normal)), depth - 1) * thing.shine
 end
 
-local eye, rows, sum = vector(0.03, 1.5, 0.01), math.ceil(120 * scale), 0
+local eye, rows, sum = vector(0.03, 1.5, 0.01), math.ceil(280 * scale), 0
 for y = 1, rows do
   for x = 1, 120 do
     local colour = trace(eye, vector(x / 120 - 0.5, 0.2 - 0.7 * y / rows, 0.8):unit(), 3)

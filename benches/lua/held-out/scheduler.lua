@@ -43,7 +43,7 @@ local requests, sum = channel(4), 0
 for client = 1, 30 do
   spawn(function()
     local replies = channel(1)
-    for i = 1, math.ceil(4300 * scale) do
+    for i = 1, math.ceil(11000 * scale) do
       requests:send({ value = client * i, replies = replies })
       local reply = replies:receive()
       sum = (sum * 3 + reply) % 1000000007

@@ -61,7 +61,7 @@ local function integrate(y, h, steps)
 end
 
 local sum = 0.0
-for round = 1, math.ceil(170 * scale) do
+for round = 1, math.ceil(370 * scale) do
   local re, im = {}, {}
   for i = 1, 1024 do re[i], im[i] = random(200) / 100 - 1, 0.0 end
   transform(re, im, 1024)

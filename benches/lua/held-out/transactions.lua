@@ -52,7 +52,7 @@ local function batch(size)
 end
 
 local sum = 0
-for _ = 1, math.ceil(85000 * scale) do
+for _ = 1, math.ceil(210000 * scale) do
   local ok, result = atomically(batch, 5)
   sum = sum + (ok and result or -result.moved)
   journal = {}

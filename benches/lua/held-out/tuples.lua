@@ -33,7 +33,7 @@ local function square(x) return x * x % 1009 end
 local function mix(a, b) return (a * 31 + b) % 1000000007 end
 
 local sum = 0
-for round = 1, math.ceil(45000 * scale) do
+for round = 1, math.ceil(110000 * scale) do
   local items = { map(square, round, round + 1, ("tuples"):byte(1, -1)) }
   sum = fold(mix, sum, extremes(unpack(items)))
   for at, a, b, c in window, items, 0 do

@@ -62,7 +62,7 @@ local function build(depth, n)
 end
 
 local root, sum = build(4, 1), 0
-for frame = 1, math.ceil(1100 * scale) do
+for frame = 1, math.ceil(2600 * scale) do
   root[frame % 4 + 1][frame % 3 + 1] = build(2, frame)
   root:measure()
   root:place(0, 0)
