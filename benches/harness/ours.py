@@ -1,4 +1,4 @@
-"""Release builds of the two machines, as the tables have them or with other table options."""
+"""Release builds of our machines, as the tables have them or with other table options."""
 
 import hashlib
 import os
@@ -13,6 +13,9 @@ from .timing import OLD
 
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 
+# The usual columns for a scripting language, with their flags.
+TIERS = {engine: ["--engine", engine] for engine in ("direct", "jit", "tiered")}
+
 
 def opforge(settings: Settings) -> Path:
     return settings.opforge or _release("opforge")
@@ -20,6 +23,10 @@ def opforge(settings: Settings) -> Path:
 
 def lox(settings: Settings) -> Path:
     return settings.lox or _release("lox")
+
+
+def lua(settings: Settings) -> Path:
+    return settings.opforge_lua or _release("opforge-lua")
 
 
 @cache
@@ -33,7 +40,7 @@ def contenders(
 ) -> dict[str, Command]:
     """Our columns of a table. `usual` has their flags, unless `--engine` was given."""
     flags = {engine: ["--engine", engine] for engine in settings.engines} or usual
-    new = {"opforge": opforge, "lox": lox}[package](settings)
+    new = {"opforge": opforge, "lox": lox, "opforge-lua": lua}[package](settings)
     old = _older(settings, package)
     columns: dict[str, Command] = {}
     for name in flags:
@@ -47,11 +54,18 @@ def _older(settings: Settings, package: str) -> Path | None:
     """The binary among those of `--against` that calls itself `package`."""
     for given in settings.against:
         binary = given / package if given.is_dir() else given
-        if run([binary, "--version"]).stdout.startswith(f"{package} "):
+        if _is_named(binary, package):
             return binary
     if settings.against:
         raise Failure(f"this part needs an older {package}; give it with another --against")
     return None
+
+
+def _is_named(binary: Path, package: str) -> bool:
+    # It takes the options of `lua`, which has no `--version`.
+    if "opforge-lua" in (binary.name, package):
+        return binary.name == package
+    return run([binary, "--version"]).stdout.startswith(f"{package} ")
 
 
 def variant(options: str) -> Path:

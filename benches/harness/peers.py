@@ -40,6 +40,28 @@ def precompiled(settings: Settings, compiler: str, module: Path) -> Command:
     return [wasmtime(settings), "run", "--allow-precompiled", f"-Ccompiler={compiler}", output]
 
 
+def reference_lua() -> Path:
+    """Lua 5.4.8, which is newer than Debian's."""
+    prefix = CACHE / "lua-5.4.8"
+    binary = prefix / "bin" / "lua"
+    if not binary.exists():
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix)]
+        build([*create, "--override-channels", "--channel", "conda-forge", "lua=5.4.8"])
+    return binary
+
+
+def luajit() -> dict[str, Command]:
+    """LuaJIT's interpreter and its compiler."""
+    binary = system("luajit", "luajit")
+    return {"luajit -joff": [binary, "-joff"], "luajit": [binary]}
+
+
+def gnu_time() -> Command:
+    """Put before a command, it prints the figure `peak`: the most memory in use, in KiB."""
+    # A child of this process would inherit its peak, so a small program goes between.
+    return [system("time", "time"), "--format", "peak: %M"]
+
+
 def system(program: str, package: str) -> str:
     """A program that comes from the system's packages."""
     found = shutil.which(program)

@@ -1,10 +1,10 @@
-"""The programs that are timed: C workloads as WebAssembly and native code, and Lox beside Lua."""
+"""The programs that are timed: C workloads as WebAssembly and native code, Lox and Lua."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from .process import build, run
-from .settings import BENCHES, CACHE, Settings
+from .settings import BENCHES, CACHE, ROOT, Settings
 
 SOURCES = BENCHES / "workloads"
 
@@ -42,12 +42,30 @@ def workloads(settings: Settings, names: list[str]) -> list[Workload]:
 
 def lox_scripts() -> dict[str, Path]:
     """The tuning set, then the held-out one. Each has a twin in Lua that prints the same."""
-    return _scripts_in(BENCHES / "lox") | held_out_lox_scripts()
+    return _scripts_in(BENCHES / "lox", "lox") | held_out_lox_scripts()
 
 
 def held_out_lox_scripts() -> dict[str, Path]:
-    return _scripts_in(BENCHES / "lox" / "held-out")
+    return _scripts_in(BENCHES / "lox" / "held-out", "lox")
 
 
-def _scripts_in(folder: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(folder.glob("*.lox"))}
+def lua_scripts() -> dict[str, Path]:
+    """The tuning set, then the held-out one."""
+    return _scripts_in(BENCHES / "lua", "lua") | held_out_lua_scripts()
+
+
+def held_out_lua_scripts() -> dict[str, Path]:
+    return _scripts_in(BENCHES / "lua" / "held-out", "lua")
+
+
+def lua_packages() -> Path:
+    """The folder of the real libraries that some of the scripts put to work."""
+    return Path(run([ROOT / "scripts" / "lua-fetch.sh"]).stdout.strip())
+
+
+def runs_on_luajit(script: Path) -> bool:
+    return not script.read_text(encoding="utf-8").startswith("-- No LuaJIT figure")
+
+
+def _scripts_in(folder: Path, extension: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob(f"*.{extension}"))}

@@ -40,15 +40,22 @@ def ratios(caption: str, times: Times, baseline: str, held_out: Collection[str] 
     """Each program's times relative to `baseline`, then their means. The headline is in bold."""
     others = [name for name in times.contenders() if name != baseline]
 
+    def cell(name: str, programs: list[str]) -> str:
+        ran = times.ran(name, programs)
+        return f"{times.mean_ratio(name, baseline, ran):.2f}" if ran else ""
+
     def cells(programs: list[str]) -> list[str]:
-        return [f"{times.mean_ratio(name, baseline, programs):.2f}" for name in others]
+        return [cell(name, programs) for name in others]
 
     rows = [
         [program, f"{seconds[baseline] * 1000:.0f}", *cells([program])]
         for program, seconds in times.seconds.items()
     ]
     means = _sets(times, held_out) or {"**geometric mean**": list(times.seconds)}
-    rows += [[label, "", *cells(programs)] for label, programs in means.items()]
+    # Every column's mean is over the same programs, or the columns couldn't be compared.
+    for label, programs in means.items():
+        shared = [p for p in programs if len(times.seconds[p]) == len(others) + 1]
+        rows.append([label, "", *cells(shared)])
     return table(caption, ["program", f"{baseline}, ms", *others], rows)
 
 

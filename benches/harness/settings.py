@@ -23,6 +23,7 @@ class Settings:
     only: list[str]
     opforge: Path | None
     lox: Path | None
+    opforge_lua: Path | None
     against: list[Path]
     no_peers: bool
     peers: Path | None
@@ -60,12 +61,19 @@ def parse(parts: list[str]) -> Settings:
     add("--opforge", type=_path, metavar="FILE", help="use this binary instead of building one")
     add("--lox", type=_path, metavar="FILE", help="likewise")
     add(
+        "--opforge-lua",
+        type=_path,
+        default=os.environ.get("OPFORGE_LUA"),
+        metavar="FILE",
+        help="likewise (also $OPFORGE_LUA)",
+    )
+    add(
         "--against",
         type=_path,
         action="append",
         default=[],
         metavar="OLD",
-        help="an older opforge or lox, or a folder with both, to compare with; may be repeated",
+        help="an older opforge, lox or opforge-lua, or a folder with them; may be repeated",
     )
     add("--no-peers", action="store_true", help="with --against, time only the old and the new")
     add(

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import geometric_mean
 
 from .process import Command, note, run
@@ -18,6 +19,11 @@ class Race:
 
     commands: Mapping[str, Command]
     expected: str | None
+
+
+def given(contenders: Mapping[str, Command], *arguments: str | Path) -> dict[str, Command]:
+    """Each contender's command, with these arguments after it."""
+    return {name: [*command, *arguments] for name, command in contenders.items()}
 
 
 @contextmanager
@@ -56,11 +62,16 @@ class Times:
         return cls(seconds)
 
     def contenders(self) -> list[str]:
-        return list(next(iter(self.seconds.values())))
+        fullest = max(self.seconds.values(), key=len)
+        return list(fullest)
 
     def with_older(self) -> list[str]:
         """The contenders that an older binary ran too."""
         return [name for name in self.contenders() if OLD + name in self.contenders()]
+
+    def ran(self, contender: str, among: list[str]) -> list[str]:
+        """Those of the programs that the contender ran."""
+        return [program for program in among if contender in self.seconds[program]]
 
     def mean_ratio(self, contender: str, baseline: str, among: list[str] | None = None) -> float:
         rows = (self.seconds[program] for program in among or self.seconds)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..report import Measurement
 from ..settings import Settings
-from . import builds, embedded, java, ladder, lox, sqlite, workloads
+from . import builds, embedded, java, ladder, lox, lua, sqlite, workloads
 
 PARTS: dict[str, Callable[[Settings], Measurement]] = {
     "compilers": workloads.compilers,
@@ -12,6 +12,7 @@ PARTS: dict[str, Callable[[Settings], Measurement]] = {
     "compile": sqlite.compile_time,
     "startup": sqlite.startup,
     "lox": lox.against_lua,
+    "lua": lua.against_reference,
     "calls": embedded.calls,
     "control": embedded.control,
     "scaling": embedded.scaling,

@@ -49,8 +49,7 @@ def startup(settings: Settings) -> Measurement:
     engines |= ours.contenders(settings, "opforge", ["run"], usual)
     commands = {name: [*command, sqlite.module, "0"] for name, command in engines.items()}
     race = Race(commands, sqlite.expected("0"))
-    # A child of this process would inherit its peak, so a small program goes between.
-    gnu_time = [peers.system("time", "time"), "--format", "peak: %M"]
+    gnu_time = peers.gnu_time()
 
     def measure() -> list[str]:
         seconds = best_times(race, 10 * settings.rounds)
