@@ -168,6 +168,8 @@ pub struct Op {
     pub releases: bool,
     /// It can get to its end other than by a call or an `.await`.
     pub ends_itself: bool,
+    /// A bit for each of its calls to the host before which it has changed nothing.
+    pub deferrable_calls: u64,
     pub continuations: Vec<Continuation>,
 }
 

@@ -2,8 +2,6 @@
 
 use std::ptr::null_mut;
 
-use vm_core::Entry;
-
 use crate::heap::blocks::{self, Run};
 use crate::heap::event::{Event, events};
 use crate::heap::nodes::{self, Node, Nodes};

@@ -14,6 +14,8 @@ pub unsafe trait Body: 'static {
     type Machine: Machine;
     const OPCODE: u16;
     const SPEC: &'static OpSpec;
+    /// Whether it can end with `Flow::Deferred`.
+    const CAN_DEFER: bool = false;
 
     /// Reads every immediate and input that it needs before it writes anything.
     ///
@@ -71,6 +73,8 @@ pub enum Flow {
     Trap(Fault),
     /// The context holds an error, or a request to the driver.
     Failed,
+    /// It was about to call the host, and has changed nothing. It must run again, at a site that does not defer.
+    Deferred,
 }
 
 /// One instruction in a running frame. Positions index the lists of the opcode's `OpSpec`, and
@@ -81,6 +85,9 @@ pub enum Flow {
 /// Each method needs a position and a type that match the `OpSpec`.
 #[expect(clippy::missing_safety_doc, reason = "the trait states it once")]
 pub trait Site {
+    /// Whether a body may end with `Flow::Deferred`.
+    const DEFERS: bool = false;
+
     /// As `Function::linked_immediate` gives it.
     unsafe fn immediate<T: Word>(&self, position: usize) -> T;
     unsafe fn input<T: Word>(&self, position: usize) -> T;

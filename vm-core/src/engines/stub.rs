@@ -150,7 +150,7 @@ impl<'a> FrameSite<'a> {
                     }
                     [StubExit::CAUGHT, 0, 0]
                 }
-                Flow::Failed => return Status::Failed,
+                Flow::Failed | Flow::Deferred => return Status::Failed,
             };
             (&mut (*self.context).arguments)[..exit.len()].copy_from_slice(&exit);
         }

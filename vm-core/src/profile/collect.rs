@@ -8,8 +8,8 @@ use super::Profile;
 use super::choose::TRANSIENT;
 use crate::Machine;
 use crate::engines::EngineTables;
-use crate::engines::direct::MOVE_SPEC;
-use crate::engines::direct::format::{FOLDED_INPUTS, MOVE, Mode, Variant, resumes_in_place};
+use crate::engines::direct::spec_of;
+use crate::engines::direct::format::{FOLDED_INPUTS, Mode, Variant, resumes_in_place};
 use crate::engines::direct::link::fold::{self, Item, Work};
 use crate::engines::interpreter::{Instrumentation, lasting_properties};
 use crate::runtime::{Context, Function, HostContext};
@@ -114,15 +114,12 @@ impl Profile {
                 self.add_run(&mut run);
                 continue;
             };
-            let op = if variant.opcode == MOVE {
-                MOVE_SPEC
-            } else if usize::from(variant.opcode) >= spec.rows {
+            if (spec.rows..ops.len()).contains(&variant.opcode.into()) {
                 // A profile has no name for it.
                 self.add_run(&mut run);
                 continue;
-            } else {
-                &ops[variant.opcode as usize]
-            };
+            }
+            let op = spec_of(ops, variant.opcode);
             let most = run.last().map_or(u64::MAX, |&(_, weight)| weight);
             run.push((
                 spelling(op, variant),
@@ -159,7 +156,7 @@ fn spelling(op: &OpSpec, variant: Variant) -> String {
         Mode::Constant => 'i',
         Mode::Lone => 'l',
     };
-    let letters: String = (0..op.inputs.len().min(FOLDED_INPUTS))
+    let letters: String = (0..op.input_values().len().min(FOLDED_INPUTS))
         .map(letter)
         .collect();
     format!(

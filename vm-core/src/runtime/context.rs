@@ -236,6 +236,8 @@ pub struct Context {
     pub stack_limit: *mut u64,
     /// Threaded handlers return to their driver when the native stack is below this.
     pub unwind_below: usize,
+    /// The handler with which a threaded one goes on after a deferred instruction.
+    pub after_deferred: *const (),
     /// What is left, when `metered`.
     pub fuel: i64,
     pub interrupt: *const AtomicBool,
@@ -353,6 +355,7 @@ impl Context {
             frame_limit: ptr::null_mut(),
             stack_limit: ptr::null_mut(),
             unwind_below: 0,
+            after_deferred: core::ptr::null(),
             fuel: config.fuel.map_or(0, clamp_fuel),
             interrupt: interrupt_handle
                 .as_ref()

@@ -14,6 +14,23 @@ use super::{checking, walk};
 use crate::spec::{Effects, Operand};
 use crate::{Error, HostKind, Machine, SlotValue};
 
+/// The words that a host function is given.
+#[derive(Clone, Copy)]
+pub struct Arguments(*const [u64; MAX_HOST_ARGUMENTS]);
+
+impl Arguments {
+    /// Reads one word as it was written. A load of two at once would wait for both stores.
+    ///
+    /// # Safety
+    ///
+    /// The host function has not begun.
+    #[inline(always)]
+    pub unsafe fn get(self, position: usize) -> u64 {
+        // SAFETY: they are in the context.
+        unsafe { (&raw const (*self.0)[position]).read_volatile() }
+    }
+}
+
 /// The body of the `HostThunk` for the `index`th host function of `M`.
 ///
 /// # Safety
@@ -23,14 +40,14 @@ use crate::{Error, HostKind, Machine, SlotValue};
 pub unsafe fn call_host<M: Machine, H: HostKind<M>, R: SlotValue>(
     context: *mut Context,
     index: usize,
-    function: impl FnOnce(&mut HostContext<'_, M, H>, [u64; MAX_HOST_ARGUMENTS]) -> Result<R, Error>,
+    function: impl FnOnce(&mut HostContext<'_, M, H>, Arguments) -> Result<R, Error>,
 ) -> Status {
     let spec = &M::SPEC.host_functions[index];
     let suspends = spec.effects.contains(Effects::SUSPENDS);
     // SAFETY: the caller vouches for the context, and its engine waits until this returns.
     unsafe {
         Context::catch(context, || {
-            let arguments = (*context).arguments;
+            let arguments = Arguments(&raw const (*context).arguments);
             // Arguments that own are nobody's until the function has them.
             if spec.effects.contains(Effects::COLLECTS)
                 && !M::SPEC.owns

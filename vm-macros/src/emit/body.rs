@@ -45,6 +45,7 @@ fn implementation(
     statements: TokenStream,
 ) -> TokenStream {
     let awaits = model.ops[opcode].can(Properties::AWAITS);
+    let deferrable = model.ops[opcode].deferrable_calls;
     let (machine, spec, opcode) = (&model.name, spec::constant(opcode), number(opcode));
     let mut run = quote!(__semantics(site));
     if awaits {
@@ -56,11 +57,13 @@ fn implementation(
             type Machine = super::#machine;
             const OPCODE: u16 = #opcode;
             const SPEC: &'static ::vm_core::spec::OpSpec = &super::spec::#spec;
+            const CAN_DEFER: bool = #deferrable != 0;
 
             #[inline(always)]
             unsafe fn run<__Site: __vm::Site>(site: &mut __Site) -> __vm::Flow {
                 #[inline(always)]
-                fn __semantics(__site: &mut impl __vm::Site) -> __vm::Flow {
+                fn __semantics<__Site: __vm::Site>(__site: &mut __Site) -> __vm::Flow {
+                    const __DEFERRABLE: u64 = #deferrable;
                     #statements
                 }
                 #run

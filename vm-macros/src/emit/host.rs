@@ -258,7 +258,7 @@ fn accessor_thunk(model: &Model, index: usize, accessor: &Accessor) -> (Ident, T
         format_ident!("__accessor_{index}"),
         accessor.result(),
     );
-    let value = writes.then(|| quote!(= <#ty as ::vm_core::Word>::from_bits(__words[0])));
+    let value = writes.then(|| quote!(= <#ty as ::vm_core::Word>::from_bits(__words.get(0))));
     let (index, kind) = (number(index), kind(model));
     let thunk = quote! {
         pub unsafe extern "C" fn #name(__context: *mut __vm::Context) -> __vm::Status {
@@ -280,7 +280,7 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
     let is_exclusive = !is_traced && function.params.iter().filter(is_slice).count() == 1;
 
     let (mut before, mut args, mut after) = (Vec::new(), Vec::new(), Vec::new());
-    let mut words = (0..).map(number).map(|position| quote!(__words[#position]));
+    let mut words = (0..).map(number).map(|position| quote!(__words.get(#position)));
     for (name, ty) in &function.params {
         let word = words.next();
         if ty.is_enum() {

@@ -83,8 +83,8 @@ pub enum Kind {
     Return,
     /// With its static operand, if it has one.
     Intrinsic(Intrinsic, Option<usize>),
-    /// With the number of the host function or the accessor.
-    HostCall(usize),
+    /// With the number of the host function or the accessor, and a function's among the calls of its row.
+    HostCall(usize, Option<u32>),
     /// Code outside the lowered subset.
     Opaque,
     /// Its argument holds such code, which is spelled like this.
@@ -286,7 +286,7 @@ impl Expr {
             | Kind::Store(_)
             | Kind::Return
             | Kind::Intrinsic(..)
-            | Kind::HostCall(_)
+            | Kind::HostCall(..)
             | Kind::Loop
             | Kind::Break(_)
             | Kind::Continue(_)

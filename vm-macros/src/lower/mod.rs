@@ -2,6 +2,7 @@
 
 mod body;
 mod compose;
+mod deferral;
 mod helpers;
 mod instances;
 mod op;

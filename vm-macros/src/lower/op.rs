@@ -3,6 +3,7 @@
 use quote::ToTokens;
 
 use super::body::{self, Facts, Globals};
+use super::deferral::deferrable_calls;
 use super::helpers::InlineSummary;
 use super::partial::Restricter;
 use super::properties::{derived_properties, ownership_properties, role};
@@ -81,6 +82,9 @@ impl RowLowerer<'_, '_, '_> {
             facts.properties |= derived_properties(&shape, &function, self.helpers);
             opcode_role = role(&shape, &function, self.helpers);
         }
+        // Starting again would drop what owns twice.
+        let can_defer = inlined.unsupported.is_none() && !facts.has_opaque && !self.globals.declarations.owns();
+        let deferrable_calls = if can_defer { deferrable_calls(&function.body, self.helpers) } else { 0 };
         let lowered = self.restrict(row, &shape, function, inlined.unsupported, &mut facts);
         let properties = facts.properties;
         let (ident, variant) = checked
@@ -117,6 +121,7 @@ impl RowLowerer<'_, '_, '_> {
             releasing: None,
             releases: false,
             ends_itself: facts.ends_itself,
+            deferrable_calls,
             continuations: facts.continuations,
             predict: checked.predict.clone(),
             parts,

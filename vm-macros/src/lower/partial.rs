@@ -62,7 +62,7 @@ impl<'a> Restricter<'a> {
                 Native::Never
             }
             Kind::Intrinsic(intrinsic, _) => intrinsic.definition().native,
-            Kind::HostCall(index) => {
+            Kind::HostCall(index, _) => {
                 let suspends = self
                     .declarations
                     .host_functions

@@ -113,7 +113,7 @@ pub fn ownership_properties(
         can(Properties::READS_ENV) && declarations.env.as_ref().is_some_and(Ty::owns);
     let needs_guards = operands().any(Ty::owns) || reads_owning_env;
     let asks_host = body.any(&[], &|part| {
-        matches!(part.kind, Kind::HostCall(_)) && part.ty.owns()
+        matches!(part.kind, Kind::HostCall(..)) && part.ty.owns()
     });
     let has_owning_window = shape
         .owning_window()

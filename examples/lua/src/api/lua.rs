@@ -156,6 +156,16 @@ impl Lua {
         self.with_context(|cx| Stats { machine: cx.stats(), minor_collections: cx.host().collections.minor, major_collections: cx.host().collections.major })
     }
 
+    /// The bytecode of each live function that has been called, with its machine code. It needs `jit` or `tiered`.
+    pub fn disassemble(&self) -> Result<String> {
+        self.with_context(|cx| {
+            let entries: Vec<_> = cx.host().codes.entries().collect();
+            let mut listings = entries.into_iter().map(|entry| cx.disassemble_native(entry)).collect::<runtime::Result<Vec<_>>>().map_err(Error::external)?;
+            listings.sort();
+            Ok(listings.join("\n"))
+        })
+    }
+
     /// The opcodes that have run, with [`Config::profile`](crate::Config::profile).
     pub fn profile(&self) -> Option<Profile> {
         self.with_context(|cx| cx.profile())

@@ -90,7 +90,7 @@ impl FromLuaMulti for () {
 }
 
 macro_rules! tuples {
-    ($($($index:tt $type:ident)*, $last:tt;)*) => {$(
+    ($([$($index:tt $type:ident)*] $last:tt)*) => {$(
         impl<$($type: IntoLua,)* Last: IntoLuaMulti> IntoLuaMulti for ($($type,)* Last,) {
             fn push_into(self, lua: &Lua, values: &mut Vec<Value>) -> Result<()> {
                 $(self.$index.push_into(lua, values)?;)*
@@ -107,12 +107,12 @@ macro_rules! tuples {
 }
 
 tuples! {
-    , 0;
-    0 A, 1;
-    0 A 1 B, 2;
-    0 A 1 B 2 C, 3;
-    0 A 1 B 2 C 3 D, 4;
-    0 A 1 B 2 C 3 D 4 E, 5;
-    0 A 1 B 2 C 3 D 4 E 5 F, 6;
-    0 A 1 B 2 C 3 D 4 E 5 F 6 G, 7;
+    [] 0
+    [0 A] 1
+    [0 A 1 B] 2
+    [0 A 1 B 2 C] 3
+    [0 A 1 B 2 C 3 D] 4
+    [0 A 1 B 2 C 3 D 4 E] 5
+    [0 A 1 B 2 C 3 D 4 E 5 F] 6
+    [0 A 1 B 2 C 3 D 4 E 5 F 6 G] 7
 }

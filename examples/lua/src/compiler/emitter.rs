@@ -132,7 +132,7 @@ impl<'a> Emitter<'a> {
 
     /// Its index in the pool.
     pub fn string(&mut self, bytes: &[u8]) -> Result<u32> {
-        self.strings.push(self.heap.string(bytes)?);
+        self.strings.push(self.heap.literal(bytes)?);
         Ok(self.strings.len() as u32 - 1)
     }
 
@@ -180,6 +180,7 @@ impl<'a> Emitter<'a> {
                 (home, true) => self.operand().get_cell(home),
                 (home, false) => self.operand().get_local(home),
             },
+            Place::Upvalue(index) if self.chunk.name_of(self.function, place) == b"_ENV" => self.operand().get_upvalue(CLOSURE, index),
             Place::Upvalue(index) => self.at(line).get_upvalue(CLOSURE, index),
         };
     }

@@ -16,7 +16,7 @@ use crate::heap::object::Prototype;
 use crate::heap::string::Str;
 use crate::heap::value::Gc;
 use crate::machine::{Builder, Machine, Pool};
-use crate::syntax::ast::{Chunk, FunctionId};
+use crate::syntax::ast::{Chunk, FunctionId, short_name};
 use emitter::Emitter;
 use sites::Sites;
 
@@ -61,8 +61,8 @@ pub struct Version {
     pub sites: Sites,
 }
 
-fn load(cx: &mut HostContext<'_, Machine>, mut unit: UnitBuilder<Machine>, window: u16, code: Builder, linkage: Linkage<Machine>) -> Result<(Entry, Instance)> {
-    let function = unit.declare("", Signature::new(vec![Machine::VALUE; usize::from(window) + 1], [Machine::VALUE]));
+fn load(cx: &mut HostContext<'_, Machine>, mut unit: UnitBuilder<Machine>, name: &str, window: u16, code: Builder, linkage: Linkage<Machine>) -> Result<(Entry, Instance)> {
+    let function = unit.declare(name, Signature::new(vec![Machine::VALUE; usize::from(window) + 1], [Machine::VALUE]));
     unit.define(function, code);
     let instance = cx.load_with(&unit.finish()?, linkage)?;
     Ok((instance.entry(function), instance))
@@ -79,7 +79,11 @@ pub fn compile(cx: &mut HostContext<'_, Machine>, chunk: &Chunk, id: FunctionId,
         .pool(Pool::String, strings.iter().map(|text| text.raw()))
         .pool(Pool::Shape, shapes.iter().map(|shape| shape.raw()))
         .pool(Pool::Prototype, prototype.children.iter().map(|child| child.raw()));
-    let (entry, instance) = load(cx, unit, convention.window, code, linkage)?;
+    let name = match prototype.native {
+        Some(native) => native.name.into(),
+        None => format!("{}:{}", String::from_utf8_lossy(&short_name(&chunk.name)), chunk[id].first_line),
+    };
+    let (entry, instance) = load(cx, unit, &name, convention.window, code, linkage)?;
     Ok(Version { convention, entry, instance, strings, sites })
 }
 
@@ -97,7 +101,7 @@ pub fn compile_native(cx: &mut HostContext<'_, Machine>, convention: Convention,
             if stops { code.native_stopping(argc, rest as u8) } else { code.native(argc, rest as u8) }.return_open()
         }
     };
-    Ok(load(cx, UnitBuilder::new(), convention.window, code, Linkage::new())?.0)
+    Ok(load(cx, UnitBuilder::new(), "native", convention.window, code, Linkage::new())?.0)
 }
 
 /// Code that only calls its callee with so many arguments, and so leaves a frame that can be recognised.
@@ -105,5 +109,5 @@ pub fn compile_relay(cx: &mut HostContext<'_, Machine>, argc: u16) -> Result<Ent
     let mut code = Builder::new();
     (0..=argc).for_each(|index| _ = code.get_local(Local::new(index.into())));
     code.call(argc).return_open();
-    Ok(load(cx, UnitBuilder::new(), argc, code, Linkage::new())?.0)
+    Ok(load(cx, UnitBuilder::new(), "relay", argc, code, Linkage::new())?.0)
 }

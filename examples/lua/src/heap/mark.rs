@@ -57,7 +57,7 @@ impl Heap {
         for object in self.touched.drain(..) {
             match object.as_table() {
                 Some(table) => {
-                    let nodes = table.node_part().map_or(0, Gc::size);
+                    let nodes = table.node_part().map_or(0, |nodes| nodes.size());
                     self.marker.root_bytes += size_of_val(table.item_list()) + size_of_val(table.field_list()) + nodes;
                     self.marker.tables.push(table);
                 }

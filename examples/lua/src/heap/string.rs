@@ -62,6 +62,7 @@ pub struct Interner {
     hasher: DefaultHashBuilder,
     all: HashTable<Gc<Str>>,
     young: Vec<Gc<Str>>,
+    long_literals: HashTable<Gc<Str>>,
 }
 
 /// The table uses both ends of a hash.
@@ -74,6 +75,8 @@ impl Interner {
     pub fn forget_dead(&mut self, is_major: bool) {
         // SAFETY: the memory of a dead string is not used again until the collection is over.
         let is_live = |text: Gc<Str>| unsafe { blocks::is_marked(text.raw(), 0) };
+        // SAFETY: as above.
+        self.long_literals.retain(|text| unsafe { blocks::is_marked(text.raw(), text.size()) });
         if is_major {
             self.all.retain(|text| is_live(*text));
             self.young.clear();
@@ -131,6 +134,16 @@ impl Heap {
         }
         assert_eq!(filled, len);
         Ok(Gc::new(memory))
+    }
+
+    /// A string for code to hold. Equal ones are the same object, however long.
+    pub fn literal(&mut self, bytes: &[u8]) -> Result<Gc<Str>, OutOfMemory> {
+        let text = self.string(bytes)?;
+        if text.is_short() {
+            return Ok(text);
+        }
+        let entry = self.interner.long_literals.entry(widen(text.long_hash()), |other| other.is_same(text), |other| widen(other.hash));
+        Ok(*entry.or_insert(text).get())
     }
 
     /// A string that is never collected.

@@ -34,6 +34,9 @@ impl Heap {
         for node in table.node_part().into_iter().flat_map(Gc::all) {
             if node.value.is_nil() {
                 node.release_key();
+            } else if weakness.keys && weakness.values {
+                // A key that is a string is marked once its value is known to stay.
+                self.mark_unless(true, node.value);
             } else {
                 self.mark_unless(weakness.keys, node.key().value());
                 self.mark_unless(weakness.values || !is_live(node.key().value()), node.value);
@@ -59,13 +62,18 @@ impl Heap {
 
     /// Removes the entries whose weak values are dead, and if `with_keys`, those whose weak keys are.
     pub fn clear_weak(&mut self, with_keys: bool) {
-        for &(table, weakness) in &self.marker.weak {
+        for position in 0..self.marker.weak.len() {
+            let (table, weakness) = self.marker.weak[position];
             if weakness.values {
                 let values = table.field_list().iter_mut().chain(table.item_list());
                 values.filter(|value| !is_live(**value)).for_each(|value| *value = Value::Nil);
             }
             for node in table.node_part().into_iter().flat_map(Gc::all) {
-                if weakness.values && !is_live(node.value) || with_keys && !is_live(node.key().value()) {
+                let has_lost_value = weakness.values && !is_live(node.value);
+                if !has_lost_value {
+                    self.mark_unless(true, node.key().value());
+                }
+                if has_lost_value || with_keys && !is_live(node.key().value()) {
                     node.value = Value::Nil;
                     node.release_key();
                 }

@@ -79,8 +79,9 @@ fn raise(call: &mut Call, problem: Value, level: i64) -> vm_core::Error {
 }
 
 fn assert(call: &mut Call) -> Result<Reply> {
+    let holds = call.any(1)?.is_truthy();
     match *call.args {
-        _ if call.any(1)?.is_truthy() => call.give_all(call.args),
+        _ if holds => call.give_all(call.args),
         [_, problem, ..] => Err(raise(call, problem, 1)),
         _ => Err(call.error("assertion failed!")),
     }

@@ -39,7 +39,7 @@ fn trace(cx: &mut Cx) {
     loop {
         while let Some(thread) = cx.host_mut().heap.propagate() {
             if let Some(fiber) = thread.fiber() {
-                let visited = cx.visit_fiber_roots(fiber, |state, root| state.heap.mark_root(root.get().into()));
+                let visited = cx.visit_fiber_roots(fiber, |state, root| state.heap.mark_root(root.get::<Value>().into()));
                 visited.expect("a thread's fiber lives as long as the thread has it");
             }
         }

@@ -43,6 +43,10 @@ impl Codes {
         self.all.insert(entry.to_bits(), code);
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        self.all.keys().map(|&bits| Entry::from_bits(bits))
+    }
+
     pub fn remove(&mut self, entry: Entry) {
         self.all.remove(&entry.to_bits());
     }

@@ -76,7 +76,7 @@ impl Host for State {
     }
 
     fn native_stopping(cx: &mut Cx, args: &[Value], rest: u8) -> Result<Value> {
-        Self::native(cx, args, rest)
+        <Self as Host>::native(cx, args, rest)
     }
 
     fn prepend(cx: &mut Cx, second: Value) -> Result<()> {

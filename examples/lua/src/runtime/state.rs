@@ -15,7 +15,7 @@ use super::native::Native;
 use super::results::Results;
 use crate::heap::blocks::Run;
 use crate::heap::event::Event;
-use crate::heap::object::{Closure, Prototype, RUNNING, Thread};
+use crate::heap::object::{Builtin, Closure, Prototype, RUNNING, Thread};
 use crate::heap::table::Table;
 use crate::heap::value::{Gc, TYPE_NAMES, Value};
 use crate::heap::{Heap, OutOfMemory};
@@ -50,6 +50,7 @@ pub struct State {
     pub held: Vec<Value>,
     /// Values that the embedder has.
     pub handles: Rc<RefCell<Slab<Value>>>,
+    builtins: Vec<Gc<Closure>>,
     natives: HashMap<*const Native, Gc<Prototype>>,
 
     pub codes: Codes,
@@ -123,6 +124,7 @@ impl State {
             strings,
             held: Vec::new(),
             handles: Rc::default(),
+            builtins: Vec::new(),
             natives: HashMap::new(),
             codes: Codes::default(),
             plan: Loop::default(),
@@ -203,8 +205,18 @@ impl State {
         };
         self.natives.insert(native, prototype);
         let mut closure = self.heap.closure(prototype, upvalues)?;
-        closure.builtin = native.builtin as u8;
+        if native.builtin != Builtin::None {
+            closure.builtin = native.builtin as u8;
+            self.builtins.push(closure);
+        }
         Ok(closure)
+    }
+
+    /// Lets rows do the work of library functions in their place, which no hook would see.
+    pub fn allow_builtins(&mut self, on: bool) {
+        for closure in &mut self.builtins {
+            closure.builtin = closure.prototype().native.filter(|_| on).map_or(Builtin::None, |native| native.builtin) as u8;
+        }
     }
 
     /// The table that has this name in the registry, which is made if there is none.
@@ -235,6 +247,7 @@ impl State {
         let handles = self.handles.borrow();
         let roots = tables.iter().chain(&others).chain(&metatables).chain(&self.held);
         roots.chain(handles.iter().map(|handle| handle.1)).for_each(|&root| self.heap.mark_root(root));
+        self.builtins.iter().for_each(|&closure| self.heap.mark_root(closure.into()));
         self.natives.values().for_each(|&prototype| self.heap.mark_prototype(prototype));
     }
 }

@@ -2,10 +2,10 @@
 
 use core::marker::PhantomData;
 
-use super::format::MOVE;
+use super::format::{MOVE, MOVE_ENUM};
 use crate::engines::body::{Body, Flow, Site, run_body};
 use crate::machine::Machine;
-use crate::spec::{OpSpec, Operand, Properties, Role, Tos, TypeRef};
+use crate::spec::{EnumOperands, OpSpec, Operand, Properties, Role, Tos, TypeRef};
 
 /// A site whose instruction may have quickened.
 pub trait Quickening: Site {
@@ -22,6 +22,7 @@ pub trait Action: 'static {
     const SPEC: &'static OpSpec;
     /// What any of the bodies can do.
     const PROPERTIES: Properties;
+    const CAN_DEFER: bool;
 
     /// # Safety
     ///
@@ -34,6 +35,7 @@ impl<B: Body> Action for B {
     const OPCODE: u16 = B::OPCODE;
     const SPEC: &'static OpSpec = B::SPEC;
     const PROPERTIES: Properties = B::SPEC.properties;
+    const CAN_DEFER: bool = B::CAN_DEFER;
 
     #[inline(always)]
     unsafe fn perform(site: &mut impl Quickening) -> Flow {
@@ -51,6 +53,7 @@ impl<First: Action, Later: Body> Action for Becomes<First, Later> {
     const OPCODE: u16 = First::OPCODE;
     const SPEC: &'static OpSpec = First::SPEC;
     const PROPERTIES: Properties = First::PROPERTIES.union(Later::SPEC.properties);
+    const CAN_DEFER: bool = First::CAN_DEFER || Later::CAN_DEFER;
 
     #[inline(always)]
     unsafe fn perform(site: &mut impl Quickening) -> Flow {
@@ -68,7 +71,7 @@ impl<First: Action, Later: Body> Action for Becomes<First, Later> {
 /// Copies its input to its output.
 pub struct Move<M>(PhantomData<M>);
 
-pub const MOVE_SPEC: &OpSpec = &OpSpec {
+const MOVE_SPEC: &OpSpec = &OpSpec {
     name: "@move",
     doc: "",
     immediates: &[],
@@ -99,5 +102,51 @@ unsafe impl<M: Machine> Body for Move<M> {
         // SAFETY: the positions are those of `MOVE_SPEC`.
         unsafe { site.output(0, site.input::<u64>(0)) };
         Flow::Next
+    }
+}
+
+/// The same for an enum that can't own.
+pub struct MoveEnum<M>(PhantomData<M>);
+
+const MOVE_ENUM_SPEC: &OpSpec = &OpSpec {
+    name: "@move_enum",
+    inputs: &[MOVE_SPEC.inputs[0]; 2],
+    outputs: &[MOVE_SPEC.outputs[0]; 2],
+    enums: Some(&EnumOperands {
+        inputs: MOVE_SPEC.inputs,
+        outputs: MOVE_SPEC.outputs,
+        enum_inputs: 1,
+        enum_outputs: 1,
+        owning_inputs: 0,
+        owning_outputs: 0,
+        owning_locals: 0,
+    }),
+    ..*MOVE_SPEC
+};
+
+// SAFETY: it reads its one input and writes its one output.
+unsafe impl<M: Machine> Body for MoveEnum<M> {
+    type Machine = M;
+    const OPCODE: u16 = MOVE_ENUM;
+    const SPEC: &'static OpSpec = MOVE_ENUM_SPEC;
+
+    #[inline(always)]
+    unsafe fn run<S: Site>(site: &mut S) -> Flow {
+        // SAFETY: the positions are those of its spec.
+        unsafe {
+            let [tag, payload] = [site.input::<u64>(0), site.input(1)];
+            site.output(0, tag);
+            site.output(1, payload);
+        }
+        Flow::Next
+    }
+}
+
+/// That of a micro-op's opcode, which is one of `ops` or a move.
+pub fn spec_of(ops: &[OpSpec], opcode: u16) -> &OpSpec {
+    match opcode {
+        MOVE => MOVE_SPEC,
+        MOVE_ENUM => MOVE_ENUM_SPEC,
+        _ => &ops[usize::from(opcode)],
     }
 }

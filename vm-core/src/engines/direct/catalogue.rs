@@ -59,9 +59,9 @@ impl Node {
 /// The node that leads nowhere.
 const DEAD_END: u32 = 0;
 
-/// A number for each variant, small enough to index a table. `MOVE` comes first.
+/// A number for each variant, small enough to index a table. The moves come first.
 fn index(variant: Variant) -> usize {
-    usize::from(variant.opcode.wrapping_add(1)) * Form::COUNT + usize::from(variant.form.0)
+    usize::from(variant.opcode.wrapping_add(2)) * Form::COUNT + usize::from(variant.form.0)
 }
 
 fn filter_bit(variant: Variant) -> u64 {
@@ -88,7 +88,7 @@ impl Catalogue {
             constants[opcode as usize] = Some(constant);
         }
         let mut nodes = vec![Node::default()];
-        let mut roots = vec![DEAD_END; (opcodes + 1) * Form::COUNT];
+        let mut roots = vec![DEAD_END; (opcodes + 2) * Form::COUNT];
         let mut children = HashMap::with_capacity(direct.groups.len());
         for group in direct.groups {
             let (mut node, mut cost) = (DEAD_END, u8::MAX);

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! group      | handler | micro-op | micro-op | ...
-//! micro-op   | immediates | inputs | window slot, Windows | outputs | ownership | opcode word's address |
+//! micro-op   | immediates | inputs | window slot, Windows | outputs | ownership | opcode word's address | last entry |
 //! ```
 //!
 //! A slot is a `u32` byte offset in the frame. A micro-op writes its one output to a slot and leaves
@@ -22,8 +22,9 @@ pub const FOLDED_INPUTS: usize = 3;
 /// The most micro-ops in a group.
 pub const LONGEST_GROUP: usize = 6;
 
-/// The opcode of the micro-op that copies a value. No table has it.
+/// The opcodes of the micro-ops that copy a word and an enum. No table has them.
 pub const MOVE: u16 = u16::MAX;
+pub const MOVE_ENUM: u16 = MOVE - 1;
 
 /// Where a micro-op finds an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -204,6 +205,19 @@ pub const fn resumes_in_place(properties: Properties) -> bool {
         || properties.contains(Properties::AWAITS) && !properties.contains(Properties::FALLS_BACK)
 }
 
+/// Whether a micro-op remembers where its last callee started. It need then not wait for the loads that
+/// lead to a callee which it has to compute.
+pub const fn predicts_callee(op: &OpSpec) -> bool {
+    let mut position = 0;
+    while position < op.immediates.len() {
+        if matches!(op.immediates[position].kind, ImmediateKind::Function) {
+            return false;
+        }
+        position += 1;
+    }
+    op.can(Properties::CALLS) || op.can(Properties::TAIL_CALLS)
+}
+
 pub const fn is_long_immediate(kind: ImmediateKind) -> bool {
     use ImmediateKind::{Local, Signature};
     match kind {
@@ -248,6 +262,7 @@ pub struct Layout {
     pub outputs: usize,
     pub ownership: usize,
     pub opcode_word: usize,
+    pub last_entry: usize,
     /// Never 0, so that the end of a micro-op identifies it.
     pub size: usize,
 }
@@ -293,6 +308,10 @@ impl Layout {
         if op.can(Properties::QUICKENS) {
             offset += 8;
         }
+        let last_entry = offset;
+        if predicts_callee(op) {
+            offset += 8;
+        }
         let window = match window_among(op.input_values()) {
             Some(position) if position >= FOLDED_INPUTS => position,
             _ => usize::MAX,
@@ -306,6 +325,7 @@ impl Layout {
             outputs,
             ownership,
             opcode_word,
+            last_entry,
             size,
         }
     }

@@ -62,6 +62,41 @@ handler! {
     }
 }
 
+/// Each is a byte offset.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Enter {
+    pub start: u32,
+    pub end: u32,
+    pub call_info: u32,
+}
+
+/// `enter`, by whether a counter and a poll follow it.
+pub const ENTER: [[Handler; 2]; 2] = [[enter::<false, false>, enter::<false, true>], [enter::<true, false>, enter::<true, true>]];
+
+handler! {
+    /// A whole prologue in one dispatch: it zeroes the locals, takes the call info, and does the usual case
+    /// of the handlers that follow it.
+    fn enter[const COUNTS: bool, const POLLS: bool](fields, registers) {
+        let (Enter { start, end, call_info }, context) = (read(fields), registers.context);
+        let (mut slot, end) = (registers.slots.byte_add(start as usize), registers.slots.byte_add(end as usize));
+        while slot < end {
+            // As in `fill`.
+            (0..4).for_each(|index| slot.add(index).write_volatile(0));
+            slot = slot.add(4);
+        }
+        *registers.slots.byte_add(call_info as usize) = core::mem::take(&mut (*context).call_info);
+        let (next, heat) = (fields.add(size_of::<Enter>()), &(*(*(*context).frame).function).heat);
+        if COUNTS && heat.get() <= 0 || POLLS && frames::is_interrupted(context) {
+            frames::cold();
+            return registers.dispatch(next);
+        } else if COUNTS {
+            heat.set(heat.get() - 1);
+        }
+        registers.dispatch(next.add((usize::from(COUNTS) + usize::from(POLLS)) * size_of::<Handler>()))
+    }
+}
+
 /// Both slots are byte offsets.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -94,25 +129,6 @@ handler! {
         let CopiedEnum { to, ty, .. } = read(fields);
         Context::clone_enum(registers.context, Type::Value(ty as u8), registers.slots.byte_add(to as usize).cast());
         registers.dispatch(fields.add(size_of::<CopiedEnum>()))
-    }
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct EnumConstant {
-    pub payload: u64,
-    pub tag: u32,
-    /// A byte offset.
-    pub to: u32,
-}
-
-handler! {
-    pub fn put_enum(fields, registers) {
-        let EnumConstant { payload, tag, to } = read(fields);
-        let to = registers.slots.byte_add(to as usize);
-        to.write_volatile(tag.into());
-        to.add(1).write_volatile(payload);
-        registers.dispatch(fields.add(size_of::<EnumConstant>()))
     }
 }
 

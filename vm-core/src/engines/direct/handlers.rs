@@ -70,7 +70,7 @@ impl<A: Action, const FORM: u8, Rest: MicroOps> MicroOps for MicroOp<A, FORM, Re
     unsafe fn run(at: *const u8, registers: Registers) -> Exit {
         // SAFETY: the caller's promise.
         unsafe {
-            let mut site = MicroOpSite::<A, FORM>::new(at, registers);
+            let mut site = MicroOpSite::<A, FORM, true>::new(at, registers);
             if const { MicroOpSite::<A, FORM>::CAN_OWN } {
                 if site.may_own() {
                     frames::cold();
@@ -83,8 +83,26 @@ impl<A: Action, const FORM: u8, Rest: MicroOps> MicroOps for MicroOp<A, FORM, Re
             }
             match A::perform(&mut site) {
                 Flow::Next => Rest::run(site.end(), site.after()),
+                Flow::Deferred if const { A::CAN_DEFER } => {
+                    frames::cold();
+                    (*registers.context).after_deferred = run_group::<Rest> as *const ();
+                    site.registers.pass_to(run_deferred::<A, FORM>, at.wrapping_sub(size_of::<Handler>()))
+                }
                 flow => site.transfer(flow),
             }
+        }
+    }
+}
+
+handler! {
+    /// A micro-op that calls the host. All groups share it, and so need neither its code nor its registers.
+    #[inline(never)]
+    fn run_deferred[A: Action, const FORM: u8](at, registers) {
+        let rest = core::mem::transmute::<*const (), Handler>((*registers.context).after_deferred);
+        let mut site = MicroOpSite::<A, FORM>::new(at, registers);
+        match A::perform(&mut site) {
+            Flow::Next => site.after().pass_to(rest, site.end().wrapping_sub(size_of::<Handler>())),
+            flow => site.transfer(flow),
         }
     }
 }
@@ -107,7 +125,7 @@ handler! {
     }
 }
 
-impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
+impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS> {
     /// Goes anywhere but to the next micro-op. The tests of properties spare the compiler the arms
     /// that an action never takes.
     #[inline(always)]
@@ -139,7 +157,7 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
                     let (context, callee, slots) =
                         (registers.context, Function::at(callee), self.window().0);
                     (*(*context).frame).position = end;
-                    let entry = callee.interpreter_entry.get();
+                    let entry = self.predicted(callee.interpreter_entry.get());
                     if entry.is_null()
                         || !frames::push(
                             context,
@@ -160,7 +178,7 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
                 {
                     let (spec, context, callee) =
                         (<A::Machine>::SPEC, registers.context, Function::at(callee));
-                    let (record, entry) = ((*context).frame, callee.interpreter_entry.get());
+                    let (record, entry) = ((*context).frame, self.predicted(callee.interpreter_entry.get()));
                     if entry.is_null()
                         || registers
                             .slots

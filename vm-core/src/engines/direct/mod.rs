@@ -18,12 +18,12 @@ mod linker;
 mod registers;
 mod site;
 
-pub use action::MOVE_SPEC;
+pub use action::spec_of;
 pub use catalogue::Direct;
 pub use driver::{State, resume, run};
 
 pub mod exports {
-    pub use super::action::{Becomes, Move};
+    pub use super::action::{Becomes, Move, MoveEnum};
     pub use super::catalogue::Direct;
     pub use super::constant::constant;
     pub use super::format::form;

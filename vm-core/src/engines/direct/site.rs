@@ -7,8 +7,9 @@ use core::mem::MaybeUninit;
 use super::action::{Action, Quickening};
 use super::format::{
     ASSIGNS, FOLDED_INPUTS, Form, Layout, Mode, enums, has_ownership, keeps_windows,
-    long_constants, may_assign, value_of_slot,
+    long_constants, may_assign, predicts_callee, value_of_slot,
 };
+use super::glue::{label, set_label};
 use super::registers::{Cache, Registers};
 use crate::engines::body::Site;
 use crate::engines::interpreter::frames;
@@ -18,7 +19,7 @@ use crate::runtime::{Context, Function};
 use crate::spec::{EnumOperands, OWNING_TAG, Operand, Properties, Type, TypeRef};
 use crate::word::Word;
 
-pub struct MicroOpSite<A, const FORM: u8> {
+pub struct MicroOpSite<A, const FORM: u8, const DEFERS: bool = false> {
     at: *const u8,
     pub(super) registers: Registers,
     produced: Cache,
@@ -30,7 +31,7 @@ pub struct MicroOpSite<A, const FORM: u8> {
 }
 
 // The unsafe methods need `at` to be a micro-op of this action and form, in a running frame.
-impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
+impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS> {
     const LAYOUT: Layout = Layout::of(A::SPEC, Form(FORM));
     const KEEPS_WINDOWS: bool = keeps_windows(A::SPEC, Form(FORM));
     const LONE_WINDOW: Option<usize> = if Self::KEEPS_WINDOWS {
@@ -135,7 +136,9 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
         // SAFETY: the link pass has put the input where the form says.
         unsafe {
             match (Form(FORM).mode(position), is_payload) {
-                (Mode::Slot | Mode::Lone, _) => *self.slot(field).add(is_payload.into()),
+                // Volatile, or both words might be one load, which would wait for their two stores.
+                (Mode::Slot | Mode::Lone, false) => self.slot(field).read_volatile(),
+                (Mode::Slot | Mode::Lone, true) => *self.slot(field).add(1),
                 (Mode::Cache, false) => cache.tag.assume_init().into(),
                 (Mode::Cache, true) => cache.word.assume_init(),
                 (Mode::Constant, false) => read::<u32>(self.at.add(field + 8)).into(),
@@ -234,6 +237,25 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
         unsafe { read(self.at.add(const { Self::LAYOUT.windows + 4 })) }
     }
 
+    /// Gives `entry`, from the code if it is where the last callee started.
+    #[inline(always)]
+    pub(super) unsafe fn predicted(&self, entry: *const u8) -> *const u8 {
+        if const { !predicts_callee(A::SPEC) } {
+            return entry;
+        }
+        // SAFETY: the micro-op has this field, and linked code can be rewritten.
+        unsafe {
+            let field = self.at.add(const { Self::LAYOUT.last_entry });
+            let last = label(field);
+            if frames::opaque(last.addr()) == entry.addr() {
+                return last;
+            }
+            frames::cold();
+            set_label(field, entry);
+        }
+        entry
+    }
+
     /// Makes sure that the results are at the bottom of the frame, and caches the first.
     #[inline(always)]
     pub(super) unsafe fn place_results(&mut self) -> Cache {
@@ -251,7 +273,7 @@ impl<A: Action, const FORM: u8> MicroOpSite<A, FORM> {
     }
 }
 
-impl<A: Action, const FORM: u8> Quickening for MicroOpSite<A, FORM> {
+impl<A: Action, const FORM: u8, const DEFERS: bool> Quickening for MicroOpSite<A, FORM, DEFERS> {
     #[inline(always)]
     unsafe fn current_opcode(&self) -> u64 {
         // SAFETY: the caller's promise.
@@ -263,7 +285,9 @@ impl<A: Action, const FORM: u8> Quickening for MicroOpSite<A, FORM> {
     clippy::undocumented_unsafe_blocks,
     reason = "each rests on the promises of `Site`"
 )]
-impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
+impl<A: Action, const FORM: u8, const DEFERS: bool> Site for MicroOpSite<A, FORM, DEFERS> {
+    const DEFERS: bool = DEFERS;
+
     #[inline(always)]
     unsafe fn immediate<T: Word>(&self, position: usize) -> T {
         let field = self.immediate_field(position);
@@ -313,12 +337,16 @@ impl<A: Action, const FORM: u8> Site for MicroOpSite<A, FORM> {
         } else {
             (position, false)
         };
-        if const { !Form(FORM).is_transient() } {
+        let is_tag = has_enums && !is_payload && Self::ENUMS.enum_outputs >> position & 1 != 0;
+        // A tag waits for its payload, so that their slot is read from the code only once.
+        if const { !Form(FORM).is_transient() } && !is_tag {
             unsafe {
-                *self
-                    .slot(const { Self::LAYOUT.outputs } + 4 * position)
-                    .add(is_payload.into()) = bits
-            };
+                let slot = self.slot(const { Self::LAYOUT.outputs } + 4 * position);
+                if is_payload {
+                    *slot = self.produced.tag.assume_init().into();
+                }
+                *slot.add(is_payload.into()) = bits;
+            }
         }
         if has_enums && !is_payload {
             self.produced.tag = MaybeUninit::new(bits as u32);

@@ -36,6 +36,18 @@ pub fn longest_run<M>() -> u32 {
 #[inline]
 pub fn cold() {}
 
+/// Hides a value from the compiler. Elsewhere that is not worth a store.
+#[inline(always)]
+#[allow(unused_mut, reason = "only some targets change it")]
+pub fn opaque(mut value: usize) -> usize {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: it does nothing.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
+}
+
 /// Other targets have no way to read it. The address of a local is none: WebAssembly keeps its
 /// calls on a stack that has no addresses.
 #[inline(always)]

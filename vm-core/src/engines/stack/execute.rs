@@ -99,7 +99,7 @@ impl Cpu {
                     trap(context, end, fault);
                     return Next::FAILED;
                 }
-                Flow::Failed | Flow::TailCall { .. } => return Next::FAILED,
+                Flow::Failed | Flow::TailCall { .. } | Flow::Deferred => return Next::FAILED,
             };
             self.write_back(site.cached_on_jump());
             (self.ip, self.sp) = (end.offset(distance as isize), site.top_on_jump());

@@ -5,17 +5,18 @@ use std::collections::{BTreeSet, HashSet};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::forms::{self, Step};
+use super::forms::{self, Action, Step};
 use super::opcodes::{body, with_quickened};
 use super::profile::Profile;
 use crate::model::{Model, Role};
 
 pub fn emit(model: &Model, profile: &Profile) -> TokenStream {
-    let opcodes = (0..model.ops.len() as u16).map(Some).chain([None]);
-    let singles = opcodes.flat_map(|opcode| {
-        forms::forms(model, opcode).iter().map(move |&form| {
+    let moves = [Some(Action::Move), model.declarations.enums().next().map(|_| Action::MoveEnum)];
+    let actions = (0..model.ops.len() as u16).map(Action::Op).chain(moves.into_iter().flatten());
+    let singles = actions.flat_map(|action| {
+        forms::forms(model, action).iter().map(move |&form| {
             vec![Step {
-                opcode,
+                action,
                 form: form.to_owned(),
             }]
         })
@@ -82,13 +83,14 @@ fn form_name(form: &str) -> Ident {
 }
 
 fn steps_type(model: &Model, steps: &[Step]) -> Option<TokenStream> {
-    let (Step { opcode, form }, rest) = steps.split_first()?;
-    let action = match opcode {
-        Some(opcode) => {
+    let (Step { action, form }, rest) = steps.split_first()?;
+    let action = match action {
+        Action::Op(opcode) => {
             let bodies = with_quickened(model, &model.ops[*opcode as usize]).map(body);
             bodies.reduce(|first, later| quote!(parts::Becomes<#first, #later>))
         }
-        None => Some(quote!(parts::Move<Machine>)),
+        Action::Move => Some(quote!(parts::Move<Machine>)),
+        Action::MoveEnum => Some(quote!(parts::MoveEnum<Machine>)),
     };
     let (form, rest) = (form_name(form), steps_type(model, rest).into_iter());
     Some(quote!(MicroOp<#action, #form #(, #rest)*>))

@@ -8,21 +8,27 @@ use super::opcodes::ever_can;
 use crate::ir::Ty;
 use crate::model::{Model, Op, Operand, Properties, Role};
 
-/// The name of the step that copies a value.
-pub const MOVE: &str = "@move";
 const FOLDED_INPUTS: usize = 3;
 const LONGEST_GROUP: usize = 6;
 
-/// An opcode in one form. Without an opcode it is a move.
+/// What a step does: an opcode, or copying a word or an enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Op(u16),
+    Move,
+    MoveEnum,
+}
+
+/// An action in one form.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
-    pub opcode: Option<u16>,
+    pub action: Action,
     pub form: String,
 }
 
 /// The forms that have a handler of their own.
-pub fn forms(model: &Model, opcode: Option<u16>) -> &'static [&'static str] {
-    let Some(opcode) = opcode else {
+pub fn forms(model: &Model, action: Action) -> &'static [&'static str] {
+    let Action::Op(opcode) = action else {
         return &["s", "r", "i"];
     };
     let op = &model.ops[opcode as usize];
@@ -64,6 +70,7 @@ pub fn forms(model: &Model, opcode: Option<u16>) -> &'static [&'static str] {
         3 if !ever_can(model, op, Properties::USES_HOST) => &[
             "sss", "rss", "srs", "ssr", "iss", "sis", "iis", "isr", "sir", "iir",
         ],
+        3 if shape.has_enums() => &["sss", "ssr", "srs", "ssi", "sis", "sir", "rss", "sri"],
         _ => slots_only,
     }
 }
@@ -73,10 +80,10 @@ pub fn can_fuse(model: &Model, steps: &[Step]) -> bool {
     let Some((last, earlier)) = steps.split_last() else {
         return false;
     };
-    let exists = |step: &Step, form: &str| forms(model, step.opcode).contains(&form);
+    let exists = |step: &Step, form: &str| forms(model, step.action).contains(&form);
     let goes_on = |step: &Step| {
         let stored = step.form.strip_suffix('T');
-        let op = step.opcode.map(|opcode| &model.ops[opcode as usize]);
+        let op = if let Action::Op(opcode) = step.action { Some(&model.ops[opcode as usize]) } else { None };
         exists(step, stored.unwrap_or(&step.form))
             && op.is_none_or(|op| !resumes_in_place(model, op))
             && (stored.is_none() || op.is_some_and(|op| single_output(op).is_some()))
@@ -121,19 +128,19 @@ pub fn tests_with_branches(model: &Model) -> Vec<Vec<Step>> {
         else {
             continue;
         };
-        for form in forms(model, Some(test))
+        for form in forms(model, Action::Op(test))
             .iter()
             .filter(|form| !form.starts_with('i'))
         {
             for &(branch, _) in branches.iter().filter(|(_, input)| *input == result.slot()) {
                 let test = Step {
-                    opcode: Some(test),
+                    action: Action::Op(test),
                     form: format!("{form}T"),
                 };
                 groups.push(vec![
                     test,
                     Step {
-                        opcode: Some(branch),
+                        action: Action::Op(branch),
                         form: "r".to_owned(),
                     },
                 ]);

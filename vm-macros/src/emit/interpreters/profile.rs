@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use vm_spec::profile::{self, Counts, HEADER, Record};
 
-use super::forms::{self, Step};
+use super::forms::{self, Action, Step};
 use crate::model::Model;
 
 #[derive(Default)]
@@ -91,13 +91,13 @@ impl Profile {
             Record::Steps(_, spellings) => {
                 let step = |spelling: &&str| {
                     let (name, form) = spelling.split_once(':').unwrap_or((spelling, ""));
-                    let opcode = if name == forms::MOVE {
-                        None
-                    } else {
-                        Some(opcode(name)?)
+                    let action = match name {
+                        "@move" => Action::Move,
+                        "@move_enum" => Action::MoveEnum,
+                        _ => Action::Op(opcode(name)?),
                     };
                     Ok(Step {
-                        opcode,
+                        action,
                         form: form.to_owned(),
                     })
                 };

@@ -261,7 +261,7 @@ impl<'a> Writer<'a> {
             Kind::Intrinsic(intrinsic, operand) => {
                 return self.intrinsic(*intrinsic, *operand, args, ty);
             }
-            Kind::HostCall(index) => return self.host_call(*index, args),
+            Kind::HostCall(index, _) => return self.host_call(*index, args),
             Kind::Store(offset) => return self.store(offset, &args[0], &args[1]),
             Kind::Load(offset) => return self.load(offset, &args[0], ty),
             Kind::Integer(value) => self.integer(*value, ty),

@@ -112,8 +112,10 @@ impl Lowerer<'_, '_, '_> {
                 _ => args.push(self.expect(arg, ty)),
             }
         }
-        self.rewrite(node, Rewrite::HostCall(index));
-        Expr::new(Kind::HostCall(index), args, function.result.clone())
+        let number = self.facts.host_calls;
+        self.facts.host_calls += 1;
+        self.rewrite(node, Rewrite::HostCall(index, number));
+        Expr::new(Kind::HostCall(index, Some(number)), args, function.result.clone())
     }
 
     fn has_enum_window(&self) -> bool {

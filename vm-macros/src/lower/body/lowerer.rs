@@ -69,6 +69,7 @@ pub struct Facts {
     /// Each intrinsic that it calls, with its place.
     pub intrinsics: Vec<(ir::Intrinsic, Text)>,
     pub continuations: Vec<Continuation>,
+    pub host_calls: u32,
     /// The first code that never runs.
     unreachable: Option<Unreachable>,
 }

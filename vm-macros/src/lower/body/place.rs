@@ -225,7 +225,7 @@ impl Lowerer<'_, '_, '_> {
         // A conversion can panic.
         self.facts.properties |= Properties::TRAPS;
         let index = self.declarations.host_functions.len() + position;
-        Expr::new(Kind::HostCall(index), Vec::from_iter(value), result)
+        Expr::new(Kind::HostCall(index, None), Vec::from_iter(value), result)
     }
 
     pub(super) fn read(&mut self, node: &Node) -> Expr {

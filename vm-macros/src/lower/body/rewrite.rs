@@ -34,7 +34,8 @@ pub enum Rewrite {
     Intrinsic(SiteCall),
     /// `host` in `host.field`.
     Host,
-    HostCall(usize),
+    /// With its number among those of its row.
+    HostCall(usize, u32),
     /// `?` on a host call.
     Try,
     WindowLen,
@@ -153,8 +154,8 @@ impl Rewriter<'_> {
             }
             (Rewrite::Clone, _) => parsed(quote!(::core::clone::Clone::clone(&#node))),
             (Rewrite::Host, _) => parsed(quote!((unsafe { __vm::host::<__Host>(__site) }))),
-            (Rewrite::HostCall(index), Node::MethodCall(call)) => {
-                Some(self.host_call(*index, call))
+            (Rewrite::HostCall(index, number), Node::MethodCall(call)) => {
+                Some(self.host_call(*index, *number, call))
             }
             (Rewrite::Try, Node::Try(attempt)) => Some((*attempt.expr).clone()),
             (Rewrite::WindowLen, _) => {
@@ -223,9 +224,11 @@ impl Rewriter<'_> {
         }))
     }
 
-    fn host_call(&self, index: usize, call: &syn::ExprMethodCall) -> Node {
+    fn host_call(&self, index: usize, number: u32, call: &syn::ExprMethodCall) -> Node {
         let function = &self.declarations.host_functions[index];
-        let (mut lets, mut moves, mut words) = (Vec::new(), Vec::new(), Vec::new());
+        let bit = 1u64.unbounded_shl(number);
+        let defer = quote!(if const { __Site::DEFERS && __DEFERRABLE & #bit != 0 } { return __vm::Flow::Deferred; });
+        let (mut lets, mut moves, mut words) = (vec![defer], Vec::new(), Vec::new());
         for (arg, (name, ty)) in call.args.iter().zip(&function.params) {
             let name = format_ident!("__arg_{}", name);
             if let Ty::Slice { .. } = ty {

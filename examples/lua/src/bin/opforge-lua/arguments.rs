@@ -21,6 +21,7 @@ pub const USAGE: &str = "\
   --gc-stress[=N]      collect at every allocation, or at every Nth
   --jit-threshold N    compile a function after N calls
   --stats              report what ran, on the standard error
+  --disasm             list the bytecode and machine code of what ran, likewise
   --perf-map           name compiled functions for `perf report`
   --profile FILE       add the opcodes that ran to FILE
   --help               show this";
@@ -47,6 +48,7 @@ pub struct Arguments {
     pub gc_stress: Option<u32>,
     pub jit_threshold: Option<u32>,
     pub stats: bool,
+    pub disassembles: bool,
     pub perf_map: bool,
     pub profile: Option<PathBuf>,
 }
@@ -76,6 +78,7 @@ impl Arguments {
                 "--gc-stress" => all.gc_stress = parsed(option, attached.unwrap_or("1").into())?,
                 "--jit-threshold" => all.jit_threshold = parsed(option, value()?)?,
                 "--stats" => all.stats = true,
+                "--disasm" => all.disassembles = true,
                 "--perf-map" => all.perf_map = true,
                 "--profile" => all.profile = Some(value()?.into()),
                 "--help" => all.shows_help = true,

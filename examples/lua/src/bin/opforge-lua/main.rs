@@ -59,6 +59,9 @@ fn measure(lua: &Lua, arguments: &Arguments) -> Result<()> {
     if arguments.stats {
         writeln!(io::stderr(), "{}", lua.stats())?;
     }
+    if arguments.disassembles {
+        writeln!(io::stderr(), "{}", lua.disassemble()?)?;
+    }
     let Some((path, mut profile)) = arguments.profile.as_ref().zip(lua.profile()) else { return Ok(()) };
     if path.exists() {
         fs::read_to_string(path)?.parse().and_then(|earlier| profile.merge(&earlier)).map_err(Error::external)?;

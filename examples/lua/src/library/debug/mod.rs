@@ -73,6 +73,9 @@ fn sethook(call: &mut Call) -> Result<Reply> {
     };
     let (functions, function) = (hooks::functions(call.state())?, call.arg(at));
     index::raw_set(call.cx, functions, thread.into(), function)?;
+    let sees_calls = |thread: Gc<Thread>| thread.hook.on_call || thread.hook.on_return;
+    let is_watching = sees_calls(thread) || functions.pairs().filter_map(|(thread, _)| thread.as_thread()).any(sees_calls);
+    call.state().allow_builtins(!is_watching);
     hooks::apply(call.cx, thread)?;
     call.give_none()
 }

@@ -59,7 +59,7 @@ impl<'a> Matcher<'a> {
     /// Whether it is worth trying the items here.
     #[inline(always)]
     fn may_start(&self, items: &[Item], at: usize) -> bool {
-        let (([Item::Close(_), next, ..]) | [next, ..]) = items else { return true };
+        let ([Item::Close(_), next, ..] | [next, ..]) = items else { return true };
         match next {
             Item::Byte(byte) => self.text.get(at) == Some(byte),
             Item::One(set) | Item::Longest(set, 1) => self.has(set, at),

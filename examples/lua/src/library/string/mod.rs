@@ -124,9 +124,10 @@ fn transform(call: &mut Call, change: fn(&mut [u8])) -> Result<Reply> {
 fn rep(call: &mut Call) -> Result<Reply> {
     let (piece, count, separator) = (call.bytes(1)?, call.int(2)?, call.bytes_or(3, "")?);
     let count = usize::try_from(count.max(0)).unwrap_or(usize::MAX);
-    let len = (piece.len() + separator.len()).saturating_mul(count).saturating_sub(separator.len());
+    let room = (piece.len() + separator.len()).saturating_mul(count);
     call.give_built(|call, out| {
-        text::grow(call.cx, out, len)?;
+        text::grow(call.cx, out, room)?;
+        let len = room.saturating_sub(separator.len());
         out.extend(piece.iter().chain(separator).take(len));
         while out.len() < len {
             out.extend_from_within(..out.len().min(len - out.len()));

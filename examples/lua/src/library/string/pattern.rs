@@ -33,7 +33,7 @@ pub enum Mistake {
     UnfinishedBalance,
     #[error("missing '[' after '%f' in pattern")]
     FrontierWithoutSet,
-    #[error("invalid capture index %{0} in pattern")]
+    #[error("invalid capture index %{0}")]
     NoSuchCapture(u8),
     #[error("invalid pattern capture")]
     NothingToClose,

@@ -10,7 +10,7 @@ use core::ops::Range;
 use super::assigned;
 use crate::engines::direct::catalogue::Catalogue;
 use crate::engines::direct::format::{
-    self, ASSIGNS, Class, FOLDED_INPUTS, Form, MOVE, Mode, Variant,
+    self, ASSIGNS, Class, FOLDED_INPUTS, Form, MOVE, MOVE_ENUM, Mode, Variant,
 };
 use crate::engines::interpreter::{Instrumentation, lasting_properties, window_among};
 use crate::program::{Code, Instruction};
@@ -72,9 +72,16 @@ pub enum Glue {
         bits: u64,
     },
     TakeCallInfo,
-    /// Sends a pending enum home.
+    /// A `Fill` with zeros and `TakeCallInfo`, and then `CountCall` and `Poll` if they are wanted.
+    Enter {
+        slot: u32,
+        count: u32,
+        counts: bool,
+        polls: bool,
+    },
+    /// Clones a local that may own.
     CopyEnum {
-        source: Source,
+        from: u32,
         to: u32,
         ty: u8,
     },
@@ -158,6 +165,7 @@ pub fn fold(
         index: instructions.start,
         end: instructions.end,
         at_target: false,
+        has_polled: false,
     };
     folder.folded.items.reserve(instructions.len() / 2 + 4);
     if is_side {
@@ -206,6 +214,8 @@ struct Folder<'a> {
     index: u32,
     end: u32,
     at_target: bool,
+    /// The prologue has the poll of the instruction at hand.
+    has_polled: bool,
 }
 
 impl Folder<'_> {
@@ -221,6 +231,13 @@ impl Folder<'_> {
 
     /// The next tier may be offered a frame before its locals are set, unless a failure would drop them.
     fn prologue(&mut self) {
+        let (spec, code) = (self.spec, self.code);
+        let (slot, locals) = (self.function.signature().params.len(), code.named_locals(spec));
+        if spec.has_call_info && locals[slot..].iter().all(|&ty| spec.default_bits(ty) == 0) {
+            self.has_polled = self.settings.instrumentation.polls && code.polls_at(0) && !code.instructions[0].is_target();
+            let (slot, count) = (slot as u32, (locals.len() - slot) as u32);
+            return self.emit(Work::Glue(Glue::Enter { slot, count, counts: self.settings.tiering, polls: self.has_polled }));
+        }
         let counts_late = self.spec.owns || self.spec.has_call_info;
         if !counts_late {
             self.count_call();
@@ -287,7 +304,7 @@ impl Folder<'_> {
             self.emit(Work::Glue(Glue::CountIteration));
         }
         let instrumentation = self.settings.instrumentation;
-        if instrumentation.polls && self.code.polls_at(self.index) {
+        if instrumentation.polls && self.code.polls_at(self.index) && !core::mem::take(&mut self.has_polled) {
             self.emit(Work::Glue(Glue::Poll));
         }
         if instrumentation.fuel && instruction.starts_block() {
@@ -327,14 +344,18 @@ impl Folder<'_> {
     }
 
     fn copy(&mut self, source: Source, to: u32) {
+        self.move_to(MOVE, Class::Word, source, to);
+    }
+
+    fn move_to(&mut self, opcode: u16, class: Class, source: Source, to: u32) {
         let mode = match source {
             Source::Constant(_) | Source::Enum(..) => Mode::Constant,
             Source::Slot(from) if from == to => return,
-            Source::Slot(_) if self.is_cached(source, Class::Word) => Mode::Cache,
+            Source::Slot(_) if self.is_cached(source, class) => Mode::Cache,
             Source::Slot(_) => Mode::Slot,
         };
         let variant = Variant {
-            opcode: MOVE,
+            opcode,
             form: Form::default().with(0, mode),
         };
         self.emit(Work::MicroOp {
@@ -346,7 +367,7 @@ impl Folder<'_> {
         });
         self.cached = Some(Cached {
             slot: to,
-            class: Class::Word,
+            class,
             may_be_traced: true,
             is_output: false,
         });
@@ -367,15 +388,13 @@ impl Folder<'_> {
                 home,
                 source,
                 enum_type,
+                is_borrowed,
                 ..
             } = self.pending.remove(position);
-            match enum_type {
-                Some(ty) => self.emit(Work::Glue(Glue::CopyEnum {
-                    source,
-                    to: home,
-                    ty,
-                })),
-                None => self.copy(source, home),
+            match (enum_type, source) {
+                (Some(ty), Source::Slot(from)) if is_borrowed => self.emit(Work::Glue(Glue::CopyEnum { from, to: home, ty })),
+                (Some(_), _) => self.move_to(MOVE_ENUM, Class::Enum, source, home),
+                (None, _) => self.copy(source, home),
             }
         }
     }

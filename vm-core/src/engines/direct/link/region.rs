@@ -12,13 +12,13 @@ use super::fold::{self, Extent, Folded, Glue, Homes, Item, OBSERVABLE, Pending, 
 use super::fuse::fuse;
 use crate::Word;
 use crate::engines::direct::catalogue::Catalogue;
-use crate::engines::direct::format::{self, FOLDED_INPUTS, Form, LONGEST_GROUP, MOVE, Mode};
+use crate::engines::direct::format::{self, FOLDED_INPUTS, Form, LONGEST_GROUP, Mode};
 use crate::engines::interpreter::buffer::{Buffer, Bytes};
 use crate::engines::interpreter::{
     Header, Instrumentation, Windows, has_output_window, lasting_properties,
 };
 
-use crate::engines::direct::action::MOVE_SPEC;
+use crate::engines::direct::action::spec_of;
 use crate::engines::direct::glue;
 use crate::engines::direct::handlers::Group;
 use crate::engines::direct::registers::Handler;
@@ -213,27 +213,25 @@ impl Writer<'_> {
                 self.handler(glue::fill);
                 self.buffer.put(glue::Fill { slot, count, bits });
             }
+            Glue::Enter { slot, count, counts, polls } => {
+                self.handler(glue::ENTER[usize::from(counts)][usize::from(polls)]);
+                let call_info = byte_offset(self.code.call_info_slot());
+                self.buffer.put(glue::Enter { start: byte_offset(slot), end: byte_offset(slot + count), call_info });
+                // It skips these when they have nothing to do.
+                #[cfg(native)]
+                if counts {
+                    self.glue(Glue::CountCall, item);
+                }
+                if polls {
+                    self.glue(Glue::Poll, item);
+                }
+                return 1;
+            }
             Glue::TakeCallInfo => {
                 self.handler(glue::take_call_info);
                 self.buffer.put(byte_offset(self.code.call_info_slot()));
             }
-            Glue::CopyEnum {
-                source: Source::Enum(tag, payload),
-                to,
-                ..
-            } => {
-                self.handler(glue::put_enum);
-                self.buffer.put(glue::EnumConstant {
-                    payload,
-                    tag,
-                    to: byte_offset(to),
-                });
-            }
-            Glue::CopyEnum {
-                source: Source::Slot(from),
-                to,
-                ty,
-            } => {
+            Glue::CopyEnum { from, to, ty } => {
                 self.handler(glue::copy_enum);
                 self.buffer.put(glue::CopiedEnum {
                     from: byte_offset(from),
@@ -241,7 +239,6 @@ impl Writer<'_> {
                     ty: ty.into(),
                 });
             }
-            Glue::CopyEnum { .. } => unreachable!("an enum is no word"),
             Glue::Jump(target) => {
                 self.handler(glue::jump);
                 self.jumps.push(Jump {
@@ -285,11 +282,7 @@ impl Writer<'_> {
         self.handler(group.handler);
         let ops = self.context.generated.spec.ops;
         for (variant, item) in group.variants().iter().zip(items) {
-            let op = if variant.opcode == MOVE {
-                MOVE_SPEC
-            } else {
-                &ops[variant.opcode as usize]
-            };
+            let op = spec_of(ops, variant.opcode);
             self.micro_op(op, variant.form, item);
             let properties = lasting_properties(ops, op);
             if properties.intersects(OBSERVABLE) {
@@ -382,6 +375,9 @@ impl Writer<'_> {
                 .current_opcode(instruction)
                 .expect("it can quicken");
             self.buffer.put(word.as_ptr().to_bits());
+        }
+        if format::predicts_callee(op) {
+            self.buffer.put(0u64);
         }
         if self.buffer.offset() == start {
             self.buffer.put(0u32);
