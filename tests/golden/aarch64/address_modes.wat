@@ -9,10 +9,10 @@
 .function function_0 (i32, i32) -> ()
     local_get 0
              0  str x30, [sp, #-0x10]!
-             4  add x2, x28, #0x38
+             4  add x9, x28, #0x38
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x2, x16
+            10  cmp x9, x16
             14  b.hi .30
     local_get 0
     local_get 1
@@ -29,5 +29,5 @@
             28  ldr x30, [sp], #0x10
             2c  ret
     local_get 0
-            30  bl <trap>
+            30  bl <slow call>
 ;)

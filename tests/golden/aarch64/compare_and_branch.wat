@@ -11,10 +11,10 @@
 .function function_0 (i32, i32) -> (i32)
     local_get 0
              0  str x30, [sp, #-0x10]!
-             4  add x2, x28, #0x28
+             4  add x9, x28, #0x28
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x2, x16
+            10  cmp x9, x16
             14  b.hi .40
     local_get 1
     i32_lt_s
@@ -42,5 +42,5 @@ L13:
             38  ldr x30, [sp], #0x10
             3c  ret
     local_get 0
-            40  bl <trap>
+            40  bl <slow call>
 ;)

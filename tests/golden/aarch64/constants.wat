@@ -8,10 +8,10 @@
 .function function_0 (i32) -> (i32)
     local_get 0
              0  str x30, [sp, #-0x10]!
-             4  add x1, x28, #0x28
+             4  add x9, x28, #0x28
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x1, x16
+            10  cmp x9, x16
             14  b.hi .2c
     i32_const 6
     i32_const 7
@@ -28,5 +28,5 @@
             24  ldr x30, [sp], #0x10
             28  ret
     local_get 0
-            2c  bl <trap>
+            2c  bl <slow call>
 ;)

@@ -8,10 +8,10 @@
 .function scale (i32, f64) -> (f64)
     local_get 0
              0  str x30, [sp, #-0x10]!
-             4  add x1, x28, #0x28
+             4  add x9, x28, #0x28
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x1, x16
+            10  cmp x9, x16
             14  b.hi .2c
     f64_convert_i32_s
             18  scvtf d1, w0
@@ -23,14 +23,14 @@
             24  ldr x30, [sp], #0x10
             28  ret
     local_get 0
-            2c  bl <trap>
+            2c  bl <slow call>
 .function twice (f64) -> (f64)
     i32_const 2
              0  str x30, [sp, #-0x10]!
-             4  add x0, x28, #0x20
+             4  add x9, x28, #0x20
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x0, x16
+            10  cmp x9, x16
             14  b.hi .30
     local_get 0
     call scale
@@ -42,5 +42,5 @@
             28  ldr x30, [sp], #0x10
             2c  ret
     i32_const 2
-            30  bl <trap>
+            30  bl <slow call>
 ;)

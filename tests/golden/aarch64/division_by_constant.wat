@@ -6,10 +6,10 @@
 .function function_0 (i32) -> (i32)
     local_get 0
              0  str x30, [sp, #-0x10]!
-             4  add x1, x28, #0x20
+             4  add x9, x28, #0x20
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x1, x16
+            10  cmp x9, x16
             14  b.hi .34
     i32_const 10
     i32_div_u
@@ -22,5 +22,5 @@
             2c  ldr x30, [sp], #0x10
             30  ret
     local_get 0
-            34  bl <trap>
+            34  bl <slow call>
 ;)

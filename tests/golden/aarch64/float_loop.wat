@@ -10,10 +10,10 @@
 L0:
     local_get 2
              0  str x30, [sp, #-0x10]!
-             4  add x1, x28, #0x30
+             4  add x9, x28, #0x30
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x1, x16
+            10  cmp x9, x16
             14  b.hi .3c
             18  fmov d1, xzr
             1c  str d0, [x28]
@@ -37,5 +37,5 @@ L0:
             34  ldr x30, [sp], #0x10
             38  ret
     local_get 2
-            3c  bl <trap>
+            3c  bl <slow call>
 ;)

@@ -6,10 +6,10 @@
 .function function_0 (i64, i64) -> (i64)
     local_get 0
              0  str x30, [sp, #-0x10]!
-             4  add x2, x28, #0x38
+             4  add x9, x28, #0x38
              8  adrp x17, <stack limit>
              c  ldr x16, [x17, <stack limit>]
-            10  cmp x2, x16
+            10  cmp x9, x16
             14  b.hi .28
     local_get 1
     local_get 0
@@ -22,5 +22,5 @@
             20  ldr x30, [sp], #0x10
             24  ret
     local_get 0
-            28  bl <trap>
+            28  bl <slow call>
 ;)

@@ -24,5 +24,5 @@
     return
             18  ret
     local_get 0
-            19  call <trap>
+            19  call <slow call>
 ;)

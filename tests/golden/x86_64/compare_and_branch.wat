@@ -39,5 +39,5 @@ L13:
             21  mov eax, 2
             26  ret
     local_get 0
-            27  call <trap>
+            27  call <slow call>
 ;)

@@ -24,5 +24,5 @@
     return
             19  ret
     local_get 0
-            1a  call <trap>
+            1a  call <slow call>
 ;)

@@ -20,7 +20,7 @@
             18  movaps xmm0, xmm1
             1b  ret
     local_get 0
-            1c  call <trap>
+            1c  call <slow call>
 .function twice (f64) -> (f64)
     i32_const 2
              0  lea rax, [rbp-0x60]
@@ -35,5 +35,5 @@
     return
             1f  ret
     i32_const 2
-            20  call <trap>
+            20  call <slow call>
 ;)

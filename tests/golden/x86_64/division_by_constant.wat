@@ -17,5 +17,5 @@
     return
             1d  ret
     local_get 0
-            1e  call <trap>
+            1e  call <slow call>
 ;)

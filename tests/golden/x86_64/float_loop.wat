@@ -35,5 +35,5 @@ L0:
             2d  movaps xmm0, xmm1
             30  ret
     local_get 2
-            31  call <trap>
+            31  call <slow call>
 ;)

@@ -17,5 +17,5 @@
     return
             12  ret
     local_get 0
-            13  call <trap>
+            13  call <slow call>
 ;)

@@ -19,5 +19,5 @@
     return
             17  ret
     local_get 0
-            18  call <trap>
+            18  call <slow call>
 ;)

@@ -7,7 +7,8 @@ use super::frame::{Frame, Progress};
 use super::release;
 use super::request::Request;
 use super::status::Status;
-use super::walk::{self, Running};
+use super::stops::Running;
+use super::walk;
 
 impl Context {
     /// Makes a row's throw the request. Once the row has dropped its own values,

@@ -82,11 +82,9 @@ pub use stats::Stats;
 pub use status::{Fault, Status, StubExit};
 pub use step::Step;
 #[cfg(native)]
-pub use stops::Stop;
+pub use stops::{Running, Stop};
 pub use values::Values;
 pub use vm::Vm;
-#[cfg(native)]
-pub use walk::Running;
 
 pub mod exports {
     pub use super::context::MAX_HOST_ARGUMENTS;

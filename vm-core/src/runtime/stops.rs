@@ -8,7 +8,6 @@ use core::ptr::NonNull;
 
 use hashbrown::HashMap;
 
-use super::context::Context;
 use super::frame::Frame;
 use super::function::Function;
 use crate::spec::Properties;
@@ -34,6 +33,16 @@ pub struct Stop {
     pub(super) has_handler: bool,
     /// The handler, if it is no clean-up.
     pub catch: Option<Catch>,
+}
+
+/// A call that an engine is running.
+#[derive(Clone, Copy)]
+pub struct Running<'a> {
+    pub stop: &'a Stop,
+    pub slots: *mut u64,
+    pub record: *mut Frame,
+    /// If it is compiled, where its return address is.
+    pub native: *const u8,
 }
 
 pub struct Catch {
@@ -89,7 +98,7 @@ struct Known {
 impl Stops {
     /// The stop at `address`, which `locate` works out the first time. It lives until `forget`.
     #[inline(always)]
-    fn at<'a>(&self, address: usize, locate: impl FnOnce() -> Stop) -> &'a Stop {
+    pub(super) fn at<'a>(&self, address: usize, locate: impl FnOnce() -> Stop) -> &'a Stop {
         // SAFETY: nothing else refers to the cell's content, and `recent` points into `all`.
         match unsafe {
             (*self.0.get())
@@ -132,43 +141,4 @@ impl Stops {
 fn place(address: usize) -> usize {
     let mixed = (address as u32 ^ address as u32 >> 7).wrapping_mul(0x9e37_79b1);
     (mixed >> (32 - RECENT.ilog2())) as usize
-}
-
-impl Context {
-    /// Where an interpreted call stands.
-    ///
-    /// # Safety
-    ///
-    /// `record` is one that `context` has published, and nothing is unloaded for `'a`.
-    #[inline(always)]
-    pub(super) unsafe fn interpreted_stop<'a>(context: *const Context, record: &Frame) -> &'a Stop {
-        let Frame {
-            function, position, ..
-        } = *record;
-        // SAFETY: the caller's promise.
-        unsafe {
-            (*context).stops.at(position.addr(), move || {
-                let code = (*function)
-                    .interpreted
-                    .get()
-                    .expect("a running function is linked");
-                Stop::new(position.addr(), &*function, code.instruction_at(position))
-            })
-        }
-    }
-
-    /// Where the compiled call with this return address stands.
-    ///
-    /// # Safety
-    ///
-    /// `context` has such a call, and nothing is unloaded for `'a`.
-    #[inline(always)]
-    pub unsafe fn compiled_stop<'a>(context: *const Context, address: usize) -> &'a Stop {
-        // SAFETY: the caller's promise, so there is a compiler.
-        unsafe {
-            (*context).stops.at(address, move || {
-                ((*context).operations.compiler.unwrap_unchecked().locate)(context, address)
-            })
-        }
-    }
 }

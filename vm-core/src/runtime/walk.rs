@@ -11,7 +11,7 @@ use super::fiber::{FiberData, Parked};
 use super::frame::{Call, Frame, Position, Progress};
 use super::function::Function;
 use super::slot::{VisitRoot, visit_list, visit_value};
-use super::stops::Stop;
+use super::stops::{Running, Stop};
 use crate::error::{Backtrace, BacktraceFrame};
 
 /// A call, as a walk finds it.
@@ -25,16 +25,6 @@ pub(super) struct Found {
     pub entry: Option<usize>,
     /// How many entries of its fiber lie beneath it, or beneath all the calls that its engine runs.
     pub entries_beneath: usize,
-}
-
-/// A call that an engine is running.
-#[derive(Clone, Copy)]
-pub struct Running<'a> {
-    pub stop: &'a Stop,
-    pub slots: *mut u64,
-    pub record: *mut Frame,
-    /// If it is compiled, where its return address is.
-    pub native: *const u8,
 }
 
 impl Running<'_> {
@@ -370,5 +360,44 @@ pub(super) unsafe fn backtrace(context: *const Context) -> Backtrace {
         backtrace_of((*context).config.backtrace_depth, |visit| {
             walk(context, visit)
         })
+    }
+}
+
+impl Context {
+    /// Where an interpreted call stands.
+    ///
+    /// # Safety
+    ///
+    /// `record` is one that `context` has published, and nothing is unloaded for `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn interpreted_stop<'a>(context: *const Context, record: &Frame) -> &'a Stop {
+        let Frame {
+            function, position, ..
+        } = *record;
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*context).stops.at(position.addr(), move || {
+                let code = (*function)
+                    .interpreted
+                    .get()
+                    .expect("a running function is linked");
+                Stop::new(position.addr(), &*function, code.instruction_at(position))
+            })
+        }
+    }
+
+    /// Where the compiled call with this return address stands.
+    ///
+    /// # Safety
+    ///
+    /// `context` has such a call, and nothing is unloaded for `'a`.
+    #[inline(always)]
+    pub unsafe fn compiled_stop<'a>(context: *const Context, address: usize) -> &'a Stop {
+        // SAFETY: the caller's promise, so there is a compiler.
+        unsafe {
+            (*context).stops.at(address, move || {
+                ((*context).operations.compiler.unwrap_unchecked().locate)(context, address)
+            })
+        }
     }
 }

@@ -117,7 +117,7 @@ fn each_mistake_is_named_with_its_line() {
         ),
         (
             ".fnuction f",
-            "line 1: expected `.function`, `.import`, `.local`, `.memory` or `.pool`, but found `.fnuction`",
+            "line 1: expected `.function`, `.import`, `.local`, `.catch`, `.cleanup`, `.memory` or `.pool`, but found `.fnuction`",
         ),
         (
             ".pool nothing 1",

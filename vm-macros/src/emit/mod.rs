@@ -28,7 +28,10 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
     let origins = Origins { model, audience };
     let name = &model.name;
     let (host, driver_thunks) = (host::static_type(model), host::driver_thunks(model));
-    let enums = model.declarations.enums().map(|it| origins.mark(&it.name, it.line, enums::definition(it)));
+    let enums = model
+        .declarations
+        .enums()
+        .map(|it| origins.mark(&it.name, it.line, enums::definition(it)));
     let continuations: Vec<_> = model
         .continuations()
         .iter()

@@ -50,7 +50,9 @@ fn calls_without_the_host(code: &[Instruction<'_>]) -> Option<usize> {
         match mnemonic {
             "ret" => returns.push(calls),
             "jmp" | "b" => {}
-            _ if operands.contains("<host>") || operands.contains("<trap>") => {}
+            _ if ["<host>", "<trap>", "<slow call>"]
+                .iter()
+                .any(|name| operands.contains(name)) => {}
             "call" | "bl" | "blr" => pending.push((index + 1, calls + 1)),
             _ => pending.push((index + 1, calls)),
         }

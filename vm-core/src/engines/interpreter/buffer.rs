@@ -103,7 +103,6 @@ impl Bytes {
     }
 
     /// Where a `T` is, which must lie within the code.
-    #[cfg(native)]
     pub fn place<T>(&self, offset: usize) -> *mut T {
         assert!(offset < self.size() && size_of::<T>() <= self.size() - offset);
         self.0.get().cast::<u8>().wrapping_add(offset).cast()

@@ -197,7 +197,7 @@ impl JitCode {
             (trampolines.leave, "<host>"),
             (trampolines.trap, "<trap>"),
             (trampolines.land, "<handler>"),
-            (trampolines.uncompiled, "<not compiled yet>"),
+            (trampolines.uncompiled, "<slow call>"),
             (limits + offset_of!(Limits, values), "<stack limit>"),
             (limits + offset_of!(Limits, native), "<depth limit>"),
             (limits + offset_of!(Limits, end), "<stack end>"),
