@@ -392,6 +392,7 @@ impl MachineSpec {
     }
 
     /// The type of a frame's environment slot. An enum has its tag in the local before that.
+    #[cfg(native)]
     #[inline]
     pub(crate) fn env_word(&self) -> Option<Type> {
         self.slots_of(self.env?).next_back()

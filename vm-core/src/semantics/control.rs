@@ -126,6 +126,11 @@ impl<B: Body> Outputs<B> {
     };
 }
 
+/// `core::hint::cold_path`, which is newer than the oldest Rust that we support.
+#[cold]
+#[inline(always)]
+pub fn cold_path() {}
+
 /// Ends a body that can wait, once it has dropped its own values.
 #[inline(always)]
 pub unsafe fn settle<B: Body>(site: &mut impl Site, flow: Flow) -> Flow {

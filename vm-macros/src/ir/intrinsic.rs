@@ -251,6 +251,8 @@ intrinsics! {
         scope: Scope::Anywhere,
         native: Native::Checked,
     }
+    /// `core::hint::cold_path()`. Its static operand is its number among the row's slow paths.
+    ColdPath {}
 
     Call {
         name: Some("call"),

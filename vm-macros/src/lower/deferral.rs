@@ -1,4 +1,4 @@
-//! Finds the calls to the host before which a row has changed nothing.
+//! Finds the calls to the host, and to `cold_path`, before which a row has changed nothing.
 //!
 //! A site may stop at one, and run the instruction again elsewhere. What is left of the body then makes no
 //! call, and so saves no registers.
@@ -38,6 +38,15 @@ pub fn deferrable_calls(body: &Expr, helpers: &[Helper]) -> u64 {
     }
 }
 
+/// The bit of a call to the host or to `cold_path`, or else 0.
+fn slow_path(expr: &Expr) -> u64 {
+    match expr.kind {
+        Kind::HostCall(_, Some(number)) => 1u64.unbounded_shl(number),
+        Kind::Intrinsic(Intrinsic::ColdPath, Some(number)) => 1u64.unbounded_shl(number as u32),
+        _ => 0,
+    }
+}
+
 impl Walk<'_> {
     fn after(&mut self, expr: &Expr, before: Paths) -> Paths {
         match (&expr.kind, &expr.args[..]) {
@@ -58,14 +67,12 @@ impl Walk<'_> {
                 let again = before.max(self.after(body, before)).max(self.looping);
                 again.max(self.after(body, again)).max(self.looping)
             }
-            (&Kind::HostCall(_, Some(number @ 0..64)), _) if before == Paths::Unchanged && self.late >> number & 1 == 0 => {
-                self.early |= 1 << number;
+            _ if before == Paths::Unchanged && slow_path(expr) & !self.late != 0 => {
+                self.early |= slow_path(expr);
                 Paths::None
             }
             (kind, args) => {
-                if let Kind::HostCall(_, Some(number @ 0..64)) = kind {
-                    self.late |= 1 << number;
-                }
+                self.late |= slow_path(expr);
                 let paths = args.iter().fold(before, |paths, arg| self.after(arg, paths));
                 match *kind {
                     _ if paths == Paths::None => paths,

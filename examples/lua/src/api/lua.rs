@@ -86,6 +86,9 @@ impl Lua {
     /// Nothing may collect before they are roots.
     pub(super) fn raw_values<'a>(&self, cx: &mut Cx, values: impl IntoIterator<Item = &'a Value> + Clone) -> Result<Vec<Raw>> {
         let bytes = values.clone().into_iter().map(|value| if let Value::String(text) = value { text.as_bytes().len() } else { 0 });
+        if std::mem::take(&mut cx.host_mut().collections.has_overflowed) {
+            cx.host_mut().heap.pace.demand_major();
+        }
         // The embedder may allocate without ever running a script.
         let ready = collect::poll(cx).and_then(|()| text::reserve(cx, bytes.sum()));
         callback::settle(cx, ready.map(Ok))?;

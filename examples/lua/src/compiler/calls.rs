@@ -129,6 +129,9 @@ impl<'a> Emitter<'a> {
             }
             _ => unreachable!("it is a call"),
         };
+        if name == b"yield" {
+            return self.call_yield(id, arguments, is_tail);
+        }
         let List { count, is_open } = self.list(arguments)?;
         let counts = name == b"select" && arguments.first().is_some_and(|&first| self.chunk.literal(first) == Some(b"#"));
         let (argc, wants_one) = (count + receivers, counts || !wants_all);
@@ -140,6 +143,20 @@ impl<'a> Emitter<'a> {
             (None, false) => code.call(argc),
             (None, true) => code.tail_call(argc),
         };
+        Ok(())
+    }
+
+    /// A coroutine is resumed far sooner if it has not stopped in a call of its own.
+    fn call_yield(&mut self, id: ExprId, arguments: &[ExprId], is_tail: bool) -> Result<()> {
+        let (line, otherwise, done) = (self.chunk[id].line, self.label(), self.label());
+        self.open_list(arguments)?;
+        self.at(line).begin_yield(otherwise);
+        self.silent_about(Subject::Yielding(id)).r#yield();
+        self.silent().jump(done);
+        self.bind(otherwise);
+        let code = self.silent_about(Subject::Evaluating(id));
+        if is_tail { code.tail_call_any(1, 1) } else { code.call_any(1, 1) };
+        self.bind(done);
         Ok(())
     }
 

@@ -118,8 +118,12 @@ impl<'a> Emitter<'a> {
 
     /// For an instruction that hooks don't see.
     pub fn silent(&mut self) -> &mut Builder {
+        self.silent_about(Subject::None)
+    }
+
+    pub fn silent_about(&mut self, subject: Subject) -> &mut Builder {
         self.first_unplaced = self.sites.all.len() + 1;
-        self.site(0, Subject::None)
+        self.site(0, subject)
     }
 
     pub fn label(&mut self) -> Label {

@@ -9,7 +9,7 @@ pub mod sites;
 mod statements;
 mod tables;
 
-use vm_core::{Entry, HostContext, Instance, Linkage, Local, Signature, UnitBuilder};
+use vm_core::{Entry, HostContext, Instance, Linkage, Local, Signature, Type, UnitBuilder};
 
 
 use crate::heap::object::Prototype;
@@ -52,6 +52,21 @@ pub enum Rest {
     All,
 }
 
+/// Why a function is called through a relay.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reason {
+    Hook,
+    Finalizer,
+    MessageHandler,
+    /// These two give a row its very output, which it then gets without leaving its engine.
+    Test,
+    Assignment,
+}
+
+impl Reason {
+    pub const COUNT: usize = Self::Assignment as usize + 1;
+}
+
 /// A function as it is compiled for one convention.
 pub struct Version {
     pub convention: Convention,
@@ -61,8 +76,8 @@ pub struct Version {
     pub sites: Sites,
 }
 
-fn load(cx: &mut HostContext<'_, Machine>, mut unit: UnitBuilder<Machine>, name: &str, window: u16, code: Builder, linkage: Linkage<Machine>) -> Result<(Entry, Instance)> {
-    let function = unit.declare(name, Signature::new(vec![Machine::VALUE; usize::from(window) + 1], [Machine::VALUE]));
+fn load(cx: &mut HostContext<'_, Machine>, mut unit: UnitBuilder<Machine>, name: &str, (window, results): (u16, &[Type]), code: Builder, linkage: Linkage<Machine>) -> Result<(Entry, Instance)> {
+    let function = unit.declare(name, Signature::new(vec![Machine::VALUE; usize::from(window) + 1], results.iter().copied()));
     unit.define(function, code);
     let instance = cx.load_with(&unit.finish()?, linkage)?;
     Ok((instance.entry(function), instance))
@@ -83,7 +98,7 @@ pub fn compile(cx: &mut HostContext<'_, Machine>, chunk: &Chunk, id: FunctionId,
         Some(native) => native.name.into(),
         None => format!("{}:{}", String::from_utf8_lossy(&short_name(&chunk.name)), chunk[id].first_line),
     };
-    let (entry, instance) = load(cx, unit, &name, convention.window, code, linkage)?;
+    let (entry, instance) = load(cx, unit, &name, (convention.window, &[Machine::VALUE]), code, linkage)?;
     Ok(Version { convention, entry, instance, strings, sites })
 }
 
@@ -101,13 +116,18 @@ pub fn compile_native(cx: &mut HostContext<'_, Machine>, convention: Convention,
             if stops { code.native_stopping(argc, rest as u8) } else { code.native(argc, rest as u8) }.return_open()
         }
     };
-    Ok(load(cx, UnitBuilder::new(), "native", convention.window, code, Linkage::new())?.0)
+    Ok(load(cx, UnitBuilder::new(), "native", (convention.window, &[Machine::VALUE]), code, Linkage::new())?.0)
 }
 
 /// Code that only calls its callee with so many arguments, and so leaves a frame that can be recognised.
-pub fn compile_relay(cx: &mut HostContext<'_, Machine>, argc: u16) -> Result<Entry> {
+pub fn compile_relay(cx: &mut HostContext<'_, Machine>, reason: Reason, argc: u16) -> Result<Entry> {
     let mut code = Builder::new();
     (0..=argc).for_each(|index| _ = code.get_local(Local::new(index.into())));
-    code.call(argc).return_open();
-    Ok(load(cx, UnitBuilder::new(), "relay", argc, code, Linkage::new())?.0)
+    code.call(argc);
+    let (_, results): (_, &[Type]) = match reason {
+        Reason::Test => (code.return_test(), &[Type::I32]),
+        Reason::Assignment => (code.return_nothing(), &[]),
+        _ => (code.return_open(), &[Machine::VALUE]),
+    };
+    Ok(load(cx, UnitBuilder::new(), "relay", (argc, results), code, Linkage::new())?.0)
 }

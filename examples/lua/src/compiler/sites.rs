@@ -34,6 +34,8 @@ pub enum Subject {
     Evaluating(ExprId),
     /// Finding the method of this call.
     Method(ExprId),
+    /// Doing the work of this call to `coroutine.yield`.
+    Yielding(ExprId),
     Assigning(ExprId),
     Declaring(VariableId),
     Iterating,

@@ -71,6 +71,21 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// For a few bytes this is sooner done than a call to `memcmp`.
+#[inline(always)]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            2..4 => ends_agree::<2>(a, b),
+            4..8 => ends_agree::<4>(a, b),
+            8..=16 => ends_agree::<8>(a, b),
+            _ => a == b,
+        }
+}
+
 impl Interner {
     pub fn forget_dead(&mut self, is_major: bool) {
         // SAFETY: the memory of a dead string is not used again until the collection is over.
@@ -105,7 +120,7 @@ impl Heap {
         let mut hasher = self.interner.hasher.build_hasher();
         hasher.write(bytes);
         let hash = hasher.finish() as u32;
-        if let Some(&text) = self.interner.all.find(widen(hash), |text| text.hash == hash && text.bytes() == bytes) {
+        if let Some(&text) = self.interner.all.find(widen(hash), |text| text.hash == hash && are_equal(text.bytes(), bytes)) {
             return Ok(text);
         }
         let mut text = self.long_string(bytes.len(), [bytes])?;

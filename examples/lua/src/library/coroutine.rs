@@ -1,7 +1,7 @@
 //! `coroutine`
 
 use super::register;
-use crate::heap::object::{DEAD, NORMAL, RUNNING, SUSPENDED, Thread};
+use crate::heap::object::{Builtin, DEAD, NORMAL, RUNNING, SUSPENDED, Thread};
 use crate::heap::table::Table;
 use crate::heap::value::{Gc, Value};
 use crate::runtime::native::{Call, Native, Reply};
@@ -32,7 +32,7 @@ static FUNCTIONS: &[Native] = &[
     Native::new("running", running),
     Native::new("status", |call| call.thread(1).and_then(|thread| call.give_string(status(thread)))),
     Native::new("wrap", wrap),
-    Native::script("yield", "(...) return yield(...) end"),
+    Native::script("yield", "(...) return yield(...) end").known_as(Builtin::Yield),
 ];
 
 pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {

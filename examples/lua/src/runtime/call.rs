@@ -2,7 +2,7 @@
 
 use vm_core::{Entry, Trap};
 
-use super::frames::Reason;
+use crate::compiler::Reason;
 use super::{Cx, Result, fail, link, threads};
 use crate::heap::event::Event;
 use crate::heap::object::MAX_NESTING;

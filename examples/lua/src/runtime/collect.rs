@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use super::frames::{self, Reason};
-use super::{Cx, Result, State, call, threads};
+use super::{Cx, Result, State, call, frames, threads};
+use crate::compiler::Reason;
 use crate::heap::OutOfMemory;
 use crate::heap::event::Event;
 use crate::heap::object::{MAX_NESTING, Resource};

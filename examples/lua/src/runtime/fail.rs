@@ -51,7 +51,10 @@ pub fn refused(cx: &mut Cx, refusal: Refusal) -> Error {
 pub fn convert(cx: &mut Cx, error: &Error) -> Option<Value> {
     let raised = match (error.trap(), error.kind()) {
         _ if error.downcast_ref::<OutOfMemory>().is_some() => None,
-        (Some(Trap::StackOverflow), _) => Some(here(cx, "stack overflow")),
+        (Some(Trap::StackOverflow), _) => {
+            cx.host_mut().collections.has_overflowed = true;
+            Some(here(cx, "stack overflow"))
+        }
         (Some(Trap::Message(message)), _) => Some(plain(cx, message.as_bytes())),
         (_, ErrorKind::Limit) => Some(here(cx, error.to_string())),
         _ => return None,

@@ -7,19 +7,12 @@ use hashbrown::HashMap;
 use vm_core::{Entry, Fiber, Local, Word};
 
 use super::Cx;
-use crate::compiler::sites::Site;
-use crate::compiler::{Convention, Version};
-use crate::heap::object::{Closure, Prototype, Thread};
+use crate::compiler::sites::{Site, Subject};
+use crate::compiler::{Convention, Reason, Version};
+use crate::heap::object::{Builtin, Closure, Prototype, Thread};
 use crate::heap::value::{Gc, Value};
 use crate::syntax::ast::{Chunk, Function, short_name};
 
-/// Why Rust has called a function that no instruction asked for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Reason {
-    Hook,
-    Finalizer,
-    MessageHandler,
-}
 
 /// What a function of the machine is.
 #[derive(Clone)]
@@ -28,6 +21,8 @@ pub enum Code {
     Native(Convention),
     /// It only passes a call on, and is hidden.
     Relay(Reason),
+    /// `coroutine.yield`, whose work a row has done with no call.
+    Yield,
 }
 
 #[derive(Default)]
@@ -35,7 +30,7 @@ pub struct Codes {
     all: HashMap<u64, Code>,
     /// For each convention, and whether the function stops.
     pub natives: HashMap<(Convention, bool), Entry>,
-    pub relays: HashMap<Reason, Entry>,
+    pub relays: [Option<Entry>; Reason::COUNT],
 }
 
 impl Codes {
@@ -97,11 +92,14 @@ impl Place {
 
 impl Frame {
     pub fn function(&self, cx: &Cx) -> Option<Gc<Closure>> {
-        cx.local::<Value>(self.fiber, self.depth, Local::new(0)).ok()?.as_function()
+        match self.place.code {
+            Code::Yield => cx.host().builtin(Builtin::Yield),
+            _ => cx.local::<Value>(self.fiber, self.depth, Local::new(0)).ok()?.as_function(),
+        }
     }
 
     pub fn is_tail_call(&self, cx: &Cx) -> bool {
-        cx.frame(self.fiber, self.depth).is_ok_and(|info| info.is_some_and(|info| info.is_tail_call()))
+        !matches!(self.place.code, Code::Yield) && cx.frame(self.fiber, self.depth).is_ok_and(|info| info.is_some_and(|info| info.is_tail_call()))
     }
 
     /// What a message starts with. `is_own` tells whether the error is this call's.
@@ -141,7 +139,11 @@ pub fn visit(cx: &Cx, thread: Gc<Thread>, mut visit: impl FnMut(Frame) -> Contro
     // It waits for its caller to be known.
     let mut inner: Option<Frame> = None;
     visit_places(cx, fiber, |place| {
-        if let Some(frame) = inner.take() {
+        if depth == 0 && fiber.is_some() && place.site().is_some_and(|site| matches!(site.subject, Subject::Yielding(_))) {
+            inner = Some(Frame { fiber, depth, place: Place { code: Code::Yield, site: 0 }, caller: None, is_hooked });
+        }
+        let is_for_row = matches!(place.code, Code::Relay(Reason::Test | Reason::Assignment));
+        if let Some(frame) = inner.take_if(|_| !is_for_row) {
             visit(Frame { caller: Some(place.clone()), ..frame })?;
         }
         let (is_hook, is_hidden) = (matches!(place.code, Code::Relay(Reason::Hook)), place.is_hidden());

@@ -2,10 +2,10 @@
 
 use vm_core::{Event, Hooks};
 
-use super::frames::{self, Code, Place, Reason};
+use super::frames::{self, Code, Place};
 use super::state::Transfer;
 use super::{Cx, Result, State, call};
-use crate::compiler::Arguments;
+use crate::compiler::{Arguments, Reason};
 use crate::heap::OutOfMemory;
 use crate::heap::object::Thread;
 use crate::heap::table::Table;

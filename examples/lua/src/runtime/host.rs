@@ -9,7 +9,7 @@ use super::index::{self, Found};
 use super::loops::{self, Loop};
 use super::results::MAX_VALUES;
 use super::{Cx, Result, State, call, collect, concatenate, fail, hooks, link, names, native, operators, threads};
-use crate::compiler::Rest;
+use crate::compiler::{Reason, Rest};
 use crate::heap::event::Event;
 use crate::heap::nodes::Node;
 use crate::heap::object::Thread;
@@ -20,15 +20,16 @@ use crate::heap::value::{Gc, Value};
 use crate::machine::Host;
 use crate::number;
 
-#[inline]
-fn done_or_pending(cx: &mut Cx, found: Found<Value>, argc: usize) -> Result<Value> {
-    match found {
-        Found::Done(value) => Ok(value),
-        Found::Method(method, receiver) => {
-            cx.host_mut().receiver = receiver;
-            operators::pending(cx, method, argc)
-        }
-    }
+/// Asks the running row to call a metamethod with so many arguments, and perhaps through a relay.
+#[inline(always)]
+fn done_or_pending(cx: &mut Cx, found: Found<Value>, argc: u16, relay: Option<Reason>) -> Result<Value> {
+    let (method, receiver) = match found {
+        Found::Done(value) => return Ok(value),
+        Found::Method(method, receiver) => (method, receiver),
+    };
+    cx.host_mut().receiver = receiver;
+    let direct = operators::pending(cx, method, argc.into())?;
+    relay.map_or(Ok(direct), |reason| link::relay(cx, reason, argc).map(Value::Pending))
 }
 
 impl Host for State {
@@ -108,8 +109,9 @@ impl Host for State {
     }
 
     fn operate(cx: &mut Cx, event: u8, a: Value, b: Value) -> Result<Value> {
-        let found = operators::operate(cx, Event::ALL[usize::from(event)], a, b)?;
-        done_or_pending(cx, found, 2)
+        let event = Event::ALL[usize::from(event)];
+        let found = operators::operate(cx, event, a, b)?;
+        done_or_pending(cx, found, 2, matches!(event, Event::Eq | Event::Lt | Event::Le).then_some(Reason::Test))
     }
 
     fn modulo(_: &mut Cx, x: f64, y: f64) -> f64 {
@@ -169,13 +171,13 @@ impl Host for State {
 
     fn index(cx: &mut Cx, object: Value, key: Value) -> Result<Value> {
         let found = index::find(cx, object, key)?;
-        done_or_pending(cx, found, 2)
+        done_or_pending(cx, found, 2, None)
     }
 
     fn assign(cx: &mut Cx, object: Value, key: Value, value: Value) -> Result<Value> {
         match index::store(cx, object, key, value)? {
             Found::Done(()) => Ok(Value::Nil),
-            Found::Method(method, receiver) => done_or_pending(cx, Found::Method(method, receiver), 3),
+            Found::Method(method, receiver) => done_or_pending(cx, Found::Method(method, receiver), 3, Some(Reason::Assignment)),
         }
     }
 

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use vm_core::{Entry, Word};
 
-use super::frames::{Code, Reason};
+use super::frames::Code;
 use super::names::Operand;
 use super::results::MAX_VALUES;
 use super::{Cx, Result, fail};
-use crate::compiler::{self, Arguments, Convention, MAX_COUNTED};
+use crate::compiler::{self, Arguments, Convention, MAX_COUNTED, Reason};
 use crate::heap::event::Event;
 use crate::heap::object::{Closure, ENTRIES, Prototype};
 use crate::heap::value::{Gc, Value};
@@ -122,13 +122,14 @@ fn native_entry(cx: &mut Cx, convention: Convention, stops: bool) -> Result<Entr
 }
 
 /// Code that takes a callee and `argc` arguments, which must be the same for each reason.
+#[inline]
 pub fn relay(cx: &mut Cx, reason: Reason, argc: u16) -> Result<Entry> {
-    if let Some(&entry) = cx.host().codes.relays.get(&reason) {
+    if let Some(entry) = cx.host().codes.relays[reason as usize] {
         return Ok(entry);
     }
-    let entry = compiler::compile_relay(cx, argc)?;
+    let entry = compiler::compile_relay(cx, reason, argc)?;
     let codes = &mut cx.host_mut().codes;
-    codes.relays.insert(reason, entry);
+    codes.relays[reason as usize] = Some(entry);
     codes.add(entry, Code::Relay(reason));
     Ok(entry)
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::frames::{self, Code, Frame, Place, Reason};
+use super::frames::{self, Code, Frame, Place};
 use super::{Cx, State};
+use crate::compiler::Reason;
 use crate::compiler::sites::Subject;
 use crate::heap::event::Event;
 use crate::heap::value::Value;
@@ -57,7 +58,7 @@ fn of_callee(caller: &Place) -> Option<Name> {
     }
     let (chunk, function, _) = caller.script()?;
     let event = match caller.site()?.subject {
-        Subject::Evaluating(id) => match chunk[id].kind {
+        Subject::Evaluating(id) | Subject::Yielding(id) => match chunk[id].kind {
             Kind::Call(callee, _) => return of_expression(chunk, function, callee),
             Kind::Method(_, ref parts) => return named("method", chunk.literal(parts[0])?),
             Kind::Index(..) => Event::Index,

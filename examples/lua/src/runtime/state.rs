@@ -1,11 +1,11 @@
 //! Everything that one Lua has, but for its Vm.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ptr;
 use std::rc::Rc;
 
+use hashbrown::HashMap;
 use slab::Slab;
 use vm_core::{Error, HostContext};
 
@@ -74,7 +74,7 @@ pub struct State {
     /// Where the API finds the context of the host function that runs the embedder's code.
     pub context: Rc<std::cell::Cell<*mut Cx<'static>>>,
     /// What the libraries and the API keep, each under its own type.
-    extensions: Vec<Rc<dyn Any>>,
+    extensions: Vec<(TypeId, Rc<dyn Any>)>,
 }
 
 pub struct Transfer {
@@ -88,6 +88,8 @@ pub struct Collections {
     pub major: u64,
     /// What the stacks took after the last one.
     pub stack_bytes: usize,
+    /// A stack has lacked room since the embedder's last call, and dead threads may be what fills it.
+    pub has_overflowed: bool,
 }
 
 impl State {
@@ -212,6 +214,10 @@ impl State {
         Ok(closure)
     }
 
+    pub fn builtin(&self, builtin: Builtin) -> Option<Gc<Closure>> {
+        self.builtins.iter().copied().find(|closure| closure.prototype().native.is_some_and(|native| native.builtin == builtin))
+    }
+
     /// Lets rows do the work of library functions in their place, which no hook would see.
     pub fn allow_builtins(&mut self, on: bool) {
         for closure in &mut self.builtins {
@@ -232,11 +238,12 @@ impl State {
     /// The one value of this type that the state has.
     #[inline]
     pub fn extension<T: Any + Default>(&mut self) -> Rc<T> {
-        if let Some(found) = self.extensions.iter().find(|extension| extension.is::<T>()) {
-            return Rc::clone(found).downcast().expect("it has that type");
+        if let Some((_, found)) = self.extensions.iter().find(|extension| extension.0 == TypeId::of::<T>()) {
+            // SAFETY: it is listed under its type.
+            return unsafe { Rc::from_raw(Rc::into_raw(Rc::clone(found)).cast()) };
         }
         let new = Rc::<T>::default();
-        self.extensions.push(new.clone());
+        self.extensions.push((TypeId::of::<T>(), new.clone()));
         new
     }
 

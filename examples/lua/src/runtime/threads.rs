@@ -16,7 +16,8 @@ pub fn start(cx: &mut Cx, mut thread: Gc<Thread>) -> Result<Value> {
         hooks::apply(cx, thread)?;
     }
     // The heap doesn't count stacks, and dead threads may have large ones.
-    if cx.fiber_bytes() / 2 > cx.host().collections.stack_bytes + (8 << 20) {
+    let slack = (cx.host().heap.pace.limit / 32).min(8 << 20);
+    if cx.fiber_bytes() / 2 > cx.host().collections.stack_bytes + slack {
         cx.host_mut().heap.pace.demand_major();
     }
     Ok(function.into())

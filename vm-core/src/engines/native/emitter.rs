@@ -230,6 +230,10 @@ pub trait NativeSite {
         self.builder().assume(boolean);
     }
 
+    fn cold_path(&mut self) {
+        self.builder().mark_cold();
+    }
+
     fn label(&mut self) -> Label {
         self.builder().label()
     }

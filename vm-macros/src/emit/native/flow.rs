@@ -6,7 +6,7 @@ use proc_macro2::Ident;
 use quote::quote;
 
 use super::writer::{MergePoint, Scalar, Scope, Variable, Writer, scalar_types, undefined};
-use crate::ir::{Expr, Kind, Ty, Unary};
+use crate::ir::{Expr, Kind, Ty, Unary, arms};
 
 /// The most operations that run for nothing to save a branch.
 const CHEAP: usize = 2;
@@ -60,6 +60,13 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn conditional(&mut self, expr: &Expr) -> Vec<Scalar> {
+        // That is what `matches!` comes to.
+        if let [test, yes, no] = &expr.args[..]
+            && expr.ty == Ty::Bool
+            && matches!((&yes.kind, &no.kind), (Kind::Integer(1), Kind::Integer(0)))
+        {
+            return self.value(test);
+        }
         if let [test, yes, no] = &expr.args[..]
             && !scalar_types(&expr.ty).is_empty()
             && [yes, no].iter().all(|arm| self.is_cheap(arm))
@@ -136,6 +143,9 @@ impl<'a> Writer<'a> {
     fn branch(&mut self, test: &Expr, when: bool, target: &Ident) {
         match (&test.kind, &test.args[..]) {
             (Kind::Unary(Unary::Not), [inner]) => self.branch(inner, !when, target),
+            (Kind::If, [inner, yes, no]) if matches!((&yes.kind, &no.kind), (Kind::Integer(1), Kind::Integer(0))) => {
+                self.branch(inner, when, target);
+            }
             (Kind::And | Kind::Or, sides) if matches!(test.kind, Kind::Or) == when => {
                 for side in sides {
                     self.branch(side, when, target);
@@ -147,6 +157,23 @@ impl<'a> Writer<'a> {
                     self.branch(side, !when, &after);
                 }
                 self.branch(last, when, target);
+                self.run(quote!(e.bind(#after)));
+            }
+            (Kind::If, args @ [cases @ .., otherwise]) if !arms(args).any(|arm| arm.diverges) => {
+                let after = self.label();
+                for case in cases.chunks(2) {
+                    if let Kind::Integer(outcome) = case[1].kind {
+                        let decided = if (outcome != 0) == when { target } else { &after };
+                        self.branch(&case[0], true, decided);
+                        continue;
+                    }
+                    let next = self.label();
+                    self.branch(&case[0], false, &next);
+                    self.branch(&case[1], when, target);
+                    self.run(quote!(e.goto(#after)));
+                    self.run(quote!(e.bind(#next)));
+                }
+                self.branch(otherwise, when, target);
                 self.run(quote!(e.bind(#after)));
             }
             (Kind::Sequence, [steps @ .., last]) => {

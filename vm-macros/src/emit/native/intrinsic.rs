@@ -73,6 +73,7 @@ impl Writer<'_> {
                 let (words, is_rethrow) = (self.words(&args[0]), intrinsic == Intrinsic::Rethrow);
                 self.run(quote!(e.throw(&[#(#words),*], #is_rethrow)));
             }
+            Intrinsic::ColdPath => self.run(quote!(e.cold_path())),
             _ if intrinsic.definition().takes(Param::Env) => self.call(intrinsic, args),
             _ => {
                 return Vec::from_iter(

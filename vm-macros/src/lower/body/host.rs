@@ -112,10 +112,15 @@ impl Lowerer<'_, '_, '_> {
                 _ => args.push(self.expect(arg, ty)),
             }
         }
-        let number = self.facts.host_calls;
-        self.facts.host_calls += 1;
+        let number = self.number_slow_path();
         self.rewrite(node, Rewrite::HostCall(index, number));
         Expr::new(Kind::HostCall(index, Some(number)), args, function.result.clone())
+    }
+
+    /// Numbers a place at which the row might be deferred.
+    pub(super) fn number_slow_path(&mut self) -> u32 {
+        self.facts.slow_paths += 1;
+        self.facts.slow_paths - 1
     }
 
     fn has_enum_window(&self) -> bool {

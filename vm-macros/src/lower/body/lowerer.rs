@@ -69,7 +69,7 @@ pub struct Facts {
     /// Each intrinsic that it calls, with its place.
     pub intrinsics: Vec<(ir::Intrinsic, Text)>,
     pub continuations: Vec<Continuation>,
-    pub host_calls: u32,
+    pub slow_paths: u32,
     /// The first code that never runs.
     unreachable: Option<Unreachable>,
 }

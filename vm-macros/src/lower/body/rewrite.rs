@@ -34,8 +34,9 @@ pub enum Rewrite {
     Intrinsic(SiteCall),
     /// `host` in `host.field`.
     Host,
-    /// With its number among those of its row.
+    /// These two have their numbers among the slow paths of their row.
     HostCall(usize, u32),
+    ColdPath(u32),
     /// `?` on a host call.
     Try,
     WindowLen,
@@ -62,6 +63,11 @@ pub struct Rewriter<'a> {
     pub is_safepoint: bool,
     /// No local changes before the row reads or replaces it.
     pub sees_locals_unchanged: bool,
+}
+
+fn defer(slow_path: u32) -> TokenStream {
+    let bit = 1u64.unbounded_shl(slow_path);
+    quote!(if const { __Site::DEFERS && __DEFERRABLE & #bit != 0 } { return __vm::Flow::Deferred; })
 }
 
 impl VisitMut for Rewriter<'_> {
@@ -157,6 +163,10 @@ impl Rewriter<'_> {
             (Rewrite::HostCall(index, number), Node::MethodCall(call)) => {
                 Some(self.host_call(*index, *number, call))
             }
+            (&Rewrite::ColdPath(number), _) => {
+                let defer = defer(number);
+                Some(block(quote!(__vm::cold_path(); #defer)))
+            }
             (Rewrite::Try, Node::Try(attempt)) => Some((*attempt.expr).clone()),
             (Rewrite::WindowLen, _) => {
                 let slots = self
@@ -226,9 +236,7 @@ impl Rewriter<'_> {
 
     fn host_call(&self, index: usize, number: u32, call: &syn::ExprMethodCall) -> Node {
         let function = &self.declarations.host_functions[index];
-        let bit = 1u64.unbounded_shl(number);
-        let defer = quote!(if const { __Site::DEFERS && __DEFERRABLE & #bit != 0 } { return __vm::Flow::Deferred; });
-        let (mut lets, mut moves, mut words) = (vec![defer], Vec::new(), Vec::new());
+        let (mut lets, mut moves, mut words) = (vec![defer(number)], Vec::new(), Vec::new());
         for (arg, (name, ty)) in call.args.iter().zip(&function.params) {
             let name = format_ident!("__arg_{}", name);
             if let Ty::Slice { .. } = ty {

@@ -124,6 +124,18 @@ fn return_to_rust(asm: &mut Assembler) {
     dynasm!(asm; .arch x64; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret);
 }
 
+/// The CPU predicts returns from a stack of its own. If the calls from `rsp` up to `rdx` stayed on it, every
+/// later return would be mispredicted. So each returns, to the next instruction, unless they are too many.
+fn drop_predicted_returns(asm: &mut Assembler) {
+    dynasm!(asm; .arch x64; lea rcx, [rsp + 32]; cmp rcx, rdx);
+    unless(asm, code::BELOW, |asm| {
+        let start = asm.position();
+        dynasm!(asm; .arch x64; lea rcx, [rip + 5]; mov [rsp], rcx; ret; cmp rsp, rdx);
+        let back = start as i64 - asm.position() as i64 - 2;
+        dynasm!(asm; .arch x64; jb BYTE back as i8);
+    });
+}
+
 /// Publishes the frame and calls `rax`. Compiled code does not keep the stack aligned.
 fn call_rust(asm: &mut Assembler, config: &TrampolineConfig) {
     const RECORD: Reg = Reg(13);
@@ -152,12 +164,10 @@ fn call_rust(asm: &mut Assembler, config: &TrampolineConfig) {
         .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
     dynasm!(asm; .arch x64; mov rdi, r12; mov r14, rsp; and rsp, -16; call rax; mov rsp, r14; test eax, eax);
     unless(asm, code::EQUAL, |asm| {
-        copy(
-            asm,
-            Width::I64,
-            RSP,
-            Operand::Mem(Address::at(RECORD, config.entry_pointer)),
-        );
+        let entry = Operand::Mem(Address::at(RECORD, config.entry_pointer));
+        copy(asm, Width::I64, RDX, entry);
+        drop_predicted_returns(asm);
+        dynasm!(asm; .arch x64; mov rsp, rdx);
         return_to_rust(asm);
     });
     config

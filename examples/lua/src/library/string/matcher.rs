@@ -62,7 +62,7 @@ impl<'a> Matcher<'a> {
         let ([Item::Close(_), next, ..] | [next, ..]) = items else { return true };
         match next {
             Item::Byte(byte) => self.text.get(at) == Some(byte),
-            Item::One(set) | Item::Longest(set, 1) => self.has(set, at),
+            Item::One(set) | Item::Longest(set, 1) | Item::Run(set, 1) => self.has(set, at),
             Item::End => at == self.text.len(),
             _ => true,
         }
@@ -88,13 +88,14 @@ impl<'a> Matcher<'a> {
                         return Ok(Some(end));
                     }
                 }
-                Item::Longest(ref set, least) => {
+                Item::Longest(ref set, least) | Item::Run(ref set, least) => {
                     let count = text[at..].iter().take_while(|&&byte| set.has(byte)).count();
                     self.steps -= count as i64;
                     if count < least.into() {
                         return Ok(None);
-                    } else if items.is_empty() {
-                        return Ok(Some(at + count));
+                    } else if matches!(item, Item::Run(..)) {
+                        at += count;
+                        continue;
                     }
                     for next in (at + usize::from(least) + 1..at + count + 1).rev() {
                         if self.may_start(items, next)

@@ -12,6 +12,8 @@ pub enum Item {
     Optional(Set),
     /// With the least number of bytes, 0 or 1.
     Longest(Set, u8),
+    /// The same, where giving a byte back could not help what follows.
+    Run(Set, u8),
     Shortest(Set),
     Open(u8),
     Close(u8),
@@ -91,6 +93,14 @@ impl Set {
         self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
     }
 
+    fn with(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    fn is_apart_from(self, other: Self) -> bool {
+        self.0.iter().zip(other.0).all(|(own, other)| own & other == 0)
+    }
+
     fn inverted(self) -> Self {
         Self(self.0.map(|word| !word))
     }
@@ -126,7 +136,7 @@ fn bracketed(text: &mut &[u8]) -> Result<Set, Mistake> {
             [low, b'-', high, ..] => (Set::of(&[(low, high)]), 3),
             [byte, ..] => (Set::of(&[(byte, byte)]), 1),
         };
-        (set, rest) = (Set(std::array::from_fn(|word| set.0[word] | more.0[word])), &rest[len..]);
+        (set, rest) = (set.with(more), &rest[len..]);
     }
 }
 
@@ -140,12 +150,23 @@ impl Pattern {
             let item = pattern.item(&mut text).unwrap_or_else(Item::Mistake);
             pattern.items.push(item);
         }
-        pattern.first = match pattern.items.iter().find(|item| !matches!(item, Item::Open(_) | Item::Position(_))) {
-            Some(&(Item::Byte(byte) | Item::Balanced(byte, _))) => Some(Set::of(&[(byte, byte)])),
-            Some(&(Item::One(set) | Item::Longest(set, 1))) => Some(set),
-            _ => None,
-        };
-        pattern
+        // The bytes that the items after each can start with, and whether they match wherever they start.
+        let (mut first, mut always_matches) = (None::<Set>, true);
+        for item in pattern.items.iter_mut().rev() {
+            if let Item::Longest(set, least) = *item
+                && (always_matches || first.is_some_and(|first| first.is_apart_from(set)))
+            {
+                *item = Item::Run(set, least);
+            }
+            (first, always_matches) = match *item {
+                Item::Open(_) | Item::Close(_) | Item::Position(_) => (first, always_matches),
+                Item::Byte(byte) | Item::Balanced(byte, _) => (Some(Set::of(&[(byte, byte)])), false),
+                Item::One(set) | Item::Longest(set, 1) | Item::Run(set, 1) => (Some(set), false),
+                Item::Optional(set) | Item::Longest(set, _) | Item::Run(set, _) | Item::Shortest(set) => (first.map(|first| first.with(set)), always_matches),
+                _ => (None, false),
+            };
+        }
+        Self { first, ..pattern }
     }
 
     fn item(&mut self, text: &mut &[u8]) -> Result<Item, Mistake> {

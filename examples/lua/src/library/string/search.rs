@@ -22,6 +22,8 @@ const MAX_CACHED: usize = 256;
 
 struct Parsed {
     source: Box<[u8]>,
+    /// Where its string was, and after how many collections. Until the next, no other string can be there.
+    seen: (Gc<Str>, u64),
     can_anchor: bool,
     pattern: Rc<Pattern>,
 }
@@ -35,23 +37,34 @@ impl Default for Cache {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn parsed(call: &mut Call, source: Gc<Str>, can_anchor: bool) -> Result<Rc<Pattern>> {
-    let (cache, bytes) = (call.state().extension::<Cache>(), source.bytes());
+    let state = call.state();
+    let (cache, seen) = (state.extension::<Cache>(), (source, state.collections.minor + state.collections.major));
     let place = &cache.0[source.raw().addr() / 8 % cache.0.len()];
-    if let Some(known) = place.borrow().as_ref().filter(|known| *known.source == *bytes && known.can_anchor == can_anchor) {
+    if let Some(known) = &mut *place.borrow_mut()
+        && known.can_anchor == can_anchor
+        && (known.seen == seen || *known.source == *source.bytes())
+    {
+        known.seen = seen;
         return Ok(Rc::clone(&known.pattern));
     }
+    parse_into(call, place, seen, can_anchor)
+}
+
+#[cold]
+fn parse_into(call: &mut Call, place: &RefCell<Option<Parsed>>, seen: (Gc<Str>, u64), can_anchor: bool) -> Result<Rc<Pattern>> {
+    let bytes = seen.0.bytes();
     call.cx.charge_fuel(bytes.len() as u64)?;
     text::reserve(call.cx, bytes.len().saturating_mul(size_of::<Item>()))?;
     let pattern = Rc::new(Pattern::parse(bytes, can_anchor));
     if bytes.len() <= MAX_CACHED {
-        place.replace(Some(Parsed { source: bytes.into(), can_anchor, pattern: Rc::clone(&pattern) }));
+        place.replace(Some(Parsed { source: bytes.into(), seen, can_anchor, pattern: Rc::clone(&pattern) }));
     }
     Ok(pattern)
 }
 
-#[inline]
+#[inline(always)]
 fn search(call: &mut Call, matcher: &mut Matcher, start: usize, last_end: Option<usize>) -> Result<Option<Range<usize>>> {
     let steps = call.cx.fuel().map_or(i64::MAX, |fuel| (fuel as i64).saturating_mul(STEPS_PER_FUEL));
     matcher.steps = steps;
@@ -64,7 +77,7 @@ fn search(call: &mut Call, matcher: &mut Matcher, start: usize, last_end: Option
 }
 
 /// A pattern with no captures has the whole match as its first.
-#[inline]
+#[inline(always)]
 fn capture(call: &mut Call, matcher: &Matcher, whole: &Range<usize>, index: usize) -> Result<Value> {
     let bytes = match matcher.pattern.captures.get(index) {
         Some(Capture::Text) => matcher.captured(index),
@@ -127,7 +140,7 @@ pub fn gmatch(call: &mut Call) -> Result<Reply> {
 
 fn next_match(call: &mut Call) -> Result<Reply> {
     let function = call.function;
-    let [Value::Str(text), Value::Str(source), Value::Int(start), has_matched] = [0, 1, 2, 3].map(|index| function.upvalue(index)) else {
+    let [Value::Str(text), Value::Str(source), Value::Int(start), has_matched] = [function.upvalue(0), function.upvalue(1), function.upvalue(2), function.upvalue(3)] else {
         unreachable!("no script can change the upvalues of a native function");
     };
     let (pattern, start) = (parsed(call, Gc::new(source), false)?, start as usize);
@@ -212,7 +225,8 @@ pub fn gsub(call: &mut Call) -> Result<Reply> {
             (count, copied) = (count + 1, whole.end);
             call.cx.charge_fuel(1)?;
         }
-        if has_changed { append(call, out, &bytes[copied..]) } else { Ok(out.clear()) }
+        out.truncate(if has_changed { out.len() } else { 0 });
+        append(call, out, if has_changed { &bytes[copied..] } else { &[] })
     })?;
     call.give_all(&[if has_changed { changed } else { original.into() }, count.into()])
 }

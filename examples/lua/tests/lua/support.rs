@@ -1,0 +1,40 @@
+//! The ways to run a script.
+
+use std::path::Path;
+
+use assert_cmd::Command;
+use opforge_lua::{Engine, Lua, Options};
+
+pub fn command() -> Command {
+    let mut command = assert_cmd::cargo_bin_cmd!("opforge-lua");
+    for name in ["LUA_INIT", "LUA_INIT_5_4", "LUA_PATH", "LUA_PATH_5_4"] {
+        command.env_remove(name);
+    }
+    command
+}
+
+pub fn engines() -> impl Iterator<Item = Engine> {
+    Engine::ALL.iter().copied().filter(|engine| engine.is_available())
+}
+
+/// A state on each engine that runs code in its own way.
+pub fn states(options: Options) -> impl Iterator<Item = Lua> {
+    let main = [Engine::Switch, Engine::Direct, Engine::Jit, Engine::Tiered];
+    let engines = engines().filter(move |engine| main.contains(engine));
+    engines.map(move |engine| Lua::with(options.clone().engine(engine)).unwrap())
+}
+
+/// The flags for every engine, and for `tiered` when it compiles almost at once.
+pub fn setups() -> Vec<String> {
+    let named = engines().map(|engine| format!("--engine {engine}"));
+    named.chain(["--jit-threshold 1".into()]).collect()
+}
+
+/// What a script that must succeed prints.
+#[track_caller]
+pub fn output_of(script: &Path, flags: &str) -> String {
+    let output = command().args(flags.split(' ')).arg(script).output().unwrap();
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{} with {flags}: {}\n{complaint}", script.display(), output.status);
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
