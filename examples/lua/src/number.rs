@@ -66,7 +66,9 @@ impl Operator {
                 _ => !x,
             }));
         }
-        if let (Number::Int(x), Number::Int(y), false) = (a, b, matches!(self, Self::Div | Self::Pow)) {
+        if let (Number::Int(x), Number::Int(y), false) =
+            (a, b, matches!(self, Self::Div | Self::Pow))
+        {
             let rounds_down = || x.wrapping_rem(y) != 0 && (x < 0) != (y < 0);
             return Ok(Number::Int(match self {
                 Self::Add => x.wrapping_add(y),
@@ -105,11 +107,20 @@ fn shift_left(x: i64, by: i64) -> i64 {
 pub fn modulo(x: f64, y: f64) -> f64 {
     // Whole numbers are common, and the general case takes a step for each bit.
     let (whole_x, whole_y) = (x as i64, y as i64);
-    if whole_x > 0 && whole_y > 0 && x.max(y) < TWO_TO_63 && whole_x as f64 == x && whole_y as f64 == y {
+    if whole_x > 0
+        && whole_y > 0
+        && x.max(y) < TWO_TO_63
+        && whole_x as f64 == x
+        && whole_y as f64 == y
+    {
         return (whole_x % whole_y) as f64;
     }
     let rest = x % y;
-    if rest != 0.0 && (rest < 0.0) != (y < 0.0) { rest + y } else { rest }
+    if rest != 0.0 && (rest < 0.0) != (y < 0.0) {
+        rest + y
+    } else {
+        rest
+    }
 }
 
 #[inline]
@@ -161,7 +172,10 @@ impl Number {
             return None;
         }
         let text = str::from_utf8(&text[start..=end]).ok()?;
-        text.parse().map(Self::Int).or_else(|_| text.parse().map(Self::Float)).ok()
+        text.parse()
+            .map(Self::Int)
+            .or_else(|_| text.parse().map(Self::Float))
+            .ok()
     }
 
     /// Appends what `tostring` gives.
@@ -171,7 +185,10 @@ impl Number {
             Self::Float(x) => {
                 let start = out.len();
                 write_float(x, out);
-                if out[start..].iter().all(|&byte| byte == b'-' || byte.is_ascii_digit()) {
+                if out[start..]
+                    .iter()
+                    .all(|&byte| byte == b'-' || byte.is_ascii_digit())
+                {
                     out.extend_from_slice(b".0");
                 }
             }
@@ -227,7 +244,9 @@ fn parse_hexadecimal(text: &[u8]) -> Option<Number> {
     } else if let Some(power) = power {
         let (is_negative, digits) = split_sign(power);
         digits.first()?;
-        let size = digits.iter().try_fold(0i64, |size, &byte| Some((size * 10 + i64::from(char::from(byte).to_digit(10)?)).min(1 << 40)))?;
+        let size = digits.iter().try_fold(0i64, |size, &byte| {
+            Some((size * 10 + i64::from(char::from(byte).to_digit(10)?)).min(1 << 40))
+        })?;
         exponent += if is_negative { -size } else { size };
     } else if !has_point {
         return Some(Number::Int(wrapped as i64));
@@ -264,7 +283,9 @@ pub fn write_exponential(x: f64, precision: usize, out: &mut Vec<u8>) -> i32 {
     _ = write!(out, "{x:.precision$e}");
     let at = out.iter().rposition(|&byte| byte == b'e').unwrap_or(0);
     let (is_negative, digits) = split_sign(&out[at + 1..]);
-    let size = digits.iter().fold(0, |size, digit| size * 10 + i32::from(digit - b'0'));
+    let size = digits
+        .iter()
+        .fold(0, |size, digit| size * 10 + i32::from(digit - b'0'));
     out.truncate(at + 1);
     _ = write!(out, "{}{size:02}", if is_negative { '-' } else { '+' });
     if is_negative { -size } else { size }
@@ -283,12 +304,18 @@ pub fn write_general(x: f64, precision: usize, keeps_zeros: bool, out: &mut Vec<
         }
         match usize::try_from(exponent) {
             Ok(whole) => out.insert(start + whole + 1, b'.'),
-            Err(_) => drop(out.splice(start..start, b"0.000"[..(1 - exponent) as usize].iter().copied())),
+            Err(_) => drop(out.splice(
+                start..start,
+                b"0.000"[..(1 - exponent) as usize].iter().copied(),
+            )),
         }
         end = out.len();
     }
     if !keeps_zeros && out[start..end].contains(&b'.') {
-        let last = out[..end].iter().rposition(|&byte| byte != b'0').unwrap_or(0);
+        let last = out[..end]
+            .iter()
+            .rposition(|&byte| byte != b'0')
+            .unwrap_or(0);
         out.drain(last + usize::from(out[last] != b'.')..end);
     }
 }
@@ -298,9 +325,15 @@ pub fn write_utf8(code: u32, out: &mut Vec<u8>) {
     if code < 0x80 {
         return out.push(code as u8);
     }
-    let tails = (1..5).find(|tails| code >> (5 * tails + 6) == 0).unwrap_or(5);
+    let tails = (1..5)
+        .find(|tails| code >> (5 * tails + 6) == 0)
+        .unwrap_or(5);
     out.push((0xff80u32 >> tails | code >> (6 * tails)) as u8);
-    out.extend((0..tails).rev().map(|tail| 0x80 | (code >> (6 * tail) & 0x3f) as u8));
+    out.extend(
+        (0..tails)
+            .rev()
+            .map(|tail| 0x80 | (code >> (6 * tail) & 0x3f) as u8),
+    );
 }
 
 /// Appends a finite float that is not negative as `%f` does.

@@ -280,7 +280,9 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
     let is_exclusive = !is_traced && function.params.iter().filter(is_slice).count() == 1;
 
     let (mut before, mut args, mut after) = (Vec::new(), Vec::new(), Vec::new());
-    let mut words = (0..).map(number).map(|position| quote!(__words.get(#position)));
+    let mut words = (0..)
+        .map(number)
+        .map(|position| quote!(__words.get(#position)));
     for (name, ty) in &function.params {
         let word = words.next();
         if ty.is_enum() {

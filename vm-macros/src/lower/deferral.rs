@@ -27,13 +27,23 @@ struct Walk<'a> {
 
 /// A bit for each call that can be deferred, by its number in the row. It is 0 if every path has one.
 pub fn deferrable_calls(body: &Expr, helpers: &[Helper]) -> u64 {
-    let mut walk = Walk { helpers, early: 0, late: 0, looping: Paths::None, leaves: false };
+    let mut walk = Walk {
+        helpers,
+        early: 0,
+        late: 0,
+        looping: Paths::None,
+        leaves: false,
+    };
     // A call that proves late lets paths go on that were thought to end there.
     loop {
         let late = walk.late;
         let end = walk.after(body, Paths::Unchanged);
         if walk.late == late {
-            return if walk.leaves || end != Paths::None { walk.early & !late } else { 0 };
+            return if walk.leaves || end != Paths::None {
+                walk.early & !late
+            } else {
+                0
+            };
         }
     }
 }
@@ -61,7 +71,8 @@ impl Walk<'_> {
             }
             (Kind::And | Kind::Or, [first, rest @ ..]) => {
                 let first = self.after(first, before);
-                rest.iter().fold(first, |paths, next| paths.max(self.after(next, paths)))
+                rest.iter()
+                    .fold(first, |paths, next| paths.max(self.after(next, paths)))
             }
             (Kind::Loop, [body]) => {
                 let again = before.max(self.after(body, before)).max(self.looping);
@@ -73,7 +84,9 @@ impl Walk<'_> {
             }
             (kind, args) => {
                 self.late |= slow_path(expr);
-                let paths = args.iter().fold(before, |paths, arg| self.after(arg, paths));
+                let paths = args
+                    .iter()
+                    .fold(before, |paths, arg| self.after(arg, paths));
                 match *kind {
                     _ if paths == Paths::None => paths,
                     Kind::Break(_) | Kind::Continue(_) => {

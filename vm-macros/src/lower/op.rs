@@ -83,8 +83,13 @@ impl RowLowerer<'_, '_, '_> {
             opcode_role = role(&shape, &function, self.helpers);
         }
         // Starting again would drop what owns twice.
-        let can_defer = inlined.unsupported.is_none() && !facts.has_opaque && !self.globals.declarations.owns();
-        let deferrable_calls = if can_defer { deferrable_calls(&function.body, self.helpers) } else { 0 };
+        let can_defer =
+            inlined.unsupported.is_none() && !facts.has_opaque && !self.globals.declarations.owns();
+        let deferrable_calls = if can_defer {
+            deferrable_calls(&function.body, self.helpers)
+        } else {
+            0
+        };
         let lowered = self.restrict(row, &shape, function, inlined.unsupported, &mut facts);
         let properties = facts.properties;
         let (ident, variant) = checked

@@ -20,7 +20,10 @@ use crate::runtime::{self, Cx, State, call, collect, fail, text, traceback};
 pub type Callback = Box<dyn Fn(&Lua, Vec<Value>) -> Result<Vec<Value>>>;
 
 static CALLBACK: Native = Native::new("?", run_callback).with_upvalues(&["closure"]);
-static DESCRIBE: Native = Native::new("__tostring", |call| call.userdata::<Error>(1, "error").and_then(|error| call.give_string(error.to_string())));
+static DESCRIBE: Native = Native::new("__tostring", |call| {
+    call.userdata::<Error>(1, "error")
+        .and_then(|error| call.give_string(error.to_string()))
+});
 /// The message handler of the embedder's calls.
 pub static NOTE_TRACEBACK: Native = Native::new("?", note_traceback);
 
@@ -39,7 +42,10 @@ struct Shared {
 struct Panicked;
 
 pub fn install(state: &mut State, lua: &Lua) {
-    state.extension::<Shared>().lua.replace(Rc::downgrade(&lua.0));
+    state
+        .extension::<Shared>()
+        .lua
+        .replace(Rc::downgrade(&lua.0));
 }
 
 /// A function of a native whose one upvalue is this Rust value.
@@ -59,16 +65,38 @@ pub fn create_function(lua: &Lua, callback: Callback) -> Result<Function> {
 }
 
 /// Runs the closure that a native has with the call's arguments.
-pub fn lend<C: Any, T>(call: &mut Call, body: impl FnOnce(&C, &Lua, Vec<Value>) -> Result<T>) -> runtime::Result<(Lua, T)> {
+pub fn lend<C: Any, T>(
+    call: &mut Call,
+    body: impl FnOnce(&C, &Lua, Vec<Value>) -> Result<T>,
+) -> runtime::Result<(Lua, T)> {
     let shared = call.state().extension::<Shared>();
-    let lua = shared.lua.borrow().upgrade().map(Lua).ok_or_else(|| call.error("the state is being closed"))?;
-    let closure = call.function.upvalue(0).downcast::<C>().expect("no script can change the upvalues of a native function");
+    let lua = shared
+        .lua
+        .borrow()
+        .upgrade()
+        .map(Lua)
+        .ok_or_else(|| call.error("the state is being closed"))?;
+    let closure = call
+        .function
+        .upvalue(0)
+        .downcast::<C>()
+        .expect("no script can change the upvalues of a native function");
     // Strings are copied.
-    let bytes = call.args.iter().filter_map(|arg| arg.as_string()).fold(0usize, |sum, text| sum.saturating_add(text.bytes().len()));
+    let bytes = call
+        .args
+        .iter()
+        .filter_map(|arg| arg.as_string())
+        .fold(0usize, |sum, text| sum.saturating_add(text.bytes().len()));
     call.cx.charge_fuel((bytes / 64 + call.args.len()) as u64)?;
     text::reserve(call.cx, bytes)?;
-    let args = call.args.iter().map(|&arg| Value::of_raw(&lua, arg)).collect();
-    match collect::lending(call.cx, || panic::catch_unwind(AssertUnwindSafe(|| body(&closure, &lua, args)))) {
+    let args = call
+        .args
+        .iter()
+        .map(|&arg| Value::of_raw(&lua, arg))
+        .collect();
+    match collect::lending(call.cx, || {
+        panic::catch_unwind(AssertUnwindSafe(|| body(&closure, &lua, args)))
+    }) {
         Ok(Ok(outcome)) => Ok((lua, outcome)),
         Ok(Err(Error::BadValue { position, cause })) => Err(call.bad(position, cause)),
         Ok(Err(error)) => Err(raise(call.cx, error)),
@@ -87,7 +115,9 @@ fn run_callback(call: &mut Call) -> runtime::Result<Reply> {
 
 /// Makes the open list of a Rust function's results, or raises its error.
 pub fn open_list(lua: &Lua, cx: &mut Cx, results: Result<Vec<Value>>) -> runtime::Result<Raw> {
-    let raw = results.and_then(|results| lua.raw_values(cx, &results)).map_err(|error| raise(cx, error))?;
+    let raw = results
+        .and_then(|results| lua.raw_values(cx, &results))
+        .map_err(|error| raise(cx, error))?;
     if raw.len() > MAX_VALUES {
         return Err(fail::plain(cx, "too many results"));
     }
@@ -97,7 +127,11 @@ pub fn open_list(lua: &Lua, cx: &mut Cx, results: Result<Vec<Value>>) -> runtime
 
 fn raise(cx: &mut Cx, error: Error) -> vm_core::Error {
     let wrap = |state: &mut State, error: Error| -> std::result::Result<Raw, OutOfMemory> {
-        let (wrapped, meta, describe) = (state.heap.userdata(Rc::new(error), None)?.into(), state.registered("error")?, state.native(&DESCRIBE, &[])?);
+        let (wrapped, meta, describe) = (
+            state.heap.userdata(Rc::new(error), None)?.into(),
+            state.registered("error")?,
+            state.native(&DESCRIBE, &[])?,
+        );
         meta.set_named(&mut state.heap, DESCRIBE.name, describe)?;
         state.set_metatable(wrapped, Some(meta));
         Ok(wrapped)
@@ -106,7 +140,9 @@ fn raise(cx: &mut Cx, error: Error) -> vm_core::Error {
         Error::OutOfFuel => Trap::OutOfFuel.into(),
         Error::Memory => OutOfMemory.into(),
         Error::Exit { status, closes } => vm_core::Error::host(Exit { status, closes }),
-        Error::External(_) => wrap(cx.host_mut(), error).map_or_else(Into::into, |wrapped| cx.throw(wrapped)),
+        Error::External(_) => {
+            wrap(cx.host_mut(), error).map_or_else(Into::into, |wrapped| cx.throw(wrapped))
+        }
         _ => fail::plain(cx, error.to_string()),
     }
 }
@@ -114,7 +150,10 @@ fn raise(cx: &mut Cx, error: Error) -> vm_core::Error {
 fn note_traceback(call: &mut Call) -> runtime::Result<Reply> {
     let (mut out, thread) = (Vec::new(), call.state().running());
     traceback::write(call.cx, thread, 1, &mut out);
-    call.state().extension::<Shared>().traceback.replace(Some(String::from_utf8_lossy(&out).into_owned()));
+    call.state()
+        .extension::<Shared>()
+        .traceback
+        .replace(Some(String::from_utf8_lossy(&out).into_owned()));
     call.give(call.arg(1))
 }
 
@@ -127,7 +166,9 @@ pub fn settle<T>(cx: &mut Cx, outcome: runtime::Result<std::result::Result<T, Ra
     };
     let shared = cx.host_mut().extension::<Shared>();
     let (payload, traceback) = (shared.panic.take(), shared.traceback.take());
-    payload.into_iter().for_each(|payload| panic::resume_unwind(payload));
+    payload
+        .into_iter()
+        .for_each(|payload| panic::resume_unwind(payload));
     let problem = problem.map_err(Error::of_machine)?;
     if let Some(error) = problem.downcast::<Error>() {
         return Err(Error::clone(&error));
@@ -135,13 +176,19 @@ pub fn settle<T>(cx: &mut Cx, outcome: runtime::Result<std::result::Result<T, Ra
         return Err(Error::Memory);
     }
     let mut message = Vec::new();
-    let describes_itself = !problem.write_text(&mut message) && cx.host().metamethod(problem, Event::ToString).is_some();
+    let describes_itself = !problem.write_text(&mut message)
+        && cx.host().metamethod(problem, Event::ToString).is_some();
     if describes_itself {
-        let written = call::holding(cx, &[problem], |cx| call::protected(cx, Raw::Nil, |cx| text::write(cx, problem, &mut message)));
+        let written = call::holding(cx, &[problem], |cx| {
+            call::protected(cx, Raw::Nil, |cx| text::write(cx, problem, &mut message))
+        });
         _ = written.map_err(Error::of_machine)?;
     }
     if message.is_empty() && problem.as_string().is_none() {
         message = format!("(error object is a {} value)", problem.type_name()).into();
     }
-    Err(Error::Runtime { message: String::from_utf8_lossy(&message).into_owned(), traceback: traceback.filter(|_| !describes_itself) })
+    Err(Error::Runtime {
+        message: String::from_utf8_lossy(&message).into_owned(),
+        traceback: traceback.filter(|_| !describes_itself),
+    })
 }

@@ -1,7 +1,5 @@
 //! Source text on its way to being run.
 
-
-
 use super::{Error, FromLua, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table, Value};
 use crate::runtime::load;
 
@@ -18,7 +16,12 @@ pub struct Chunk<'a> {
 impl Lua {
     /// A chunk that is yet to be compiled. Binary chunks are as safe as text.
     pub fn load<'a>(&'a self, source: &'a (impl AsRef<[u8]> + ?Sized)) -> Chunk<'a> {
-        Chunk { lua: self, source: source.as_ref(), name: "=chunk".into(), environment: self.globals() }
+        Chunk {
+            lua: self,
+            source: source.as_ref(),
+            name: "=chunk".into(),
+            environment: self.globals(),
+        }
     }
 
     /// The same for the contents of a file, which may start with a byte-order mark or a `#!` line.
@@ -30,21 +33,36 @@ impl Lua {
 impl Chunk<'_> {
     /// Names it in messages. As in Lua, `@` starts the name of a file, and `=` any other.
     pub fn set_name(self, name: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// Gives it another table of globals.
     pub fn set_environment(self, environment: Table) -> Self {
-        Self { environment, ..self }
+        Self {
+            environment,
+            ..self
+        }
     }
 
     fn compile(&self, source: &[u8]) -> Result<Function> {
         let mut complaint = None;
-        let loaded = self.lua.attempt([&Value::Table(self.environment.clone())], |cx, [environment]| {
-            Ok(load::load(cx, source, &self.name, b"bt", environment)?.map_err(|message| complaint = Some(message)).ok().into())
-        })?;
+        let loaded = self.lua.attempt(
+            [&Value::Table(self.environment.clone())],
+            |cx, [environment]| {
+                Ok(load::load(cx, source, &self.name, b"bt", environment)?
+                    .map_err(|message| complaint = Some(message))
+                    .ok()
+                    .into())
+            },
+        )?;
         match complaint.map(|message| String::from_utf8_lossy(&message).into_owned()) {
-            Some(message) => Err(Error::Syntax { is_incomplete: message.ends_with("<eof>"), message }),
+            Some(message) => Err(Error::Syntax {
+                is_incomplete: message.ends_with("<eof>"),
+                message,
+            }),
             None => Function::from_lua(loaded, self.lua),
         }
     }
@@ -56,7 +74,8 @@ impl Chunk<'_> {
 
     /// Compiles it as a list of expressions to return if it is one, and otherwise as statements.
     pub fn into_expression(self) -> Result<Function> {
-        self.compile(&[b"return ", self.source].concat()).or_else(|_| self.into_function())
+        self.compile(&[b"return ", self.source].concat())
+            .or_else(|_| self.into_function())
     }
 
     /// Runs it.

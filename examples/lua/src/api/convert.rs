@@ -19,7 +19,10 @@ pub trait FromLua: Sized {
 }
 
 fn mismatch(expected: &'static str, value: &Value) -> Error {
-    Error::Conversion { expected, found: value.type_name() }
+    Error::Conversion {
+        expected,
+        found: value.type_name(),
+    }
 }
 
 fn number(value: &Value) -> Result<Number> {
@@ -118,7 +121,9 @@ impl<T: IntoLua> IntoLua for Option<T> {
 
 impl<T: FromLua> FromLua for Option<T> {
     fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
-        (!value.is_nil()).then(|| T::from_lua(value, lua)).transpose()
+        (!value.is_nil())
+            .then(|| T::from_lua(value, lua))
+            .transpose()
     }
 }
 

@@ -72,7 +72,10 @@ pub enum Error {
 impl Error {
     /// An error that scripts see as this string.
     pub fn runtime(message: impl ToString) -> Self {
-        Self::Runtime { message: message.to_string(), traceback: None }
+        Self::Runtime {
+            message: message.to_string(),
+            traceback: None,
+        }
     }
 
     /// An error that scripts see as a userdata, and that comes back out of them as it was.
@@ -82,7 +85,11 @@ impl Error {
 
     /// The embedder's own error, if it is an `E`.
     pub fn downcast_ref<E: StdError + 'static>(&self) -> Option<&E> {
-        if let Self::External(error) = self { error.downcast_ref() } else { None }
+        if let Self::External(error) = self {
+            error.downcast_ref()
+        } else {
+            None
+        }
     }
 
     /// Of an error that is not a Lua value.

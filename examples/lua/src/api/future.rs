@@ -19,11 +19,15 @@ type Starter = Box<dyn Fn(&Lua, Vec<Value>) -> Result<Waiting>>;
 #[derive(Default)]
 struct Awaited(RefCell<Option<Waiting>>);
 
-static WAIT: Native = Native::new("?", wait).with_upvalues(&["closure"]).stopping();
+static WAIT: Native = Native::new("?", wait)
+    .with_upvalues(&["closure"])
+    .stopping();
 
 fn wait(call: &mut Call) -> runtime::Result<Reply> {
     if !call.state().can_wait {
-        return Err(call.error("attempt to wait outside an async call, or across a C-call boundary"));
+        return Err(
+            call.error("attempt to wait outside an async call, or across a C-call boundary")
+        );
     }
     let (_, future) = callback::lend(call, |start: &Starter, lua, args| start(lua, args))?;
     call.state().extension::<Awaited>().0.replace(Some(future));
@@ -49,7 +53,13 @@ impl Running<'_> {
         self.innermost.set(self.task.innermost.into());
         match outcome.transpose() {
             Some(outcome) => results(self.lua, cx, outcome).map(Progress::Done),
-            None => Ok(Progress::Waiting(cx.host_mut().extension::<Awaited>().0.take().expect("only `wait` suspends"))),
+            None => Ok(Progress::Waiting(
+                cx.host_mut()
+                    .extension::<Awaited>()
+                    .0
+                    .take()
+                    .expect("only `wait` suspends"),
+            )),
         }
     }
 }
@@ -68,11 +78,20 @@ impl Function {
         let args = into_values(lua, args)?;
         let (task, first) = lua.with_context(|cx| {
             let args = lua.raw_values(cx, &args)?;
-            let root = cx.host_mut().heap.thread(Raw::Nil).map_err(|_| Error::Memory)?;
-            let started = message_handler(cx).and_then(|handler| Task::start(cx, root, self.0.raw(), &args, handler));
+            let root = cx
+                .host_mut()
+                .heap
+                .thread(Raw::Nil)
+                .map_err(|_| Error::Memory)?;
+            let started = message_handler(cx)
+                .and_then(|handler| Task::start(cx, root, self.0.raw(), &args, handler));
             callback::settle(cx, started.map(Ok))
         })?;
-        let mut running = Running { lua, task, innermost: Handle::new(lua, task.root.into()) };
+        let mut running = Running {
+            lua,
+            task,
+            innermost: Handle::new(lua, task.root.into()),
+        };
         let mut progress = lua.with_context(|cx| running.resume(cx, Ok(first)))?;
         loop {
             let answer = match progress {
@@ -90,7 +109,10 @@ impl Function {
 impl Lua {
     /// A function that waits for a closure's future. Scripts call it as any other, inside a
     /// [`call_async`](Function::call_async). It works with any executor.
-    pub fn create_async_function<A, R, F>(&self, closure: impl Fn(Lua, A) -> F + 'static) -> Result<Function>
+    pub fn create_async_function<A, R, F>(
+        &self,
+        closure: impl Fn(Lua, A) -> F + 'static,
+    ) -> Result<Function>
     where
         A: FromLuaMulti,
         R: IntoLuaMulti,

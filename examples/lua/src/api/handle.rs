@@ -21,11 +21,18 @@ impl Handle {
     pub fn new(lua: &Lua, value: Raw) -> Self {
         let roots = Rc::clone(&lua.0.handles);
         let index = roots.borrow_mut().insert(value);
-        Self { lua: Rc::downgrade(&lua.0), roots, index }
+        Self {
+            lua: Rc::downgrade(&lua.0),
+            roots,
+            index,
+        }
     }
 
     pub fn lua(&self) -> Result<Lua> {
-        self.lua.upgrade().map(Lua).ok_or(Error::Usage("the Lua state has been dropped"))
+        self.lua
+            .upgrade()
+            .map(Lua)
+            .ok_or(Error::Usage("the Lua state has been dropped"))
     }
 
     /// The object is live only while the state is.
@@ -38,14 +45,20 @@ impl Handle {
     }
 
     pub fn raw_in(&self, state: &State) -> Result<Raw> {
-        Rc::ptr_eq(&self.roots, &state.handles).then(|| self.raw()).ok_or(Error::Usage("the value belongs to another Lua state"))
+        Rc::ptr_eq(&self.roots, &state.handles)
+            .then(|| self.raw())
+            .ok_or(Error::Usage("the value belongs to another Lua state"))
     }
 }
 
 impl Clone for Handle {
     fn clone(&self) -> Self {
         let value = self.raw();
-        Self { lua: self.lua.clone(), roots: Rc::clone(&self.roots), index: self.roots.borrow_mut().insert(value) }
+        Self {
+            lua: self.lua.clone(),
+            roots: Rc::clone(&self.roots),
+            index: self.roots.borrow_mut().insert(value),
+        }
     }
 }
 

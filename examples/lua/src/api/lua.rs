@@ -55,16 +55,32 @@ impl Lua {
     pub fn with(options: Options) -> Result<Self> {
         let mut state = State::new().map_err(|_| Error::Memory)?;
         if !options.uses_environment {
-            state.registry.set_named(&mut state.heap, "LUA_NOENV", true).map_err(|_| Error::Memory)?;
+            state
+                .registry
+                .set_named(&mut state.heap, "LUA_NOENV", true)
+                .map_err(|_| Error::Memory)?;
         }
         library::open(&mut state, options.libraries).map_err(Error::of_machine)?;
-        (state.heap.pace.stress, state.heap.blocks.is_frugal) = (options.gc_stress, options.gc_stress.is_some());
+        (state.heap.pace.stress, state.heap.blocks.is_frugal) =
+            (options.gc_stress, options.gc_stress.is_some());
         let (context, handles) = (Rc::clone(&state.context), Rc::clone(&state.handles));
-        let config = options.config.stack_slots(STACK_SLOTS).resumable(true).backtrace_depth(0);
+        let config = options
+            .config
+            .stack_slots(STACK_SLOTS)
+            .resumable(true)
+            .backtrace_depth(0);
         let vm = Vm::new(state, &config).map_err(Error::of_machine)?.into();
-        let lua = Self(Rc::new(Inner { vm, context, handles, skips_finalizers: false.into() }));
+        let lua = Self(Rc::new(Inner {
+            vm,
+            context,
+            handles,
+            skips_finalizers: false.into(),
+        }));
         lua.with_context(|cx| callback::install(cx.host_mut(), &lua));
-        options.memory_limit.into_iter().for_each(|bytes| lua.set_memory_limit(bytes));
+        options
+            .memory_limit
+            .into_iter()
+            .for_each(|bytes| lua.set_memory_limit(bytes));
         Ok(lua)
     }
 
@@ -74,35 +90,63 @@ impl Lua {
     }
 
     /// Runs `body` with the arguments as roots, and catches its errors. It gives values that are roots.
-    pub(super) fn attempt<const N: usize>(&self, args: [&Value; N], body: impl FnOnce(&mut Cx, [Raw; N]) -> runtime::Result<Raw>) -> Result<Value> {
+    pub(super) fn attempt<const N: usize>(
+        &self,
+        args: [&Value; N],
+        body: impl FnOnce(&mut Cx, [Raw; N]) -> runtime::Result<Raw>,
+    ) -> Result<Value> {
         self.with_context(|cx| {
-            let raw = self.raw_values(cx, args)?.try_into().expect("it has one for each");
+            let raw = self
+                .raw_values(cx, args)?
+                .try_into()
+                .expect("it has one for each");
             let raw: [Raw; N] = raw;
-            let outcome = call::holding(cx, &raw, |cx| call::protected(cx, Raw::Nil, |cx| body(cx, raw)));
+            let outcome = call::holding(cx, &raw, |cx| {
+                call::protected(cx, Raw::Nil, |cx| body(cx, raw))
+            });
             callback::settle(cx, outcome).map(|raw| Value::of_raw(self, raw))
         })
     }
 
     /// Nothing may collect before they are roots.
-    pub(super) fn raw_values<'a>(&self, cx: &mut Cx, values: impl IntoIterator<Item = &'a Value> + Clone) -> Result<Vec<Raw>> {
-        let bytes = values.clone().into_iter().map(|value| if let Value::String(text) = value { text.as_bytes().len() } else { 0 });
+    pub(super) fn raw_values<'a>(
+        &self,
+        cx: &mut Cx,
+        values: impl IntoIterator<Item = &'a Value> + Clone,
+    ) -> Result<Vec<Raw>> {
+        let bytes = values.clone().into_iter().map(|value| {
+            if let Value::String(text) = value {
+                text.as_bytes().len()
+            } else {
+                0
+            }
+        });
         if std::mem::take(&mut cx.host_mut().collections.has_overflowed) {
             cx.host_mut().heap.pace.demand_major();
         }
         // The embedder may allocate without ever running a script.
         let ready = collect::poll(cx).and_then(|()| text::reserve(cx, bytes.sum()));
         callback::settle(cx, ready.map(Ok))?;
-        values.into_iter().map(|value| value.to_raw(cx.host_mut())).collect()
+        values
+            .into_iter()
+            .map(|value| value.to_raw(cx.host_mut()))
+            .collect()
     }
 
     /// The table of global variables.
     pub fn globals(&self) -> Table {
-        Table(Handle::new(self, self.with_context(|cx| cx.host().globals.into())))
+        Table(Handle::new(
+            self,
+            self.with_context(|cx| cx.host().globals.into()),
+        ))
     }
 
     /// A table for the embedder's own use, which scripts reach only through `debug`.
     pub fn registry(&self) -> Table {
-        Table(Handle::new(self, self.with_context(|cx| cx.host().registry.into())))
+        Table(Handle::new(
+            self,
+            self.with_context(|cx| cx.host().registry.into()),
+        ))
     }
 
     /// Limits the bytes in objects and code. Past it, allocating raises "not enough memory". Stacks can
@@ -121,7 +165,12 @@ impl Lua {
 
     /// Collects all garbage, and runs its finalizers.
     pub fn gc_collect(&self) -> Result<()> {
-        self.attempt([], |cx, []| collect::collect(cx, true).and_then(|()| collect::finalize(cx)).map(|()| Raw::Nil)).map(drop)
+        self.attempt([], |cx, []| {
+            collect::collect(cx, true)
+                .and_then(|()| collect::finalize(cx))
+                .map(|()| Raw::Nil)
+        })
+        .map(drop)
     }
 
     /// The fuel that is left, if the state has [`Options::fuel`].
@@ -131,7 +180,8 @@ impl Lua {
 
     /// Replaces the fuel that is left. It is an error without [`Options::fuel`].
     pub fn set_fuel(&self, fuel: u64) -> Result<()> {
-        self.with_context(|cx| cx.set_fuel(fuel)).map_err(|_| Error::Usage("the state was made without fuel"))
+        self.with_context(|cx| cx.set_fuel(fuel))
+            .map_err(|_| Error::Usage("the state was made without fuel"))
     }
 
     /// With [`Options::interruptible`], a handle by which any thread raises "interrupted!" in the running script.
@@ -156,14 +206,22 @@ impl Lua {
 
     /// What has run, and how.
     pub fn stats(&self) -> Stats {
-        self.with_context(|cx| Stats { machine: cx.stats(), minor_collections: cx.host().collections.minor, major_collections: cx.host().collections.major })
+        self.with_context(|cx| Stats {
+            machine: cx.stats(),
+            minor_collections: cx.host().collections.minor,
+            major_collections: cx.host().collections.major,
+        })
     }
 
     /// The bytecode of each live function that has been called, with its machine code. It needs `jit` or `tiered`.
     pub fn disassemble(&self) -> Result<String> {
         self.with_context(|cx| {
             let entries: Vec<_> = cx.host().codes.entries().collect();
-            let mut listings = entries.into_iter().map(|entry| cx.disassemble_native(entry)).collect::<runtime::Result<Vec<_>>>().map_err(Error::external)?;
+            let mut listings = entries
+                .into_iter()
+                .map(|entry| cx.disassemble_native(entry))
+                .collect::<runtime::Result<Vec<_>>>()
+                .map_err(Error::external)?;
             listings.sort();
             Ok(listings.join("\n"))
         })
@@ -179,7 +237,12 @@ impl Inner {
     fn with_context<T>(&self, body: impl FnOnce(&mut Cx) -> T) -> T {
         // SAFETY: the embedder's code runs only between calls, when nothing else uses the Vm, or while a host
         // function has lent it its context.
-        body(unsafe { self.context.get().as_mut().unwrap_or_else(|| &mut **self.vm.get()) })
+        body(unsafe {
+            self.context
+                .get()
+                .as_mut()
+                .unwrap_or_else(|| &mut **self.vm.get())
+        })
     }
 }
 
@@ -206,6 +269,10 @@ impl fmt::Debug for Lua {
 
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\ncollections: {} minor, {} major", self.machine, self.minor_collections, self.major_collections)
+        write!(
+            f,
+            "{}\ncollections: {} minor, {} major",
+            self.machine, self.minor_collections, self.major_collections
+        )
     }
 }

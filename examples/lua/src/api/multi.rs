@@ -61,19 +61,26 @@ impl<T: IntoLua> IntoLuaMulti for T {
 
 impl<T: FromLua> FromLuaMulti for T {
     fn take_from(values: &mut VecDeque<Value>, position: usize, lua: &Lua) -> Result<Self> {
-        T::from_lua(values.pop_front().unwrap_or_default(), lua).map_err(|cause| Error::BadValue { position, cause: cause.into() })
+        T::from_lua(values.pop_front().unwrap_or_default(), lua).map_err(|cause| Error::BadValue {
+            position,
+            cause: cause.into(),
+        })
     }
 }
 
 impl<T: IntoLua> IntoLuaMulti for Variadic<T> {
     fn push_into(self, lua: &Lua, values: &mut Vec<Value>) -> Result<()> {
-        self.0.into_iter().try_for_each(|value| value.push_into(lua, values))
+        self.0
+            .into_iter()
+            .try_for_each(|value| value.push_into(lua, values))
     }
 }
 
 impl<T: FromLua> FromLuaMulti for Variadic<T> {
     fn take_from(values: &mut VecDeque<Value>, position: usize, lua: &Lua) -> Result<Self> {
-        (position..position + values.len()).map(|position| T::take_from(values, position, lua)).collect()
+        (position..position + values.len())
+            .map(|position| T::take_from(values, position, lua))
+            .collect()
     }
 }
 

@@ -31,7 +31,13 @@ impl Options {
 
     /// The same, with the generator's other settings. The stack's size is Lua's own.
     pub fn with_config(config: Config) -> Self {
-        Self { config, libraries: StdLib::all() - StdLib::DEBUG, memory_limit: None, gc_stress: None, uses_environment: true }
+        Self {
+            config,
+            libraries: StdLib::all() - StdLib::DEBUG,
+            memory_limit: None,
+            gc_stress: None,
+            uses_environment: true,
+        }
     }
 
     /// Chooses the standard libraries.
@@ -41,33 +47,51 @@ impl Options {
 
     /// Chooses the engine.
     pub fn engine(self, engine: Engine) -> Self {
-        Self { config: self.config.engine(engine), ..self }
+        Self {
+            config: self.config.engine(engine),
+            ..self
+        }
     }
 
     /// As [`Lua::set_memory_limit`](crate::Lua::set_memory_limit).
     pub fn memory_limit(self, bytes: usize) -> Self {
-        Self { memory_limit: Some(bytes), ..self }
+        Self {
+            memory_limit: Some(bytes),
+            ..self
+        }
     }
 
     /// Makes scripts pay for each instruction and for the library's work, and gives them this much to start
     /// with. Running out ends the call with [`Error::OutOfFuel`](crate::Error::OutOfFuel), past any `pcall`.
     pub fn fuel(self, fuel: u64) -> Self {
-        Self { config: self.config.fuel(fuel), ..self }
+        Self {
+            config: self.config.fuel(fuel),
+            ..self
+        }
     }
 
     /// Gives the state an [`interrupt_handle`](crate::Lua::interrupt_handle).
     pub fn interruptible(self, on: bool) -> Self {
-        Self { config: self.config.interruptible(on), ..self }
+        Self {
+            config: self.config.interruptible(on),
+            ..self
+        }
     }
 
     /// Collects after every so many allocations, to test the collector.
     pub fn gc_stress(self, every: u32) -> Self {
-        Self { gc_stress: Some(every), ..self }
+        Self {
+            gc_stress: Some(every),
+            ..self
+        }
     }
 
     /// Lets `LUA_PATH` set `package.path`, as it does by default.
     pub fn uses_environment(self, on: bool) -> Self {
-        Self { uses_environment: on, ..self }
+        Self {
+            uses_environment: on,
+            ..self
+        }
     }
 }
 

@@ -14,36 +14,68 @@ pub struct Table(pub(super) Handle);
 impl Lua {
     /// An empty table.
     pub fn create_table(&self) -> Result<Table> {
-        Table::from_lua(self.attempt([], |cx, []| collect::allocating(cx, |state| state.heap.table(0, 0)).map(Raw::from))?, self)
+        Table::from_lua(
+            self.attempt([], |cx, []| {
+                collect::allocating(cx, |state| state.heap.table(0, 0)).map(Raw::from)
+            })?,
+            self,
+        )
     }
 
     /// A table of these keys and values.
-    pub fn create_table_from(&self, pairs: impl IntoIterator<Item = (impl IntoLua, impl IntoLua)>) -> Result<Table> {
+    pub fn create_table_from(
+        &self,
+        pairs: impl IntoIterator<Item = (impl IntoLua, impl IntoLua)>,
+    ) -> Result<Table> {
         let table = self.create_table()?;
-        pairs.into_iter().try_for_each(|(key, value)| table.raw_set(key, value)).map(|()| table)
+        pairs
+            .into_iter()
+            .try_for_each(|(key, value)| table.raw_set(key, value))
+            .map(|()| table)
     }
 
     /// A table of these values, from 1 on.
-    pub fn create_sequence_from(&self, values: impl IntoIterator<Item = impl IntoLua>) -> Result<Table> {
+    pub fn create_sequence_from(
+        &self,
+        values: impl IntoIterator<Item = impl IntoLua>,
+    ) -> Result<Table> {
         self.create_table_from((1i64..).zip(values))
     }
 }
 
 impl Table {
-    fn access<V: FromLua>(&self, key: impl IntoLua, value: impl IntoLua, body: impl FnOnce(&mut Cx, Gc<RawTable>, Raw, Raw) -> runtime::Result<Raw>) -> Result<V> {
+    fn access<V: FromLua>(
+        &self,
+        key: impl IntoLua,
+        value: impl IntoLua,
+        body: impl FnOnce(&mut Cx, Gc<RawTable>, Raw, Raw) -> runtime::Result<Raw>,
+    ) -> Result<V> {
         let lua = self.0.lua()?;
-        let (table, args) = (self.0.raw().as_table().expect("it is one"), [key.into_lua(&lua)?, value.into_lua(&lua)?]);
-        V::from_lua(lua.attempt(args.each_ref(), |cx, [key, value]| body(cx, table, key, value))?, &lua)
+        let (table, args) = (
+            self.0.raw().as_table().expect("it is one"),
+            [key.into_lua(&lua)?, value.into_lua(&lua)?],
+        );
+        V::from_lua(
+            lua.attempt(args.each_ref(), |cx, [key, value]| {
+                body(cx, table, key, value)
+            })?,
+            &lua,
+        )
     }
 
     /// `table[key]`
     pub fn get<V: FromLua>(&self, key: impl IntoLua) -> Result<V> {
-        self.access(key, Value::Nil, |cx, table, key, _| index::get(cx, table.into(), key))
+        self.access(key, Value::Nil, |cx, table, key, _| {
+            index::get(cx, table.into(), key)
+        })
     }
 
     /// `table[key] = value`
     pub fn set(&self, key: impl IntoLua, value: impl IntoLua) -> Result<()> {
-        self.access::<Value>(key, value, |cx, table, key, value| index::set(cx, table.into(), key, value).map(|()| Raw::Nil)).map(drop)
+        self.access::<Value>(key, value, |cx, table, key, value| {
+            index::set(cx, table.into(), key, value).map(|()| Raw::Nil)
+        })
+        .map(drop)
     }
 
     /// `table[key] ~= nil`
@@ -52,9 +84,14 @@ impl Table {
     }
 
     /// `#table`
-    #[expect(clippy::len_without_is_empty, reason = "a table whose length is 0 can have keys")]
+    #[expect(
+        clippy::len_without_is_empty,
+        reason = "a table whose length is 0 can have keys"
+    )]
     pub fn len(&self) -> Result<i64> {
-        self.access(Value::Nil, Value::Nil, |cx, table, _, _| operators::apply(cx, Event::Len, table.into(), table.into()))
+        self.access(Value::Nil, Value::Nil, |cx, table, _, _| {
+            operators::apply(cx, Event::Len, table.into(), table.into())
+        })
     }
 
     /// `table[#table + 1] = value`
@@ -69,17 +106,24 @@ impl Table {
 
     /// `rawset(table, key, value)`
     pub fn raw_set(&self, key: impl IntoLua, value: impl IntoLua) -> Result<()> {
-        self.access::<Value>(key, value, |cx, table, key, value| index::raw_set(cx, table, key, value).map(|()| Raw::Nil)).map(drop)
+        self.access::<Value>(key, value, |cx, table, key, value| {
+            index::raw_set(cx, table, key, value).map(|()| Raw::Nil)
+        })
+        .map(drop)
     }
 
     /// `rawlen(table)`
     pub fn raw_len(&self) -> Result<i64> {
-        self.access(Value::Nil, Value::Nil, |_, table, _, _| Ok(table.length().into()))
+        self.access(Value::Nil, Value::Nil, |_, table, _, _| {
+            Ok(table.length().into())
+        })
     }
 
     /// Its metatable, even if that is protected.
     pub fn metatable(&self) -> Result<Option<Table>> {
-        self.access(Value::Nil, Value::Nil, |_, table, _, _| Ok(table.metatable().into()))
+        self.access(Value::Nil, Value::Nil, |_, table, _, _| {
+            Ok(table.metatable().into())
+        })
     }
 
     /// Replaces its metatable, even if that is protected.
@@ -110,7 +154,10 @@ impl Table {
     pub fn sequence_values<V: FromLua>(&self) -> impl Iterator<Item = Result<V>> {
         let mut has_failed = false;
         (1i64..).map_while(move |index| {
-            let next = self.raw_get::<Option<V>>(index).transpose().filter(|_| !has_failed)?;
+            let next = self
+                .raw_get::<Option<V>>(index)
+                .transpose()
+                .filter(|_| !has_failed)?;
             has_failed = next.is_err();
             Some(next)
         })

@@ -2,7 +2,9 @@
 
 use super::handle::Handle;
 use super::multi::from_values;
-use super::{Error, FromLua, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Value, callback};
+use super::{
+    Error, FromLua, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Value, callback,
+};
 use crate::heap::object::{DEAD, SUSPENDED};
 use crate::heap::value::Value as Raw;
 use crate::library::coroutine::RESUME;
@@ -28,7 +30,9 @@ pub enum ThreadStatus {
 impl Lua {
     /// A coroutine that will call a function.
     pub fn create_thread(&self, function: Function) -> Result<Thread> {
-        let made = self.attempt([&Value::Function(function)], |cx, [function]| collect::allocating(cx, |state| state.heap.thread(function)).map(Raw::from));
+        let made = self.attempt([&Value::Function(function)], |cx, [function]| {
+            collect::allocating(cx, |state| state.heap.thread(function)).map(Raw::from)
+        });
         Thread::from_lua(made?, self)
     }
 }
@@ -37,7 +41,10 @@ impl Thread {
     /// Runs it until it yields or returns, and gives those values.
     pub fn resume<R: FromLuaMulti>(&self, args: impl IntoLuaMulti) -> Result<R> {
         let lua = self.0.lua()?;
-        let resume = Function::from_lua(lua.attempt([], |cx, []| Ok(cx.host_mut().native(&RESUME, &[])?.into()))?, &lua)?;
+        let resume = Function::from_lua(
+            lua.attempt([], |cx, []| Ok(cx.host_mut().native(&RESUME, &[])?.into()))?,
+            &lua,
+        )?;
         match resume.call::<(bool, MultiValue)>((self, args))? {
             (true, values) => from_values(&lua, values.0),
             (false, values) => lua.with_context(|cx| {

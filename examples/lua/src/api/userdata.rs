@@ -8,7 +8,9 @@ use std::rc::Rc;
 use super::callback::{self, Callback};
 use super::handle::Handle;
 use super::multi::into_values;
-use super::{Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table, Value};
+use super::{
+    Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table, Value,
+};
 use crate::heap::value::Value as Raw;
 use crate::runtime::collect;
 
@@ -85,7 +87,11 @@ fn borrow_mut<T>(cell: &RefCell<T>) -> Result<RefMut<'_, T>> {
 }
 
 fn short_name<T>() -> &'static str {
-    type_name::<T>().split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default()
+    type_name::<T>()
+        .split('<')
+        .next()
+        .and_then(|path| path.rsplit("::").next())
+        .unwrap_or_default()
 }
 
 /// The first argument of a method.
@@ -95,78 +101,174 @@ impl<T: UserData> FromLua for Receiver<T> {
     fn from_lua(value: Value, _: &Lua) -> Result<Self> {
         match value {
             Value::UserData(userdata) => userdata.cell().map(Self),
-            _ => Err(Error::Conversion { expected: short_name::<T>(), found: value.type_name() }),
+            _ => Err(Error::Conversion {
+                expected: short_name::<T>(),
+                found: value.type_name(),
+            }),
         }
     }
 }
 
 impl<T: UserData> UserDataMethods<T> {
-    fn add<A: FromLuaMulti, R: IntoLuaMulti>(&mut self, member: Member, name: &str, closure: impl Fn(&Lua, A) -> Result<R> + 'static) {
-        let callback: Callback = Box::new(move |lua, args| into_values(lua, closure(lua, super::multi::from_values(lua, args)?)?));
-        self.members.push((member, name.into(), Box::new(|lua| callback::create_function(lua, callback))));
+    fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        member: Member,
+        name: &str,
+        closure: impl Fn(&Lua, A) -> Result<R> + 'static,
+    ) {
+        let callback: Callback = Box::new(move |lua, args| {
+            into_values(lua, closure(lua, super::multi::from_values(lua, args)?)?)
+        });
+        self.members.push((
+            member,
+            name.into(),
+            Box::new(|lua| callback::create_function(lua, callback)),
+        ));
     }
 
     /// `value:name(..)`
-    pub fn add_method<A: FromLuaMulti, R: IntoLuaMulti>(&mut self, name: &str, method: impl Fn(&Lua, &T, A) -> Result<R> + 'static) {
-        self.add(Member::Method, name, move |lua, (this, args): (Receiver<T>, A)| method(lua, &*borrow(&this.0)?, args));
+    pub fn add_method<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        name: &str,
+        method: impl Fn(&Lua, &T, A) -> Result<R> + 'static,
+    ) {
+        self.add(
+            Member::Method,
+            name,
+            move |lua, (this, args): (Receiver<T>, A)| method(lua, &*borrow(&this.0)?, args),
+        );
     }
 
     /// `value:name(..)`, which changes the value. Using the value again meanwhile is an error.
-    pub fn add_method_mut<A: FromLuaMulti, R: IntoLuaMulti>(&mut self, name: &str, method: impl Fn(&Lua, &mut T, A) -> Result<R> + 'static) {
-        self.add(Member::Method, name, move |lua, (this, args): (Receiver<T>, A)| method(lua, &mut *borrow_mut(&this.0)?, args));
+    pub fn add_method_mut<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        name: &str,
+        method: impl Fn(&Lua, &mut T, A) -> Result<R> + 'static,
+    ) {
+        self.add(
+            Member::Method,
+            name,
+            move |lua, (this, args): (Receiver<T>, A)| {
+                method(lua, &mut *borrow_mut(&this.0)?, args)
+            },
+        );
     }
 
     /// `value:name(..)`, which waits for a future. That borrows the value for only as long as it needs to.
-    pub fn add_async_method<A, R, F>(&mut self, name: &str, method: impl Fn(Lua, Rc<RefCell<T>>, A) -> F + 'static)
-    where
+    pub fn add_async_method<A, R, F>(
+        &mut self,
+        name: &str,
+        method: impl Fn(Lua, Rc<RefCell<T>>, A) -> F + 'static,
+    ) where
         A: FromLuaMulti,
         R: IntoLuaMulti,
         F: Future<Output = Result<R>> + 'static,
     {
-        let make = move |lua: &Lua| lua.create_async_function(move |lua, (this, args): (Receiver<T>, A)| method(lua, this.0, args));
-        self.members.push((Member::Method, name.into(), Box::new(make)));
+        let make = move |lua: &Lua| {
+            lua.create_async_function(move |lua, (this, args): (Receiver<T>, A)| {
+                method(lua, this.0, args)
+            })
+        };
+        self.members
+            .push((Member::Method, name.into(), Box::new(make)));
     }
 
     /// `value.name(..)`
-    pub fn add_function<A: FromLuaMulti, R: IntoLuaMulti>(&mut self, name: &str, function: impl Fn(&Lua, A) -> Result<R> + 'static) {
+    pub fn add_function<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        name: &str,
+        function: impl Fn(&Lua, A) -> Result<R> + 'static,
+    ) {
         self.add(Member::Method, name, function);
     }
 
     /// A metamethod such as `__tostring`, whose first argument is the value.
-    pub fn add_meta_method<A: FromLuaMulti, R: IntoLuaMulti>(&mut self, name: &str, method: impl Fn(&Lua, &T, A) -> Result<R> + 'static) {
-        self.add(Member::Metamethod, name, move |lua, (this, args): (Receiver<T>, A)| method(lua, &*borrow(&this.0)?, args));
+    pub fn add_meta_method<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        name: &str,
+        method: impl Fn(&Lua, &T, A) -> Result<R> + 'static,
+    ) {
+        self.add(
+            Member::Metamethod,
+            name,
+            move |lua, (this, args): (Receiver<T>, A)| method(lua, &*borrow(&this.0)?, args),
+        );
     }
 
     /// The same for one that changes the value, such as `__close`.
-    pub fn add_meta_method_mut<A: FromLuaMulti, R: IntoLuaMulti>(&mut self, name: &str, method: impl Fn(&Lua, &mut T, A) -> Result<R> + 'static) {
-        self.add(Member::Metamethod, name, move |lua, (this, args): (Receiver<T>, A)| method(lua, &mut *borrow_mut(&this.0)?, args));
+    pub fn add_meta_method_mut<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        name: &str,
+        method: impl Fn(&Lua, &mut T, A) -> Result<R> + 'static,
+    ) {
+        self.add(
+            Member::Metamethod,
+            name,
+            move |lua, (this, args): (Receiver<T>, A)| {
+                method(lua, &mut *borrow_mut(&this.0)?, args)
+            },
+        );
     }
 
     /// A metamethod such as `__add`, either of whose arguments may be the value.
-    pub fn add_meta_function<A: FromLuaMulti, R: IntoLuaMulti>(&mut self, name: &str, function: impl Fn(&Lua, A) -> Result<R> + 'static) {
+    pub fn add_meta_function<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        name: &str,
+        function: impl Fn(&Lua, A) -> Result<R> + 'static,
+    ) {
         self.add(Member::Metamethod, name, function);
     }
 
     /// `value.name`
-    pub fn add_field_method_get<R: IntoLua>(&mut self, name: &str, get: impl Fn(&Lua, &T) -> Result<R> + 'static) {
-        self.add(Member::Getter, name, move |lua, this: Receiver<T>| get(lua, &*borrow(&this.0)?));
+    pub fn add_field_method_get<R: IntoLua>(
+        &mut self,
+        name: &str,
+        get: impl Fn(&Lua, &T) -> Result<R> + 'static,
+    ) {
+        self.add(Member::Getter, name, move |lua, this: Receiver<T>| {
+            get(lua, &*borrow(&this.0)?)
+        });
     }
 
     /// `value.name = ..`
-    pub fn add_field_method_set<A: FromLua>(&mut self, name: &str, set: impl Fn(&Lua, &mut T, A) -> Result<()> + 'static) {
-        self.add(Member::Setter, name, move |lua, (this, value): (Receiver<T>, A)| set(lua, &mut *borrow_mut(&this.0)?, value));
+    pub fn add_field_method_set<A: FromLua>(
+        &mut self,
+        name: &str,
+        set: impl Fn(&Lua, &mut T, A) -> Result<()> + 'static,
+    ) {
+        self.add(
+            Member::Setter,
+            name,
+            move |lua, (this, value): (Receiver<T>, A)| set(lua, &mut *borrow_mut(&this.0)?, value),
+        );
     }
 
     fn into_metatable(self, lua: &Lua) -> Result<Table> {
-        let [methods, meta, getters, setters] = [lua.create_table()?, lua.create_table()?, lua.create_table()?, lua.create_table()?];
+        let [methods, meta, getters, setters] = [
+            lua.create_table()?,
+            lua.create_table()?,
+            lua.create_table()?,
+            lua.create_table()?,
+        ];
         let has_getters = self.members.iter().any(|member| member.0 == Member::Getter);
         for (member, name, make) in self.members {
             [&methods, &meta, &getters, &setters][member as usize].raw_set(name, make(lua)?)?;
         }
         meta.raw_set("__name", short_name::<T>())?;
         meta.raw_set("__metatable", false)?;
-        let refuse = lua.create_function(|_, (_, key): (Value, String)| Err::<(), _>(Error::runtime(format!("{} has no field '{key}' to set", short_name::<T>()))))?;
-        lua.load(ADD_FIELDS).set_name("=[userdata]").call::<()>((&meta, methods, has_getters.then_some(getters), setters, refuse))?;
+        let refuse = lua.create_function(|_, (_, key): (Value, String)| {
+            Err::<(), _>(Error::runtime(format!(
+                "{} has no field '{key}' to set",
+                short_name::<T>()
+            )))
+        })?;
+        lua.load(ADD_FIELDS).set_name("=[userdata]").call::<()>((
+            &meta,
+            methods,
+            has_getters.then_some(getters),
+            setters,
+            refuse,
+        ))?;
         Ok(meta)
     }
 }
@@ -177,13 +279,24 @@ impl Lua {
         let metatables = self.with_context(|cx| cx.host_mut().extension::<Metatables>());
         let known = metatables.0.borrow().get(&TypeId::of::<T>()).cloned();
         let meta = known.map(Ok).unwrap_or_else(|| {
-            let mut methods = UserDataMethods { members: Vec::new(), owner: std::marker::PhantomData };
+            let mut methods = UserDataMethods {
+                members: Vec::new(),
+                owner: std::marker::PhantomData,
+            };
             T::add_methods(&mut methods);
-            methods.into_metatable(self).inspect(|meta| _ = metatables.0.borrow_mut().insert(TypeId::of::<T>(), meta.clone()))
+            methods.into_metatable(self).inspect(|meta| {
+                _ = metatables
+                    .0
+                    .borrow_mut()
+                    .insert(TypeId::of::<T>(), meta.clone())
+            })
         })?;
         let data = Rc::new(RefCell::new(value));
         let made = self.attempt([&Value::Table(meta)], |cx, [meta]| {
-            let userdata = collect::allocating(cx, |state| state.heap.userdata(data.clone(), Some(Raw::Nil)))?.into();
+            let userdata = collect::allocating(cx, |state| {
+                state.heap.userdata(data.clone(), Some(Raw::Nil))
+            })?
+            .into();
             cx.host_mut().set_metatable(userdata, meta.as_table());
             Ok(userdata)
         });
@@ -195,7 +308,10 @@ impl AnyUserData {
     /// The value, if it is a `T`.
     pub fn cell<T: UserData>(&self) -> Result<Rc<RefCell<T>>> {
         let _alive = self.0.lua()?;
-        self.0.raw().downcast().ok_or(Error::Conversion { expected: short_name::<T>(), found: "another userdata" })
+        self.0.raw().downcast().ok_or(Error::Conversion {
+            expected: short_name::<T>(),
+            found: "another userdata",
+        })
     }
 
     /// Whether it is a `T`.

@@ -43,7 +43,10 @@ impl LuaString {
 
     /// Its text, if that is UTF-8.
     pub fn to_str(&self) -> Result<&str> {
-        str::from_utf8(&self.0).map_err(|_| Error::Conversion { expected: "UTF-8 text", found: "other bytes" })
+        str::from_utf8(&self.0).map_err(|_| Error::Conversion {
+            expected: "UTF-8 text",
+            found: "other bytes",
+        })
     }
 
     /// Its text, with replacement characters for what is not UTF-8.
@@ -102,9 +105,10 @@ impl Value {
             &Self::Number(x) => Raw::Float(x),
             &Self::LightUserData(address) => Raw::Light(address),
             Self::String(text) => state.string(text.as_bytes()).map_err(|_| Error::Memory)?,
-            Self::Table(Table(handle)) | Self::Function(Function(handle)) | Self::Thread(Thread(handle)) | Self::UserData(AnyUserData(handle)) => {
-                handle.raw_in(state)?
-            }
+            Self::Table(Table(handle))
+            | Self::Function(Function(handle))
+            | Self::Thread(Thread(handle))
+            | Self::UserData(AnyUserData(handle)) => handle.raw_in(state)?,
         })
     }
 }

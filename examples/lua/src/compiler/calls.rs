@@ -1,10 +1,10 @@
 //! Calls, returns, and lists of values.
 
+use super::Result;
 use super::emitter::Emitter;
 use super::sites::{Subject, Varargs};
 use crate::heap::object::ENTRIES;
 use crate::machine::Builder;
-use super::Result;
 use crate::syntax::ast::{ExprId, Kind};
 
 /// Values that have been pushed.
@@ -58,7 +58,10 @@ impl<'a> Emitter<'a> {
         match (self.kind(id), self.sites.varargs.clone()) {
             (Kind::Varargs, Varargs::InSlots(slots)) => {
                 slots.clone().for_each(|slot| self.get_slot(slot));
-                return Ok(List { count: slots.len() as u16, is_open: false });
+                return Ok(List {
+                    count: slots.len() as u16,
+                    is_open: false,
+                });
             }
             (&Kind::Call(callee, _), _) if self.intrinsic_name(callee).is_some() => {
                 let is_open = matches!(self.callee_name(callee), b"rust" | b"yield");
@@ -69,29 +72,52 @@ impl<'a> Emitter<'a> {
                 self.rest_of_call(id, true, false)?;
             }
             (Kind::Varargs, _) => self.value(id)?,
-            _ => return self.value(id).map(|()| List { count: 1, is_open: false }),
+            _ => {
+                return self.value(id).map(|()| List {
+                    count: 1,
+                    is_open: false,
+                });
+            }
         }
-        Ok(List { count: 1, is_open: true })
+        Ok(List {
+            count: 1,
+            is_open: true,
+        })
     }
 
     pub fn list(&mut self, exprs: &[ExprId]) -> Result<List> {
-        let Some((&last, others)) = exprs.split_last() else { return Ok(List { count: 0, is_open: false }) };
+        let Some((&last, others)) = exprs.split_last() else {
+            return Ok(List {
+                count: 0,
+                is_open: false,
+            });
+        };
         others.iter().try_for_each(|&other| self.value(other))?;
         let last = self.all_values(last)?;
-        Ok(List { count: others.len() as u16 + last.count, ..last })
+        Ok(List {
+            count: others.len() as u16 + last.count,
+            ..last
+        })
     }
 
     /// Pushes exactly so many values.
     pub fn adjusted(&mut self, exprs: &[ExprId], wanted: u16) -> Result<()> {
         let list = if exprs.len() >= wanted.into() {
             exprs.iter().try_for_each(|&expr| self.value(expr))?;
-            List { count: exprs.len() as u16, is_open: false }
+            List {
+                count: exprs.len() as u16,
+                is_open: false,
+            }
         } else {
             self.list(exprs)?
         };
         (wanted..list.count).for_each(|_| _ = self.operand().pop());
         for index in 1..=wanted.saturating_sub(list.count) {
-            if list.is_open { self.operand().result(index.into()) } else { self.operand().nil() };
+            if list.is_open {
+                self.operand().result(index.into())
+            } else {
+                self.operand().nil()
+            };
         }
         Ok(())
     }
@@ -102,8 +128,13 @@ impl<'a> Emitter<'a> {
         self.place(line);
         match list {
             List { count: 0, .. } => _ = self.next().nil(),
-            List { count, is_open: true } => (1..count).for_each(|_| _ = self.next().prepend()),
-            List { count, .. } => (1..count).rev().for_each(|index| _ = self.silent().set_result(index.into())),
+            List {
+                count,
+                is_open: true,
+            } => (1..count).for_each(|_| _ = self.next().prepend()),
+            List { count, .. } => (1..count)
+                .rev()
+                .for_each(|index| _ = self.silent().set_result(index.into())),
         }
     }
 
@@ -124,7 +155,10 @@ impl<'a> Emitter<'a> {
             Kind::Method(_, parts) => {
                 self.method(id, parts[0])?;
                 // Objects have methods with most of the library's names.
-                let name = self.chunk.literal(parts[0]).filter(|name| matches!(*name, b"byte" | b"sub"));
+                let name = self
+                    .chunk
+                    .literal(parts[0])
+                    .filter(|name| matches!(*name, b"byte" | b"sub"));
                 (name.unwrap_or_default(), &parts[1..], 1)
             }
             _ => unreachable!("it is a call"),
@@ -133,10 +167,14 @@ impl<'a> Emitter<'a> {
             return self.call_yield(id, arguments, is_tail);
         }
         let List { count, is_open } = self.list(arguments)?;
-        let counts = name == b"select" && arguments.first().is_some_and(|&first| self.chunk.literal(first) == Some(b"#"));
+        let counts = name == b"select"
+            && arguments
+                .first()
+                .is_some_and(|&first| self.chunk.literal(first) == Some(b"#"));
         let (argc, wants_one) = (count + receivers, counts || !wants_all);
         let any: [Row; 2] = [Builder::call_any, Builder::tail_call_any];
-        let rows = rows_for(name, argc, wants_one).or((is_open || usize::from(argc) >= ENTRIES).then_some(any));
+        let rows = rows_for(name, argc, wants_one)
+            .or((is_open || usize::from(argc) >= ENTRIES).then_some(any));
         let code = self.about(line, Subject::Evaluating(id));
         match (rows, is_tail) {
             (Some(rows), _) => rows[usize::from(is_tail)](code, argc, is_open.into()),
@@ -155,7 +193,11 @@ impl<'a> Emitter<'a> {
         self.silent().jump(done);
         self.bind(otherwise);
         let code = self.silent_about(Subject::Evaluating(id));
-        if is_tail { code.tail_call_any(1, 1) } else { code.call_any(1, 1) };
+        if is_tail {
+            code.tail_call_any(1, 1)
+        } else {
+            code.call_any(1, 1)
+        };
         self.bind(done);
         Ok(())
     }
@@ -205,13 +247,19 @@ impl<'a> Emitter<'a> {
     /// Closes the to-be-closed variables after the first `outer`, and keeps any open list meanwhile.
     pub fn close(&mut self, outer: usize, line: u32, has_open_list: bool) {
         for position in (outer..self.active.len()).rev() {
-            let Some(slot) = self.active[position].closes else { continue };
+            let Some(slot) = self.active[position].closes else {
+                continue;
+            };
             let (local, done) = (self.local(slot), self.label());
             self.silent().get_local(local).is_truthy().jump_unless(done);
             if has_open_list {
                 self.silent().pack(0);
             }
-            self.about(line, Subject::Closing).take_closer().nil().call(2).pop();
+            self.about(line, Subject::Closing)
+                .take_closer()
+                .nil()
+                .call(2)
+                .pop();
             if has_open_list {
                 self.silent().unpack();
             }

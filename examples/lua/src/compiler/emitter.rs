@@ -2,6 +2,7 @@
 
 use vm_core::{Label, Local, Type};
 
+use super::Result;
 use super::sites::{Lifetime, Site, Sites, Subject, Varargs};
 use super::{Arguments, Convention};
 use crate::heap::Heap;
@@ -10,7 +11,6 @@ use crate::heap::shape::Shape;
 use crate::heap::string::Str;
 use crate::heap::value::Gc;
 use crate::machine::{Builder, Machine};
-use super::Result;
 use crate::syntax::ast::{Chunk, Function, Place, VariableId};
 
 /// Local 0.
@@ -34,6 +34,8 @@ pub struct Emitter<'a> {
     words: Vec<Local>,
     pub live_words: usize,
     homes: Vec<u16>,
+    /// For each variable and then each upvalue, whether it has been used as a number.
+    pub numbers: Vec<bool>,
     pub active: Vec<Active>,
     pub labels: Vec<Label>,
     /// For each loop, where `break` goes and how many variables are in scope there.
@@ -51,7 +53,13 @@ pub struct Active {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(chunk: &'a Chunk, function: &'a Function, heap: &'a mut Heap, prototype: Gc<Prototype>, convention: Convention) -> Self {
+    pub fn new(
+        chunk: &'a Chunk,
+        function: &'a Function,
+        heap: &'a mut Heap,
+        prototype: Gc<Prototype>,
+        convention: Convention,
+    ) -> Self {
         let mut code = Builder::new();
         Self {
             chunk,
@@ -61,7 +69,10 @@ impl<'a> Emitter<'a> {
             convention,
             labels: function.labels.iter().map(|_| code.label()).collect(),
             code,
-            sites: Sites { slots: (0..=convention.window.into()).map(Local::new).collect(), ..Sites::default() },
+            sites: Sites {
+                slots: (0..=convention.window.into()).map(Local::new).collect(),
+                ..Sites::default()
+            },
             strings: Vec::new(),
             shapes: Vec::new(),
             first_unplaced: 0,
@@ -70,6 +81,7 @@ impl<'a> Emitter<'a> {
             words: Vec::new(),
             live_words: 0,
             homes: vec![0; function.variables.len()],
+            numbers: vec![false; function.variables.len() + function.upvalues.len()],
             active: Vec::new(),
             loops: Vec::new(),
         }
@@ -77,7 +89,12 @@ impl<'a> Emitter<'a> {
 
     fn site(&mut self, line: u32, subject: Subject) -> &mut Builder {
         self.code.at(self.sites.all.len() as u32);
-        self.sites.all.push(Site { line, subject, live: self.live, jumps: false });
+        self.sites.all.push(Site {
+            line,
+            subject,
+            live: self.live,
+            jumps: false,
+        });
         &mut self.code
     }
 
@@ -94,7 +111,9 @@ impl<'a> Emitter<'a> {
 
     /// Gives a line to the sites that have none yet.
     pub fn place(&mut self, line: u32) {
-        self.sites.all[self.first_unplaced..].iter_mut().for_each(|site| site.line = line);
+        self.sites.all[self.first_unplaced..]
+            .iter_mut()
+            .for_each(|site| site.line = line);
         (self.line, self.first_unplaced) = (line, self.sites.all.len());
     }
 
@@ -184,7 +203,9 @@ impl<'a> Emitter<'a> {
                 (home, true) => self.operand().get_cell(home),
                 (home, false) => self.operand().get_local(home),
             },
-            Place::Upvalue(index) if self.chunk.name_of(self.function, place) == b"_ENV" => self.operand().get_upvalue(CLOSURE, index),
+            Place::Upvalue(index) if self.chunk.name_of(self.function, place) == b"_ENV" => {
+                self.operand().get_upvalue(CLOSURE, index)
+            }
             Place::Upvalue(index) => self.at(line).get_upvalue(CLOSURE, index),
         };
     }
@@ -206,12 +227,23 @@ impl<'a> Emitter<'a> {
     /// Brings a variable into scope.
     pub fn activate(&mut self, variable: VariableId, slot: Option<u16>) {
         let start = self.sites.all.len() as u32;
-        let lifetime = self.function.variables[variable as usize].constant.is_none().then(|| {
-            self.sites.variables.push(Lifetime { variable, slot, sites: start..u32::MAX });
-            self.sites.variables.len() - 1
-        });
+        let lifetime = self.function.variables[variable as usize]
+            .constant
+            .is_none()
+            .then(|| {
+                self.sites.variables.push(Lifetime {
+                    variable,
+                    slot,
+                    sites: start..u32::MAX,
+                });
+                self.sites.variables.len() - 1
+            });
         self.set_home(variable, slot.unwrap_or(0));
-        self.active.push(Active { lifetime, below: slot.unwrap_or(self.live), closes: None });
+        self.active.push(Active {
+            lifetime,
+            below: slot.unwrap_or(self.live),
+            closes: None,
+        });
     }
 
     /// Moves a variable that has its first value into a cell, if it needs one.
@@ -262,7 +294,10 @@ impl<'a> Emitter<'a> {
         if is_vararg && self.convention.arguments == Arguments::Any {
             let slot = self.slot();
             let local = self.local(slot);
-            self.silent().result(0).pack(parameters.into()).set_local(local);
+            self.silent()
+                .result(0)
+                .pack(parameters.into())
+                .set_local(local);
             self.sites.varargs = Varargs::Packed(slot);
         }
         (0..parameters).for_each(|parameter| self.enclose(parameter.into()));

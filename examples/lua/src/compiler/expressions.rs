@@ -2,13 +2,13 @@
 
 use vm_core::Label;
 
+use super::Result;
 use super::emitter::{CLOSURE, Emitter};
 use super::sites::{Subject, Varargs};
 use crate::heap::blocks;
 use crate::heap::object::Closure;
 use crate::heap::string::MAX_SHORT;
 use crate::number::{Number, Operator};
-use super::Result;
 use crate::syntax::ast::{Binary, Constant, ExprId, FunctionId, Kind, Place, Unary};
 
 impl<'a> Emitter<'a> {
@@ -17,7 +17,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn short_literal(&self, id: ExprId) -> Option<&'a [u8]> {
-        self.chunk.literal(id).filter(|bytes| bytes.len() <= MAX_SHORT)
+        self.chunk
+            .literal(id)
+            .filter(|bytes| bytes.len() <= MAX_SHORT)
     }
 
     pub fn small_int(&self, id: ExprId) -> Option<i32> {
@@ -32,7 +34,10 @@ impl<'a> Emitter<'a> {
         match *self.kind(id) {
             Kind::Call(callee, _) if self.intrinsic_name(callee).is_some() => None,
             Kind::Or(left, _) if matches!(self.kind(left), Kind::And(..)) => None,
-            Kind::Index(left, _) | Kind::Call(left, _) | Kind::Method(left, _) | Kind::Binary(_, left, _) => Some(left),
+            Kind::Index(left, _)
+            | Kind::Call(left, _)
+            | Kind::Method(left, _)
+            | Kind::Binary(_, left, _) => Some(left),
             Kind::And(left, _) | Kind::Or(left, _) => Some(left),
             _ => None,
         }
@@ -81,7 +86,9 @@ impl<'a> Emitter<'a> {
             }
             // In `a and b or c`, the value of `a` is never the result.
             Kind::Or(left, otherwise) => {
-                let Kind::And(condition, wanted) = *self.kind(left) else { unreachable!("`leftmost` takes any other") };
+                let Kind::And(condition, wanted) = *self.kind(left) else {
+                    unreachable!("`leftmost` takes any other")
+                };
                 let (second, done) = (self.label(), self.label());
                 self.jump_on(condition, false, second, line)?;
                 self.value(wanted)?;
@@ -100,14 +107,21 @@ impl<'a> Emitter<'a> {
         let (line, subject) = (self.chunk[id].line, Subject::Evaluating(id));
         match *self.kind(id) {
             Kind::Index(_, key) => self.index(key, line, subject)?,
-            Kind::Binary(Binary::Arithmetic(operator), _, right) => self.arithmetic(operator, right, line, subject)?,
+            Kind::Binary(Binary::Arithmetic(operator), left, right) => {
+                self.note_operands([left, right]);
+                self.arithmetic(operator, right, line, subject)?;
+            }
             Kind::Binary(comparison, _, right) => {
                 let expected = self.compare(comparison, right, line, subject)?;
                 self.at(line).boolean(expected.into());
             }
             ref logical @ (Kind::And(_, right) | Kind::Or(_, right)) => {
                 let done = self.label();
-                if matches!(logical, Kind::And(..)) { self.branch(line).and(done) } else { self.branch(line).or(done) };
+                if matches!(logical, Kind::And(..)) {
+                    self.branch(line).and(done)
+                } else {
+                    self.branch(line).or(done)
+                };
                 self.value(right)?;
                 self.bind(done);
             }
@@ -137,16 +151,26 @@ impl<'a> Emitter<'a> {
             self.about(line, subject).get_field(name);
         } else {
             self.value(key)?;
-            self.about(line, subject).get_index();
+            let is_item = self.seems_a_number(key);
+            let code = self.about(line, subject);
+            if is_item {
+                code.get_item()
+            } else {
+                code.get_index()
+            };
         }
         Ok(())
     }
 
     fn closure(&mut self, id: FunctionId, line: u32) {
-        let position = self.function.children.partition_point(|child| child.0 < id.0);
+        let position = self
+            .function
+            .children
+            .partition_point(|child| child.0 < id.0);
         let upvalues = &self.chunk[id].upvalues;
         let class = blocks::class_of(Closure::size_for(upvalues.len()));
-        self.at(line).closure(position as u32, class, blocks::size_of_class(class) as u16);
+        self.at(line)
+            .closure(position as u32, class, blocks::size_of_class(class) as u16);
         for (place, upvalue) in (0..=u8::MAX).zip(upvalues) {
             match upvalue.origin {
                 Place::Local(variable) => {
@@ -158,8 +182,16 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn arithmetic(&mut self, operator: Operator, right: ExprId, line: u32, subject: Subject) -> Result<()> {
-        let small = self.small_int(right).filter(|_| matches!(operator, Operator::Add | Operator::Sub));
+    fn arithmetic(
+        &mut self,
+        operator: Operator,
+        right: ExprId,
+        line: u32,
+        subject: Subject,
+    ) -> Result<()> {
+        let small = self
+            .small_int(right)
+            .filter(|_| matches!(operator, Operator::Add | Operator::Sub));
         if small.is_none() {
             self.value(right)?;
         }
@@ -185,8 +217,17 @@ impl<'a> Emitter<'a> {
     }
 
     /// Tests the top value against `right`, and gives the outcome that makes the comparison true.
-    fn compare(&mut self, comparison: Binary, right: ExprId, line: u32, subject: Subject) -> Result<bool> {
-        let (small, is_equality) = (self.small_int(right), matches!(comparison, Binary::Equal | Binary::NotEqual));
+    fn compare(
+        &mut self,
+        comparison: Binary,
+        right: ExprId,
+        line: u32,
+        subject: Subject,
+    ) -> Result<bool> {
+        let (small, is_equality) = (
+            self.small_int(right),
+            matches!(comparison, Binary::Equal | Binary::NotEqual),
+        );
         if let (Some(text), true) = (self.short_literal(right), is_equality) {
             let text = self.string(text)?;
             self.at(line).equal_string(text);
@@ -214,7 +255,13 @@ impl<'a> Emitter<'a> {
     }
 
     /// Jumps if the truth of a condition is `wanted`. `line` is where a plain value is tested.
-    pub fn jump_on(&mut self, mut id: ExprId, mut wanted: bool, mut target: Label, line: u32) -> Result<()> {
+    pub fn jump_on(
+        &mut self,
+        mut id: ExprId,
+        mut wanted: bool,
+        mut target: Label,
+        line: u32,
+    ) -> Result<()> {
         // The right operands on the way down to the leftmost, each with the label that follows it.
         let mut rights = Vec::new();
         loop {
@@ -229,9 +276,19 @@ impl<'a> Emitter<'a> {
                 _ => break,
             }
         }
-        self.test(id, wanted, target, rights.last().map_or(line, |next| next.4))?;
+        self.test(
+            id,
+            wanted,
+            target,
+            rights.last().map_or(line, |next| next.4),
+        )?;
         while let Some((right, wanted, target, after, _)) = rights.pop() {
-            self.jump_on(right, wanted, target, rights.last().map_or(line, |next| next.4))?;
+            self.jump_on(
+                right,
+                wanted,
+                target,
+                rights.last().map_or(line, |next| next.4),
+            )?;
             after.into_iter().for_each(|after| self.bind(after));
         }
         Ok(())
@@ -245,7 +302,9 @@ impl<'a> Emitter<'a> {
                 }
                 return Ok(());
             }
-            Kind::Binary(comparison, left, right) if !matches!(comparison, Binary::Arithmetic(_)) => {
+            Kind::Binary(comparison, left, right)
+                if !matches!(comparison, Binary::Arithmetic(_)) =>
+            {
                 line = self.chunk[id].line;
                 self.value(left)?;
                 self.compare(comparison, right, line, Subject::Evaluating(id))?
@@ -256,7 +315,11 @@ impl<'a> Emitter<'a> {
                 true
             }
         };
-        if expected == wanted { self.branch(line).jump_if(target) } else { self.branch(line).jump_unless(target) };
+        if expected == wanted {
+            self.branch(line).jump_if(target)
+        } else {
+            self.branch(line).jump_unless(target)
+        };
         Ok(())
     }
 }

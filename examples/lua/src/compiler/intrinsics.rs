@@ -2,21 +2,29 @@
 //! these names stands for a few rows instead. Those that catch must be all of a statement's right side.
 
 use super::Rest;
+use super::Result;
 use super::emitter::{CLOSURE, Emitter};
 use super::sites::Subject;
-use super::Result;
 use crate::syntax::ast::{Constant, ExprId, Kind};
 
 impl<'a> Emitter<'a> {
     pub fn intrinsic_name(&self, callee: ExprId) -> Option<&'a [u8]> {
         match *self.kind(callee) {
-            Kind::Index(env, name) if self.prototype.is_native && matches!(self.kind(env), Kind::Constant(Constant::Nil)) => self.chunk.literal(name),
+            Kind::Index(env, name)
+                if self.prototype.is_native
+                    && matches!(self.kind(env), Kind::Constant(Constant::Nil)) =>
+            {
+                self.chunk.literal(name)
+            }
             _ => None,
         }
     }
 
     /// Emits `body`, which must not fall through. An error in it goes on after it, as the top value.
-    fn catching(&mut self, body: impl FnOnce(&mut Self, vm_core::Label) -> Result<()>) -> Result<()> {
+    fn catching(
+        &mut self,
+        body: impl FnOnce(&mut Self, vm_core::Label) -> Result<()>,
+    ) -> Result<()> {
         let [start, end, handler] = [(); 3].map(|()| self.label());
         self.bind(start);
         body(self, end)?;
@@ -31,7 +39,10 @@ impl<'a> Emitter<'a> {
             (b"rust", _) => {
                 self.operand().get_local(CLOSURE);
                 let list = self.list(arguments)?;
-                self.next().native(list.count, if list.is_open { Rest::Open } else { Rest::None } as u8);
+                self.next().native(
+                    list.count,
+                    if list.is_open { Rest::Open } else { Rest::None } as u8,
+                );
             }
             // Calls, and returns `true` and the results with the outer handler back in place. It gives an error.
             (b"try", [outer, function, arguments @ ..]) => self.catching(|this, end| {
@@ -64,7 +75,11 @@ impl<'a> Emitter<'a> {
                     this.next().resume();
                     this.bind(end);
                     this.next().leave_thread();
-                    if name == b"resume" { this.code.succeed() } else { this.code.return_open() };
+                    if name == b"resume" {
+                        this.code.succeed()
+                    } else {
+                        this.code.return_open()
+                    };
                     Ok(())
                 })?;
                 self.next().fail_thread();
@@ -74,7 +89,9 @@ impl<'a> Emitter<'a> {
                 self.next().prepare_yield().r#yield();
             }
             (name, _) => {
-                arguments.iter().try_for_each(|&argument| self.value(argument))?;
+                arguments
+                    .iter()
+                    .try_for_each(|&argument| self.value(argument))?;
                 let code = self.next();
                 match name {
                     b"protect" => code.protect(),

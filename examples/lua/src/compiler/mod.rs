@@ -3,6 +3,7 @@
 mod calls;
 mod emitter;
 mod expressions;
+mod guesses;
 mod intrinsics;
 mod loops;
 pub mod sites;
@@ -10,7 +11,6 @@ mod statements;
 mod tables;
 
 use vm_core::{Entry, HostContext, Instance, Linkage, Local, Signature, Type, UnitBuilder};
-
 
 use crate::heap::object::Prototype;
 use crate::heap::string::Str;
@@ -76,36 +76,97 @@ pub struct Version {
     pub sites: Sites,
 }
 
-fn load(cx: &mut HostContext<'_, Machine>, mut unit: UnitBuilder<Machine>, name: &str, (window, results): (u16, &[Type]), code: Builder, linkage: Linkage<Machine>) -> Result<(Entry, Instance)> {
-    let function = unit.declare(name, Signature::new(vec![Machine::VALUE; usize::from(window) + 1], results.iter().copied()));
+fn load(
+    cx: &mut HostContext<'_, Machine>,
+    mut unit: UnitBuilder<Machine>,
+    name: &str,
+    (window, results): (u16, &[Type]),
+    code: Builder,
+    linkage: Linkage<Machine>,
+) -> Result<(Entry, Instance)> {
+    let function = unit.declare(
+        name,
+        Signature::new(
+            vec![Machine::VALUE; usize::from(window) + 1],
+            results.iter().copied(),
+        ),
+    );
     unit.define(function, code);
     let instance = cx.load_with(&unit.finish()?, linkage)?;
     Ok((instance.entry(function), instance))
 }
 
 /// `children` are the prototypes of the functions in it.
-pub fn compile(cx: &mut HostContext<'_, Machine>, chunk: &Chunk, id: FunctionId, prototype: Gc<Prototype>, convention: Convention) -> Result<Version> {
-    let mut emitter = Emitter::new(chunk, &chunk[id], &mut cx.host_mut().heap, prototype, convention);
+pub fn compile(
+    cx: &mut HostContext<'_, Machine>,
+    chunk: &Chunk,
+    id: FunctionId,
+    prototype: Gc<Prototype>,
+    convention: Convention,
+) -> Result<Version> {
+    let mut emitter = Emitter::new(
+        chunk,
+        &chunk[id],
+        &mut cx.host_mut().heap,
+        prototype,
+        convention,
+    );
     emitter.function()?;
-    let Emitter { code, strings, shapes, sites, .. } = emitter;
+    let Emitter {
+        code,
+        strings,
+        shapes,
+        sites,
+        ..
+    } = emitter;
     let mut unit = UnitBuilder::new();
-    unit.pool(Pool::String, strings.len() as u32).pool(Pool::Shape, shapes.len() as u32).pool(Pool::Prototype, prototype.children.len() as u32);
+    unit.pool(Pool::String, strings.len() as u32)
+        .pool(Pool::Shape, shapes.len() as u32)
+        .pool(Pool::Prototype, prototype.children.len() as u32);
     let linkage = Linkage::new()
         .pool(Pool::String, strings.iter().map(|text| text.raw()))
         .pool(Pool::Shape, shapes.iter().map(|shape| shape.raw()))
-        .pool(Pool::Prototype, prototype.children.iter().map(|child| child.raw()));
+        .pool(
+            Pool::Prototype,
+            prototype.children.iter().map(|child| child.raw()),
+        );
     let name = match prototype.native {
         Some(native) => native.name.into(),
-        None => format!("{}:{}", String::from_utf8_lossy(&short_name(&chunk.name)), chunk[id].first_line),
+        None => format!(
+            "{}:{}",
+            String::from_utf8_lossy(&short_name(&chunk.name)),
+            chunk[id].first_line
+        ),
     };
-    let (entry, instance) = load(cx, unit, &name, (convention.window, &[Machine::VALUE]), code, linkage)?;
-    Ok(Version { convention, entry, instance, strings, sites })
+    let (entry, instance) = load(
+        cx,
+        unit,
+        &name,
+        (convention.window, &[Machine::VALUE]),
+        code,
+        linkage,
+    )?;
+    Ok(Version {
+        convention,
+        entry,
+        instance,
+        strings,
+        sites,
+    })
 }
 
 /// The code that runs the Rust function of any native closure.
-pub fn compile_native(cx: &mut HostContext<'_, Machine>, convention: Convention, stops: bool) -> Result<Entry> {
+pub fn compile_native(
+    cx: &mut HostContext<'_, Machine>,
+    convention: Convention,
+    stops: bool,
+) -> Result<Entry> {
     let (mut code, [function, a, b, c]) = (Builder::new(), [0, 1, 2, 3].map(Local::new));
-    let (argc, rest) = if convention.arguments == Arguments::InWindow { (convention.window, Rest::None) } else { (0, Rest::All) };
+    let (argc, rest) = if convention.arguments == Arguments::InWindow {
+        (convention.window, Rest::None)
+    } else {
+        (0, Rest::All)
+    };
     match (argc, stops || rest == Rest::All) {
         (0, false) => code.native0(function),
         (1, false) => code.native1(function, a),
@@ -113,14 +174,31 @@ pub fn compile_native(cx: &mut HostContext<'_, Machine>, convention: Convention,
         (3, false) => code.native3(function, a, b, c),
         _ => {
             (0..=argc).for_each(|index| _ = code.get_local(Local::new(index.into())));
-            if stops { code.native_stopping(argc, rest as u8) } else { code.native(argc, rest as u8) }.return_open()
+            if stops {
+                code.native_stopping(argc, rest as u8)
+            } else {
+                code.native(argc, rest as u8)
+            }
+            .return_open()
         }
     };
-    Ok(load(cx, UnitBuilder::new(), "native", (convention.window, &[Machine::VALUE]), code, Linkage::new())?.0)
+    Ok(load(
+        cx,
+        UnitBuilder::new(),
+        "native",
+        (convention.window, &[Machine::VALUE]),
+        code,
+        Linkage::new(),
+    )?
+    .0)
 }
 
 /// Code that only calls its callee with so many arguments, and so leaves a frame that can be recognised.
-pub fn compile_relay(cx: &mut HostContext<'_, Machine>, reason: Reason, argc: u16) -> Result<Entry> {
+pub fn compile_relay(
+    cx: &mut HostContext<'_, Machine>,
+    reason: Reason,
+    argc: u16,
+) -> Result<Entry> {
     let mut code = Builder::new();
     (0..=argc).for_each(|index| _ = code.get_local(Local::new(index.into())));
     code.call(argc);
@@ -129,5 +207,13 @@ pub fn compile_relay(cx: &mut HostContext<'_, Machine>, reason: Reason, argc: u1
         Reason::Assignment => (code.return_nothing(), &[]),
         _ => (code.return_open(), &[Machine::VALUE]),
     };
-    Ok(load(cx, UnitBuilder::new(), "relay", (argc, results), code, Linkage::new())?.0)
+    Ok(load(
+        cx,
+        UnitBuilder::new(),
+        "relay",
+        (argc, results),
+        code,
+        Linkage::new(),
+    )?
+    .0)
 }

@@ -65,6 +65,10 @@ impl Default for Varargs {
 impl Sites {
     /// The line of the last site before this one that has any.
     pub fn line_before(&self, site: usize) -> Option<u32> {
-        self.all[..site].iter().rev().map(|site| site.line).find(|&line| line != 0)
+        self.all[..site]
+            .iter()
+            .rev()
+            .map(|site| site.line)
+            .find(|&line| line != 0)
     }
 }

@@ -1,13 +1,15 @@
 //! Statements other than loops.
 
+use super::Result;
 use super::emitter::Emitter;
 use super::sites::Subject;
-use super::Result;
 use crate::syntax::ast::{Action, Attribute, Branch, ExprId, Kind, Place, Statement, VariableId};
 
 impl Emitter<'_> {
     pub fn statements(&mut self, block: &[Statement]) -> Result<()> {
-        block.iter().try_for_each(|statement| self.statement(statement))
+        block
+            .iter()
+            .try_for_each(|statement| self.statement(statement))
     }
 
     pub fn block(&mut self, block: &[Statement]) -> Result<()> {
@@ -73,38 +75,78 @@ impl Emitter<'_> {
     fn initial_value(&mut self, value: ExprId, later: u8) -> Result<()> {
         match *self.kind(value) {
             Kind::Table(_) => self.table(value, later),
-            Kind::Call(callee, ref arguments) if self.callee_name(callee) == b"setmetatable" => match **arguments {
-                [table, meta] if matches!((self.kind(table), self.kind(meta)), (Kind::Table(_), Kind::Variable(_) | Kind::Index(..))) => {
-                    self.value(callee)?;
-                    self.table(table, later)?;
-                    self.value(meta)?;
-                    self.about(self.chunk[value].line, Subject::Evaluating(value)).call_setmetatable(2, 0);
-                    Ok(())
+            Kind::Call(callee, ref arguments) if self.callee_name(callee) == b"setmetatable" => {
+                match **arguments {
+                    [table, meta]
+                        if matches!(
+                            (self.kind(table), self.kind(meta)),
+                            (Kind::Table(_), Kind::Variable(_) | Kind::Index(..))
+                        ) =>
+                    {
+                        self.value(callee)?;
+                        self.table(table, later)?;
+                        self.value(meta)?;
+                        self.about(self.chunk[value].line, Subject::Evaluating(value))
+                            .call_setmetatable(2, 0);
+                        Ok(())
+                    }
+                    _ => self.value(value),
                 }
-                _ => self.value(value),
-            },
+            }
             _ => self.value(value),
         }
     }
 
-    fn declare(&mut self, first: VariableId, count: u32, values: &[ExprId], line: u32) -> Result<()> {
+    fn declare(
+        &mut self,
+        first: VariableId,
+        count: u32,
+        values: &[ExprId],
+        line: u32,
+    ) -> Result<()> {
         let variables = &self.function.variables[first as usize..][..count as usize];
-        let stored = variables.iter().filter(|variable| variable.constant.is_none()).count();
+        let stored = variables
+            .iter()
+            .filter(|variable| variable.constant.is_none())
+            .count();
         match (variables, values) {
-            ([variable], &[value]) if stored == 1 => self.initial_value(value, variable.field_stores)?,
-            _ => self.adjusted(&values[..values.len() - (variables.len() - stored)], stored as u16)?,
+            ([variable], &[value]) if stored == 1 => {
+                self.initial_value(value, variable.field_stores)?
+            }
+            _ => self.adjusted(
+                &values[..values.len() - (variables.len() - stored)],
+                stored as u16,
+            )?,
+        }
+        for (variable, &value) in (first..first + count).zip(values) {
+            if self.seems_a_number(value) {
+                self.note_number(Place::Local(variable));
+            }
         }
         let slots: Vec<_> = (0..stored).map(|_| self.slot()).collect();
         for (variable, &slot) in variables.iter().zip(&slots).rev() {
             let local = self.local(slot);
             let code = self.at(line);
-            if variable.is_captured { code.new_cell() } else { code }.set_local(local);
+            if variable.is_captured {
+                code.new_cell()
+            } else {
+                code
+            }
+            .set_local(local);
         }
-        (first..first + count).for_each(|id| self.activate(id, slots.get((id - first) as usize).copied()));
-        if let Some(position) = variables.iter().position(|variable| variable.attribute == Attribute::Close) {
+        (first..first + count)
+            .for_each(|id| self.activate(id, slots.get((id - first) as usize).copied()));
+        if let Some(position) = variables
+            .iter()
+            .position(|variable| variable.attribute == Attribute::Close)
+        {
             let id = first + position as u32;
             // A variable in a cell has a plain copy, which is what says whether to close it.
-            let slot = if self.is_captured(id) { self.slot() } else { slots[position] };
+            let slot = if self.is_captured(id) {
+                self.slot()
+            } else {
+                slots[position]
+            };
             self.get(Place::Local(id), line);
             self.set_slot(slot);
             self.add_closer(id, slot, self.active.len() - variables.len() + position);
@@ -115,7 +157,8 @@ impl Emitter<'_> {
     /// `position` is the variable's among those in scope.
     pub fn add_closer(&mut self, variable: VariableId, slot: u16, position: usize) {
         self.get_slot(slot);
-        self.about(self.line, Subject::Declaring(variable)).add_closer();
+        self.about(self.line, Subject::Declaring(variable))
+            .add_closer();
         self.active[position].closes = Some(slot);
     }
 
@@ -130,7 +173,7 @@ impl Emitter<'_> {
                         self.value(key)?;
                     }
                     self.adjusted(values, 1)?;
-                    self.store(name, line, Subject::Assigning(target))
+                    self.store(Some(key), line, Subject::Assigning(target))
                 }
                 _ => unreachable!("the parser has checked"),
             };
@@ -149,16 +192,23 @@ impl Emitter<'_> {
             match *self.kind(target) {
                 Kind::Variable(place) => self.set(place, line),
                 Kind::Index(object, key) => {
-                    let (value, name) = (*spare.get_or_insert_with(|| self.slot()), self.short_literal(key));
+                    let (value, name) = (
+                        *spare.get_or_insert_with(|| self.slot()),
+                        self.short_literal(key),
+                    );
                     self.set_slot(value);
-                    for (operand, saved) in [object, key].into_iter().zip(saved).take(if name.is_some() { 1 } else { 2 }) {
+                    for (operand, saved) in [object, key]
+                        .into_iter()
+                        .zip(saved)
+                        .take(if name.is_some() { 1 } else { 2 })
+                    {
                         match saved {
                             Some(slot) => self.get_slot(slot),
                             None => self.value(operand)?,
                         }
                     }
                     self.get_slot(value);
-                    self.store(name, line, Subject::Assigning(target))?;
+                    self.store(Some(key), line, Subject::Assigning(target))?;
                 }
                 _ => unreachable!("the parser has checked"),
             }
@@ -169,7 +219,11 @@ impl Emitter<'_> {
 
     /// Evaluates an operand of a target into a slot, unless it will be the same when it is needed.
     fn save(&mut self, operand: ExprId, targets: &[ExprId]) -> Result<Option<u16>> {
-        let is_assigned = |place| targets.iter().any(|&target| matches!(*self.kind(target), Kind::Variable(other) if other == place));
+        let is_assigned = |place| {
+            targets.iter().any(
+                |&target| matches!(*self.kind(target), Kind::Variable(other) if other == place),
+            )
+        };
         match *self.kind(operand) {
             Kind::Constant(_) => Ok(None),
             Kind::Variable(place @ Place::Local(_)) if !is_assigned(place) => Ok(None),
@@ -184,7 +238,15 @@ impl Emitter<'_> {
 
     fn r#if(&mut self, branches: &[Branch], otherwise: &[Statement]) -> Result<()> {
         let done = self.label();
-        for (position, Branch { condition, line, body }) in branches.iter().enumerate() {
+        for (
+            position,
+            Branch {
+                condition,
+                line,
+                body,
+            },
+        ) in branches.iter().enumerate()
+        {
             let next = self.label();
             self.jump_on(*condition, false, next, *line)?;
             self.block(body)?;

@@ -1,12 +1,12 @@
 //! Table constructors.
 
+use super::Result;
 use super::emitter::Emitter;
 use super::sites::Subject;
 use crate::heap::blocks;
 use crate::heap::shape::{MAX_SHARED_KEYS, Origin};
 use crate::heap::table::Table;
 use crate::heap::value::Value;
-use super::Result;
 use crate::syntax::ast::{ExprId, Field, Kind};
 
 /// The most items that a table is made with inside it.
@@ -15,15 +15,30 @@ const MAX_INLINE_ITEMS: usize = 64;
 impl Emitter<'_> {
     /// `later` fields are likely to be added to it.
     pub fn table(&mut self, id: ExprId, later: u8) -> Result<()> {
-        let (Kind::Table(fields), line) = (self.kind(id), self.chunk[id].line) else { unreachable!("it is a constructor") };
-        let is_open = |field: &Field| field.key.is_none() && matches!(self.kind(field.value), Kind::Call(..) | Kind::Method(..) | Kind::Varargs);
+        let (Kind::Table(fields), line) = (self.kind(id), self.chunk[id].line) else {
+            unreachable!("it is a constructor")
+        };
+        let is_open = |field: &Field| {
+            field.key.is_none()
+                && matches!(
+                    self.kind(field.value),
+                    Kind::Call(..) | Kind::Method(..) | Kind::Varargs
+                )
+        };
         let (fields, open) = match fields.split_last() {
             Some((last, others)) if is_open(last) => (others, Some(last.value)),
             _ => (&fields[..], None),
         };
         let items = fields.iter().filter(|field| field.key.is_none()).count();
         if items > MAX_INLINE_ITEMS {
-            let others = fields.iter().filter(|field| field.key.is_some_and(|key| self.short_literal(key).is_none())).count();
+            let others = fields
+                .iter()
+                .filter(|field| {
+                    field
+                        .key
+                        .is_some_and(|key| self.short_literal(key).is_none())
+                })
+                .count();
             self.at(line).new_large_table(items as u32, others as u32);
             self.store_fields(fields, 0)?;
             return open.map_or(Ok(()), |open| self.append(open, items));
@@ -33,9 +48,18 @@ impl Emitter<'_> {
         let (mut shape, mut places, mut pushed) = (self.heap.shapes.empty, Vec::new(), 0);
         for field in fields {
             if let Some(key) = field.key {
-                let Some(name) = self.short_literal(key) else { break };
+                let Some(name) = self.short_literal(key) else {
+                    break;
+                };
                 let name = self.heap.string(name)?;
-                let Some(child) = shape.find(name).is_none().then(|| self.heap.shared_child(shape, name, Origin::Source)).flatten() else { break };
+                let Some(child) = shape
+                    .find(name)
+                    .is_none()
+                    .then(|| self.heap.shared_child(shape, name, Origin::Source))
+                    .flatten()
+                else {
+                    break;
+                };
                 places.push((false, shape.count as usize));
                 shape = child;
             } else {
@@ -46,21 +70,36 @@ impl Emitter<'_> {
         }
         let (rest, mut open, mut items) = (&fields[places.len()..], open, items);
         if rest.is_empty()
-            && let (Some(&Kind::Varargs), super::sites::Varargs::InSlots(slots)) = (open.map(|open| self.kind(open)), self.sites.varargs.clone())
+            && let (Some(&Kind::Varargs), super::sites::Varargs::InSlots(slots)) =
+                (open.map(|open| self.kind(open)), self.sites.varargs.clone())
         {
             places.extend((items..items + slots.len()).map(|position| (true, position)));
             (open, items) = (None, items + slots.len());
             slots.for_each(|slot| self.get_slot(slot));
         }
-        let field_room = (shape.count as usize + usize::from(later.min(8))).min(MAX_SHARED_KEYS as usize);
+        let field_room =
+            (shape.count as usize + usize::from(later.min(8))).min(MAX_SHARED_KEYS as usize);
         let item_room = items + usize::from(open.is_some());
-        let class = blocks::class_of(size_of::<Table>() + (field_room + item_room) * size_of::<Value>());
+        let class =
+            blocks::class_of(size_of::<Table>() + (field_room + item_room) * size_of::<Value>());
         self.shapes.push(shape);
         let shape = self.shapes.len() as u32 - 1;
-        let line = if places.is_empty() { line } else { self.line.max(line) };
-        self.at(line).new_table(shape, class, blocks::size_of_class(class) as u16, field_room as u8, item_room as u8, item_room as u8);
+        let line = if places.is_empty() {
+            line
+        } else {
+            self.line.max(line)
+        };
+        self.at(line).new_table(
+            shape,
+            class,
+            blocks::size_of_class(class) as u16,
+            field_room as u8,
+            item_room as u8,
+            item_room as u8,
+        );
         for (is_item, position) in places.into_iter().rev() {
-            self.silent().fill((position + if is_item { field_room } else { 0 }) as u8);
+            self.silent()
+                .fill((position + if is_item { field_room } else { 0 }) as u8);
         }
         self.store_fields(rest, pushed)?;
         open.map_or(Ok(()), |open| self.append(open, items))
@@ -80,15 +119,26 @@ impl Emitter<'_> {
                 _ => {}
             }
             self.value(field.value)?;
-            self.store(name, self.line.max(self.chunk[field.value].line), Subject::None)?;
+            self.store(
+                field.key,
+                self.line.max(self.chunk[field.value].line),
+                Subject::None,
+            )?;
         }
         Ok(())
     }
 
-    /// Assigns to the field of this name, or else by a key that has been pushed.
-    pub fn store(&mut self, name: Option<&[u8]>, line: u32, subject: Subject) -> Result<()> {
-        match name.map(|name| self.string(name)).transpose()? {
+    /// Assigns by a key, which has been pushed unless it is a short literal. A constructor's items have none.
+    pub fn store(&mut self, key: Option<ExprId>, line: u32, subject: Subject) -> Result<()> {
+        match key
+            .and_then(|key| self.short_literal(key))
+            .map(|name| self.string(name))
+            .transpose()?
+        {
             Some(name) => self.about(line, subject).set_field(name),
+            None if key.is_none_or(|key| self.seems_a_number(key)) => {
+                self.about(line, subject).set_item()
+            }
             None => self.about(line, subject).set_index(),
         };
         Ok(())

@@ -24,7 +24,14 @@ const SIZES: [u16; CLASSES] = {
     let (mut sizes, mut class) = ([16u16; CLASSES], 1);
     while class < CLASSES {
         let last = sizes[class - 1];
-        sizes[class] = last + if last < 128 { 8 } else if last < 256 { 16 } else { 1 << (last.ilog2() - 2) };
+        sizes[class] = last
+            + if last < 128 {
+                8
+            } else if last < 256 {
+                16
+            } else {
+                1 << (last.ilog2() - 2)
+            };
         class += 1;
     }
     assert!(sizes[CLASSES - 1] as usize == MAX_SMALL);
@@ -162,7 +169,10 @@ impl Blocks {
     /// What the runs have left, which counts as young.
     pub fn unused_bytes(&self) -> usize {
         // SAFETY: as in `run`.
-        unsafe { self.runs.as_ref() }.iter().map(|run| run.end - run.next).sum()
+        unsafe { self.runs.as_ref() }
+            .iter()
+            .map(|run| run.end - run.next)
+            .sum()
     }
 
     /// The size of the blocks that hold objects.
@@ -189,7 +199,10 @@ impl Blocks {
     pub fn refill(&mut self, class: u8) -> Option<()> {
         let bytes = size_of_class(class);
         loop {
-            let Run { next: mut start, end } = self.classes[usize::from(class)].rest;
+            let Run {
+                next: mut start,
+                end,
+            } = self.classes[usize::from(class)].rest;
             let marked = |cell: usize| {
                 // SAFETY: it is a cell of a block.
                 unsafe { is_marked(ptr::with_exposed_provenance_mut::<u8>(cell), 0) }
@@ -201,12 +214,19 @@ impl Blocks {
                 self.open_block(class)?;
                 continue;
             }
-            let cells = if self.is_frugal { 1 } else { LONGEST_RUN / bytes };
+            let cells = if self.is_frugal {
+                1
+            } else {
+                LONGEST_RUN / bytes
+            };
             let stop = Self::next_mark(start, end.min(start + cells * bytes));
             // SAFETY: these cells are in one block, and nothing live is in them.
             unsafe { ptr::with_exposed_provenance_mut::<u8>(start).write_bytes(0, stop - start) };
             self.classes[usize::from(class)].rest.next = stop;
-            *self.run(class) = Run { next: start, end: stop };
+            *self.run(class) = Run {
+                next: start,
+                end: stop,
+            };
             self.young_bytes += stop - start;
             return Some(());
         }
@@ -234,13 +254,23 @@ impl Blocks {
             None => {
                 let block = self.free.pop().or_else(|| self.add_chunk())?;
                 // SAFETY: a free block is ours, and aligned.
-                unsafe { block.write(Block { marks: [0; _], cell_bytes: bytes as u32, marked_bytes: 0, class }) };
+                unsafe {
+                    block.write(Block {
+                        marks: [0; _],
+                        cell_bytes: bytes as u32,
+                        marked_bytes: 0,
+                        class,
+                    })
+                };
                 block
             }
         };
         self.in_use.push(block);
         let next = block.expose_provenance() + size_of::<Block>();
-        self.classes[usize::from(class)].rest = Run { next, end: next + (BLOCK - size_of::<Block>()) / bytes * bytes };
+        self.classes[usize::from(class)].rest = Run {
+            next,
+            end: next + (BLOCK - size_of::<Block>()) / bytes * bytes,
+        };
         Some(())
     }
 
@@ -248,7 +278,11 @@ impl Blocks {
         // SAFETY: the layout is not empty.
         let chunk = NonNull::new(unsafe { alloc::alloc(CHUNK) })?.as_ptr();
         self.chunks.push(chunk);
-        self.free.extend((1..BLOCKS_IN_CHUNK).rev().map(|block| chunk.wrapping_add(block * BLOCK).cast()));
+        self.free.extend(
+            (1..BLOCKS_IN_CHUNK)
+                .rev()
+                .map(|block| chunk.wrapping_add(block * BLOCK).cast()),
+        );
         Some(chunk.cast())
     }
 
@@ -256,9 +290,17 @@ impl Blocks {
         let layout = large_layout(bytes)?;
         // SAFETY: the layout is not empty, and starts with room for the header.
         unsafe {
-            let memory = if is_zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) };
+            let memory = if is_zeroed {
+                alloc::alloc_zeroed(layout)
+            } else {
+                alloc::alloc(layout)
+            };
             let header = NonNull::new(memory)?.cast::<Large>().as_ptr();
-            header.write(Large { bytes, place: self.large.len() as u32, is_marked: false });
+            header.write(Large {
+                bytes,
+                place: self.large.len() as u32,
+                is_marked: false,
+            });
             self.large.push(header);
             self.young_bytes += bytes;
             Some(header.add(1).cast())
@@ -275,9 +317,17 @@ impl Blocks {
         unsafe {
             let header = object.cast::<Large>().sub(1);
             let old = (*header).bytes;
-            let memory = alloc::realloc(header.cast(), large_layout(old)?, large_layout(bytes)?.size());
+            let memory = alloc::realloc(
+                header.cast(),
+                large_layout(old)?,
+                large_layout(bytes)?.size(),
+            );
             let header = NonNull::new(memory)?.cast::<Large>().as_ptr();
-            header.add(1).cast::<u8>().add(old).write_bytes(0, bytes - old);
+            header
+                .add(1)
+                .cast::<u8>()
+                .add(old)
+                .write_bytes(0, bytes - old);
             (*header).bytes = bytes;
             *self.account_of(header) += bytes - old;
             self.large[(*header).place as usize] = header;
@@ -298,13 +348,20 @@ impl Blocks {
             if let Some(&moved) = self.large.get(place as usize) {
                 (*moved).place = place;
             }
-            alloc::dealloc(header.cast(), large_layout(bytes).expect("it was allocated"));
+            alloc::dealloc(
+                header.cast(),
+                large_layout(bytes).expect("it was allocated"),
+            );
         }
     }
 
     unsafe fn account_of(&mut self, header: *mut Large) -> &mut usize {
         // SAFETY: the caller has a live header.
-        if unsafe { (*header).is_marked } { &mut self.old_bytes } else { &mut self.young_bytes }
+        if unsafe { (*header).is_marked } {
+            &mut self.old_bytes
+        } else {
+            &mut self.young_bytes
+        }
     }
 
     /// Marks an object, and tells whether it was not marked yet.
@@ -336,13 +393,17 @@ impl Blocks {
     /// Makes every object young.
     pub fn clear_marks(&mut self) {
         self.in_use.append(&mut self.full);
-        self.classes.iter_mut().for_each(|class| self.in_use.append(&mut class.with_room));
+        self.classes
+            .iter_mut()
+            .for_each(|class| self.in_use.append(&mut class.with_room));
         // SAFETY: the lists hold live blocks and headers.
         unsafe {
             for &block in &self.in_use {
                 ((*block).marks, (*block).marked_bytes) = ([0; _], 0);
             }
-            self.large.iter().for_each(|&header| (*header).is_marked = false);
+            self.large
+                .iter()
+                .for_each(|&header| (*header).is_marked = false);
         }
         self.young_bytes += mem::take(&mut self.old_bytes);
     }
@@ -354,7 +415,11 @@ impl Blocks {
         }
         for block in self.in_use.drain(..) {
             // SAFETY: the list holds live blocks.
-            let Block { marked_bytes, class, .. } = unsafe { &*block };
+            let Block {
+                marked_bytes,
+                class,
+                ..
+            } = unsafe { &*block };
             match *marked_bytes as usize {
                 0 => self.free.push(block),
                 bytes if bytes > BLOCK / 4 * 3 => self.full.push(block),
@@ -382,7 +447,9 @@ impl Blocks {
         self.free.sort_unstable();
         let mut kept = vec![true; self.free.len()];
         self.chunks.retain(|&chunk| {
-            let first = self.free.partition_point(|block| block.addr() < chunk.addr());
+            let first = self
+                .free
+                .partition_point(|block| block.addr() < chunk.addr());
             let last = chunk.wrapping_add(CHUNK.size() - BLOCK).cast();
             if spare == 0 || self.free.get(first + BLOCKS_IN_CHUNK - 1) != Some(&last) {
                 return true;
@@ -405,7 +472,9 @@ impl Drop for Blocks {
             while let Some(&header) = self.large.last() {
                 self.free_large(header.add(1).cast());
             }
-            self.chunks.iter().for_each(|&chunk| alloc::dealloc(chunk, CHUNK));
+            self.chunks
+                .iter()
+                .for_each(|&chunk| alloc::dealloc(chunk, CHUNK));
             drop(Box::from_raw(self.runs.as_ptr()));
         }
     }

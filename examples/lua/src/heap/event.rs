@@ -32,7 +32,9 @@ events! {
 /// In the order of their events.
 const OPERATORS: [Operator; 14] = {
     use Operator::*;
-    [Add, Sub, Mul, Div, Mod, Pow, IDiv, BAnd, BOr, BXor, Shl, Shr, Unm, BNot]
+    [
+        Add, Sub, Mul, Div, Mod, Pow, IDiv, BAnd, BOr, BXor, Shl, Shr, Unm, BNot,
+    ]
 };
 
 impl Event {
@@ -43,7 +45,10 @@ impl Event {
 
     pub fn of_key(key: &[u8]) -> Option<Self> {
         key.strip_prefix(b"__")?;
-        Self::ALL.iter().copied().find(|event| event.key().as_bytes() == key)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|event| event.key().as_bytes() == key)
     }
 
     pub fn of_operator(operator: Operator) -> Self {

@@ -46,11 +46,23 @@ impl Heap {
 
     /// Starts a collection, with the roots that the heap knows.
     pub fn begin_collection(&mut self, is_major: bool) {
-        (self.marker.is_major, self.marker.allocated, self.marker.root_bytes) = (is_major, self.young_bytes(), 0);
+        (
+            self.marker.is_major,
+            self.marker.allocated,
+            self.marker.root_bytes,
+        ) = (is_major, self.young_bytes(), 0);
         if is_major {
             self.blocks.clear_marks();
-            self.resources.all.iter_mut().for_each(|resource| *resource.mark_mut() = false);
-            (self.resources.old, self.pinned.old, self.finalizable.old, self.old_resource_bytes) = (0, 0, 0, 0);
+            self.resources
+                .all
+                .iter_mut()
+                .for_each(|resource| *resource.mark_mut() = false);
+            (
+                self.resources.old,
+                self.pinned.old,
+                self.finalizable.old,
+                self.old_resource_bytes,
+            ) = (0, 0, 0, 0);
             self.touched.clear();
             self.touched_prototypes.clear();
         }
@@ -58,14 +70,17 @@ impl Heap {
             match object.as_table() {
                 Some(table) => {
                     let nodes = table.node_part().map_or(0, |nodes| nodes.size());
-                    self.marker.root_bytes += size_of_val(table.item_list()) + size_of_val(table.field_list()) + nodes;
+                    self.marker.root_bytes +=
+                        size_of_val(table.item_list()) + size_of_val(table.field_list()) + nodes;
                     self.marker.tables.push(table);
                 }
                 None => self.marker.others.push(object),
             }
         }
         self.marker.prototypes.append(&mut self.touched_prototypes);
-        for position in mem::replace(&mut self.pinned.old, self.pinned.all.len())..self.pinned.all.len() {
+        for position in
+            mem::replace(&mut self.pinned.old, self.pinned.all.len())..self.pinned.all.len()
+        {
             self.mark_string(self.pinned.all[position]);
         }
         self.mark_queue();
@@ -150,7 +165,10 @@ impl Heap {
         let shape = table.shape();
         // SAFETY: these are the parts of a live table, with the sizes that they were allocated with.
         unsafe {
-            for (values, room) in [(table.fields, table.room_for_fields()), (table.items, table.item_room as usize)] {
+            for (values, room) in [
+                (table.fields, table.room_for_fields()),
+                (table.items, table.item_room as usize),
+            ] {
                 if table.is_apart(values, room) {
                     self.blocks.mark(values, room * size_of::<Value>());
                 }
@@ -160,7 +178,10 @@ impl Heap {
             }
             if !shape.is_shared() {
                 self.blocks.mark(shape.raw(), shape.size());
-                shape.key_list().iter().for_each(|key| _ = self.blocks.mark(key.raw(), 0));
+                shape
+                    .key_list()
+                    .iter()
+                    .for_each(|key| _ = self.blocks.mark(key.raw(), 0));
             }
         }
         if let Some(meta) = table.metatable() {
@@ -169,7 +190,10 @@ impl Heap {
                 return self.trace_weak(table, weakness);
             }
         }
-        table.field_list().iter().for_each(|&value| self.mark(value));
+        table
+            .field_list()
+            .iter()
+            .for_each(|&value| self.mark(value));
         table.item_list().iter().for_each(|&value| self.mark(value));
         for node in table.node_part().into_iter().flat_map(Gc::all) {
             if node.value.is_nil() {
@@ -193,8 +217,14 @@ impl Heap {
             self.mark(userdata.user_value.into());
         } else if let Some(mut thread) = object.as_thread() {
             thread.is_watched = true;
-            let own = [thread.handler, thread.value, Gc::nullable(thread.parent).into()];
-            own.iter().chain(&thread.closers).for_each(|&value| self.mark(value));
+            let own = [
+                thread.handler,
+                thread.value,
+                Gc::nullable(thread.parent).into(),
+            ];
+            own.iter()
+                .chain(&thread.closers)
+                .for_each(|&value| self.mark(value));
             self.marker.stacks.push(thread);
         }
     }
@@ -202,36 +232,57 @@ impl Heap {
     fn trace_closure(&mut self, mut closure: Gc<Closure>) {
         closure.is_watched = true;
         self.mark_prototype(closure.prototype());
-        closure.cells().iter().for_each(|&cell| self.mark(cell.into()));
+        closure
+            .cells()
+            .iter()
+            .for_each(|&cell| self.mark(cell.into()));
     }
 
     fn trace_prototype(&mut self, mut prototype: Gc<Prototype>) {
         prototype.is_watched = true;
-        prototype.children.iter().for_each(|&child| self.mark_prototype(child));
-        prototype.versions.iter().flat_map(|version| &version.strings).for_each(|&text| self.mark_string(text));
+        prototype
+            .children
+            .iter()
+            .for_each(|&child| self.mark_prototype(child));
+        prototype
+            .versions
+            .iter()
+            .flat_map(|version| &version.strings)
+            .for_each(|&text| self.mark_string(text));
     }
 
     /// Queues the finalizers of the dead objects, which then live on.
     pub fn resurrect(&mut self) {
         let dead = self.finalizable.take_dead(|object| !is_live(*object));
-        dead.iter().for_each(|&object| _ = swap_finalizer_flag(object, false));
+        dead.iter()
+            .for_each(|&object| _ = swap_finalizer_flag(object, false));
         self.to_finalize.extend(dead.into_iter().rev());
         self.mark_queue();
     }
 
     /// Frees what is not marked, but for the resources, which the caller must free.
     pub fn end_collection(&mut self) -> Vec<Resource> {
-        let Marker { is_major, allocated, root_bytes, .. } = self.marker;
+        let Marker {
+            is_major,
+            allocated,
+            root_bytes,
+            ..
+        } = self.marker;
         self.marker.weak.clear();
         self.interner.forget_dead(is_major);
         self.blocks.reclaim();
         let first_young = self.resources.old;
         let dead = self.resources.take_dead(|resource| !*resource.mark_mut());
-        self.old_resource_bytes += self.resources.all[first_young..].iter().map(|resource| resource.size()).sum::<usize>();
+        self.old_resource_bytes += self.resources.all[first_young..]
+            .iter()
+            .map(|resource| resource.size())
+            .sum::<usize>();
         self.young_resource_bytes = 0;
-        self.pace.note_collection(is_major, allocated, self.old_bytes(), root_bytes);
+        self.pace
+            .note_collection(is_major, allocated, self.old_bytes(), root_bytes);
         if is_major {
-            self.blocks.trim(self.blocks.old_bytes + 8 * self.pace.nursery());
+            self.blocks
+                .trim(self.blocks.old_bytes + 8 * self.pace.nursery());
         }
         dead
     }

@@ -69,7 +69,10 @@ struct Generations<T> {
 
 impl<T> Default for Generations<T> {
     fn default() -> Self {
-        Self { all: Vec::new(), old: 0 }
+        Self {
+            all: Vec::new(),
+            old: 0,
+        }
     }
 }
 
@@ -104,7 +107,10 @@ impl Heap {
             finalizable: Generations::default(),
             to_finalize: VecDeque::new(),
         };
-        heap.event_keys = Event::ALL.iter().map(|event| heap.pinned_string(event.key())).collect::<Result<_, _>>()?;
+        heap.event_keys = Event::ALL
+            .iter()
+            .map(|event| heap.pinned_string(event.key()))
+            .collect::<Result<_, _>>()?;
         Ok(heap)
     }
 
@@ -130,7 +136,9 @@ impl Heap {
     #[inline]
     pub fn has_room_for(&self, bytes: usize) -> bool {
         let limit = self.pace.limit;
-        limit == usize::MAX || self.counted_bytes().saturating_add(bytes) <= limit && self.blocks.footprint() / 2 <= limit.saturating_add(1 << 20)
+        limit == usize::MAX
+            || self.counted_bytes().saturating_add(bytes) <= limit
+                && self.blocks.footprint() / 2 <= limit.saturating_add(1 << 20)
     }
 
     fn admit(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
@@ -138,7 +146,8 @@ impl Heap {
             self.pace.demand_major();
             return Err(OutOfMemory);
         }
-        self.pace.note_allocation(self.young_bytes().saturating_add(bytes));
+        self.pace
+            .note_allocation(self.young_bytes().saturating_add(bytes));
         Ok(())
     }
 
@@ -152,7 +161,11 @@ impl Heap {
     /// Makes sure that the run of a class has a cell.
     #[inline]
     pub fn refill(&mut self, class: u8) -> Result<(), OutOfMemory> {
-        if self.blocks.has_room(class) { Ok(()) } else { self.find_run(class) }
+        if self.blocks.has_room(class) {
+            Ok(())
+        } else {
+            self.find_run(class)
+        }
     }
 
     #[inline(never)]
@@ -171,7 +184,10 @@ impl Heap {
     fn allocate_bytes(&mut self, bytes: usize, is_zeroed: bool) -> Result<*mut u8, OutOfMemory> {
         if bytes > MAX_SMALL {
             self.admit(bytes)?;
-            return self.blocks.allocate_large(bytes, is_zeroed).ok_or(OutOfMemory);
+            return self
+                .blocks
+                .allocate_large(bytes, is_zeroed)
+                .ok_or(OutOfMemory);
         }
         let class = blocks::class_of(bytes);
         self.refill(class)?;
@@ -246,7 +262,8 @@ impl Heap {
     /// Queues every finalizer, as when the state is closed.
     pub fn finalize_all(&mut self) {
         self.finalizable.old = 0;
-        self.to_finalize.extend(self.finalizable.all.drain(..).rev());
+        self.to_finalize
+            .extend(self.finalizable.all.drain(..).rev());
     }
 }
 
@@ -261,6 +278,9 @@ fn swap_finalizer_flag(object: Value, has_finalizer: bool) -> bool {
 impl Drop for Heap {
     fn drop(&mut self) {
         // SAFETY: no object is used once the heap is gone.
-        self.resources.all.drain(..).for_each(|resource| unsafe { resource.free() });
+        self.resources
+            .all
+            .drain(..)
+            .for_each(|resource| unsafe { resource.free() });
     }
 }

@@ -52,7 +52,10 @@ pub struct Key {
 impl Key {
     #[inline]
     pub fn int(i: i64) -> Self {
-        Self { tag: INT_KEY, bits: i as u64 }
+        Self {
+            tag: INT_KEY,
+            bits: i as u64,
+        }
     }
 
     /// `value` is not a float that an integer can hold.
@@ -111,14 +114,20 @@ impl Key {
 
     #[inline]
     fn is_same(self, other: Self) -> bool {
-        self == other || self.tag == STRING_KEY && other.tag == STRING_KEY && self.value().is_same(other.value())
+        self == other
+            || self.tag == STRING_KEY
+                && other.tag == STRING_KEY
+                && self.value().is_same(other.value())
     }
 }
 
 impl Node {
     #[inline]
     pub fn key(&self) -> Key {
-        Key { tag: self.tag, bits: self.bits }
+        Key {
+            tag: self.tag,
+            bits: self.bits,
+        }
     }
 
     /// Lets go of the key of a node that has no value.
@@ -157,18 +166,34 @@ impl Gc<Nodes> {
 
     /// Also finds a key that a collection saw after it had been removed.
     pub fn find_removed(self, key: Key) -> Option<usize> {
-        self.find(key).or_else(|| self.search(key, |other| other == Key { tag: DEAD_KEY, ..key }))
+        self.find(key).or_else(|| {
+            self.search(key, |other| {
+                other
+                    == Key {
+                        tag: DEAD_KEY,
+                        ..key
+                    }
+            })
+        })
     }
 
     /// Adds a key that it lacks, and tells whether there was room.
     pub fn insert(mut self, key: Key, value: Value) -> bool {
         let (nodes, main) = (self.all(), (key.hash() & self.mask) as usize);
-        let mut new = Node { value, bits: key.bits, tag: key.tag, next: nodes[main].next };
+        let mut new = Node {
+            value,
+            bits: key.bits,
+            tag: key.tag,
+            next: nodes[main].next,
+        };
         if nodes[main].value.is_nil() {
             nodes[main] = new;
             return true;
         }
-        let Some(free) = nodes[..self.first_taken as usize].iter().rposition(|node| node.tag == EMPTY) else {
+        let Some(free) = nodes[..self.first_taken as usize]
+            .iter()
+            .rposition(|node| node.tag == EMPTY)
+        else {
             self.first_taken = 0;
             return false;
         };
@@ -195,8 +220,14 @@ impl Heap {
             return Err(OutOfMemory);
         }
         let count = count.next_power_of_two();
-        let mut nodes = Gc::new(self.allocate(size_of::<Nodes>() + count * size_of::<Node>())?.cast::<Nodes>());
-        *nodes = Nodes { mask: count as u32 - 1, first_taken: count as u32 };
+        let mut nodes = Gc::new(
+            self.allocate(size_of::<Nodes>() + count * size_of::<Node>())?
+                .cast::<Nodes>(),
+        );
+        *nodes = Nodes {
+            mask: count as u32 - 1,
+            first_taken: count as u32,
+        };
         Ok(nodes)
     }
 }

@@ -245,8 +245,15 @@ impl Thread {
 
 impl Heap {
     /// A closure with a new cell for each upvalue. They hold these values, and then `nil`.
-    pub fn closure(&mut self, prototype: Gc<Prototype>, values: &[Value]) -> Result<Gc<Closure>, OutOfMemory> {
-        let mut closure = Gc::new(self.allocate(Closure::size_for(prototype.upvalues.into()))?.cast::<Closure>());
+    pub fn closure(
+        &mut self,
+        prototype: Gc<Prototype>,
+        values: &[Value],
+    ) -> Result<Gc<Closure>, OutOfMemory> {
+        let mut closure = Gc::new(
+            self.allocate(Closure::size_for(prototype.upvalues.into()))?
+                .cast::<Closure>(),
+        );
         closure.prototype = prototype.raw();
         for (index, place) in closure.cells().iter_mut().enumerate() {
             let mut cell = Gc::new(self.allocate(size_of::<Cell>())?.cast::<Cell>());
@@ -263,8 +270,15 @@ impl Heap {
         Ok(object)
     }
 
-    pub fn prototype(&mut self, native: Option<&'static Native>, source: Option<(Rc<Chunk>, FunctionId)>, upvalues: u8) -> Result<Gc<Prototype>, OutOfMemory> {
-        let bytes = source.as_ref().map_or(0, |(chunk, function)| chunk.share_of(*function));
+    pub fn prototype(
+        &mut self,
+        native: Option<&'static Native>,
+        source: Option<(Rc<Chunk>, FunctionId)>,
+        upvalues: u8,
+    ) -> Result<Gc<Prototype>, OutOfMemory> {
+        let bytes = source
+            .as_ref()
+            .map_or(0, |(chunk, function)| chunk.share_of(*function));
         let prototype = Prototype {
             entries: [0; ENTRIES],
             is_native: native.is_some(),
@@ -302,9 +316,21 @@ impl Heap {
         self.own(thread, Resource::Thread)
     }
 
-    pub fn userdata(&mut self, data: Rc<dyn Any>, user_value: Option<Value>) -> Result<Gc<Userdata>, OutOfMemory> {
+    pub fn userdata(
+        &mut self,
+        data: Rc<dyn Any>,
+        user_value: Option<Value>,
+    ) -> Result<Gc<Userdata>, OutOfMemory> {
         let bytes = size_of_val(&*data);
-        let userdata = Userdata { is_marked: false, is_watched: false, has_finalizer: false, meta: None, user_value, data, bytes };
+        let userdata = Userdata {
+            is_marked: false,
+            is_watched: false,
+            has_finalizer: false,
+            meta: None,
+            user_value,
+            data,
+            bytes,
+        };
         self.own(userdata, Resource::Userdata)
     }
 }

@@ -68,7 +68,9 @@ impl Pace {
     #[inline]
     pub(super) fn note_allocation(&mut self, young: usize) {
         self.allocations = self.allocations.saturating_add(1);
-        self.is_due |= self.is_running && (young >= self.nursery || self.stress.is_some_and(|every| self.allocations >= every));
+        self.is_due |= self.is_running
+            && (young >= self.nursery
+                || self.stress.is_some_and(|every| self.allocations >= every));
     }
 
     /// Adds to the credit, and tells whether it now pays for a major collection.
@@ -79,15 +81,24 @@ impl Pace {
 
     pub(super) fn wants_major(&self, old: usize) -> bool {
         // The nursery takes the last part of the pause.
-        let growth = (self.live / 100).saturating_mul(self.pause.clamp(140, 1000) as usize - 125).max(2 * SMALLEST_NURSERY);
+        let growth = (self.live / 100)
+            .saturating_mul(self.pause.clamp(140, 1000) as usize - 125)
+            .max(2 * SMALLEST_NURSERY);
         let growth = growth.min(self.limit.saturating_sub(self.live) / 2);
         // Old objects must be found dead in the end, even if no more join them.
-        let is_overdue = self.allocated / 12 >= self.live || self.stress.is_some() && self.minors_in_a_row >= 3;
+        let is_overdue =
+            self.allocated / 12 >= self.live || self.stress.is_some() && self.minors_in_a_row >= 3;
         self.needs_major || old >= self.live.saturating_add(growth) || is_overdue
     }
 
     /// `roots` is how many bytes were looked at, however few objects were young.
-    pub(super) fn note_collection(&mut self, is_major: bool, allocated: usize, old: usize, roots: usize) {
+    pub(super) fn note_collection(
+        &mut self,
+        is_major: bool,
+        allocated: usize,
+        old: usize,
+        roots: usize,
+    ) {
         (self.is_due, self.needs_major, self.allocations) = (false, false, 0);
         self.allocated = self.allocated.saturating_add(allocated);
         self.minors_in_a_row += 1;

@@ -112,7 +112,8 @@ impl Gc<Shape> {
         loop {
             // SAFETY: the index has `mask + 1` places, some of them empty, and each other names a key.
             unsafe {
-                let position = (*self.tail::<u32>().add((place & self.mask) as usize) as usize).checked_sub(1)?;
+                let position = (*self.tail::<u32>().add((place & self.mask) as usize) as usize)
+                    .checked_sub(1)?;
                 if *self.keys.add(position) == key.raw() {
                     return Some(position);
                 }
@@ -173,27 +174,57 @@ impl Shapes {
 impl Heap {
     /// The shared shape that has one more key than `parent`, if there should be one.
     #[inline]
-    pub fn shared_child(&mut self, mut parent: Gc<Shape>, key: Gc<Str>, origin: Origin) -> Option<Gc<Shape>> {
-        if let Some(child) = parent.last_child.filter(|child| child.key_list().last() == Some(&key)) {
+    pub fn shared_child(
+        &mut self,
+        mut parent: Gc<Shape>,
+        key: Gc<Str>,
+        origin: Origin,
+    ) -> Option<Gc<Shape>> {
+        if let Some(child) = parent
+            .last_child
+            .filter(|child| child.key_list().last() == Some(&key))
+        {
             return Some(child);
         }
-        let known = self.shapes.children.get(&(parent.raw().addr(), key.raw().addr())).copied();
+        let known = self
+            .shapes
+            .children
+            .get(&(parent.raw().addr(), key.raw().addr()))
+            .copied();
         parent.last_child = Some(known.or_else(|| self.new_child(parent, key, origin))?);
         parent.last_child
     }
 
-    fn new_child(&mut self, mut parent: Gc<Shape>, key: Gc<Str>, origin: Origin) -> Option<Gc<Shape>> {
+    fn new_child(
+        &mut self,
+        mut parent: Gc<Shape>,
+        key: Gc<Str>,
+        origin: Origin,
+    ) -> Option<Gc<Shape>> {
         let (most_bytes, most_keys, most_children) = match origin {
             Origin::Source => (MAX_SHARED_BYTES, MAX_SHARED_KEYS, u32::MAX),
-            Origin::Data => (MAX_SHARED_BYTES / 8, 16, if parent.count == 0 { 128 } else { 4 }),
+            Origin::Data => (
+                MAX_SHARED_BYTES / 8,
+                16,
+                if parent.count == 0 { 128 } else { 4 },
+            ),
         };
-        if self.shapes.bytes > most_bytes || parent.count >= most_keys || parent.children >= most_children {
+        if self.shapes.bytes > most_bytes
+            || parent.count >= most_keys
+            || parent.children >= most_children
+        {
             return None;
         }
         let child = self.shapes.add(parent.count + 1);
-        parent.key_list().iter().chain([&key]).for_each(|&key| child.push(key));
+        parent
+            .key_list()
+            .iter()
+            .chain([&key])
+            .for_each(|&key| child.push(key));
         parent.children += u32::from(origin == Origin::Data);
-        self.shapes.children.insert((parent.raw().addr(), key.raw().addr()), child);
+        self.shapes
+            .children
+            .insert((parent.raw().addr(), key.raw().addr()), child);
         self.pinned.push(key);
         Some(child)
     }

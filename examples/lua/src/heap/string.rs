@@ -91,12 +91,14 @@ impl Interner {
         // SAFETY: the memory of a dead string is not used again until the collection is over.
         let is_live = |text: Gc<Str>| unsafe { blocks::is_marked(text.raw(), 0) };
         // SAFETY: as above.
-        self.long_literals.retain(|text| unsafe { blocks::is_marked(text.raw(), text.size()) });
+        self.long_literals
+            .retain(|text| unsafe { blocks::is_marked(text.raw(), text.size()) });
         if is_major {
             self.all.retain(|text| is_live(*text));
             self.young.clear();
             if self.all.len() < self.all.capacity() / 16 && self.all.capacity() > 1 << 18 {
-                self.all.shrink_to(self.all.len() * 2, |text| widen(text.hash));
+                self.all
+                    .shrink_to(self.all.len() * 2, |text| widen(text.hash));
             }
         }
         for dead in self.young.drain(..).filter(|&text| !is_live(text)) {
@@ -120,30 +122,47 @@ impl Heap {
         let mut hasher = self.interner.hasher.build_hasher();
         hasher.write(bytes);
         let hash = hasher.finish() as u32;
-        if let Some(&text) = self.interner.all.find(widen(hash), |text| text.hash == hash && are_equal(text.bytes(), bytes)) {
+        if let Some(&text) = self.interner.all.find(widen(hash), |text| {
+            text.hash == hash && are_equal(text.bytes(), bytes)
+        }) {
             return Ok(text);
         }
         let mut text = self.long_string(bytes.len(), [bytes])?;
         text.hash = hash;
-        self.interner.all.insert_unique(widen(hash), text, |text| widen(text.hash));
+        self.interner
+            .all
+            .insert_unique(widen(hash), text, |text| widen(text.hash));
         self.interner.young.push(text);
         Ok(text)
     }
 
     /// Joins pieces that have `len` bytes in all, which must be too many for a short string.
     #[inline]
-    pub fn long_string<'a>(&mut self, len: usize, pieces: impl IntoIterator<Item = &'a [u8]>) -> Result<Gc<Str>, OutOfMemory> {
+    pub fn long_string<'a>(
+        &mut self,
+        len: usize,
+        pieces: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Result<Gc<Str>, OutOfMemory> {
         if len > MAX_LEN {
             return Err(OutOfMemory);
         }
-        let memory = self.allocate_bytes(size_of::<Str>() + len, false)?.cast::<Str>();
+        let memory = self
+            .allocate_bytes(size_of::<Str>() + len, false)?
+            .cast::<Str>();
         let mut filled = 0;
         // SAFETY: there is room for the header and `len` bytes, and all of them are written.
         unsafe {
-            memory.write(Str { hash: 0, len: len as u32 });
+            memory.write(Str {
+                hash: 0,
+                len: len as u32,
+            });
             for piece in pieces {
                 assert!(piece.len() <= len - filled);
-                memory.add(1).cast::<u8>().add(filled).copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                memory
+                    .add(1)
+                    .cast::<u8>()
+                    .add(filled)
+                    .copy_from_nonoverlapping(piece.as_ptr(), piece.len());
                 filled += piece.len();
             }
         }
@@ -157,7 +176,11 @@ impl Heap {
         if text.is_short() {
             return Ok(text);
         }
-        let entry = self.interner.long_literals.entry(widen(text.long_hash()), |other| other.is_same(text), |other| widen(other.hash));
+        let entry = self.interner.long_literals.entry(
+            widen(text.long_hash()),
+            |other| other.is_same(text),
+            |other| widen(other.hash),
+        );
         Ok(*entry.or_insert(text).get())
     }
 

@@ -89,14 +89,20 @@ impl Gc<Table> {
 
     #[inline]
     pub(super) fn room_for_fields(self) -> usize {
-        if self.shape().is_shared() { self.field_room.into() } else { self.shape().room as usize }
+        if self.shape().is_shared() {
+            self.field_room.into()
+        } else {
+            self.shape().room as usize
+        }
     }
 
     /// Whether its fields or its items, with room for so many, are an allocation of their own.
     #[inline]
     pub(super) fn is_apart(self, values: *mut Value, room: usize) -> bool {
         // SAFETY: a table is a live small object.
-        room != 0 && values.addr().wrapping_sub(self.raw().addr()) >= unsafe { blocks::cell_bytes(self.raw()) }
+        room != 0
+            && values.addr().wrapping_sub(self.raw().addr())
+                >= unsafe { blocks::cell_bytes(self.raw()) }
     }
 
     #[inline]
@@ -124,7 +130,9 @@ impl Gc<Table> {
     pub fn place<'a>(self, key: Value) -> Option<&'a mut Value> {
         match normal(key) {
             Value::Int(index) => self.int_place(index),
-            Value::Str(name) if Gc::new(name).is_short() => Some(&mut self.field_list()[self.shape().find(Gc::new(name))?]),
+            Value::Str(name) if Gc::new(name).is_short() => {
+                Some(&mut self.field_list()[self.shape().find(Gc::new(name))?])
+            }
             key => self.node_place(Key::new(key)),
         }
     }
@@ -142,13 +150,16 @@ impl Gc<Table> {
     /// For a short string.
     #[inline]
     pub fn get_field(self, name: Gc<Str>) -> Value {
-        self.shape().find(name).map_or(Value::Nil, |position| self.field_list()[position])
+        self.shape()
+            .find(name)
+            .map_or(Value::Nil, |position| self.field_list()[position])
     }
 
     /// Whether no metamethod can interfere with these events.
     #[inline]
     pub fn lacks(self, events: u32) -> bool {
-        self.metatable().is_none_or(|meta| meta.shape().events & events == 0)
+        self.metatable()
+            .is_none_or(|meta| meta.shape().events & events == 0)
     }
 
     /// Whether indexing it, assigning to it and its length are all raw.
@@ -172,7 +183,12 @@ impl Gc<Table> {
         self.set(heap, Value::Int(index), value)
     }
 
-    pub fn set_named(self, heap: &mut Heap, name: &str, value: impl Into<Value>) -> Result<(), OutOfMemory> {
+    pub fn set_named(
+        self,
+        heap: &mut Heap,
+        name: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), OutOfMemory> {
         let (name, value) = (heap.string(name)?, value.into());
         match self.place(name.into()) {
             Some(place) => *place = value,
@@ -190,7 +206,9 @@ impl Gc<Table> {
             Value::Nil => return Err(Refusal::Nil),
             Value::Float(x) if x.is_nan() => return Err(Refusal::NaN),
             _ if value.is_nil() => {}
-            Value::Str(name) if Gc::new(name).is_short() => self.add_field(heap, Gc::new(name), value, Origin::Data)?,
+            Value::Str(name) if Gc::new(name).is_short() => {
+                self.add_field(heap, Gc::new(name), value, Origin::Data)?
+            }
             Value::Int(index) if index == i64::from(self.item_room) + 1 && self.is_dense() => {
                 self.grow_items(heap, (self.item_room as usize * 2).max(4))?;
                 self.item_list()[index as usize - 1] = value;
@@ -202,13 +220,28 @@ impl Gc<Table> {
 
     fn is_dense(self) -> bool {
         let (items, half) = (self.item_list(), self.item_room as usize / 2);
-        half < 2 || items.iter().filter(|item| !item.is_nil()).nth(half - 1).is_some()
+        half < 2
+            || items
+                .iter()
+                .filter(|item| !item.is_nil())
+                .nth(half - 1)
+                .is_some()
     }
 
     /// Adds a short string that has no place yet.
-    pub fn add_field(mut self, heap: &mut Heap, name: Gc<Str>, value: Value, origin: Origin) -> Result<(), OutOfMemory> {
+    pub fn add_field(
+        mut self,
+        heap: &mut Heap,
+        name: Gc<Str>,
+        value: Value,
+        origin: Origin,
+    ) -> Result<(), OutOfMemory> {
         let shape = self.shape();
-        let child = if shape.is_shared() { heap.shared_child(shape, name, origin) } else { None };
+        let child = if shape.is_shared() {
+            heap.shared_child(shape, name, origin)
+        } else {
+            None
+        };
         if let Some(child) = child {
             if child.count > self.field_room.into() {
                 let room = child.count.next_power_of_two().max(4) as usize;
@@ -236,7 +269,12 @@ impl Gc<Table> {
     /// Gives it a private shape of the keys that have values, with room for `more`.
     pub fn rebuild_fields(mut self, heap: &mut Heap, more: usize) -> Result<(), OutOfMemory> {
         let (old, old_fields, old_room) = (self.shape(), self.fields, self.room_for_fields());
-        let live = || old.key_list().iter().zip(&*self.field_list()).filter(|(_, value)| !value.is_nil());
+        let live = || {
+            old.key_list()
+                .iter()
+                .zip(&*self.field_list())
+                .filter(|(_, value)| !value.is_nil())
+        };
         let count = live().count();
         let room = (count + more.max(count / 4)).next_power_of_two().max(4);
         let fields = heap.values(room)?;
@@ -246,7 +284,8 @@ impl Gc<Table> {
             // SAFETY: there is room for more than these.
             unsafe { fields.add(position).write(value) };
         }
-        (self.shape, self.layout, self.fields, self.field_room) = (shape.raw(), shape.layout(), fields, 0);
+        (self.shape, self.layout, self.fields, self.field_room) =
+            (shape.raw(), shape.layout(), fields, 0);
         if !old.is_shared() {
             // SAFETY: only this table had them.
             unsafe {
@@ -274,7 +313,12 @@ impl Gc<Table> {
         }
         self.item_room = room as u32;
         for node in self.node_part().into_iter().flat_map(Gc::all) {
-            if let Some(position) = node.key().as_int().and_then(|index| self.item_position(index)).filter(|&position| position >= old) {
+            if let Some(position) = node
+                .key()
+                .as_int()
+                .and_then(|index| self.item_position(index))
+                .filter(|&position| position >= old)
+            {
                 self.item_list()[position] = std::mem::replace(&mut node.value, Value::Nil);
             }
         }
@@ -283,7 +327,10 @@ impl Gc<Table> {
     }
 
     fn add_node(self, heap: &mut Heap, key: Key, value: Value) -> Result<(), OutOfMemory> {
-        while !self.node_part().is_some_and(|nodes| nodes.insert(key, value)) {
+        while !self
+            .node_part()
+            .is_some_and(|nodes| nodes.insert(key, value))
+        {
             self.rehash(heap, key)?;
             if let Some(position) = key.as_int().and_then(|index| self.item_position(index)) {
                 self.item_list()[position] = value;
@@ -301,12 +348,17 @@ impl Gc<Table> {
         let group_of = |index: usize| index.next_power_of_two().ilog2() as usize;
         let most = (2 * (self.item_room as usize + count)).min(MAX_ROOM) as i64;
         let mut groups = [0usize; 32];
-        keys.filter_map(Key::as_int).filter(|index| (1..=most).contains(index)).for_each(|index| groups[group_of(index as usize)] += 1);
+        keys.filter_map(Key::as_int)
+            .filter(|index| (1..=most).contains(index))
+            .for_each(|index| groups[group_of(index as usize)] += 1);
         // Counting the items would make each rehash of a few other keys slow.
         if groups == [0; 32] {
             return self.item_room as usize;
         }
-        (1..).zip(&*self.item_list()).filter(|(_, item)| !item.is_nil()).for_each(|(index, _)| groups[group_of(index)] += 1);
+        (1..)
+            .zip(&*self.item_list())
+            .filter(|(_, item)| !item.is_nil())
+            .for_each(|(index, _)| groups[group_of(index)] += 1);
         let (mut total, mut best) = (0, 0);
         for (group, count) in groups.into_iter().enumerate() {
             total += count;
@@ -320,18 +372,28 @@ impl Gc<Table> {
     /// Makes room for one more key, among the nodes or the items.
     fn rehash(mut self, heap: &mut Heap, key: Key) -> Result<(), OutOfMemory> {
         let old = self.node_part();
-        let live = || old.into_iter().flat_map(|nodes| &*nodes.all()).filter(|node| !node.value.is_nil());
+        let live = || {
+            old.into_iter()
+                .flat_map(|nodes| &*nodes.all())
+                .filter(|node| !node.value.is_nil())
+        };
         let keys = || live().map(|node| node.key()).chain([key]);
         let room = self.best_item_room(keys(), keys().count());
         self.grow_items(heap, room)?;
 
         let (items, old_room) = (self.items, self.item_room as usize);
-        let evicted = (room as i64 + 1..).zip(&self.item_list()[room..]).filter(|(_, item)| !item.is_nil());
-        let is_item = key.as_int().is_some_and(|index| (1..=room as i64).contains(&index));
+        let evicted = (room as i64 + 1..)
+            .zip(&self.item_list()[room..])
+            .filter(|(_, item)| !item.is_nil());
+        let is_item = key
+            .as_int()
+            .is_some_and(|index| (1..=room as i64).contains(&index));
         let count = live().count() + evicted.clone().count() + usize::from(!is_item);
         // A table whose keys come and go needs some slack, or it would rehash at each one.
         let is_growing = old.is_none_or(|nodes| count > nodes.all().len());
-        let nodes = (count != 0).then(|| heap.nodes(if is_growing { count } else { count + count / 4 })).transpose()?;
+        let nodes = (count != 0)
+            .then(|| heap.nodes(if is_growing { count } else { count + count / 4 }))
+            .transpose()?;
         let fewer_items = (room < old_room).then(|| heap.values(room)).transpose()?;
         if let Some(nodes) = nodes {
             live().for_each(|node| _ = nodes.insert(node.key(), node.value));
@@ -377,7 +439,11 @@ impl Gc<Table> {
         }
         while high - low > 1 {
             let middle = low + (high - low) / 2;
-            *(if is_there(self, middle) { &mut low } else { &mut high }) = middle;
+            *(if is_there(self, middle) {
+                &mut low
+            } else {
+                &mut high
+            }) = middle;
         }
         self.border = low.min(room) as u32;
         low
@@ -389,31 +455,53 @@ impl Gc<Table> {
         Some(match normal(key) {
             Value::Nil => 0,
             Value::Int(index) if self.item_position(index).is_some() => index as usize,
-            Value::Str(name) if Gc::new(name).is_short() => items + nodes.map_or(0, |nodes| nodes.all().len()) + self.shape().find(Gc::new(name))? + 1,
+            Value::Str(name) if Gc::new(name).is_short() => {
+                items
+                    + nodes.map_or(0, |nodes| nodes.all().len())
+                    + self.shape().find(Gc::new(name))?
+                    + 1
+            }
             key => items + nodes?.find_removed(Key::new(key))? + 1,
         })
     }
 
     /// The cursor at the end of a traversal.
     pub fn places(self) -> usize {
-        self.item_list().len() + self.node_part().map_or(0, |nodes| nodes.all().len()) + self.field_list().len()
+        self.item_list().len()
+            + self.node_part().map_or(0, |nodes| nodes.all().len())
+            + self.field_list().len()
     }
 
     /// The next key and value, and the cursor after them.
     pub fn next(self, cursor: usize) -> Option<(Value, Value, usize)> {
-        let (items, nodes) = (self.item_list(), self.node_part().map_or(&[][..], |nodes| nodes.all()));
+        let (items, nodes) = (
+            self.item_list(),
+            self.node_part().map_or(&[][..], |nodes| nodes.all()),
+        );
         let (first_field, fields) = (items.len() + nodes.len(), self.field_list());
         if let Some(at) = (cursor..items.len()).find(|&at| !items[at].is_nil()) {
             return Some(((at + 1).into(), items[at], at + 1));
-        } else if let Some(at) = (cursor.saturating_sub(items.len())..nodes.len()).find(|&at| !nodes[at].value.is_nil()) {
-            return Some((nodes[at].key().value(), nodes[at].value, items.len() + at + 1));
+        } else if let Some(at) =
+            (cursor.saturating_sub(items.len())..nodes.len()).find(|&at| !nodes[at].value.is_nil())
+        {
+            return Some((
+                nodes[at].key().value(),
+                nodes[at].value,
+                items.len() + at + 1,
+            ));
         }
-        let at = (cursor.saturating_sub(first_field)..fields.len()).find(|&at| !fields[at].is_nil())?;
-        Some((self.shape().key_list()[at].into(), fields[at], first_field + at + 1))
+        let at =
+            (cursor.saturating_sub(first_field)..fields.len()).find(|&at| !fields[at].is_nil())?;
+        Some((
+            self.shape().key_list()[at].into(),
+            fields[at],
+            first_field + at + 1,
+        ))
     }
 
     pub fn pairs(self) -> impl Iterator<Item = (Value, Value)> {
-        std::iter::successors(self.next(0), move |last| self.next(last.2)).map(|(key, value, _)| (key, value))
+        std::iter::successors(self.next(0), move |last| self.next(last.2))
+            .map(|(key, value, _)| (key, value))
     }
 }
 
@@ -421,7 +509,10 @@ impl Heap {
     /// An empty table with room for so many items, and keys that are not strings.
     pub fn table(&mut self, items: usize, others: usize) -> Result<Gc<Table>, OutOfMemory> {
         let inside = if items <= 8 { items } else { 0 };
-        let mut table = Gc::new(self.allocate(size_of::<Table>() + inside * size_of::<Value>())?.cast::<Table>());
+        let mut table = Gc::new(
+            self.allocate(size_of::<Table>() + inside * size_of::<Value>())?
+                .cast::<Table>(),
+        );
         (table.shape, table.layout) = (self.shapes.empty.raw(), self.shapes.empty.layout());
         (table.fields, table.items, table.item_room) = (table.tail(), table.tail(), inside as u32);
         table.grow_items(self, items)?;
@@ -450,13 +541,21 @@ impl Heap {
     /// # Safety
     ///
     /// As for `Blocks::grow_large`.
-    unsafe fn grow_values(&mut self, values: *mut Value, old: usize, room: usize) -> Result<*mut Value, OutOfMemory> {
+    unsafe fn grow_values(
+        &mut self,
+        values: *mut Value,
+        old: usize,
+        room: usize,
+    ) -> Result<*mut Value, OutOfMemory> {
         if room > MAX_ROOM {
             return Err(OutOfMemory);
         }
         self.admit((room - old) * size_of::<Value>())?;
         // SAFETY: the caller's promise.
-        let grown = unsafe { self.blocks.grow_large(values.cast(), room * size_of::<Value>()) };
+        let grown = unsafe {
+            self.blocks
+                .grow_large(values.cast(), room * size_of::<Value>())
+        };
         Ok(grown.ok_or(OutOfMemory)?.cast())
     }
 }

@@ -150,7 +150,9 @@ impl<T: Into<Value>> From<Option<T>> for Value {
 }
 
 /// In the order of the table's `type_number`.
-pub const TYPE_NAMES: [&str; 8] = ["nil", "boolean", "number", "string", "table", "function", "userdata", "thread"];
+pub const TYPE_NAMES: [&str; 8] = [
+    "nil", "boolean", "number", "string", "table", "function", "userdata", "thread",
+];
 
 impl Value {
     #[inline]
@@ -189,7 +191,11 @@ impl Value {
 
     /// What `%p` shows.
     pub(crate) fn pointer(self) -> Option<usize> {
-        if let Self::Light(address) = self { Some(address) } else { self.address() }
+        if let Self::Light(address) = self {
+            Some(address)
+        } else {
+            self.address()
+        }
     }
 
     #[inline]
@@ -222,7 +228,8 @@ impl Value {
     /// A number, or a string that reads as one.
     #[inline]
     pub(crate) fn to_number(self) -> Option<Number> {
-        self.as_number().or_else(|| Number::parse(self.as_string()?.bytes()))
+        self.as_number()
+            .or_else(|| Number::parse(self.as_string()?.bytes()))
     }
 
     /// Appends a string or a number, and tells whether it was one.
@@ -243,7 +250,10 @@ impl Value {
             (Self::Light(a), Self::Light(b)) => a == b,
             _ => match (self.as_number(), other.as_number()) {
                 (Some(a), Some(b)) => a.compare(b).is_some_and(|order| order.is_eq()),
-                _ => std::mem::discriminant(&self) == std::mem::discriminant(&other) && self.address() == other.address(),
+                _ => {
+                    std::mem::discriminant(&self) == std::mem::discriminant(&other)
+                        && self.address() == other.address()
+                }
             },
         }
     }

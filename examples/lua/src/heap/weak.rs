@@ -15,7 +15,10 @@ pub struct Weakness {
 impl Heap {
     #[inline]
     pub(super) fn weakness(&self, meta: Gc<Table>) -> Option<Weakness> {
-        let mode = self.metamethod(Some(meta), Event::Mode)?.as_string()?.bytes();
+        let mode = self
+            .metamethod(Some(meta), Event::Mode)?
+            .as_string()?
+            .bytes();
         let (keys, values) = (mode.contains(&b'k'), mode.contains(&b'v'));
         (keys || values).then_some(Weakness { keys, values })
     }
@@ -50,7 +53,12 @@ impl Heap {
         let mut has_marked = false;
         for position in 0..self.marker.weak.len() {
             let (table, weakness) = self.marker.weak[position];
-            for node in table.node_part().filter(|_| !weakness.values).into_iter().flat_map(Gc::all) {
+            for node in table
+                .node_part()
+                .filter(|_| !weakness.values)
+                .into_iter()
+                .flat_map(Gc::all)
+            {
                 if !is_live(node.value) && is_live(node.key().value()) {
                     self.mark(node.value);
                     has_marked = true;
@@ -66,7 +74,9 @@ impl Heap {
             let (table, weakness) = self.marker.weak[position];
             if weakness.values {
                 let values = table.field_list().iter_mut().chain(table.item_list());
-                values.filter(|value| !is_live(**value)).for_each(|value| *value = Value::Nil);
+                values
+                    .filter(|value| !is_live(**value))
+                    .for_each(|value| *value = Value::Nil);
             }
             for node in table.node_part().into_iter().flat_map(Gc::all) {
                 let has_lost_value = weakness.values && !is_live(node.value);

@@ -18,15 +18,17 @@ static FUNCTIONS: &[Native] = &[
     Native::new("error", error),
     Native::new("getmetatable", getmetatable).known_as(Builtin::GetMetatable),
     Native::new("ipairs", ipairs).known_as(Builtin::Ipairs),
-    Native::new("pairs", pairs).known_as(Builtin::Pairs).with_script(
-        1,
-        "(object)
+    Native::new("pairs", pairs)
+        .known_as(Builtin::Pairs)
+        .with_script(
+            1,
+            "(object)
             local iterator, is_metamethod = rust(object)
             if not is_metamethod then return iterator, object, nil end
             local f, state, control = iterator(object)
             return f, state, control
         end",
-    ),
+        ),
     Native::new("pcall", |call| Err(call.bad(1, "value expected"))).with_script(
         1,
         "(f, ...)
@@ -38,15 +40,27 @@ static FUNCTIONS: &[Native] = &[
         end",
     ),
     Native::new("print", print),
-    Native::new("rawequal", |call| call.any(1).and_then(|a| Ok(a.is_same(call.any(2)?))).and_then(|test| call.give(test))),
-    Native::new("rawget", |call| call.table(1).and_then(|table| Ok(table.get(call.any(2)?))).and_then(|value| call.give(value))),
+    Native::new("rawequal", |call| {
+        call.any(1)
+            .and_then(|a| Ok(a.is_same(call.any(2)?)))
+            .and_then(|test| call.give(test))
+    }),
+    Native::new("rawget", |call| {
+        call.table(1)
+            .and_then(|table| Ok(table.get(call.any(2)?)))
+            .and_then(|value| call.give(value))
+    }),
     Native::new("rawlen", rawlen),
     Native::new("rawset", rawset),
     Native::new("select", select).known_as(Builtin::Select),
     Native::new("setmetatable", setmetatable).known_as(Builtin::SetMetatable),
     Native::new("tonumber", tonumber),
     Native::new("tostring", tostring),
-    Native::new("type", |call| call.any(1).and_then(|value| call.give(call.cx.host().name_of_type(value)))).known_as(Builtin::Type),
+    Native::new("type", |call| {
+        call.any(1)
+            .and_then(|value| call.give(call.cx.host().name_of_type(value)))
+    })
+    .known_as(Builtin::Type),
     Native::new("warn", warn),
     Native::new("xpcall", check_handler).with_script(
         2,
@@ -65,7 +79,10 @@ static FUNCTIONS: &[Native] = &[
 pub fn open(state: &mut State, globals: Gc<Table>) -> Result<()> {
     globals.rebuild_fields(&mut state.heap, 64)?;
     register(state, globals, FUNCTIONS)?;
-    (state.next, state.next_item) = (state.native(&NEXT, &[])?.into(), state.native(&NEXT_ITEM, &[])?.into());
+    (state.next, state.next_item) = (
+        state.native(&NEXT, &[])?.into(),
+        state.native(&NEXT_ITEM, &[])?.into(),
+    );
     globals.set_named(&mut state.heap, "next", state.next)?;
     globals.set_named(&mut state.heap, "_G", globals)?;
     set_text(state, globals, "_VERSION", "Lua 5.4")
@@ -95,12 +112,17 @@ fn error(call: &mut Call) -> Result<Reply> {
 /// After a failure it also raises what the handler had to put off.
 fn check_handler(call: &mut Call) -> Result<Reply> {
     call.closure(2)?;
-    call.state().fatal.take().map_or_else(|| call.give_none(), Err)
+    call.state()
+        .fatal
+        .take()
+        .map_or_else(|| call.give_none(), Err)
 }
 
 fn getmetatable(call: &mut Call) -> Result<Reply> {
     let (value, state) = (call.any(1)?, call.state());
-    let shown = state.metamethod(value, Event::Metatable).or(state.metatable(value).map(Value::from));
+    let shown = state
+        .metamethod(value, Event::Metatable)
+        .or(state.metatable(value).map(Value::from));
     call.give(shown)
 }
 
@@ -123,10 +145,13 @@ fn setmetatable(call: &mut Call) -> Result<Reply> {
 
 fn next(call: &mut Call) -> Result<Reply> {
     let table = call.table(1)?;
-    let cursor = table.cursor_after(call.arg(2)).ok_or_else(|| fail::here(call.cx, "invalid key to 'next'"))?;
+    let cursor = table
+        .cursor_after(call.arg(2))
+        .ok_or_else(|| fail::here(call.cx, "invalid key to 'next'"))?;
     let found = table.next(cursor);
     // Keys that have been removed keep their places, and skipping them takes time.
-    call.cx.charge_fuel((found.map_or(table.places(), |found| found.2) - cursor) as u64 / 16)?;
+    call.cx
+        .charge_fuel((found.map_or(table.places(), |found| found.2) - cursor) as u64 / 16)?;
     match found {
         Some((key, value, _)) => call.give_all(&[key, value]),
         None => call.give(Value::Nil),
@@ -155,7 +180,10 @@ fn next_item(call: &mut Call) -> Result<Reply> {
 }
 
 fn print(call: &mut Call) -> Result<Reply> {
-    let (output, mut piece) = (call.state().extension::<Standard>().output.clone(), Vec::new());
+    let (output, mut piece) = (
+        call.state().extension::<Standard>().output.clone(),
+        Vec::new(),
+    );
     for (position, &value) in call.args.iter().enumerate() {
         piece.clear();
         piece.extend((position != 0).then_some(b'\t'));
@@ -184,7 +212,11 @@ fn rawset(call: &mut Call) -> Result<Reply> {
 
 fn select(call: &mut Call) -> Result<Reply> {
     let count = call.args.len() as i64;
-    if call.arg(1).as_string().is_some_and(|text| text.bytes().starts_with(b"#")) {
+    if call
+        .arg(1)
+        .as_string()
+        .is_some_and(|text| text.bytes().starts_with(b"#"))
+    {
         return call.give(count - 1);
     }
     let first = match call.int(1)? {
@@ -196,23 +228,55 @@ fn select(call: &mut Call) -> Result<Reply> {
 }
 
 fn tonumber(call: &mut Call) -> Result<Reply> {
-    call.cx.charge_fuel(call.arg(1).as_string().map_or(0, |text| text.len / 16).into())?;
+    call.cx.charge_fuel(
+        call.arg(1)
+            .as_string()
+            .map_or(0, |text| text.len / 16)
+            .into(),
+    )?;
     let Some(base) = call.optional(2, Call::int)? else {
         let number = call.any(1)?.to_number();
         return call.give(number);
     };
-    let text = call.arg(1).as_string().ok_or_else(|| call.wrong_type(1, "string"))?.bytes();
+    let text = call
+        .arg(1)
+        .as_string()
+        .ok_or_else(|| call.wrong_type(1, "string"))?
+        .bytes();
     call.require((2..=36).contains(&base), 2, "base out of range")?;
-    let mut words = text.split(|&byte| is_space(byte)).filter(|word| !word.is_empty());
-    let (is_negative, digits) = split_sign(words.next().filter(|_| words.next().is_none()).unwrap_or_default());
-    let add_digit = |sum: i64, &digit: &u8| Some(sum.wrapping_mul(base).wrapping_add(char::from(digit).to_digit(base as u32)?.into()));
-    let size = digits.iter().try_fold(0, add_digit).filter(|_| !digits.is_empty());
-    call.give(size.map(|size| if is_negative { size.wrapping_neg() } else { size }))
+    let mut words = text
+        .split(|&byte| is_space(byte))
+        .filter(|word| !word.is_empty());
+    let (is_negative, digits) = split_sign(
+        words
+            .next()
+            .filter(|_| words.next().is_none())
+            .unwrap_or_default(),
+    );
+    let add_digit = |sum: i64, &digit: &u8| {
+        Some(
+            sum.wrapping_mul(base)
+                .wrapping_add(char::from(digit).to_digit(base as u32)?.into()),
+        )
+    };
+    let size = digits
+        .iter()
+        .try_fold(0, add_digit)
+        .filter(|_| !digits.is_empty());
+    call.give(size.map(|size| {
+        if is_negative {
+            size.wrapping_neg()
+        } else {
+            size
+        }
+    }))
 }
 
 fn tostring(call: &mut Call) -> Result<Reply> {
     match call.any(1)? {
-        text @ Value::Str(_) if call.state().metamethod(text, Event::ToString).is_none() => call.give(text),
+        text @ Value::Str(_) if call.state().metamethod(text, Event::ToString).is_none() => {
+            call.give(text)
+        }
         value => call.give_built(|call, out| text::write(call.cx, value, out)),
     }
 }

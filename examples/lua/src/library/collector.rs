@@ -25,8 +25,22 @@ fn run(call: &mut Call, is_major: bool) -> Result<()> {
 }
 
 fn collectgarbage(call: &mut Call) -> Result<Reply> {
-    let options = ["collect", "count", "step", "stop", "restart", "isrunning", "incremental", "generational", "setpause", "setstepmul"];
-    let (option, settings) = (call.choice(1, Some("collect"), &options)?, call.state().extension::<Settings>());
+    let options = [
+        "collect",
+        "count",
+        "step",
+        "stop",
+        "restart",
+        "isrunning",
+        "incremental",
+        "generational",
+        "setpause",
+        "setstepmul",
+    ];
+    let (option, settings) = (
+        call.choice(1, Some("collect"), &options)?,
+        call.state().extension::<Settings>(),
+    );
     if call.state().is_finalizing {
         return call.give(Value::Nil);
     }
@@ -36,7 +50,10 @@ fn collectgarbage(call: &mut Call) -> Result<Reply> {
         "collect" => run(call, true).map(|()| Value::Int(0))?,
         "count" => (heap.used_bytes() as f64 / 1024.0).into(),
         "step" => {
-            let is_major = heap.pace.step((amount as usize).saturating_mul(1024).max(BASIC_STEP)) || heap.wants_major();
+            let is_major = heap
+                .pace
+                .step((amount as usize).saturating_mul(1024).max(BASIC_STEP))
+                || heap.wants_major();
             run(call, is_major)?;
             (is_major || settings.is_generational.get()).into()
         }
@@ -46,13 +63,21 @@ fn collectgarbage(call: &mut Call) -> Result<Reply> {
         }
         "isrunning" => heap.pace.is_running.into(),
         "setpause" => i64::from(std::mem::replace(&mut heap.pace.pause, amount as u32)).into(),
-        "setstepmul" => settings.multiplier.replace(Some(amount)).unwrap_or(100).into(),
+        "setstepmul" => settings
+            .multiplier
+            .replace(Some(amount))
+            .unwrap_or(100)
+            .into(),
         _ => {
             if option == "incremental" && amount != 0 {
                 heap.pace.pause = amount as u32;
             }
             let was_generational = settings.is_generational.replace(option == "generational");
-            return call.give_string(if was_generational { "generational" } else { "incremental" });
+            return call.give_string(if was_generational {
+                "generational"
+            } else {
+                "incremental"
+            });
         }
     };
     call.give(result)

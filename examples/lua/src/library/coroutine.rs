@@ -16,21 +16,28 @@ pub static RESUME: Native = Native::new("resume", refuse).with_script(
     end",
 );
 
-static WRAPPED: Native = Native::new("?", fail_wrapped).with_upvalues(&["coroutine"]).with_script(
-    0,
-    "(...)
+static WRAPPED: Native = Native::new("?", fail_wrapped)
+    .with_upvalues(&["coroutine"])
+    .with_script(
+        0,
+        "(...)
         if not can_resume(coroutine) then rust() end
         local problem = resume_wrapped(coroutine, ...)
         rust(problem)
     end",
-);
+    );
 
 static FUNCTIONS: &[Native] = &[
     Native::new("close", close),
-    Native::new("create", |call| create(call).and_then(|thread| call.give(thread))),
+    Native::new("create", |call| {
+        create(call).and_then(|thread| call.give(thread))
+    }),
     Native::new("isyieldable", isyieldable),
     Native::new("running", running),
-    Native::new("status", |call| call.thread(1).and_then(|thread| call.give_string(status(thread)))),
+    Native::new("status", |call| {
+        call.thread(1)
+            .and_then(|thread| call.give_string(status(thread)))
+    }),
     Native::new("wrap", wrap),
     Native::script("yield", "(...) return yield(...) end").known_as(Builtin::Yield),
 ];
@@ -69,13 +76,19 @@ fn refuse(call: &mut Call) -> Result<Reply> {
 
 /// With no argument the coroutine could not be resumed, and with one it has failed.
 fn fail_wrapped(call: &mut Call) -> Result<Reply> {
-    let thread = call.function.upvalue(0).as_thread().expect("`wrap` gives it one");
+    let thread = call
+        .function
+        .upvalue(0)
+        .as_thread()
+        .expect("`wrap` gives it one");
     if call.args.is_empty() {
         return Err(call.error(threads::refusal(thread)));
     }
     let problem = Value::from(threads::close(call.cx, thread)?);
     Err(match problem.as_string() {
-        Some(message) if !problem.is_same(call.state().out_of_memory) => call.error(message.bytes()),
+        Some(message) if !problem.is_same(call.state().out_of_memory) => {
+            call.error(message.bytes())
+        }
         _ => call.cx.throw(problem),
     })
 }
@@ -92,7 +105,11 @@ fn close(call: &mut Call) -> Result<Reply> {
 }
 
 fn isyieldable(call: &mut Call) -> Result<Reply> {
-    let thread = if call.args.is_empty() { call.state().running() } else { call.thread(1)? };
+    let thread = if call.args.is_empty() {
+        call.state().running()
+    } else {
+        call.thread(1)?
+    };
     call.give(thread.barriers == 0)
 }
 

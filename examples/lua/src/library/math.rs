@@ -19,7 +19,9 @@ static FUNCTIONS: &[Native] = &[
     Native::new("atan", atan),
     Native::new("ceil", |call| round(call, f64::ceil)).known_as(Builtin::Ceil),
     Native::new("cos", |call| unary(call, f64::cos)),
-    Native::new("deg", |call| unary(call, |x| x * (180.0 / std::f64::consts::PI))),
+    Native::new("deg", |call| {
+        unary(call, |x| x * (180.0 / std::f64::consts::PI))
+    }),
     Native::new("exp", |call| unary(call, f64::exp)),
     Native::new("floor", |call| round(call, f64::floor)).known_as(Builtin::Floor),
     Native::new("fmod", fmod),
@@ -33,7 +35,10 @@ static FUNCTIONS: &[Native] = &[
     Native::new("sin", |call| unary(call, f64::sin)),
     Native::new("sqrt", |call| unary(call, f64::sqrt)).known_as(Builtin::Sqrt),
     Native::new("tan", |call| unary(call, f64::tan)),
-    Native::new("tointeger", |call| call.any(1).and_then(|value| call.give(value.to_number().and_then(Number::to_int)))),
+    Native::new("tointeger", |call| {
+        call.any(1)
+            .and_then(|value| call.give(value.to_number().and_then(Number::to_int)))
+    }),
     Native::new("type", r#type),
     Native::new("ult", ult),
     // The reference's usual build keeps these from Lua 5.3.
@@ -47,8 +52,10 @@ static FUNCTIONS: &[Native] = &[
 ];
 
 pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
-    let floats = [("huge", f64::INFINITY), ("pi", std::f64::consts::PI)].map(|(name, x)| (name, Value::Float(x)));
-    let integers = [("maxinteger", i64::MAX), ("mininteger", i64::MIN)].map(|(name, i)| (name, Value::Int(i)));
+    let floats = [("huge", f64::INFINITY), ("pi", std::f64::consts::PI)]
+        .map(|(name, x)| (name, Value::Float(x)));
+    let integers =
+        [("maxinteger", i64::MAX), ("mininteger", i64::MIN)].map(|(name, i)| (name, Value::Int(i)));
     for (name, value) in floats.into_iter().chain(integers) {
         module.set_named(&mut state.heap, name, value)?;
     }
@@ -62,7 +69,11 @@ fn unary(call: &mut Call, function: fn(f64) -> f64) -> Result<Reply> {
 }
 
 fn abs(call: &mut Call) -> Result<Reply> {
-    if let Value::Int(i) = call.arg(1) { call.give(i.wrapping_abs()) } else { unary(call, f64::abs) }
+    if let Value::Int(i) = call.arg(1) {
+        call.give(i.wrapping_abs())
+    } else {
+        unary(call, f64::abs)
+    }
 }
 
 fn atan(call: &mut Call) -> Result<Reply> {
@@ -133,9 +144,20 @@ fn ult(call: &mut Call) -> Result<Reply> {
 
 fn frexp(call: &mut Call) -> Result<Reply> {
     let x = call.float(1)?;
-    let (normal, shift) = if x.is_subnormal() { (number::scale(x, 64), 64) } else { (x, 0) };
-    let exponent = if normal.is_normal() { (normal.to_bits() >> 52 & 0x7ff) as i64 - 1022 } else { 0 };
-    call.give_all(&[number::scale(normal, -exponent).into(), (exponent - shift).into()])
+    let (normal, shift) = if x.is_subnormal() {
+        (number::scale(x, 64), 64)
+    } else {
+        (x, 0)
+    };
+    let exponent = if normal.is_normal() {
+        (normal.to_bits() >> 52 & 0x7ff) as i64 - 1022
+    } else {
+        0
+    };
+    call.give_all(&[
+        number::scale(normal, -exponent).into(),
+        (exponent - shift).into(),
+    ])
 }
 
 fn ldexp(call: &mut Call) -> Result<Reply> {
@@ -171,7 +193,12 @@ impl Generator {
 
     fn next(&self) -> u64 {
         let [a, b, c, d] = self.0.get();
-        self.0.set([a ^ b ^ d, a ^ b ^ c, a ^ c ^ (b << 17), (b ^ d).rotate_left(45)]);
+        self.0.set([
+            a ^ b ^ d,
+            a ^ b ^ c,
+            a ^ c ^ (b << 17),
+            (b ^ d).rotate_left(45),
+        ]);
         b.wrapping_mul(5).rotate_left(7).wrapping_mul(9)
     }
 }

@@ -86,7 +86,10 @@ pub fn open(state: &mut State, chosen: StdLib) -> Result<()> {
         }
         loaded.set_named(&mut state.heap, "_G", globals)?;
     }
-    for (_, name, open) in MODULES.into_iter().filter(|module| chosen.contains(module.0)) {
+    for (_, name, open) in MODULES
+        .into_iter()
+        .filter(|module| chosen.contains(module.0))
+    {
         let module = state.heap.table(0, 0)?;
         // Every shape on the way to a shared one would be kept.
         module.rebuild_fields(&mut state.heap, 16)?;

@@ -15,7 +15,10 @@ const PATH: &str = "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/in
 const C_PATH: &str = "/usr/local/lib/lua/5.4/?.so;/usr/local/lib/lua/5.4/loadall.so;./?.so";
 const NO_C_MODULES: &str = "dynamic libraries are not supported";
 
-static FUNCTIONS: &[Native] = &[Native::new("loadlib", loadlib), Native::new("searchpath", searchpath)];
+static FUNCTIONS: &[Native] = &[
+    Native::new("loadlib", loadlib),
+    Native::new("searchpath", searchpath),
+];
 static REQUIRE: Native = Native::new("require", require).with_upvalues(&["package"]);
 static SEARCHERS: [Native; 4] = [
     Native::new("?", search_preload).with_upvalues(&["package"]),
@@ -26,26 +29,55 @@ static SEARCHERS: [Native; 4] = [
 
 pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
     register(state, module, FUNCTIONS)?;
-    let searchers = SEARCHERS.iter().map(|native| Ok(state.native(native, &[module.into()])?.into()));
+    let searchers = SEARCHERS
+        .iter()
+        .map(|native| Ok(state.native(native, &[module.into()])?.into()));
     let searchers: Vec<Value> = searchers.collect::<Result<_>>()?;
-    for (name, table) in [("searchers", state.heap.list(&searchers)?), ("loaded", state.registered("_LOADED")?), ("preload", state.registered("_PRELOAD")?)] {
+    for (name, table) in [
+        ("searchers", state.heap.list(&searchers)?),
+        ("loaded", state.registered("_LOADED")?),
+        ("preload", state.registered("_PRELOAD")?),
+    ] {
         module.set_named(&mut state.heap, name, table)?;
     }
     let uses_environment = !state.registry.get(state.string("LUA_NOENV")?).is_truthy();
     for (name, variable, default) in [("path", "LUA_PATH", PATH), ("cpath", "LUA_CPATH", C_PATH)] {
-        let given = std::env::var_os(format!("{variable}_5_4")).or_else(|| std::env::var_os(variable)).filter(|_| uses_environment);
-        set_text(state, module, name, with_default(given.as_ref().map_or(b";;", |path| path.as_encoded_bytes()), default))?;
+        let given = std::env::var_os(format!("{variable}_5_4"))
+            .or_else(|| std::env::var_os(variable))
+            .filter(|_| uses_environment);
+        set_text(
+            state,
+            module,
+            name,
+            with_default(
+                given.as_ref().map_or(b";;", |path| path.as_encoded_bytes()),
+                default,
+            ),
+        )?;
     }
-    set_text(state, module, "config", format!("{}\n;\n?\n!\n-\n", std::path::MAIN_SEPARATOR))?;
+    set_text(
+        state,
+        module,
+        "config",
+        format!("{}\n;\n?\n!\n-\n", std::path::MAIN_SEPARATOR),
+    )?;
     let require = state.native(&REQUIRE, &[module.into()])?;
-    Ok(state.globals.set_named(&mut state.heap, "require", require)?)
+    Ok(state
+        .globals
+        .set_named(&mut state.heap, "require", require)?)
 }
 
 /// The path with the default in place of its first `;;`.
 fn with_default(path: &[u8], default: &str) -> Vec<u8> {
-    let Some(at) = memmem::find(path, b";;") else { return path.into() };
+    let Some(at) = memmem::find(path, b";;") else {
+        return path.into();
+    };
     let parts = [&path[..at], default.as_bytes(), &path[at + 2..]];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(&b';')
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(&b';')
 }
 
 fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
@@ -58,15 +90,34 @@ fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
 }
 
 /// The first file that can be read, or else a list of those that were tried.
-fn search(name: &[u8], path: &[u8], separator: &[u8], replacement: &[u8]) -> std::result::Result<Vec<u8>, Vec<u8>> {
+fn search(
+    name: &[u8],
+    path: &[u8],
+    separator: &[u8],
+    replacement: &[u8],
+) -> std::result::Result<Vec<u8>, Vec<u8>> {
     let path = replace(path, b"?", &replace(name, separator, replacement));
-    let found = path.split(|&byte| byte == b';').find(|file| std::fs::File::open(path_of(file)).is_ok());
-    found.map(Vec::from).ok_or_else(|| [b"no file '", &replace(&path, b";", b"'\n\tno file '")[..], b"'"].concat())
+    let found = path
+        .split(|&byte| byte == b';')
+        .find(|file| std::fs::File::open(path_of(file)).is_ok());
+    found.map(Vec::from).ok_or_else(|| {
+        [
+            b"no file '",
+            &replace(&path, b";", b"'\n\tno file '")[..],
+            b"'",
+        ]
+        .concat()
+    })
 }
 
 fn searchpath(call: &mut Call) -> Result<Reply> {
     let (name, path) = (call.bytes(1)?, call.bytes(2)?);
-    match search(name, path, call.bytes_or(3, ".")?, call.bytes_or(4, std::path::MAIN_SEPARATOR_STR)?) {
+    match search(
+        name,
+        path,
+        call.bytes_or(3, ".")?,
+        call.bytes_or(4, std::path::MAIN_SEPARATOR_STR)?,
+    ) {
         Ok(file) => call.give_string(file),
         Err(tried) => call.give_failure(tried),
     }
@@ -74,18 +125,41 @@ fn searchpath(call: &mut Call) -> Result<Reply> {
 
 fn loadlib(call: &mut Call) -> Result<Reply> {
     call.bytes(1)?;
-    let all = [Value::Nil, call.state().string(NO_C_MODULES)?, call.state().string("absent")?];
+    let all = [
+        Value::Nil,
+        call.state().string(NO_C_MODULES)?,
+        call.state().string("absent")?,
+    ];
     call.give_all(&all)
 }
 
-fn search_in(call: &mut Call, name: &[u8], field: &str) -> Result<std::result::Result<Vec<u8>, Vec<u8>>> {
+fn search_in(
+    call: &mut Call,
+    name: &[u8],
+    field: &str,
+) -> Result<std::result::Result<Vec<u8>, Vec<u8>>> {
     let path = index::get_named(call.cx, call.function.upvalue(0), field)?.as_string();
     let path = path.ok_or_else(|| call.error(format!("'package.{field}' must be a string")))?;
-    Ok(search(name, path.bytes(), b".", std::path::MAIN_SEPARATOR_STR.as_bytes()))
+    Ok(search(
+        name,
+        path.bytes(),
+        b".",
+        std::path::MAIN_SEPARATOR_STR.as_bytes(),
+    ))
 }
 
 fn unloadable(call: &mut Call, name: &[u8], file: &[u8], why: &[u8]) -> vm_core::Error {
-    call.error([b"error loading module '", name, b"' from file '", file, b"':\n\t", why].concat())
+    call.error(
+        [
+            b"error loading module '",
+            name,
+            b"' from file '",
+            file,
+            b"':\n\t",
+            why,
+        ]
+        .concat(),
+    )
 }
 
 fn search_preload(call: &mut Call) -> Result<Reply> {
@@ -103,7 +177,8 @@ fn search_lua(call: &mut Call) -> Result<Reply> {
         Ok(file) => file,
         Err(tried) => return call.give_string(tried),
     };
-    let loader = load_file(call, Some(&file), b"bt", globals.into())?.map_err(|why| unloadable(call, name, &file, &why))?;
+    let loader = load_file(call, Some(&file), b"bt", globals.into())?
+        .map_err(|why| unloadable(call, name, &file, &why))?;
     let origin = call.state().string(file)?;
     call.give_all(&[loader.into(), origin])
 }
@@ -111,7 +186,13 @@ fn search_lua(call: &mut Call) -> Result<Reply> {
 /// It can only say why it fails. `in_root` looks for the library that would hold a submodule.
 fn search_c(call: &mut Call, in_root: bool) -> Result<Reply> {
     let name = call.bytes(1)?;
-    let Some(end) = (if in_root { memchr::memchr(b'.', name) } else { Some(name.len()) }) else { return call.give_none() };
+    let Some(end) = (if in_root {
+        memchr::memchr(b'.', name)
+    } else {
+        Some(name.len())
+    }) else {
+        return call.give_none();
+    };
     match search_in(call, &name[..end], "cpath")? {
         Ok(file) => Err(unloadable(call, name, &file, NO_C_MODULES.as_bytes())),
         Err(tried) => call.give_string(tried),
@@ -138,7 +219,10 @@ fn find_loader(call: &mut Call, name: Value) -> Result<[Value; 2]> {
 }
 
 fn require(call: &mut Call) -> Result<Reply> {
-    let (name, loaded) = (Value::from(call.string(1)?), Value::from(call.state().registered("_LOADED")?));
+    let (name, loaded) = (
+        Value::from(call.string(1)?),
+        Value::from(call.state().registered("_LOADED")?),
+    );
     call.hold(loaded);
     let known = index::get(call.cx, loaded, name)?;
     if known.is_truthy() {
@@ -148,7 +232,9 @@ fn require(call: &mut Call) -> Result<Reply> {
     call.hold(origin);
     let module = match call::call(call.cx, loader, &[name, origin])?.non_nil() {
         Some(module) => module,
-        None => index::get(call.cx, loaded, name)?.non_nil().unwrap_or(Value::True),
+        None => index::get(call.cx, loaded, name)?
+            .non_nil()
+            .unwrap_or(Value::True),
     };
     call.hold(module);
     index::set(call.cx, loaded, name, module)?;

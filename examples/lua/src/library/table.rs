@@ -30,7 +30,11 @@ pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
 #[inline]
 fn list(call: &mut Call, position: usize, events: &[Event]) -> Result<Value> {
     let (value, state) = (call.arg(position), call.cx.host());
-    if value.as_table().is_none() && !events.iter().all(|&event| state.metamethod(value, event).is_some()) {
+    if value.as_table().is_none()
+        && !events
+            .iter()
+            .all(|&event| state.metamethod(value, event).is_some())
+    {
         return Err(call.wrong_type(position, "table"));
     }
     Ok(value)
@@ -40,30 +44,43 @@ const EVERY_EVENT: &[Event] = &[Event::Index, Event::NewIndex, Event::Len];
 
 #[inline]
 fn length(call: &mut Call, list: Value) -> Result<i64> {
-    if let Some(table) = list.as_table().filter(|table| table.lacks(Event::Len.bit())) {
+    if let Some(table) = list
+        .as_table()
+        .filter(|table| table.lacks(Event::Len.bit()))
+    {
         return Ok(table.length());
     }
-    let length = operators::apply(call.cx, Event::Len, list, list)?.to_number().and_then(Number::to_int);
+    let length = operators::apply(call.cx, Event::Len, list, list)?
+        .to_number()
+        .and_then(Number::to_int);
     length.ok_or_else(|| call.error("object length is not an integer"))
 }
 
 /// The values from `first` to `last`, if they are all among the items and no metamethod applies.
 #[inline]
 fn items<'a>(list: Value, first: i64, last: i64) -> Option<&'a mut [Value]> {
-    let items = list.as_table().filter(|table| table.is_plain())?.item_list();
+    let items = list
+        .as_table()
+        .filter(|table| table.is_plain())?
+        .item_list();
     items.get_mut(usize::try_from(first.checked_sub(1)?).ok()?..usize::try_from(last).ok()?)
 }
 
 /// Copies the values from `first` to `last`, to `start` and on. The two ranges may overlap.
 fn copy(call: &mut Call, from: Value, first: i64, last: i64, to: Value, start: i64) -> Result<()> {
     let span = last - first;
-    if let (Some(source), Some(target)) = (items(from, first, last).map(|it| it.as_ptr()), items(to, start, start + span)) {
+    if let (Some(source), Some(target)) = (
+        items(from, first, last).map(|it| it.as_ptr()),
+        items(to, start, start + span),
+    ) {
         // SAFETY: both have this length.
         unsafe { target.as_mut_ptr().copy_from(source, target.len()) };
         call.state().heap.touch(to);
         return call.cx.charge_fuel(span as u64 / 16);
     }
-    let is_backwards = start > first && start <= last && operators::apply(call.cx, Event::Eq, from, to)?.is_truthy();
+    let is_backwards = start > first
+        && start <= last
+        && operators::apply(call.cx, Event::Eq, from, to)?.is_truthy();
     for step in 0..=span {
         call.cx.charge_fuel(1)?;
         let offset = if is_backwards { span - step } else { step };
@@ -82,7 +99,11 @@ fn insert(call: &mut Call) -> Result<Reply> {
         _ => return Err(call.error("wrong number of arguments to 'insert'")),
     };
     if call.args.len() == 3 {
-        call.require((position as u64).wrapping_sub(1) < end as u64, 2, "position out of bounds")?;
+        call.require(
+            (position as u64).wrapping_sub(1) < end as u64,
+            2,
+            "position out of bounds",
+        )?;
     }
     if position < end {
         // The last one goes first, since it may make room for the rest.
@@ -99,7 +120,11 @@ fn remove(call: &mut Call) -> Result<Reply> {
     let list = list(call, 1, EVERY_EVENT)?;
     let last = length(call, list)?;
     let position = call.int_or(2, last)?;
-    call.require(position == last || (position as u64).wrapping_sub(1) <= last as u64, 2, "position out of bounds")?;
+    call.require(
+        position == last || (position as u64).wrapping_sub(1) <= last as u64,
+        2,
+        "position out of bounds",
+    )?;
     let removed = index::get(call.cx, list, position.into())?;
     call.hold(removed);
     if position < last {
@@ -112,10 +137,22 @@ fn remove(call: &mut Call) -> Result<Reply> {
 fn r#move(call: &mut Call) -> Result<Reply> {
     let (first, last, start) = (call.int(2)?, call.int(3)?, call.int(4)?);
     let from = list(call, 1, &[Event::Index])?;
-    let to = list(call, if call.arg(5).is_nil() { 1 } else { 5 }, &[Event::NewIndex])?;
+    let to = list(
+        call,
+        if call.arg(5).is_nil() { 1 } else { 5 },
+        &[Event::NewIndex],
+    )?;
     if first <= last {
-        call.require(first > 0 || last < i64::MAX + first, 3, "too many elements to move")?;
-        call.require(start.checked_add(last - first).is_some(), 4, "destination wrap around")?;
+        call.require(
+            first > 0 || last < i64::MAX + first,
+            3,
+            "too many elements to move",
+        )?;
+        call.require(
+            start.checked_add(last - first).is_some(),
+            4,
+            "destination wrap around",
+        )?;
         copy(call, from, first, last, to, start)?;
     }
     call.give(to)
@@ -124,10 +161,18 @@ fn r#move(call: &mut Call) -> Result<Reply> {
 fn concat(call: &mut Call) -> Result<Reply> {
     let list = list(call, 1, &[Event::Index, Event::Len])?;
     let length = length(call, list)?;
-    let (separator, first, last) = (call.bytes_or(2, "")?, call.int_or(3, 1)?, call.int_or(4, length)?);
+    let (separator, first, last) = (
+        call.bytes_or(2, "")?,
+        call.int_or(3, 1)?,
+        call.int_or(4, length)?,
+    );
     call.give_built(|call, out| {
         for position in first..=last {
-            let value = match list.as_table().map(|table| table.get_int(position)).and_then(Value::non_nil) {
+            let value = match list
+                .as_table()
+                .map(|table| table.get_int(position))
+                .and_then(Value::non_nil)
+            {
                 Some(value) => value,
                 None => index::get(call.cx, list, position.into())?,
             };
@@ -136,7 +181,10 @@ fn concat(call: &mut Call) -> Result<Reply> {
                 crate::runtime::call::holding(call.cx, &[value], |cx| text::grow(cx, out, room))?;
             }
             if !value.write_text(out) {
-                return Err(call.error(format!("invalid value ({}) at index {position} in table for 'concat'", value.type_name())));
+                return Err(call.error(format!(
+                    "invalid value ({}) at index {position} in table for 'concat'",
+                    value.type_name()
+                )));
             } else if position != last && !separator.is_empty() {
                 out.extend_from_slice(separator);
             }
@@ -150,7 +198,9 @@ fn pack(call: &mut Call) -> Result<Reply> {
     let values = call.args;
     let table = collect::allocating(call.cx, |state| {
         let table = state.heap.list(values)?;
-        table.set_named(&mut state.heap, "n", values.len()).map(|()| table)
+        table
+            .set_named(&mut state.heap, "n", values.len())
+            .map(|()| table)
     })?;
     call.give(table)
 }
@@ -186,7 +236,10 @@ fn unpack(call: &mut Call) -> Result<Reply> {
 fn sort_natively(values: &mut [Value]) -> bool {
     if values.iter().all(|value| matches!(value, Value::Int(_))) {
         values.sort_unstable_by_key(|value| if let Value::Int(i) = *value { i } else { 0 });
-    } else if values.iter().all(|value| matches!(value, Value::Float(x) if !x.is_nan())) {
+    } else if values
+        .iter()
+        .all(|value| matches!(value, Value::Float(x) if !x.is_nan()))
+    {
         let float = |value: &Value| if let Value::Float(x) = *value { x } else { 0.0 };
         values.sort_unstable_by(|a, b| float(a).total_cmp(&float(b)));
     } else if values.iter().all(|value| matches!(value, Value::Str(_))) {
@@ -211,7 +264,9 @@ fn begin_sort(call: &mut Call) -> Result<Reply> {
     let less = match call.optional(2, Call::closure)? {
         Some(less) => less,
         // Rust's sort can't stop for lack of fuel.
-        None if call.cx.fuel().is_none() && items(list, 1, count).is_some_and(sort_natively) => return call.give_none(),
+        None if call.cx.fuel().is_none() && items(list, 1, count).is_some_and(sort_natively) => {
+            return call.give_none();
+        }
         None => call.state().native(&LESS, &[])?,
     };
     call.give_all(&[count.into(), less.into()])

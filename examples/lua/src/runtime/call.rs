@@ -2,8 +2,8 @@
 
 use vm_core::{Entry, Trap};
 
-use crate::compiler::Reason;
 use super::{Cx, Result, fail, link, threads};
+use crate::compiler::Reason;
 use crate::heap::event::Event;
 use crate::heap::object::MAX_NESTING;
 use crate::heap::value::Value;
@@ -74,7 +74,11 @@ pub fn relay(cx: &mut Cx, reason: Reason, window: &[Value]) -> Result<Value> {
 }
 
 /// Runs `body` as `xpcall` would. The inner error is one that a script could catch.
-pub fn protected<T>(cx: &mut Cx, handler: Value, body: impl FnOnce(&mut Cx) -> Result<T>) -> Result<std::result::Result<T, Value>> {
+pub fn protected<T>(
+    cx: &mut Cx,
+    handler: Value,
+    body: impl FnOnce(&mut Cx) -> Result<T>,
+) -> Result<std::result::Result<T, Value>> {
     let mut thread = cx.host().running();
     let (closers, protected) = (thread.closers.len(), thread.protected);
     let outer = std::mem::replace(&mut thread.handler, handler);
@@ -123,6 +127,8 @@ pub fn handle(cx: &mut Cx, problem: Value) -> Value {
             Some(Trap::StackOverflow) => fail::plain(cx, "error in error handling"),
             _ => error,
         };
-        fail::catch(cx, error).map_err(|fatal| cx.host_mut().fatal = Some(fatal)).unwrap_or(Value::Nil)
+        fail::catch(cx, error)
+            .map_err(|fatal| cx.host_mut().fatal = Some(fatal))
+            .unwrap_or(Value::Nil)
     })
 }

@@ -12,7 +12,11 @@ use crate::heap::value::Value;
 /// For a host function that re-enters. It leaves one value in the open list.
 #[inline(always)]
 pub fn poll(cx: &mut Cx) -> Result<()> {
-    if cx.host().heap.pace.needs_attention() { attend(cx) } else { Ok(()) }
+    if cx.host().heap.pace.needs_attention() {
+        attend(cx)
+    } else {
+        Ok(())
+    }
 }
 
 #[cold]
@@ -25,7 +29,10 @@ fn attend(cx: &mut Cx) -> Result<()> {
 
 /// Allocates, and tries again after a major collection if it must. It runs no finalizer.
 #[inline]
-pub fn allocating<T>(cx: &mut Cx, mut allocate: impl FnMut(&mut State) -> std::result::Result<T, OutOfMemory>) -> Result<T> {
+pub fn allocating<T>(
+    cx: &mut Cx,
+    mut allocate: impl FnMut(&mut State) -> std::result::Result<T, OutOfMemory>,
+) -> Result<T> {
     if cx.host().heap.pace.is_due() {
         collect(cx, cx.host().heap.wants_major())?;
     }
@@ -39,7 +46,9 @@ fn trace(cx: &mut Cx) {
     loop {
         while let Some(thread) = cx.host_mut().heap.propagate() {
             if let Some(fiber) = thread.fiber() {
-                let visited = cx.visit_fiber_roots(fiber, |state, root| state.heap.mark_root(root.get::<Value>().into()));
+                let visited = cx.visit_fiber_roots(fiber, |state, root| {
+                    state.heap.mark_root(root.get::<Value>().into())
+                });
                 visited.expect("a thread's fiber lives as long as the thread has it");
             }
         }
@@ -68,11 +77,23 @@ pub fn collect(cx: &mut Cx, is_major: bool) -> Result<()> {
     let stack_bytes = cx.fiber_bytes();
     let state = cx.host_mut();
     // Their stacks go on changing, with no barrier.
-    state.running().chain().for_each(|thread| state.heap.touch(thread.into()));
-    state.heap.pace.has_finalizers = !state.heap.to_finalize.is_empty() || !state.to_drop.is_empty();
+    state
+        .running()
+        .chain()
+        .for_each(|thread| state.heap.touch(thread.into()));
+    state.heap.pace.has_finalizers =
+        !state.heap.to_finalize.is_empty() || !state.to_drop.is_empty();
     state.collections.stack_bytes = stack_bytes;
-    *(if is_major { &mut state.collections.major } else { &mut state.collections.minor }) += 1;
-    let work = if is_major { state.heap.used_bytes() / 64 } else { 0 };
+    *(if is_major {
+        &mut state.collections.major
+    } else {
+        &mut state.collections.minor
+    }) += 1;
+    let work = if is_major {
+        state.heap.used_bytes() / 64
+    } else {
+        0
+    };
     cx.charge_fuel(work as u64)
 }
 
@@ -87,7 +108,8 @@ fn free(cx: &mut Cx, dead: Vec<Resource>) {
         match resource {
             Resource::Prototype(prototype) => {
                 for version in &prototype.versions {
-                    cx.unload(&version.instance).expect("a function that runs is in its frame");
+                    cx.unload(&version.instance)
+                        .expect("a function that runs is in its frame");
                     cx.host_mut().codes.remove(version.entry);
                 }
             }
@@ -101,7 +123,10 @@ fn free(cx: &mut Cx, dead: Vec<Resource>) {
 
 /// Lets the embedder's code use the API while `body` runs.
 pub fn lending<T>(cx: &mut Cx, body: impl FnOnce() -> T) -> T {
-    struct Restore(std::rc::Rc<std::cell::Cell<*mut Cx<'static>>>, *mut Cx<'static>);
+    struct Restore(
+        std::rc::Rc<std::cell::Cell<*mut Cx<'static>>>,
+        *mut Cx<'static>,
+    );
     impl Drop for Restore {
         fn drop(&mut self) {
             self.0.set(self.1);
@@ -123,7 +148,11 @@ pub fn finalize(cx: &mut Cx) -> Result<()> {
     let dead = std::mem::take(&mut state.to_drop);
     lending(cx, || drop(dead));
     let mut outcome = Ok(());
-    while let Some(object) = outcome.as_ref().ok().and_then(|()| cx.host_mut().heap.to_finalize.pop_front()) {
+    while let Some(object) = outcome
+        .as_ref()
+        .ok()
+        .and_then(|()| cx.host_mut().heap.to_finalize.pop_front())
+    {
         outcome = finalize_one(cx, object);
     }
     cx.host_mut().is_finalizing = false;
@@ -132,9 +161,15 @@ pub fn finalize(cx: &mut Cx) -> Result<()> {
 }
 
 fn finalize_one(cx: &mut Cx, object: Value) -> Result<()> {
-    let Some(method) = cx.host().metamethod(object, Event::Gc) else { return Ok(()) };
-    if let Err(problem) = call::protected(cx, Value::Nil, |cx| call::relay(cx, Reason::Finalizer, &[method, object]))? {
-        let message = problem.as_string().map_or(&b"error object is not a string"[..], |text| text.bytes());
+    let Some(method) = cx.host().metamethod(object, Event::Gc) else {
+        return Ok(());
+    };
+    if let Err(problem) = call::protected(cx, Value::Nil, |cx| {
+        call::relay(cx, Reason::Finalizer, &[method, object])
+    })? {
+        let message = problem
+            .as_string()
+            .map_or(&b"error object is not a string"[..], |text| text.bytes());
         warn(cx.host(), &[b"error in __gc (", message, b")"].concat());
     }
     Ok(())
@@ -153,12 +188,21 @@ pub fn clear_dead_slots(cx: &mut Cx) {
     let mut calls = Vec::new();
     frames::visit(cx, cx.host().running(), |frame| {
         calls.push(frame);
-        if calls.len() < LEVELS { std::ops::ControlFlow::Continue(()) } else { std::ops::ControlFlow::Break(()) }
+        if calls.len() < LEVELS {
+            std::ops::ControlFlow::Continue(())
+        } else {
+            std::ops::ControlFlow::Break(())
+        }
     });
     for frame in calls {
-        let (Some((.., version)), Some(site)) = (frame.place.script(), frame.place.site()) else { continue };
+        let (Some((.., version)), Some(site)) = (frame.place.script(), frame.place.site()) else {
+            continue;
+        };
         for &local in &version.sites.slots[site.live.into()..] {
-            if cx.local::<Value>(None, frame.depth, local).is_ok_and(|value| value.address().is_some()) {
+            if cx
+                .local::<Value>(None, frame.depth, local)
+                .is_ok_and(|value| value.address().is_some())
+            {
                 // A call in the middle of a row keeps its slots.
                 _ = cx.set_local(None, frame.depth, local, Value::Nil);
             }

@@ -22,14 +22,21 @@ static FOLD: Native = Native::script(
 #[inline]
 pub fn join(cx: &mut Cx, parts: &[Value]) -> Result<Value> {
     collect::poll(cx)?;
-    let strings = || parts.iter().filter_map(|part| Some(part.as_string()?.bytes()));
-    let (count, len) = strings().fold((0, 0usize), |(count, len), bytes| (count + 1, len.saturating_add(bytes.len())));
+    let strings = || {
+        parts
+            .iter()
+            .filter_map(|part| Some(part.as_string()?.bytes()))
+    };
+    let (count, len) = strings().fold((0, 0usize), |(count, len), bytes| {
+        (count + 1, len.saturating_add(bytes.len()))
+    });
     if len > MAX_SHORT {
         cx.charge_fuel(len as u64 / 64)?;
         if len > MAX_LEN {
             return Err(fail::here(cx, "string length overflow"));
         } else if count == parts.len() {
-            return collect::allocating(cx, |state| state.heap.long_string(len, strings())).map(Value::from);
+            return collect::allocating(cx, |state| state.heap.long_string(len, strings()))
+                .map(Value::from);
         }
         super::text::reserve(cx, len)?;
     }
@@ -45,13 +52,25 @@ pub fn join_objects(cx: &mut Cx, parts: &[Value]) -> Result<Value> {
     let culprit = parts.iter().rposition(|&part| !is_text(part)).unwrap_or(0);
     let left = culprit.min(parts.len() - 2);
     let state = cx.host_mut();
-    let Some(method) = parts[left..=left + 1].iter().find_map(|&part| state.metamethod(part, Event::Concat)) else {
+    let Some(method) = parts[left..=left + 1]
+        .iter()
+        .find_map(|&part| state.metamethod(part, Event::Concat))
+    else {
         let culprit = left + usize::from(is_text(parts[left]));
-        return Err(fail::wrong_type(cx, "concatenate", parts[culprit], Some(Operand::At(culprit))));
+        return Err(fail::wrong_type(
+            cx,
+            "concatenate",
+            parts[culprit],
+            Some(Operand::At(culprit)),
+        ));
     };
     let (callee, first, second) = match *parts {
         [a, b] => (method, a, b),
-        _ => (state.native(&FOLD, &[])?.into(), state.heap.list(parts)?.into(), parts.len().into()),
+        _ => (
+            state.native(&FOLD, &[])?.into(),
+            state.heap.list(parts)?.into(),
+            parts.len().into(),
+        ),
     };
     state.receiver = first;
     state.results.set(&[second]);

@@ -11,7 +11,10 @@ use crate::heap::value::Value;
 /// An error whose message starts with the position of the call at `level`, if that has one.
 #[cold]
 pub fn at_level(cx: &mut Cx, level: usize, message: impl AsRef<[u8]>) -> Error {
-    let mut text = frames::at_level(cx, cx.host().running(), level).map_or_else(Vec::new, |frame| frame.position(level == 0));
+    let mut text = Vec::with_capacity(128);
+    if let Some(frame) = frames::at_level(cx, cx.host().running(), level) {
+        frame.write_position(level == 0, &mut text);
+    }
     text.extend_from_slice(message.as_ref());
     plain(cx, text)
 }
@@ -33,8 +36,16 @@ pub fn plain(cx: &mut Cx, message: impl AsRef<[u8]>) -> Error {
 /// `operand` says which of the running instruction's the value is, if it is one.
 #[cold]
 pub fn wrong_type(cx: &mut Cx, action: &str, value: Value, operand: Option<Operand>) -> Error {
-    let name = operand.map(|operand| names::of_operand(cx, operand)).unwrap_or_default();
-    here(cx, format!("attempt to {action} a {} value{name}", cx.host().type_of(value)))
+    let name = operand
+        .map(|operand| names::of_operand(cx, operand))
+        .unwrap_or_default();
+    here(
+        cx,
+        format!(
+            "attempt to {action} a {} value{name}",
+            cx.host().type_of(value)
+        ),
+    )
 }
 
 #[cold]
@@ -59,7 +70,11 @@ pub fn convert(cx: &mut Cx, error: &Error) -> Option<Value> {
         (_, ErrorKind::Limit) => Some(here(cx, error.to_string())),
         _ => return None,
     };
-    Some(raised.and_then(|raised| cx.take_exception(&raised)).unwrap_or(cx.host().out_of_memory))
+    Some(
+        raised
+            .and_then(|raised| cx.take_exception(&raised))
+            .unwrap_or(cx.host().out_of_memory),
+    )
 }
 
 /// The value of an error, unless no script may catch it.

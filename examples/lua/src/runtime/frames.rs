@@ -13,7 +13,6 @@ use crate::heap::object::{Builtin, Closure, Prototype, Thread};
 use crate::heap::value::{Gc, Value};
 use crate::syntax::ast::{Chunk, Function, short_name};
 
-
 /// What a function of the machine is.
 #[derive(Clone)]
 pub enum Code {
@@ -68,8 +67,12 @@ pub struct Frame {
 impl Place {
     /// The parts of a function that a script has defined.
     pub fn script(&self) -> Option<(&Chunk, &Function, &Version)> {
-        let Code::Compiled(prototype, version) = &self.code else { return None };
-        prototype.script().map(|(chunk, function)| (chunk, function, &**version))
+        let Code::Compiled(prototype, version) = &self.code else {
+            return None;
+        };
+        prototype
+            .script()
+            .map(|(chunk, function)| (chunk, function, &**version))
     }
 
     pub fn site(&self) -> Option<Site> {
@@ -78,7 +81,10 @@ impl Place {
 
     pub fn line(&self) -> Option<u32> {
         let (chunk, function, version) = self.script()?;
-        let line = version.sites.line_before(self.site + 1).unwrap_or(function.first_line);
+        let line = version
+            .sites
+            .line_before(self.site + 1)
+            .unwrap_or(function.first_line);
         (!chunk.is_stripped).then_some(line)
     }
 
@@ -94,28 +100,49 @@ impl Frame {
     pub fn function(&self, cx: &Cx) -> Option<Gc<Closure>> {
         match self.place.code {
             Code::Yield => cx.host().builtin(Builtin::Yield),
-            _ => cx.local::<Value>(self.fiber, self.depth, Local::new(0)).ok()?.as_function(),
+            _ => cx
+                .local::<Value>(self.fiber, self.depth, Local::new(0))
+                .ok()?
+                .as_function(),
         }
     }
 
     pub fn is_tail_call(&self, cx: &Cx) -> bool {
-        !matches!(self.place.code, Code::Yield) && cx.frame(self.fiber, self.depth).is_ok_and(|info| info.is_some_and(|info| info.is_tail_call()))
+        !matches!(self.place.code, Code::Yield)
+            && cx
+                .frame(self.fiber, self.depth)
+                .is_ok_and(|info| info.is_some_and(|info| info.is_tail_call()))
     }
 
-    /// What a message starts with. `is_own` tells whether the error is this call's.
-    pub fn position(&self, is_own: bool) -> Vec<u8> {
+    /// Appends what a message starts with. `is_own` tells whether the error is this call's.
+    pub fn write_position(&self, is_own: bool, out: &mut Vec<u8>) {
         match (self.place.script(), self.place.line()) {
-            (Some((chunk, ..)), Some(line)) => [short_name(&chunk.name), format!(":{line}: ").into()].concat(),
-            (Some(_), None) if is_own => b"?:-1: ".into(),
-            _ => Vec::new(),
+            (Some((chunk, ..)), Some(line)) => {
+                for part in [
+                    &*short_name(&chunk.name),
+                    b":",
+                    itoa::Buffer::new().format(line).as_bytes(),
+                    b": ",
+                ] {
+                    out.extend_from_slice(part);
+                }
+            }
+            (Some(_), None) if is_own => out.extend(b"?:-1: "),
+            _ => {}
         }
     }
 }
 
 fn visit_places(cx: &Cx, fiber: Option<Fiber>, mut visit: impl FnMut(Place) -> ControlFlow<()>) {
     let codes = &cx.host().codes.all;
-    let visit = |entry: Entry, site: u32| visit(Place { code: codes[&entry.to_bits()].clone(), site: site as usize });
-    cx.visit_frames(fiber, visit).expect("a thread's fiber lives as long as the thread has it");
+    let visit = |entry: Entry, site: u32| {
+        visit(Place {
+            code: codes[&entry.to_bits()].clone(),
+            site: site as usize,
+        })
+    };
+    cx.visit_frames(fiber, visit)
+        .expect("a thread's fiber lives as long as the thread has it");
 }
 
 /// The running call, even if it is hidden.
@@ -139,16 +166,42 @@ pub fn visit(cx: &Cx, thread: Gc<Thread>, mut visit: impl FnMut(Frame) -> Contro
     // It waits for its caller to be known.
     let mut inner: Option<Frame> = None;
     visit_places(cx, fiber, |place| {
-        if depth == 0 && fiber.is_some() && place.site().is_some_and(|site| matches!(site.subject, Subject::Yielding(_))) {
-            inner = Some(Frame { fiber, depth, place: Place { code: Code::Yield, site: 0 }, caller: None, is_hooked });
+        if depth == 0
+            && fiber.is_some()
+            && place
+                .site()
+                .is_some_and(|site| matches!(site.subject, Subject::Yielding(_)))
+        {
+            inner = Some(Frame {
+                fiber,
+                depth,
+                place: Place {
+                    code: Code::Yield,
+                    site: 0,
+                },
+                caller: None,
+                is_hooked,
+            });
         }
         let is_for_row = matches!(place.code, Code::Relay(Reason::Test | Reason::Assignment));
         if let Some(frame) = inner.take_if(|_| !is_for_row) {
-            visit(Frame { caller: Some(place.clone()), ..frame })?;
+            visit(Frame {
+                caller: Some(place.clone()),
+                ..frame
+            })?;
         }
-        let (is_hook, is_hidden) = (matches!(place.code, Code::Relay(Reason::Hook)), place.is_hidden());
+        let (is_hook, is_hidden) = (
+            matches!(place.code, Code::Relay(Reason::Hook)),
+            place.is_hidden(),
+        );
         if !is_hidden {
-            inner = Some(Frame { fiber, depth, place, caller: None, is_hooked });
+            inner = Some(Frame {
+                fiber,
+                depth,
+                place,
+                caller: None,
+                is_hooked,
+            });
         }
         (depth, is_hooked) = (depth + 1, is_hook);
         ControlFlow::Continue(())

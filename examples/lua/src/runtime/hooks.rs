@@ -47,12 +47,20 @@ pub fn on_event(cx: &mut Cx, event: Event) -> Result<()> {
         hook.countdown -= 1;
         return Ok(());
     }
-    let Some(place) = frames::innermost(cx).filter(|place| !place.is_hidden() && !cx.host().is_finalizing) else { return Ok(()) };
+    let Some(place) =
+        frames::innermost(cx).filter(|place| !place.is_hidden() && !cx.host().is_finalizing)
+    else {
+        return Ok(());
+    };
     let is_seen = place.site().is_some_and(|site| site.line != 0);
     match event {
         Event::Call => {
             (hook.owes_call, hook.last_jump) = (hook.on_call, None);
-            if place.script().is_none() || is_seen { report_call(cx, &place) } else { Ok(()) }
+            if place.script().is_none() || is_seen {
+                report_call(cx, &place)
+            } else {
+                Ok(())
+            }
         }
         Event::Count if is_seen && hook.count != 0 => {
             hook.countdown = hook.count;
@@ -69,7 +77,15 @@ pub fn on_event(cx: &mut Cx, event: Event) -> Result<()> {
             }
             let first = cx.returned::<Value>().pop().into();
             let values = cx.host_mut().results.starting_with(first).to_vec();
-            report(cx, "return", Value::Nil, Some(Transfer { values, is_return: true }))
+            report(
+                cx,
+                "return",
+                Value::Nil,
+                Some(Transfer {
+                    values,
+                    is_return: true,
+                }),
+            )
         }
         _ => Ok(()),
     }
@@ -80,14 +96,28 @@ fn report_call(cx: &mut Cx, place: &Place) -> Result<()> {
         return Ok(());
     }
     let is_listed = matches!(place.code, Code::Native(convention) if convention.arguments != Arguments::InWindow);
-    let values = if is_listed { cx.host_mut().results.all().to_vec() } else { Vec::new() };
+    let values = if is_listed {
+        cx.host_mut().results.all().to_vec()
+    } else {
+        Vec::new()
+    };
     let is_tail_call = cx.frame(None, 0)?.is_some_and(|frame| frame.is_tail_call());
-    report(cx, if is_tail_call { "tail call" } else { "call" }, Value::Nil, Some(Transfer { values, is_return: false }))
+    report(
+        cx,
+        if is_tail_call { "tail call" } else { "call" },
+        Value::Nil,
+        Some(Transfer {
+            values,
+            is_return: false,
+        }),
+    )
 }
 
 /// An instruction starts a line if the one that ran before it in its call is on another, or has jumped back.
 fn report_line(cx: &mut Cx, place: &Place) -> Result<()> {
-    let (mut thread, Some((chunk, _, version))) = (cx.host().running(), place.script()) else { return Ok(()) };
+    let (mut thread, Some((chunk, _, version))) = (cx.host().running(), place.script()) else {
+        return Ok(());
+    };
     let (sites, site) = (&version.sites, version.sites.all[place.site]);
     let earlier = match thread.hook.last_jump.map(|jump| jump as usize) {
         Some(jump) if jump >= place.site => None,
@@ -95,7 +125,12 @@ fn report_line(cx: &mut Cx, place: &Place) -> Result<()> {
         None => sites.line_before(place.site),
     };
     if thread.hook.on_line && earlier.is_none_or(|line| line != site.line && !chunk.is_stripped) {
-        report(cx, "line", place.line().map(|line| line as usize).into(), None)?;
+        report(
+            cx,
+            "line",
+            place.line().map(|line| line as usize).into(),
+            None,
+        )?;
     }
     thread.hook.last_jump = site.jumps.then_some(place.site as u32);
     Ok(())
@@ -103,11 +138,15 @@ fn report_line(cx: &mut Cx, place: &Place) -> Result<()> {
 
 fn report(cx: &mut Cx, event: &str, line: Value, transfer: Option<Transfer>) -> Result<()> {
     let state = cx.host_mut();
-    let Some(function) = functions(state)?.get(state.running().into()).non_nil() else { return Ok(()) };
+    let Some(function) = functions(state)?.get(state.running().into()).non_nil() else {
+        return Ok(());
+    };
     let event = state.string(event)?;
     let open_list = state.results.all().to_vec();
     state.transfer = transfer;
-    let outcome = call::holding(cx, &open_list, |cx| call::relay(cx, Reason::Hook, &[function, event, line]));
+    let outcome = call::holding(cx, &open_list, |cx| {
+        call::relay(cx, Reason::Hook, &[function, event, line])
+    });
     cx.host_mut().transfer = None;
     cx.host_mut().results.set(&open_list);
     outcome.map(drop)

@@ -8,7 +8,10 @@ use vm_core::{Entry, Error};
 use super::index::{self, Found};
 use super::loops::{self, Loop};
 use super::results::MAX_VALUES;
-use super::{Cx, Result, State, call, collect, concatenate, fail, hooks, link, names, native, operators, threads};
+use super::{
+    Cx, Result, State, call, collect, concatenate, fail, hooks, link, names, native, operators,
+    threads,
+};
 use crate::compiler::{Reason, Rest};
 use crate::heap::event::Event;
 use crate::heap::nodes::Node;
@@ -22,14 +25,21 @@ use crate::number;
 
 /// Asks the running row to call a metamethod with so many arguments, and perhaps through a relay.
 #[inline(always)]
-fn done_or_pending(cx: &mut Cx, found: Found<Value>, argc: u16, relay: Option<Reason>) -> Result<Value> {
+fn done_or_pending(
+    cx: &mut Cx,
+    found: Found<Value>,
+    argc: u16,
+    relay: Option<Reason>,
+) -> Result<Value> {
     let (method, receiver) = match found {
         Found::Done(value) => return Ok(value),
         Found::Method(method, receiver) => (method, receiver),
     };
     cx.host_mut().receiver = receiver;
     let direct = operators::pending(cx, method, argc.into())?;
-    relay.map_or(Ok(direct), |reason| link::relay(cx, reason, argc).map(Value::Pending))
+    relay.map_or(Ok(direct), |reason| {
+        link::relay(cx, reason, argc).map(Value::Pending)
+    })
 }
 
 impl Host for State {
@@ -70,7 +80,11 @@ impl Host for State {
         let results = &mut cx.host_mut().results;
         let all: SmallVec<[Value; 16]> = match args[1..].split_last() {
             _ if rest == Rest::All as u8 => SmallVec::from_slice(results.all()),
-            Some((&first, others)) if rest == Rest::Open as u8 => others.iter().chain(&*results.starting_with(first)).copied().collect(),
+            Some((&first, others)) if rest == Rest::Open as u8 => others
+                .iter()
+                .chain(&*results.starting_with(first))
+                .copied()
+                .collect(),
             _ => return native::run(cx, args[0], &args[1..]),
         };
         call::holding(cx, &all, |cx| native::run(cx, args[0], &all))
@@ -93,7 +107,11 @@ impl Host for State {
 
     fn pack(cx: &mut Cx, first: Value, skipped: u32) -> Result<Value> {
         let state = cx.host_mut();
-        let values = state.results.starting_with(first).get(skipped as usize..).unwrap_or_default();
+        let values = state
+            .results
+            .starting_with(first)
+            .get(skipped as usize..)
+            .unwrap_or_default();
         let (count, list) = (values.len(), state.heap.list(values)?.into());
         cx.charge_fuel(count as u64 / 4)?;
         call::holding(cx, &[list], collect::poll)?;
@@ -111,7 +129,12 @@ impl Host for State {
     fn operate(cx: &mut Cx, event: u8, a: Value, b: Value) -> Result<Value> {
         let event = Event::ALL[usize::from(event)];
         let found = operators::operate(cx, event, a, b)?;
-        done_or_pending(cx, found, 2, matches!(event, Event::Eq | Event::Lt | Event::Le).then_some(Reason::Test))
+        done_or_pending(
+            cx,
+            found,
+            2,
+            matches!(event, Event::Eq | Event::Lt | Event::Le).then_some(Reason::Test),
+        )
     }
 
     fn modulo(_: &mut Cx, x: f64, y: f64) -> f64 {
@@ -131,7 +154,9 @@ impl Host for State {
     }
 
     fn join_objects(cx: &mut Cx, parts: &[Value]) -> Result<Entry> {
-        let Value::Pending(entry) = concatenate::join_objects(cx, parts)? else { unreachable!("it asks for a call") };
+        let Value::Pending(entry) = concatenate::join_objects(cx, parts)? else {
+            unreachable!("it asks for a call")
+        };
         Ok(entry)
     }
 
@@ -149,12 +174,17 @@ impl Host for State {
 
     fn new_table(cx: &mut Cx, items: u32, others: u32) -> Result<Value> {
         collect::poll(cx)?;
-        collect::allocating(cx, |state| state.heap.table(items as usize, others as usize)).map(Value::from)
+        collect::allocating(cx, |state| {
+            state.heap.table(items as usize, others as usize)
+        })
+        .map(Value::from)
     }
 
     fn append(cx: &mut Cx, table: Value, first: Value, start: u32) -> Result<()> {
         // A debugger can replace it.
-        let Some(mut table) = table.as_table() else { return Ok(()) };
+        let Some(mut table) = table.as_table() else {
+            return Ok(());
+        };
         let (state, start) = (cx.host_mut(), start as usize - 1);
         let values = state.results.starting_with(first);
         let end = start + values.len();
@@ -177,7 +207,12 @@ impl Host for State {
     fn assign(cx: &mut Cx, object: Value, key: Value, value: Value) -> Result<Value> {
         match index::store(cx, object, key, value)? {
             Found::Done(()) => Ok(Value::Nil),
-            Found::Method(method, receiver) => done_or_pending(cx, Found::Method(method, receiver), 3, Some(Reason::Assignment)),
+            Found::Method(method, receiver) => done_or_pending(
+                cx,
+                Found::Method(method, receiver),
+                3,
+                Some(Reason::Assignment),
+            ),
         }
     }
 
@@ -185,14 +220,28 @@ impl Host for State {
         index::insert(cx, Gc::new(table), key, value)
     }
 
-    fn add_field(cx: &mut Cx, table: *mut Table, key: *mut Str, value: Value, cache: *mut Cache) -> Result<()> {
+    fn add_field(
+        cx: &mut Cx,
+        table: *mut Table,
+        key: *mut Str,
+        value: Value,
+        cache: *mut Cache,
+    ) -> Result<()> {
         let (table, mut cache) = (Gc::new(table), Gc::new(cache));
         let before = table.shape();
-        collect::allocating(cx, |state| table.add_field(&mut state.heap, Gc::new(key), value, Origin::Source))?;
+        collect::allocating(cx, |state| {
+            table.add_field(&mut state.heap, Gc::new(key), value, Origin::Source)
+        })?;
         let after = table.shape();
         if after.is_shared() && after != before {
             let offset = (after.count - 1) * size_of::<Value>() as u32;
-            *cache = Cache { layout: after.id, offset, lacking: before.id, slot: after.count, next_shape: after.raw() };
+            *cache = Cache {
+                layout: after.id,
+                offset,
+                lacking: before.id,
+                slot: after.count,
+                next_shape: after.raw(),
+            };
         }
         Ok(())
     }
@@ -204,7 +253,10 @@ impl Host for State {
     fn add_closer(cx: &mut Cx, value: Value) -> Result<()> {
         if cx.host().metamethod(value, Event::Close).is_none() {
             let name = names::of_declared(cx).unwrap_or_else(|| "?".into());
-            return Err(fail::here(cx, format!("variable '{name}' got a non-closable value")));
+            return Err(fail::here(
+                cx,
+                format!("variable '{name}' got a non-closable value"),
+            ));
         }
         cx.host().running().push_closer(value);
         Ok(())
@@ -237,7 +289,9 @@ impl Host for State {
         // A loop may allocate nothing but messages.
         if cx.host().heap.pace.is_due() {
             // Lack of fuel stops the next instruction too.
-            _ = call::holding(cx, &[problem], |cx| collect::collect(cx, cx.host().heap.wants_major()));
+            _ = call::holding(cx, &[problem], |cx| {
+                collect::collect(cx, cx.host().heap.wants_major())
+            });
         }
         call::handle(cx, problem)
     }

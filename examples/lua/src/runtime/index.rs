@@ -16,33 +16,57 @@ pub enum Found<T> {
 
 /// Follows an event's chain until `visit` settles it for a table, given whether that has a metamethod.
 #[inline(always)]
-fn follow<T>(cx: &mut Cx, mut object: Value, event: Event, mut visit: impl FnMut(Gc<Table>, bool) -> Option<T>) -> Result<Found<T>> {
+fn follow<T>(
+    cx: &mut Cx,
+    mut object: Value,
+    event: Event,
+    mut visit: impl FnMut(Gc<Table>, bool) -> Option<T>,
+) -> Result<Found<T>> {
     for step in 0..MAX_CHAIN {
         let method = cx.host().metamethod(object, event);
-        if let Some(done) = object.as_table().and_then(|table| visit(table, method.is_some())) {
+        if let Some(done) = object
+            .as_table()
+            .and_then(|table| visit(table, method.is_some()))
+        {
             return Ok(Found::Done(done));
         }
         match method {
             Some(method @ Value::Function(_)) => return Ok(Found::Method(method, object)),
             Some(next) => object = next,
-            None => return Err(fail::wrong_type(cx, "index", object, (step == 0).then_some(Operand::At(0)))),
+            None => {
+                return Err(fail::wrong_type(
+                    cx,
+                    "index",
+                    object,
+                    (step == 0).then_some(Operand::At(0)),
+                ));
+            }
         }
     }
-    Err(fail::here(cx, format!("'{}' chain too long; possible loop", event.key())))
+    Err(fail::here(
+        cx,
+        format!("'{}' chain too long; possible loop", event.key()),
+    ))
 }
 
 #[inline]
 pub fn find(cx: &mut Cx, object: Value, key: Value) -> Result<Found<Value>> {
-    follow(cx, object, Event::Index, |table, has_method| Some(table.get(key)).filter(|value| !value.is_nil() || !has_method))
+    follow(cx, object, Event::Index, |table, has_method| {
+        Some(table.get(key)).filter(|value| !value.is_nil() || !has_method)
+    })
 }
 
 /// The three values are roots.
 #[inline]
 pub fn store(cx: &mut Cx, object: Value, key: Value, value: Value) -> Result<Found<()>> {
-    Ok(match follow(cx, object, Event::NewIndex, |table, has_method| (!has_method || !table.get(key).is_nil()).then_some(table))? {
-        Found::Done(table) => Found::Done(raw_set(cx, table, key, value)?),
-        Found::Method(method, receiver) => Found::Method(method, receiver),
-    })
+    Ok(
+        match follow(cx, object, Event::NewIndex, |table, has_method| {
+            (!has_method || !table.get(key).is_nil()).then_some(table)
+        })? {
+            Found::Done(table) => Found::Done(raw_set(cx, table, key, value)?),
+            Found::Method(method, receiver) => Found::Method(method, receiver),
+        },
+    )
 }
 
 /// The key and the value are roots.
@@ -61,9 +85,11 @@ pub fn raw_set(cx: &mut Cx, table: Gc<Table>, key: Value, value: Value) -> Resul
 
 /// Adds a key that has no place. All three are roots.
 pub fn insert(cx: &mut Cx, table: Gc<Table>, key: Value, value: Value) -> Result<()> {
-    let outcome = collect::allocating(cx, |state| match table.insert(&mut state.heap, key, value) {
-        Err(Refusal::Memory) => Err(OutOfMemory),
-        outcome => Ok(outcome),
+    let outcome = collect::allocating(cx, |state| {
+        match table.insert(&mut state.heap, key, value) {
+            Err(Refusal::Memory) => Err(OutOfMemory),
+            outcome => Ok(outcome),
+        }
     })?;
     outcome.map_err(|refusal| fail::refused(cx, refusal))
 }
@@ -84,9 +110,13 @@ pub fn get_named(cx: &mut Cx, object: Value, name: impl AsRef<[u8]>) -> Result<V
 
 /// `object[key] = value`, for Rust.
 pub fn set(cx: &mut Cx, object: Value, key: Value, value: Value) -> Result<()> {
-    match call::holding(cx, &[object, key, value], |cx| store(cx, object, key, value))? {
+    match call::holding(cx, &[object, key, value], |cx| {
+        store(cx, object, key, value)
+    })? {
         Found::Done(()) => Ok(()),
-        Found::Method(method, receiver) => call::call(cx, method, &[receiver, key, value]).map(drop),
+        Found::Method(method, receiver) => {
+            call::call(cx, method, &[receiver, key, value]).map(drop)
+        }
     }
 }
 

@@ -23,7 +23,10 @@ const BYTES_PER_SITE: usize = 100;
 pub fn link(cx: &mut Cx, args: &mut [Value], is_open: bool) -> Result<Entry> {
     let (window, state) = (args.len() - 1, cx.host_mut());
     let is_open = is_open && state.results.count != 1;
-    if let Some(function) = args[0].as_function().filter(|_| !is_open && window <= MAX_COUNTED) {
+    if let Some(function) = args[0]
+        .as_function()
+        .filter(|_| !is_open && window <= MAX_COUNTED)
+    {
         return in_window(cx, function, window);
     } else if is_open {
         state.results.starting_with(args[window]);
@@ -41,7 +44,9 @@ pub fn link(cx: &mut Cx, args: &mut [Value], is_open: bool) -> Result<Entry> {
         let Some(method) = state.metamethod(args[0], Event::Call) else {
             return Err(fail::wrong_type(cx, "call", args[0], Some(Operand::Callee)));
         };
-        state.results.prepend(&[std::mem::replace(&mut args[0], method)]);
+        state
+            .results
+            .prepend(&[std::mem::replace(&mut args[0], method)]);
     }
     Err(fail::here(cx, "'__call' chain too long; possible loop"))
 }
@@ -67,25 +72,44 @@ pub fn listed(cx: &mut Cx, function: Gc<Closure>, window: usize) -> Result<Entry
     version(cx, function.prototype(), window, Some(count as usize))
 }
 
-fn version(cx: &mut Cx, mut prototype: Gc<Prototype>, window: usize, listed: Option<usize>) -> Result<Entry> {
-    let mut convention = Convention { window: window as u16, arguments: listed.map_or(Arguments::InWindow, |_| Arguments::Any) };
+fn version(
+    cx: &mut Cx,
+    mut prototype: Gc<Prototype>,
+    window: usize,
+    listed: Option<usize>,
+) -> Result<Entry> {
+    let mut convention = Convention {
+        window: window as u16,
+        arguments: listed.map_or(Arguments::InWindow, |_| Arguments::Any),
+    };
     if let Some(native) = prototype.native {
-        let Some(script) = native.script.filter(|_| listed.unwrap_or(window) >= native.least_arguments) else {
+        let Some(script) = native
+            .script
+            .filter(|_| listed.unwrap_or(window) >= native.least_arguments)
+        else {
             return native_entry(cx, convention, native.stops);
         };
         if prototype.source.is_none() {
-            let chunk = library_function(script, native.upvalues).expect("the library's functions parse");
+            let chunk =
+                library_function(script, native.upvalues).expect("the library's functions parse");
             let main = chunk.main();
             prototype.source = Some((Rc::new(chunk), main));
         }
     }
-    let (chunk, id) = prototype.source.as_ref().expect("any other function has source");
+    let (chunk, id) = prototype
+        .source
+        .as_ref()
+        .expect("any other function has source");
     convention.arguments = match listed {
         Some(_) if !chunk[*id].is_vararg => Arguments::Counted(0),
         Some(count @ ..=MAX_COUNTED) => Arguments::Counted(count as u8),
         _ => convention.arguments,
     };
-    match prototype.versions.iter().find(|version| version.convention == convention) {
+    match prototype
+        .versions
+        .iter()
+        .find(|version| version.convention == convention)
+    {
         Some(version) => Ok(version.entry),
         None => compile(cx, prototype, convention),
     }
@@ -97,14 +121,20 @@ fn compile(cx: &mut Cx, mut prototype: Gc<Prototype>, convention: Convention) ->
     let heap = &mut cx.host_mut().heap;
     heap.touch_prototype(prototype);
     for &child in &chunk[id].children[prototype.children.len()..] {
-        let child = heap.prototype(None, Some((Rc::clone(&chunk), child)), chunk[child].upvalues.len() as u8)?;
+        let child = heap.prototype(
+            None,
+            Some((Rc::clone(&chunk), child)),
+            chunk[child].upvalues.len() as u8,
+        )?;
         prototype.children.push(child);
     }
     let version = Rc::new(compiler::compile(cx, &chunk, id, prototype, convention)?);
     let (entry, sites) = (version.entry, version.sites.all.len());
     prototype.versions.push(Rc::clone(&version));
     prototype.bytes += sites * BYTES_PER_SITE;
-    cx.host_mut().codes.add(entry, Code::Compiled(prototype, version));
+    cx.host_mut()
+        .codes
+        .add(entry, Code::Compiled(prototype, version));
     cx.host_mut().heap.charge(sites * BYTES_PER_SITE)?;
     cx.charge_fuel(sites as u64)?;
     Ok(entry)

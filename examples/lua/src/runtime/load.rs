@@ -18,11 +18,20 @@ pub fn load(cx: &mut Cx, source: &[u8], name: &[u8], mode: &[u8], env: Value) ->
     let is_binary = source.starts_with(b"\x1b");
     let kind = if is_binary { "binary" } else { "text" };
     if !mode.contains(&kind.as_bytes()[0]) {
-        return Ok(Err([format!("attempt to load a {kind} chunk (mode is '").as_bytes(), mode, b"')"].concat()));
+        return Ok(Err([
+            format!("attempt to load a {kind} chunk (mode is '").as_bytes(),
+            mode,
+            b"')",
+        ]
+        .concat()));
     }
     cx.charge_fuel(source.len() as u64)?;
     text::reserve(cx, source.len().saturating_mul(TREE_BYTES))?;
-    let chunk = match if is_binary { dump::undump(source, name) } else { syntax::parse(source, name) } {
+    let chunk = match if is_binary {
+        dump::undump(source, name)
+    } else {
+        syntax::parse(source, name)
+    } {
         Ok(chunk) => chunk,
         Err(message) => return Ok(Err(message.into())),
     };
@@ -43,5 +52,9 @@ pub fn chunk_of_file(contents: &[u8]) -> &[u8] {
     }
     // The line break stays in source text, so that lines keep their numbers.
     let rest = &text[memchr::memchr(b'\n', text).unwrap_or(text.len())..];
-    if rest.starts_with(b"\n\x1b") { &rest[1..] } else { rest }
+    if rest.starts_with(b"\n\x1b") {
+        &rest[1..]
+    } else {
+        rest
+    }
 }

@@ -21,12 +21,28 @@ pub struct Loop {
 
 impl Default for Loop {
     fn default() -> Self {
-        Self { is_empty: true, first: Value::Nil, index: 0, limit: i64::MIN, left: 0, step: 0, bound: NOT_A_FLOAT_LOOP }
+        Self {
+            is_empty: true,
+            first: Value::Nil,
+            index: 0,
+            limit: i64::MIN,
+            left: 0,
+            step: 0,
+            bound: NOT_A_FLOAT_LOOP,
+        }
     }
 }
 
 fn number(cx: &mut Cx, value: Value, role: &str) -> Result<Number> {
-    value.to_number().ok_or_else(|| fail::here(cx, format!("bad 'for' {role} (number expected, got {})", cx.host().type_of(value))))
+    value.to_number().ok_or_else(|| {
+        fail::here(
+            cx,
+            format!(
+                "bad 'for' {role} (number expected, got {})",
+                cx.host().type_of(value)
+            ),
+        )
+    })
 }
 
 pub fn plan(cx: &mut Cx, start: Value, limit: Value, step: Value) -> Result<Loop> {
@@ -37,14 +53,28 @@ pub fn plan(cx: &mut Cx, start: Value, limit: Value, step: Value) -> Result<Loop
     if let (Value::Int(start), Value::Int(step)) = (start, step) {
         return Ok(over_integers(start, limit, step));
     }
-    let (step, start) = (number(cx, step, "step")?.to_float(), number(cx, start, "initial value")?.to_float());
+    let (step, start) = (
+        number(cx, step, "step")?.to_float(),
+        number(cx, start, "initial value")?.to_float(),
+    );
     if step == 0.0 {
         return Err(fail::here(cx, "'for' step is zero"));
     }
     let (limit, bits) = (limit.to_float(), |x: f64| x.to_bits() as i64);
-    let is_empty = if step > 0.0 { limit < start } else { start < limit };
+    let is_empty = if step > 0.0 {
+        limit < start
+    } else {
+        start < limit
+    };
     let bound = bits(if limit.is_nan() { f64::NAN } else { limit });
-    Ok(Loop { is_empty, first: Value::Float(start), index: bits(start), step: bits(step), bound, ..Loop::default() })
+    Ok(Loop {
+        is_empty,
+        first: Value::Float(start),
+        index: bits(start),
+        step: bits(step),
+        bound,
+        ..Loop::default()
+    })
 }
 
 fn over_integers(start: i64, limit: Number, step: i64) -> Loop {
@@ -59,5 +89,13 @@ fn over_integers(start: i64, limit: Number, step: i64) -> Loop {
         None => step > 0,
     };
     let left = (start.abs_diff(last) / step.unsigned_abs()) as i64;
-    Loop { is_empty, first: Value::Int(start), index: start, limit: last, left, step, bound: NOT_A_FLOAT_LOOP }
+    Loop {
+        is_empty,
+        first: Value::Int(start),
+        index: start,
+        limit: last,
+        left,
+        step,
+        bound: NOT_A_FLOAT_LOOP,
+    }
 }

@@ -30,20 +30,39 @@ pub enum Operand {
 }
 
 fn named(kind: &'static str, name: impl AsRef<[u8]>) -> Option<Name> {
-    Some(Name { kind, name: String::from_utf8_lossy(name.as_ref()).into_owned() })
+    Some(Name {
+        kind,
+        name: String::from_utf8_lossy(name.as_ref()).into_owned(),
+    })
 }
 
 fn of_expression(chunk: &Chunk, function: &Function, id: ExprId) -> Option<Name> {
     match chunk[id].kind {
         Kind::Variable(ast::Place::Local(_)) if chunk.is_stripped => None,
         Kind::Variable(ast::Place::Upvalue(_)) if chunk.is_stripped => named("upvalue", "?"),
-        Kind::Variable(place @ ast::Place::Local(_)) => named("local", chunk.name_of(function, place)),
+        Kind::Variable(place @ ast::Place::Local(_)) => {
+            named("local", chunk.name_of(function, place))
+        }
         Kind::Variable(place) => named("upvalue", chunk.name_of(function, place)),
         Kind::Constant(Constant::Str(text)) => named("constant", chunk.text(text)),
-        Kind::Index(_, key) if matches!(chunk[key].kind, Kind::Constant(Constant::Number(Number::Int(0..=255)))) => named("field", "integer index"),
+        Kind::Index(_, key)
+            if matches!(
+                chunk[key].kind,
+                Kind::Constant(Constant::Number(Number::Int(0..=255)))
+            ) =>
+        {
+            named("field", "integer index")
+        }
         Kind::Index(object, key) => {
             let is_global = matches!(chunk[object].kind, Kind::Variable(place) if chunk.name_of(function, place) == b"_ENV");
-            named(if is_global && !chunk.is_stripped { "global" } else { "field" }, chunk.literal(key).unwrap_or(b"?"))
+            named(
+                if is_global && !chunk.is_stripped {
+                    "global"
+                } else {
+                    "field"
+                },
+                chunk.literal(key).unwrap_or(b"?"),
+            )
         }
         _ => None,
     }
@@ -83,7 +102,11 @@ fn of_callee(caller: &Place) -> Option<Name> {
 
 fn of_input(place: &Place, position: usize) -> Option<Name> {
     let (chunk, function, _) = place.script()?;
-    let (Subject::Evaluating(id) | Subject::Method(id) | Subject::Assigning(id)) = place.site()?.subject else { return None };
+    let (Subject::Evaluating(id) | Subject::Method(id) | Subject::Assigning(id)) =
+        place.site()?.subject
+    else {
+        return None;
+    };
     let operand = match chunk[id].kind {
         Kind::Index(operand, _) | Kind::Method(operand, _) | Kind::Unary(_, operand) => operand,
         Kind::Binary(_, left, right) => *[left, right].get(position)?,
@@ -105,7 +128,11 @@ pub fn of_operand(cx: &Cx, operand: Operand) -> String {
 /// The variable that the running instruction declares.
 pub fn of_declared(cx: &Cx) -> Option<String> {
     let place = frames::innermost(cx)?;
-    let (Subject::Declaring(variable), (chunk, function, _)) = (place.site()?.subject, place.script()?) else { return None };
+    let (Subject::Declaring(variable), (chunk, function, _)) =
+        (place.site()?.subject, place.script()?)
+    else {
+        return None;
+    };
     let name = chunk.name_of(function, ast::Place::Local(variable));
     (!chunk.is_stripped).then(|| String::from_utf8_lossy(name).into_owned())
 }
@@ -123,8 +150,18 @@ pub fn of_exported(state: &mut State, function: Value) -> Option<String> {
         if exports.is_same(function) {
             return Some(module.into_owned());
         }
-        let fields = exports.as_table()?.pairs().filter(|(_, value)| value.is_same(function));
-        let name = fields.filter_map(|(name, _)| name.as_string()).next()?.lossy();
-        Some(if module == "_G" { name.into_owned() } else { format!("{module}.{name}") })
+        let fields = exports
+            .as_table()?
+            .pairs()
+            .filter(|(_, value)| value.is_same(function));
+        let name = fields
+            .filter_map(|(name, _)| name.as_string())
+            .next()?
+            .lossy();
+        Some(if module == "_G" {
+            name.into_owned()
+        } else {
+            format!("{module}.{name}")
+        })
     })
 }

@@ -33,7 +33,16 @@ pub struct Native {
 
 impl Native {
     pub const fn new(name: &'static str, run: Run) -> Self {
-        Self { name, run, script: None, least_arguments: 0, upvalues: &[], stops: false, is_hidden: false, builtin: Builtin::None }
+        Self {
+            name,
+            run,
+            script: None,
+            least_arguments: 0,
+            upvalues: &[],
+            stops: false,
+            is_hidden: false,
+            builtin: Builtin::None,
+        }
     }
 
     /// One that is all Lua.
@@ -42,7 +51,11 @@ impl Native {
     }
 
     pub const fn with_script(self, least_arguments: usize, script: &'static str) -> Self {
-        Self { script: Some(script), least_arguments, ..self }
+        Self {
+            script: Some(script),
+            least_arguments,
+            ..self
+        }
     }
 
     pub const fn with_upvalues(self, upvalues: &'static [&'static str]) -> Self {
@@ -50,11 +63,17 @@ impl Native {
     }
 
     pub const fn stopping(self) -> Self {
-        Self { stops: true, ..self }
+        Self {
+            stops: true,
+            ..self
+        }
     }
 
     pub const fn hidden(self) -> Self {
-        Self { is_hidden: true, ..self }
+        Self {
+            is_hidden: true,
+            ..self
+        }
     }
 
     /// Rows may do its usual case in its place.
@@ -77,7 +96,10 @@ pub struct Call<'a, 'c> {
 pub(super) fn run(cx: &mut Cx, function: Value, args: &[Value]) -> Result<Value> {
     collect::poll(cx)?;
     let function = function.as_function().expect("a frame has its function");
-    let native = function.prototype().native.expect("only a native function has such code");
+    let native = function
+        .prototype()
+        .native
+        .expect("only a native function has such code");
     let held = cx.host().held.len();
     let outcome = (native.run)(&mut Call { cx, function, args });
     cx.host_mut().held.truncate(held);
@@ -124,9 +146,14 @@ impl Call<'_, '_> {
 
     /// Gives the string that `write` appends to an empty buffer.
     #[inline]
-    pub fn give_built(&mut self, write: impl FnOnce(&mut Call, &mut Vec<u8>) -> Result<()>) -> Result<Reply> {
+    pub fn give_built(
+        &mut self,
+        write: impl FnOnce(&mut Call, &mut Vec<u8>) -> Result<()>,
+    ) -> Result<Reply> {
         let (function, args) = (self.function, self.args);
-        let text = text::build(self.cx, |cx, out| write(&mut Call { cx, function, args }, out))?;
+        let text = text::build(self.cx, |cx, out| {
+            write(&mut Call { cx, function, args }, out)
+        })?;
         self.give(text)
     }
 
@@ -146,9 +173,13 @@ impl Call<'_, '_> {
     pub fn bad(&mut self, position: usize, complaint: impl Display) -> Error {
         let frame = frames::at_level(self.cx, self.cx.host().running(), 0);
         let name = frame.and_then(|frame| names::of_call(self.cx, &frame));
-        let position = position - usize::from(name.as_ref().is_some_and(|name| name.kind == "method"));
+        let position =
+            position - usize::from(name.as_ref().is_some_and(|name| name.kind == "method"));
         let function = self.function.into();
-        let name = name.map(|name| name.name).or_else(|| names::of_exported(self.state(), function)).unwrap_or_else(|| "?".into());
+        let name = name
+            .map(|name| name.name)
+            .or_else(|| names::of_exported(self.state(), function))
+            .unwrap_or_else(|| "?".into());
         self.error(match position {
             0 => format!("calling '{name}' on bad self"),
             _ => format!("bad argument #{position} to '{name}' ({complaint})"),
@@ -167,7 +198,11 @@ impl Call<'_, '_> {
 
     #[inline]
     pub fn require(&mut self, holds: bool, position: usize, complaint: &str) -> Result<()> {
-        if holds { Ok(()) } else { Err(self.bad(position, complaint)) }
+        if holds {
+            Ok(())
+        } else {
+            Err(self.bad(position, complaint))
+        }
     }
 
     #[inline(always)]
@@ -177,18 +212,31 @@ impl Call<'_, '_> {
 
     #[inline]
     pub fn any(&mut self, position: usize) -> Result<Value> {
-        self.args.get(position - 1).copied().ok_or_else(|| self.bad(position, "value expected"))
+        self.args
+            .get(position - 1)
+            .copied()
+            .ok_or_else(|| self.bad(position, "value expected"))
     }
 
     /// An argument that can be `nil` or absent.
     #[inline(always)]
-    pub fn optional<T>(&mut self, position: usize, read: impl FnOnce(&mut Self, usize) -> Result<T>) -> Result<Option<T>> {
-        if self.arg(position).is_nil() { Ok(None) } else { read(self, position).map(Some) }
+    pub fn optional<T>(
+        &mut self,
+        position: usize,
+        read: impl FnOnce(&mut Self, usize) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if self.arg(position).is_nil() {
+            Ok(None)
+        } else {
+            read(self, position).map(Some)
+        }
     }
 
     #[inline]
     pub fn number(&mut self, position: usize) -> Result<Number> {
-        self.arg(position).to_number().ok_or_else(|| self.wrong_type(position, "number"))
+        self.arg(position)
+            .to_number()
+            .ok_or_else(|| self.wrong_type(position, "number"))
     }
 
     #[inline]
@@ -198,12 +246,18 @@ impl Call<'_, '_> {
 
     #[inline(always)]
     pub fn int(&mut self, position: usize) -> Result<i64> {
-        if let Value::Int(i) = self.arg(position) { Ok(i) } else { self.converted_int(position) }
+        if let Value::Int(i) = self.arg(position) {
+            Ok(i)
+        } else {
+            self.converted_int(position)
+        }
     }
 
     #[inline(never)]
     fn converted_int(&mut self, position: usize) -> Result<i64> {
-        self.number(position)?.to_int().ok_or_else(|| self.bad(position, Undefined::NotAnInteger.message()))
+        self.number(position)?
+            .to_int()
+            .ok_or_else(|| self.bad(position, Undefined::NotAnInteger.message()))
     }
 
     #[inline(always)]
@@ -214,7 +268,9 @@ impl Call<'_, '_> {
     /// A string, or a number as one. It lasts until the call returns.
     #[inline(always)]
     pub fn string(&mut self, position: usize) -> Result<Gc<Str>> {
-        self.arg(position).as_string().map_or_else(|| self.converted_string(position), Ok)
+        self.arg(position)
+            .as_string()
+            .map_or_else(|| self.converted_string(position), Ok)
     }
 
     #[inline(never)]
@@ -235,35 +291,58 @@ impl Call<'_, '_> {
 
     #[inline]
     pub fn bytes_or<'s>(&mut self, position: usize, default: &'s str) -> Result<&'s [u8]> {
-        Ok(self.optional(position, Self::bytes)?.unwrap_or(default.as_bytes()))
+        Ok(self
+            .optional(position, Self::bytes)?
+            .unwrap_or(default.as_bytes()))
     }
 
     /// One of these strings.
-    pub fn choice(&mut self, position: usize, default: Option<&'static str>, options: &[&'static str]) -> Result<&'static str> {
+    pub fn choice(
+        &mut self,
+        position: usize,
+        default: Option<&'static str>,
+        options: &[&'static str],
+    ) -> Result<&'static str> {
         let given = match default {
             Some(default) => self.bytes_or(position, default)?,
             None => self.bytes(position)?,
         };
-        let found = options.iter().copied().find(|option| option.as_bytes() == given);
-        found.ok_or_else(|| self.bad(position, format_args!("invalid option '{}'", String::from_utf8_lossy(given))))
+        let found = options
+            .iter()
+            .copied()
+            .find(|option| option.as_bytes() == given);
+        found.ok_or_else(|| {
+            self.bad(
+                position,
+                format_args!("invalid option '{}'", String::from_utf8_lossy(given)),
+            )
+        })
     }
 
     #[inline]
     pub fn table(&mut self, position: usize) -> Result<Gc<Table>> {
-        self.arg(position).as_table().ok_or_else(|| self.wrong_type(position, "table"))
+        self.arg(position)
+            .as_table()
+            .ok_or_else(|| self.wrong_type(position, "table"))
     }
 
     #[inline]
     pub fn closure(&mut self, position: usize) -> Result<Gc<Closure>> {
-        self.arg(position).as_function().ok_or_else(|| self.wrong_type(position, "function"))
+        self.arg(position)
+            .as_function()
+            .ok_or_else(|| self.wrong_type(position, "function"))
     }
 
     pub fn thread(&mut self, position: usize) -> Result<Gc<Thread>> {
-        self.arg(position).as_thread().ok_or_else(|| self.wrong_type(position, "coroutine"))
+        self.arg(position)
+            .as_thread()
+            .ok_or_else(|| self.wrong_type(position, "coroutine"))
     }
 
     pub fn userdata<T: Any>(&mut self, position: usize, name: &str) -> Result<Rc<T>> {
-        self.arg(position).downcast().ok_or_else(|| self.wrong_type(position, name))
+        self.arg(position)
+            .downcast()
+            .ok_or_else(|| self.wrong_type(position, name))
     }
 
     /// Makes a value a root until the call returns.

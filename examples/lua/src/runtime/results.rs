@@ -22,7 +22,11 @@ pub struct Results {
 impl Results {
     pub fn new() -> Self {
         let mut storage = vec![Value::Nil; LEAST_ROOM];
-        Self { count: 1, values: storage.as_mut_ptr(), storage }
+        Self {
+            count: 1,
+            values: storage.as_mut_ptr(),
+            storage,
+        }
     }
 
     /// Forgets the list, and gives back the room of a long one.
@@ -61,7 +65,8 @@ impl Results {
     #[inline]
     fn resize(&mut self, count: usize) -> &mut [Value] {
         if count > self.storage.len() {
-            self.storage.resize(count.max(self.storage.len() * 2), Value::Nil);
+            self.storage
+                .resize(count.max(self.storage.len() * 2), Value::Nil);
             self.values = self.storage.as_mut_ptr();
         }
         self.count = count as u32;

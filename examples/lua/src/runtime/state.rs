@@ -105,7 +105,9 @@ impl State {
         let mut main = heap.thread(Value::Nil)?;
         (main.status, main.has_started, main.barriers) = (RUNNING, true, 1);
         let (globals, registry) = (heap.table(0, 0)?, heap.table(2, 0)?);
-        registry.item_list().copy_from_slice(&[main.into(), globals.into()]);
+        registry
+            .item_list()
+            .copy_from_slice(&[main.into(), globals.into()]);
         Ok(Self {
             runs: heap.blocks.runs(),
             results: Results::new(),
@@ -193,17 +195,26 @@ impl State {
     /// The type of a value as messages name it.
     pub fn type_of(&self, value: Value) -> String {
         let is_object = matches!(value, Value::Table(_) | Value::Userdata(_));
-        match self.metamethod(value, Event::Name).and_then(Value::as_string) {
+        match self
+            .metamethod(value, Event::Name)
+            .and_then(Value::as_string)
+        {
             Some(name) if is_object => name.lossy().into_owned(),
             _ => value.type_name().into(),
         }
     }
 
     /// A new closure of a native function.
-    pub fn native(&mut self, native: &'static Native, upvalues: &[Value]) -> std::result::Result<Gc<Closure>, OutOfMemory> {
+    pub fn native(
+        &mut self,
+        native: &'static Native,
+        upvalues: &[Value],
+    ) -> std::result::Result<Gc<Closure>, OutOfMemory> {
         let prototype = match self.natives.get(&ptr::from_ref(native)) {
             Some(&prototype) => prototype,
-            None => self.heap.prototype(Some(native), None, native.upvalues.len() as u8)?,
+            None => self
+                .heap
+                .prototype(Some(native), None, native.upvalues.len() as u8)?,
         };
         self.natives.insert(native, prototype);
         let mut closure = self.heap.closure(prototype, upvalues)?;
@@ -215,13 +226,22 @@ impl State {
     }
 
     pub fn builtin(&self, builtin: Builtin) -> Option<Gc<Closure>> {
-        self.builtins.iter().copied().find(|closure| closure.prototype().native.is_some_and(|native| native.builtin == builtin))
+        self.builtins.iter().copied().find(|closure| {
+            closure
+                .prototype()
+                .native
+                .is_some_and(|native| native.builtin == builtin)
+        })
     }
 
     /// Lets rows do the work of library functions in their place, which no hook would see.
     pub fn allow_builtins(&mut self, on: bool) {
         for closure in &mut self.builtins {
-            closure.builtin = closure.prototype().native.filter(|_| on).map_or(Builtin::None, |native| native.builtin) as u8;
+            closure.builtin = closure
+                .prototype()
+                .native
+                .filter(|_| on)
+                .map_or(Builtin::None, |native| native.builtin) as u8;
         }
     }
 
@@ -238,7 +258,11 @@ impl State {
     /// The one value of this type that the state has.
     #[inline]
     pub fn extension<T: Any + Default>(&mut self) -> Rc<T> {
-        if let Some((_, found)) = self.extensions.iter().find(|extension| extension.0 == TypeId::of::<T>()) {
+        if let Some((_, found)) = self
+            .extensions
+            .iter()
+            .find(|extension| extension.0 == TypeId::of::<T>())
+        {
             // SAFETY: it is listed under its type.
             return unsafe { Rc::from_raw(Rc::into_raw(Rc::clone(found)).cast()) };
         }
@@ -249,12 +273,27 @@ impl State {
 
     pub(super) fn mark_roots(&mut self) {
         let tables = [self.globals, self.registry, Gc::new(self.any_string)].map(Value::from);
-        let others = [self.main.into(), self.running().into(), self.next, self.next_item];
+        let others = [
+            self.main.into(),
+            self.running().into(),
+            self.next,
+            self.next_item,
+        ];
         let metatables = self.metatables.map(Value::from);
         let handles = self.handles.borrow();
-        let roots = tables.iter().chain(&others).chain(&metatables).chain(&self.held);
-        roots.chain(handles.iter().map(|handle| handle.1)).for_each(|&root| self.heap.mark_root(root));
-        self.builtins.iter().for_each(|&closure| self.heap.mark_root(closure.into()));
-        self.natives.values().for_each(|&prototype| self.heap.mark_prototype(prototype));
+        let roots = tables
+            .iter()
+            .chain(&others)
+            .chain(&metatables)
+            .chain(&self.held);
+        roots
+            .chain(handles.iter().map(|handle| handle.1))
+            .for_each(|&root| self.heap.mark_root(root));
+        self.builtins
+            .iter()
+            .for_each(|&closure| self.heap.mark_root(closure.into()));
+        self.natives
+            .values()
+            .for_each(|&prototype| self.heap.mark_prototype(prototype));
     }
 }

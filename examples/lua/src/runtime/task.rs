@@ -41,22 +41,45 @@ pub fn run(cx: &mut Cx, callee: Value, args: &[Value], handler: Value) -> Result
 
 impl Task {
     /// Also gives what it must first be resumed with, before anything collects.
-    pub fn start(cx: &mut Cx, mut root: Gc<Thread>, callee: Value, args: &[Value], handler: Value) -> Result<(Self, Value)> {
+    pub fn start(
+        cx: &mut Cx,
+        mut root: Gc<Thread>,
+        callee: Value,
+        args: &[Value],
+        handler: Value,
+    ) -> Result<(Self, Value)> {
         let state = cx.host_mut();
         (root.value, root.barriers, root.protected) = (state.native(&ROOT, &[])?.into(), 1, 0);
         root.status = RUNNING;
         state.heap.touch(root.into());
         state.results.set(args);
         state.results.prepend(&[handler, callee]);
-        Ok((Self { root, innermost: root }, threads::start(cx, root)?))
+        Ok((
+            Self {
+                root,
+                innermost: root,
+            },
+            threads::start(cx, root)?,
+        ))
     }
 
     /// Runs it until it ends, or until it waits and gives `None`.
-    pub fn resume(&mut self, cx: &mut Cx, answer: Result<Value>, can_wait: bool) -> Result<Option<Outcome>> {
+    pub fn resume(
+        &mut self,
+        cx: &mut Cx,
+        answer: Result<Value>,
+        can_wait: bool,
+    ) -> Result<Option<Outcome>> {
         let state = cx.host_mut();
-        let (mut outer, could_wait) = (state.running(), std::mem::replace(&mut state.can_wait, can_wait));
-        (outer.status, self.innermost.status, state.thread) = (NORMAL, RUNNING, self.innermost.raw());
-        self.innermost.chain().for_each(|thread| state.heap.touch(thread.into()));
+        let (mut outer, could_wait) = (
+            state.running(),
+            std::mem::replace(&mut state.can_wait, can_wait),
+        );
+        (outer.status, self.innermost.status, state.thread) =
+            (NORMAL, RUNNING, self.innermost.raw());
+        self.innermost
+            .chain()
+            .for_each(|thread| state.heap.touch(thread.into()));
 
         let outcome = call::holding(cx, &[outer.into()], |cx| self.advance(cx, answer));
         if !matches!(outcome, Ok(None)) {
@@ -67,9 +90,15 @@ impl Task {
         }
         let state = cx.host_mut();
         self.innermost = state.running();
-        self.innermost.status = if self.innermost.status == RUNNING { NORMAL } else { DEAD };
+        self.innermost.status = if self.innermost.status == RUNNING {
+            NORMAL
+        } else {
+            DEAD
+        };
         (outer.status, state.thread, state.can_wait) = (RUNNING, outer.raw(), could_wait);
-        outer.chain().for_each(|thread| state.heap.touch(thread.into()));
+        outer
+            .chain()
+            .for_each(|thread| state.heap.touch(thread.into()));
         outcome
     }
 
@@ -99,7 +128,11 @@ impl Task {
         state.fatal.take().map_or(Ok(()), Err)?;
         state.results.all().copy_within(1.., 0);
         state.results.count -= 1;
-        Ok(if has_succeeded { Ok(state.results.first()) } else { Err(state.results.first()) })
+        Ok(if has_succeeded {
+            Ok(state.results.first())
+        } else {
+            Err(state.results.first())
+        })
     }
 
     /// Ends one that waits, with no Lua code.

@@ -17,13 +17,22 @@ pub fn reserve(cx: &mut Cx, bytes: usize) -> Result<()> {
     if !cx.host().heap.has_room_for(bytes) {
         collect::collect(cx, true)?;
     }
-    Ok(cx.host().heap.has_room_for(bytes).then_some(()).ok_or(OutOfMemory)?)
+    Ok(cx
+        .host()
+        .heap
+        .has_room_for(bytes)
+        .then_some(())
+        .ok_or(OutOfMemory)?)
 }
 
 /// Makes room in a string that is being built, and pays for it. It may collect.
 #[inline]
 pub fn grow(cx: &mut Cx, out: &mut Vec<u8>, more: usize) -> Result<()> {
-    if more > out.capacity() - out.len() { grow_slowly(cx, out, more) } else { Ok(()) }
+    if more > out.capacity() - out.len() {
+        grow_slowly(cx, out, more)
+    } else {
+        Ok(())
+    }
 }
 
 #[cold]
@@ -39,7 +48,10 @@ fn grow_slowly(cx: &mut Cx, out: &mut Vec<u8>, more: usize) -> Result<()> {
 
 /// The string that `write` appends to an empty buffer. It may collect.
 #[inline]
-pub fn build(cx: &mut Cx, write: impl FnOnce(&mut Cx, &mut Vec<u8>) -> Result<()>) -> Result<Value> {
+pub fn build(
+    cx: &mut Cx,
+    write: impl FnOnce(&mut Cx, &mut Vec<u8>) -> Result<()>,
+) -> Result<Value> {
     let mut out = std::mem::take(&mut cx.host_mut().buffer);
     out.clear();
     let text = write(cx, &mut out).and_then(|()| {
@@ -56,9 +68,13 @@ pub fn build(cx: &mut Cx, write: impl FnOnce(&mut Cx, &mut Vec<u8>) -> Result<()
 /// Appends what `tostring` gives for a value, which is a root.
 #[inline]
 pub fn write(cx: &mut Cx, value: Value, out: &mut Vec<u8>) -> Result<()> {
-    let Some(method) = cx.host().metamethod(value, Event::ToString) else { return write_plain(cx, value, out) };
+    let Some(method) = cx.host().metamethod(value, Event::ToString) else {
+        return write_plain(cx, value, out);
+    };
     match call::call(cx, method, &[value])? {
-        text @ (Value::Str(_) | Value::Int(_) | Value::Float(_)) => call::holding(cx, &[text], |cx| write_plain(cx, text, out)),
+        text @ (Value::Str(_) | Value::Int(_) | Value::Float(_)) => {
+            call::holding(cx, &[text], |cx| write_plain(cx, text, out))
+        }
         _ => Err(fail::at_level(cx, 1, "'__tostring' must return a string")),
     }
 }
@@ -66,13 +82,24 @@ pub fn write(cx: &mut Cx, value: Value, out: &mut Vec<u8>) -> Result<()> {
 /// The same, with no `__tostring`.
 #[inline]
 pub fn write_plain(cx: &mut Cx, value: Value, out: &mut Vec<u8>) -> Result<()> {
-    grow(cx, out, value.as_string().map_or(64, |text| text.bytes().len()))?;
+    grow(
+        cx,
+        out,
+        value.as_string().map_or(64, |text| text.bytes().len()),
+    )?;
     match value {
         _ if value.write_text(out) => {}
         Value::Nil => out.extend(b"nil"),
         Value::False => out.extend(b"false"),
         Value::True => out.extend(b"true"),
-        _ => _ = write!(out, "{}: {:#x}", cx.host().type_of(value), value.pointer().unwrap_or(0)),
+        _ => {
+            _ = write!(
+                out,
+                "{}: {:#x}",
+                cx.host().type_of(value),
+                value.pointer().unwrap_or(0)
+            )
+        }
     }
     Ok(())
 }

@@ -8,7 +8,10 @@ use crate::heap::value::{Gc, Value};
 
 /// Gives a thread a fiber that will call its function with the open list. That fiber takes the function.
 pub fn start(cx: &mut Cx, mut thread: Gc<Thread>) -> Result<Value> {
-    let function = thread.value.as_function().expect("a thread is made with a function");
+    let function = thread
+        .value
+        .as_function()
+        .expect("a thread is made with a function");
     let entry = link::listed(cx, function, 0)?;
     (thread.fiber, thread.has_fiber) = (cx.spawn(entry)?, true);
     (thread.value, thread.has_started) = (Value::Nil, true);
@@ -34,7 +37,8 @@ pub fn drop_fiber(cx: &mut Cx, mut thread: Gc<Thread>) {
 pub fn enter(cx: &mut Cx, mut thread: Gc<Thread>) {
     let state = cx.host_mut();
     let mut parent = state.running();
-    (parent.status, thread.status, thread.parent, thread.depth) = (NORMAL, RUNNING, parent.raw(), parent.depth + 1);
+    (parent.status, thread.status, thread.parent, thread.depth) =
+        (NORMAL, RUNNING, parent.raw(), parent.depth + 1);
     state.thread = thread.raw();
     state.heap.touch(thread.into());
 }
@@ -44,7 +48,8 @@ pub fn end(cx: &mut Cx, problem: Option<Value>) {
     let mut thread = cx.host().running();
     let mut parent = Gc::new(std::mem::take(&mut thread.parent));
     (thread.status, parent.status, cx.host_mut().thread) = (DEAD, RUNNING, parent.raw());
-    (thread.value, thread.has_failed, thread.handler) = (problem.into(), problem.is_some(), Value::Nil);
+    (thread.value, thread.has_failed, thread.handler) =
+        (problem.into(), problem.is_some(), Value::Nil);
     if problem.is_none() {
         drop_fiber(cx, thread);
     }
@@ -80,5 +85,12 @@ pub fn refusal(thread: Gc<Thread>) -> &'static str {
 
 pub fn refuse_yield(cx: &mut Cx) -> Error {
     let is_outermost = cx.host().running().parent.is_null();
-    fail::plain(cx, if is_outermost { "attempt to yield from outside a coroutine" } else { "attempt to yield across a C-call boundary" })
+    fail::plain(
+        cx,
+        if is_outermost {
+            "attempt to yield from outside a coroutine"
+        } else {
+            "attempt to yield across a C-call boundary"
+        },
+    )
 }

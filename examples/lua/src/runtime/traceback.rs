@@ -43,12 +43,19 @@ fn write_frame(cx: &mut Cx, frame: &Frame, out: &mut Vec<u8>) {
     let source = script.map_or(b"[C]".into(), |(chunk, ..)| short_name(&chunk.name));
     out.extend([&b"\n\t"[..], &source].concat());
     _ = frame.place.line().map(|line| write!(out, ":{line}"));
-    let exported = frame.function(cx).and_then(|function| names::of_exported(cx.host_mut(), function.into()));
+    let exported = frame
+        .function(cx)
+        .and_then(|function| names::of_exported(cx.host_mut(), function.into()));
     _ = match (exported, names::of_call(cx, frame), script) {
         (Some(name), ..) => write!(out, ": in function '{name}'"),
         (_, Some(name), _) => write!(out, ": in {name}"),
         (.., Some((_, function, _))) if function.first_line == 0 => write!(out, ": in main chunk"),
-        (.., Some((_, function, _))) => write!(out, ": in function <{}:{}>", String::from_utf8_lossy(&source), function.first_line),
+        (.., Some((_, function, _))) => write!(
+            out,
+            ": in function <{}:{}>",
+            String::from_utf8_lossy(&source),
+            function.first_line
+        ),
         _ => write!(out, ": in ?"),
     };
     if frame.is_tail_call(cx) {

@@ -244,12 +244,19 @@ impl Chunk {
 
     /// About what all of it takes.
     pub fn bytes(&self) -> usize {
-        self.name.len() + self.source.len() + 2 * size_of_val(&self.exprs[..]) + size_of_val(&self.functions[..])
+        self.name.len()
+            + self.source.len()
+            + 2 * size_of_val(&self.exprs[..])
+            + size_of_val(&self.functions[..])
     }
 
     /// About what the tree of a function takes, without the functions in it.
     pub fn share_of(&self, id: FunctionId) -> usize {
-        let inner: usize = self[id].children.iter().map(|&child| self[child].source.len as usize).sum();
+        let inner: usize = self[id]
+            .children
+            .iter()
+            .map(|&child| self[child].source.len as usize)
+            .sum();
         let nodes = size_of_val(&self.exprs[..]) * 2 / self.source.len().max(1);
         (self[id].source.len as usize).saturating_sub(inner) * (1 + nodes) + size_of::<Function>()
     }
@@ -265,7 +272,11 @@ pub fn short_name(name: &[u8]) -> Vec<u8> {
         _ => {
             let room = ROOM - r#"[string "..."]"#.len();
             let line = name.split(|&byte| byte == b'\n').next().unwrap_or_default();
-            let dots: &[u8] = if line.len() == name.len() && name.len() < room { b"" } else { b"..." };
+            let dots: &[u8] = if line.len() == name.len() && name.len() < room {
+                b""
+            } else {
+                b"..."
+            };
             [b"[string \"", &line[..line.len().min(room)], dots, b"\"]"].concat()
         }
     }

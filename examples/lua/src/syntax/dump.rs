@@ -49,11 +49,18 @@ pub fn dump(chunk: &Chunk, id: FunctionId, strip: bool) -> Vec<u8> {
     let (function, strip) = (&chunk[id], strip || chunk.is_stripped);
     let (text, lines) = tokens(chunk.text(function.source));
     let mut out: Vec<u8> = header().into_iter().flat_map(|part| part.0).collect();
-    out.extend([u8::from(strip), function.is_method.into(), function.upvalues.len() as u8]);
+    out.extend([
+        u8::from(strip),
+        function.is_method.into(),
+        function.upvalues.len() as u8,
+    ]);
     put_number(&mut out, function.first_line as usize);
     put_number(&mut out, function.last_line.saturating_sub(lines) as usize);
     put_bytes(&mut out, if strip { b"=?" } else { &chunk.name });
-    function.upvalues.iter().for_each(|upvalue| put_bytes(&mut out, chunk.text(upvalue.name)));
+    function
+        .upvalues
+        .iter()
+        .for_each(|upvalue| put_bytes(&mut out, chunk.text(upvalue.name)));
     put_number(&mut out, function.constants.len());
     for &(name, constant) in &function.constants {
         put_bytes(&mut out, chunk.text(name));
@@ -81,7 +88,10 @@ impl<'a> Reader<'a> {
     }
 
     fn number(&mut self) -> Read<u32> {
-        Ok(self.take(4)?.iter().rfold(0, |number, &byte| number << 8 | u32::from(byte)))
+        Ok(self
+            .take(4)?
+            .iter()
+            .rfold(0, |number, &byte| number << 8 | u32::from(byte)))
     }
 
     fn bytes(&mut self) -> Read<&'a [u8]> {
@@ -107,13 +117,27 @@ impl<'a> Reader<'a> {
                 return Err(complaint);
             }
         }
-        let (flags, first_line, text_line, name) = (self.take(3)?, self.number()?, self.number()?, self.bytes()?);
+        let (flags, first_line, text_line, name) =
+            (self.take(3)?, self.number()?, self.number()?, self.bytes()?);
         let upvalues = (0..flags[2]).map(|_| self.bytes()).collect::<Read<_>>()?;
         // No function can see more, and each name is looked up among them all.
-        let count = Some(self.number()?).filter(|&count| count <= 200 * 200).ok_or("corrupted chunk")?;
+        let count = Some(self.number()?)
+            .filter(|&count| count <= 200 * 200)
+            .ok_or("corrupted chunk")?;
         let constants = (0..count).map(|_| self.constant()).collect::<Read<_>>()?;
-        let around = Surroundings { first_line, text_line, is_method: flags[1] != 0, upvalues, constants };
-        Ok(parse_within(self.bytes()?, name, &around).map(|chunk| Chunk { is_stripped: flags[0] != 0, ..chunk }))
+        let around = Surroundings {
+            first_line,
+            text_line,
+            is_method: flags[1] != 0,
+            upvalues,
+            constants,
+        };
+        Ok(
+            parse_within(self.bytes()?, name, &around).map(|chunk| Chunk {
+                is_stripped: flags[0] != 0,
+                ..chunk
+            }),
+        )
     }
 }
 
@@ -124,12 +148,26 @@ pub fn undump(bytes: &[u8], name: &[u8]) -> Result<Chunk> {
             [b'@' | b'=', ..] => short_name(name),
             _ => name.to_vec(),
         };
-        Err([&name, format!(": bad binary format ({complaint})").as_bytes()].concat().into())
+        Err([
+            &name,
+            format!(": bad binary format ({complaint})").as_bytes(),
+        ]
+        .concat()
+        .into())
     })
 }
 
 /// Parses a function of the library, from its parameters to its `end`. It has no `_ENV`.
 pub fn library_function(source: &str, upvalues: &[&str]) -> Result<Chunk> {
     let upvalues = upvalues.iter().map(|name| name.as_bytes()).collect();
-    parse_within(source.as_bytes(), b"=[C]", &Surroundings { first_line: 1, text_line: 1, upvalues, ..Surroundings::default() })
+    parse_within(
+        source.as_bytes(),
+        b"=[C]",
+        &Surroundings {
+            first_line: 1,
+            text_line: 1,
+            upvalues,
+            ..Surroundings::default()
+        },
+    )
 }

@@ -29,7 +29,13 @@ pub enum Target {
 /// With how tightly it binds on its left and on its right.
 #[inline]
 fn infix(token: Token) -> Option<(Infix, u8, u8)> {
-    let arithmetic = |operator, priority| (Infix::Binary(Binary::Arithmetic(operator)), priority, priority);
+    let arithmetic = |operator, priority| {
+        (
+            Infix::Binary(Binary::Arithmetic(operator)),
+            priority,
+            priority,
+        )
+    };
     let comparison = |binary| (Infix::Binary(binary), 3, 3);
     Some(match token {
         Token::Or => (Infix::Or, 1, 1),
@@ -70,7 +76,9 @@ impl Parser<'_> {
     fn rest_of_list(&mut self, mut list: Vec<ExprId>) -> Result<Box<[ExprId]>> {
         while self.accept(Token::Comma)? {
             if list.len() == MAX_LIST {
-                return Err(self.lexer.error("function or expression needs too many registers"));
+                return Err(self
+                    .lexer
+                    .error("function or expression needs too many registers"));
             }
             list.push(self.expression()?);
         }
@@ -80,7 +88,9 @@ impl Parser<'_> {
     fn operators(&mut self, limit: u8) -> Result<ExprId> {
         self.nested(|parser| {
             let mut left = parser.unary()?;
-            while let Some((operator, _, right_priority)) = infix(parser.lexer.token).filter(|found| found.1 > limit) {
+            while let Some((operator, _, right_priority)) =
+                infix(parser.lexer.token).filter(|found| found.1 > limit)
+            {
                 let line = parser.lexer.line;
                 parser.read_at(left, line);
                 parser.lexer.advance()?;
@@ -101,7 +111,9 @@ impl Parser<'_> {
     }
 
     fn fold(&self, operator: Operator, a: ExprId, b: ExprId) -> Option<Kind> {
-        let (&Kind::Constant(Constant::Number(a)), &Kind::Constant(Constant::Number(b))) = (self.kind(a), self.kind(b)) else {
+        let (&Kind::Constant(Constant::Number(a)), &Kind::Constant(Constant::Number(b))) =
+            (self.kind(a), self.kind(b))
+        else {
             return None;
         };
         let result: Number = operator.apply(a, b).ok()?;
@@ -110,7 +122,9 @@ impl Parser<'_> {
 
     fn combine(&mut self, operator: Infix, left: ExprId, right: ExprId) -> Kind {
         match operator {
-            Infix::Binary(binary @ Binary::Arithmetic(operator)) => self.fold(operator, left, right).unwrap_or(Kind::Binary(binary, left, right)),
+            Infix::Binary(binary @ Binary::Arithmetic(operator)) => self
+                .fold(operator, left, right)
+                .unwrap_or(Kind::Binary(binary, left, right)),
             Infix::Binary(binary) => Kind::Binary(binary, left, right),
             Infix::And => Kind::And(left, right),
             Infix::Or => Kind::Or(left, right),
@@ -144,7 +158,11 @@ impl Parser<'_> {
             Token::True => Kind::Constant(Constant::Bool(true)),
             Token::False => Kind::Constant(Constant::Bool(false)),
             Token::Ellipsis if self.scope.function.is_vararg => Kind::Varargs,
-            Token::Ellipsis => return Err(self.lexer.error("cannot use '...' outside a vararg function")),
+            Token::Ellipsis => {
+                return Err(self
+                    .lexer
+                    .error("cannot use '...' outside a vararg function"));
+            }
             Token::OpenBrace => return self.table(),
             Token::Function => {
                 self.lexer.advance()?;
@@ -166,14 +184,31 @@ impl Parser<'_> {
         if self.lexer.token == Token::Name {
             let name = self.name()?;
             let (variable, is_read_only) = self.variable(name)?;
-            return Ok((variable, if is_read_only { Target::ReadOnly(name) } else { Target::Valid }));
+            return Ok((
+                variable,
+                if is_read_only {
+                    Target::ReadOnly(name)
+                } else {
+                    Target::Valid
+                },
+            ));
         } else if !self.accept(Token::Open)? {
             return Err(self.lexer.error("unexpected symbol"));
         }
         let inner = self.expression()?;
         self.expect_closing(Token::Close, Token::Open, line)?;
-        let is_open = matches!(self.kind(inner), Kind::Call(..) | Kind::Method(..) | Kind::Varargs);
-        Ok((if is_open { self.add(Kind::First(inner)) } else { inner }, Target::Invalid))
+        let is_open = matches!(
+            self.kind(inner),
+            Kind::Call(..) | Kind::Method(..) | Kind::Varargs
+        );
+        Ok((
+            if is_open {
+                self.add(Kind::First(inner))
+            } else {
+                inner
+            },
+            Target::Invalid,
+        ))
     }
 
     pub(super) fn suffixed(&mut self) -> Result<(ExprId, Target)> {
@@ -195,7 +230,10 @@ impl Parser<'_> {
                     self.lexer.advance()?;
                     let (name, line) = (self.key()?, self.lexer.line);
                     let arguments = self.arguments(Some(name))?;
-                    (self.add_at(Kind::Method(left, arguments), line), Target::Call)
+                    (
+                        self.add_at(Kind::Method(left, arguments), line),
+                        Target::Call,
+                    )
                 }
                 Token::Open | Token::Str | Token::OpenBrace => {
                     let (line, arguments) = (self.lexer.line, self.arguments(None)?);
@@ -237,7 +275,10 @@ impl Parser<'_> {
             if key.is_some() {
                 self.expect(Token::Assign)?;
             }
-            fields.push(Field { key, value: self.expression()? });
+            fields.push(Field {
+                key,
+                value: self.expression()?,
+            });
             if !self.accept(Token::Comma)? && !self.accept(Token::Semicolon)? {
                 break;
             }

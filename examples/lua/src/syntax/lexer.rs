@@ -69,7 +69,19 @@ fn is_in_word(byte: u8) -> bool {
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a [u8], name: &'a [u8], line: u32) -> Self {
         let (extra, text, number) = (Vec::new(), Text::default(), Number::Int(0));
-        Self { source, name, extra, token: Token::Eof, start: 0, at: 0, line, last_line: line, last_end: 0, text, number }
+        Self {
+            source,
+            name,
+            extra,
+            token: Token::Eof,
+            start: 0,
+            at: 0,
+            line,
+            last_line: line,
+            last_end: 0,
+            text,
+            number,
+        }
     }
 
     #[inline]
@@ -84,13 +96,22 @@ impl<'a> Lexer<'a> {
     }
 
     fn extra_from(&self, start: usize) -> Text {
-        Text { start: (self.source.len() + start) as u32, len: (self.extra.len() - start) as u32 }
+        Text {
+            start: (self.source.len() + start) as u32,
+            len: (self.extra.len() - start) as u32,
+        }
     }
 
     /// An error that shows no token.
     #[cold]
     pub fn plain_error(&self, message: impl AsRef<[u8]>) -> Box<[u8]> {
-        [&short_name(self.name), format!(":{}: ", self.line).as_bytes(), message.as_ref()].concat().into()
+        [
+            &short_name(self.name),
+            format!(":{}: ", self.line).as_bytes(),
+            message.as_ref(),
+        ]
+        .concat()
+        .into()
     }
 
     /// An error near the token, or what has been read of it.
@@ -123,7 +144,10 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
-        self.at += self.source[self.at..].iter().take_while(|&&byte| test(byte)).count();
+        self.at += self.source[self.at..]
+            .iter()
+            .take_while(|&&byte| test(byte))
+            .count();
     }
 
     /// `first` has been read.
@@ -134,7 +158,10 @@ impl<'a> Lexer<'a> {
 
     /// Whether the token after this one is `=`.
     pub fn is_before_assign(&mut self) -> Result<bool> {
-        let (saved, extra) = ((self.token, self.start, self.at, self.line, self.text), self.extra.len());
+        let (saved, extra) = (
+            (self.token, self.start, self.at, self.line, self.text),
+            self.extra.len(),
+        );
         let next = self.scan()?;
         (self.token, self.start, self.at, self.line, self.text) = saved;
         self.extra.truncate(extra);
@@ -152,12 +179,17 @@ impl<'a> Lexer<'a> {
         loop {
             self.skip_while(|byte| byte == b' ');
             self.start = self.at;
-            let Some(byte) = self.peek() else { return Ok(Token::Eof) };
+            let Some(byte) = self.peek() else {
+                return Ok(Token::Eof);
+            };
             self.at += 1;
             return Ok(match byte {
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
                     self.skip_while(is_in_word);
-                    self.text = Text { start: self.start as u32, len: (self.at - self.start) as u32 };
+                    self.text = Text {
+                        start: self.start as u32,
+                        len: (self.at - self.start) as u32,
+                    };
                     Token::of_word(&self.source[self.start..self.at])
                 }
                 b'\n' | b'\r' => {
@@ -176,10 +208,18 @@ impl<'a> Lexer<'a> {
                 b'"' | b'\'' => self.string(byte)?,
                 b'[' => match self.long_opening() {
                     Some(level) => self.long_text(level, "string").map(|()| Token::Str)?,
-                    None if self.at > self.start + 1 => return Err(self.error("invalid long string delimiter")),
+                    None if self.at > self.start + 1 => {
+                        return Err(self.error("invalid long string delimiter"));
+                    }
                     None => Token::OpenBracket,
                 },
-                b'.' if self.take(b'.') => if self.take(b'.') { Token::Ellipsis } else { Token::Dots },
+                b'.' if self.take(b'.') => {
+                    if self.take(b'.') {
+                        Token::Ellipsis
+                    } else {
+                        Token::Dots
+                    }
+                }
                 b'.' if self.peek().is_some_and(|next| next.is_ascii_digit()) => self.numeral()?,
                 b'=' if self.take(b'=') => Token::Equal,
                 b'~' if self.take(b'=') => Token::NotEqual,
@@ -217,7 +257,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn numeral(&mut self) -> Result<Token> {
-        let is_hexadecimal = self.source[self.start] == b'0' && (self.take(b'x') || self.take(b'X'));
+        let is_hexadecimal =
+            self.source[self.start] == b'0' && (self.take(b'x') || self.take(b'X'));
         while let Some(byte) = self.peek() {
             if byte.to_ascii_lowercase() == if is_hexadecimal { b'p' } else { b'e' } {
                 self.at += 1;
@@ -230,7 +271,8 @@ impl<'a> Lexer<'a> {
                 break;
             }
         }
-        self.number = Number::parse(&self.source[self.start..self.at]).ok_or_else(|| self.error("malformed number"))?;
+        self.number = Number::parse(&self.source[self.start..self.at])
+            .ok_or_else(|| self.error("malformed number"))?;
         Ok(Token::Number)
     }
 
@@ -246,7 +288,9 @@ impl<'a> Lexer<'a> {
         let (line, start, opening) = (self.line, self.extra.len(), self.at);
         loop {
             let Some(byte) = self.peek() else {
-                return Err(self.error_at_end(&format!("unfinished long {what} (starting at line {line})")));
+                return Err(
+                    self.error_at_end(&format!("unfinished long {what} (starting at line {line})"))
+                );
             };
             let at = self.at;
             self.at += 1;
@@ -264,7 +308,8 @@ impl<'a> Lexer<'a> {
             }
         }
         self.text = self.extra_from(start);
-        self.extra.truncate(if what == "comment" { start } else { usize::MAX });
+        self.extra
+            .truncate(if what == "comment" { start } else { usize::MAX });
         Ok(())
     }
 
@@ -284,7 +329,10 @@ impl<'a> Lexer<'a> {
                 }
                 Some(_) => {
                     self.text = if plain == self.start + 1 {
-                        Text { start: plain as u32, len: piece.len() as u32 }
+                        Text {
+                            start: plain as u32,
+                            len: piece.len() as u32,
+                        }
                     } else {
                         self.extra.extend_from_slice(piece);
                         self.extra_from(start)
@@ -303,21 +351,29 @@ impl<'a> Lexer<'a> {
     }
 
     fn digit(&mut self, radix: u32) -> Option<u32> {
-        char::from(self.peek()?).to_digit(radix).inspect(|_| self.at += 1)
+        char::from(self.peek()?)
+            .to_digit(radix)
+            .inspect(|_| self.at += 1)
     }
 
     fn hexadecimal_digit(&mut self) -> Result<u32> {
-        self.digit(16).ok_or_else(|| self.bad_escape("hexadecimal digit expected"))
+        self.digit(16)
+            .ok_or_else(|| self.bad_escape("hexadecimal digit expected"))
     }
 
     fn escape(&mut self) -> Result<()> {
         if let Some(first) = self.digit(10) {
-            let code = (0..2).map_while(|_| self.digit(10)).fold(first, |code, digit| code * 10 + digit);
-            let byte = u8::try_from(code).map_err(|_| self.bad_escape("decimal escape too large"))?;
+            let code = (0..2)
+                .map_while(|_| self.digit(10))
+                .fold(first, |code, digit| code * 10 + digit);
+            let byte =
+                u8::try_from(code).map_err(|_| self.bad_escape("decimal escape too large"))?;
             self.extra.push(byte);
             return Ok(());
         }
-        let Some(letter) = self.peek() else { return Ok(()) };
+        let Some(letter) = self.peek() else {
+            return Ok(());
+        };
         self.at += 1;
         let byte = match letter {
             b'a' => 7,

@@ -1,6 +1,8 @@
 //! The parser's state, and functions.
 
-use super::ast::{Attribute, Chunk, Constant, Expr, ExprId, Function, FunctionId, Kind, Place, Text, Upvalue};
+use super::ast::{
+    Attribute, Chunk, Constant, Expr, ExprId, Function, FunctionId, Kind, Place, Text, Upvalue,
+};
 use super::lexer::{Lexer, Result, Token};
 use super::scopes::Scope;
 
@@ -39,7 +41,15 @@ pub enum Literal<'a> {
 
 /// Parses a main chunk, or gives the message of its first error.
 pub fn parse(source: &[u8], name: &[u8]) -> Result<Chunk> {
-    parse_within(source, name, &Surroundings { text_line: 1, upvalues: vec![b"_ENV"], ..Surroundings::default() })
+    parse_within(
+        source,
+        name,
+        &Surroundings {
+            text_line: 1,
+            upvalues: vec![b"_ENV"],
+            ..Surroundings::default()
+        },
+    )
 }
 
 pub fn parse_within(source: &[u8], name: &[u8], around: &Surroundings) -> Result<Chunk> {
@@ -50,30 +60,61 @@ pub fn parse_within(source: &[u8], name: &[u8], around: &Surroundings) -> Result
     let (env, hidden) = (lexer.add_text(b"_ENV"), lexer.add_text(b"(for state)"));
     let mut scope = Scope::new(around.first_line);
     for name in &around.upvalues {
-        scope.function.upvalues.push(Upvalue { name: lexer.add_text(name), is_read_only: false, origin: Place::Upvalue(0) });
+        scope.function.upvalues.push(Upvalue {
+            name: lexer.add_text(name),
+            is_read_only: false,
+            origin: Place::Upvalue(0),
+        });
     }
     for (name, literal) in &around.constants {
         let constant = match *literal {
             Literal::Str(bytes) => Constant::Str(lexer.add_text(bytes)),
             Literal::Other(constant) => constant,
         };
-        scope.function.constants.push((lexer.add_text(name), constant));
+        scope
+            .function
+            .constants
+            .push((lexer.add_text(name), constant));
     }
     let exprs = Vec::with_capacity(source.len() / 8);
-    let mut parser = Parser { lexer, exprs, functions: Vec::new(), scope, outer: Vec::new(), depth: 0, env, hidden };
+    let mut parser = Parser {
+        lexer,
+        exprs,
+        functions: Vec::new(),
+        scope,
+        outer: Vec::new(),
+        depth: 0,
+        env,
+        hidden,
+    };
     parser.lexer.advance()?;
     if around.first_line == 0 {
         parser.scope.function.is_vararg = true;
         parser.scope.function.body = parser.block()?;
-        parser.scope.function.source = Text { start: 0, len: source.len() as u32 };
+        parser.scope.function.source = Text {
+            start: 0,
+            len: source.len() as u32,
+        };
     } else {
         parser.parameters_and_body(around.is_method)?;
     }
     parser.check(Token::Eof)?;
     parser.end_function(Scope::new(0))?;
-    let Parser { lexer: Lexer { extra, .. }, mut exprs, functions, .. } = parser;
+    let Parser {
+        lexer: Lexer { extra, .. },
+        mut exprs,
+        functions,
+        ..
+    } = parser;
     exprs.shrink_to_fit();
-    Ok(Chunk { name: name.into(), source: source.into(), extra, is_stripped: false, exprs, functions })
+    Ok(Chunk {
+        name: name.into(),
+        source: source.into(),
+        extra,
+        is_stripped: false,
+        exprs,
+        functions,
+    })
 }
 
 impl Parser<'_> {
@@ -88,7 +129,11 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn check(&self, token: Token) -> Result<()> {
-        if self.lexer.token == token { Ok(()) } else { Err(self.lexer.error(&format!("{} expected", token.describe()))) }
+        if self.lexer.token == token {
+            Ok(())
+        } else {
+            Err(self.lexer.error(&format!("{} expected", token.describe())))
+        }
     }
 
     #[inline]
@@ -101,7 +146,11 @@ impl Parser<'_> {
         if self.lexer.token == token || self.lexer.line == line {
             return self.expect(token);
         }
-        Err(self.lexer.error(&format!("{} expected (to close {} at line {line})", token.describe(), opening.describe())))
+        Err(self.lexer.error(&format!(
+            "{} expected (to close {} at line {line})",
+            token.describe(),
+            opening.describe()
+        )))
     }
 
     pub(super) fn name(&mut self) -> Result<Text> {
@@ -137,7 +186,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn function(&mut self, is_method: bool, line: u32) -> Result<ExprId> {
-        self.outer.push(std::mem::replace(&mut self.scope, Scope::new(line)));
+        self.outer
+            .push(std::mem::replace(&mut self.scope, Scope::new(line)));
         self.parameters_and_body(is_method)?;
         let outer = self.outer.pop().expect("it was pushed");
         let id = self.end_function(outer)?;
@@ -152,7 +202,8 @@ impl Parser<'_> {
             self.declare(name, Attribute::None, 0)?;
         }
         self.expect(Token::Open)?;
-        while self.lexer.token != Token::Close || self.lexer.source[self.lexer.last_end - 1] == b',' {
+        while self.lexer.token != Token::Close || self.lexer.source[self.lexer.last_end - 1] == b','
+        {
             if self.accept(Token::Ellipsis)? {
                 self.scope.function.is_vararg = true;
                 break;
@@ -172,7 +223,10 @@ impl Parser<'_> {
         self.expect_closing(Token::End, Token::Function, self.scope.function.first_line)?;
         let function = &mut self.scope.function;
         (function.parameters, function.is_method, function.body) = (parameters, is_method, body);
-        function.source = Text { start: start as u32, len: (self.lexer.last_end - start) as u32 };
+        function.source = Text {
+            start: start as u32,
+            len: (self.lexer.last_end - start) as u32,
+        };
         Ok(())
     }
 

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::ast::{Action, Attribute, Constant, ExprId, Function, Kind, LabelId, Place, Text, Upvalue, Variable, VariableId};
+use super::ast::{
+    Action, Attribute, Constant, ExprId, Function, Kind, LabelId, Place, Text, Upvalue, Variable,
+    VariableId,
+};
 use super::lexer::Result;
 use super::parser::Parser;
 
@@ -48,7 +51,9 @@ enum Found {
 
 #[inline]
 fn digest(name: &[u8]) -> u32 {
-    name.iter().fold(0u32, |digest, &byte| digest.wrapping_mul(31).wrapping_add(byte.into()))
+    name.iter().fold(0u32, |digest, &byte| {
+        digest.wrapping_mul(31).wrapping_add(byte.into())
+    })
 }
 
 impl Scope {
@@ -69,7 +74,16 @@ impl Scope {
             body: Box::default(),
         };
         let (active, label_names, waiting) = Default::default();
-        Self { function, active, labels: HashMap::new(), label_names, waiting, first_waiting: 0, loops: 0, stray_break: None }
+        Self {
+            function,
+            active,
+            labels: HashMap::new(),
+            label_names,
+            waiting,
+            first_waiting: 0,
+            loops: 0,
+            stray_break: None,
+        }
     }
 }
 
@@ -79,23 +93,45 @@ impl Parser<'_> {
     }
 
     pub(super) fn too_many(&self, what: &str, limit: usize, first_line: u32) -> Box<[u8]> {
-        let function = if first_line == 0 { "main function".into() } else { format!("function at line {first_line}") };
-        self.lexer.error(&format!("too many {what} (limit is {limit}) in {function}"))
+        let function = if first_line == 0 {
+            "main function".into()
+        } else {
+            format!("function at line {first_line}")
+        };
+        self.lexer
+            .error(&format!("too many {what} (limit is {limit}) in {function}"))
     }
 
     /// `earlier` variables have been declared, and are not yet in scope.
-    pub(super) fn declare(&mut self, name: Text, attribute: Attribute, earlier: usize) -> Result<VariableId> {
+    pub(super) fn declare(
+        &mut self,
+        name: Text,
+        attribute: Attribute,
+        earlier: usize,
+    ) -> Result<VariableId> {
         if self.scope.active.len() + earlier >= MAX_LOCALS {
-            return Err(self.too_many("local variables", MAX_LOCALS, self.scope.function.first_line));
+            return Err(self.too_many(
+                "local variables",
+                MAX_LOCALS,
+                self.scope.function.first_line,
+            ));
         }
         let variables = &mut self.scope.function.variables;
-        variables.push(Variable { name, attribute, is_captured: false, constant: None, field_stores: 0 });
+        variables.push(Variable {
+            name,
+            attribute,
+            is_captured: false,
+            constant: None,
+            field_stores: 0,
+        });
         Ok(variables.len() as u32 - 1)
     }
 
     pub(super) fn activate(&mut self, first: VariableId, count: u32) {
         for id in first..first + count {
-            let name = self.lexer.bytes(self.scope.function.variables[id as usize].name);
+            let name = self
+                .lexer
+                .bytes(self.scope.function.variables[id as usize].name);
             self.scope.active.push((digest(name), id));
         }
     }
@@ -105,30 +141,63 @@ impl Parser<'_> {
     }
 
     fn find(&mut self, depth: usize, name: Text, wanted: u32) -> Result<Option<Found>> {
-        let Scope { function, active, .. } = self.outer.get(depth).unwrap_or(&self.scope);
-        let is_named = |other: Text| other.len == name.len && self.lexer.bytes(other) == self.lexer.bytes(name);
-        if let Some(&(_, id)) = active.iter().rfind(|&&(digest, id)| digest == wanted && is_named(function.variables[id as usize].name)) {
-            let Variable { constant, attribute, .. } = function.variables[id as usize];
-            return Ok(Some(constant.map_or(Found::Place(Place::Local(id), attribute != Attribute::None), Found::Constant)));
-        } else if let Some(index) = function.upvalues.iter().position(|upvalue| is_named(upvalue.name)) {
-            return Ok(Some(Found::Place(Place::Upvalue(index as u8), function.upvalues[index].is_read_only)));
-        } else if let Some(&(_, constant)) = function.constants.iter().find(|constant| is_named(constant.0)) {
+        let Scope {
+            function, active, ..
+        } = self.outer.get(depth).unwrap_or(&self.scope);
+        let is_named = |other: Text| {
+            other.len == name.len && self.lexer.bytes(other) == self.lexer.bytes(name)
+        };
+        if let Some(&(_, id)) = active.iter().rfind(|&&(digest, id)| {
+            digest == wanted && is_named(function.variables[id as usize].name)
+        }) {
+            let Variable {
+                constant,
+                attribute,
+                ..
+            } = function.variables[id as usize];
+            return Ok(Some(constant.map_or(
+                Found::Place(Place::Local(id), attribute != Attribute::None),
+                Found::Constant,
+            )));
+        } else if let Some(index) = function
+            .upvalues
+            .iter()
+            .position(|upvalue| is_named(upvalue.name))
+        {
+            return Ok(Some(Found::Place(
+                Place::Upvalue(index as u8),
+                function.upvalues[index].is_read_only,
+            )));
+        } else if let Some(&(_, constant)) = function
+            .constants
+            .iter()
+            .find(|constant| is_named(constant.0))
+        {
             return Ok(Some(Found::Constant(constant)));
         } else if depth == 0 {
             return Ok(None);
         }
         let (index, first_line) = (function.upvalues.len(), function.first_line);
         Ok(match self.find(depth - 1, name, wanted)? {
-            Some(Found::Place(..)) if index >= MAX_UPVALUES => return Err(self.too_many("upvalues", MAX_UPVALUES, first_line)),
+            Some(Found::Place(..)) if index >= MAX_UPVALUES => {
+                return Err(self.too_many("upvalues", MAX_UPVALUES, first_line));
+            }
             Some(Found::Place(origin, is_read_only)) => {
                 if let Place::Local(id) = origin {
                     self.scope_at(depth - 1).function.variables[id as usize].is_captured = true;
                 }
-                self.scope_at(depth).function.upvalues.push(Upvalue { name, is_read_only, origin });
+                self.scope_at(depth).function.upvalues.push(Upvalue {
+                    name,
+                    is_read_only,
+                    origin,
+                });
                 Some(Found::Place(Place::Upvalue(index as u8), is_read_only))
             }
             Some(Found::Constant(constant)) => {
-                self.scope_at(depth).function.constants.push((name, constant));
+                self.scope_at(depth)
+                    .function
+                    .constants
+                    .push((name, constant));
                 Some(Found::Constant(constant))
             }
             None => None,
@@ -147,7 +216,10 @@ impl Parser<'_> {
             None => Kind::Constant(Constant::Nil),
         };
         if let Some(found) = self.lookup(name)? {
-            return Ok((self.add(kind_of(Some(found))), !matches!(found, Found::Place(_, false))));
+            return Ok((
+                self.add(kind_of(Some(found))),
+                !matches!(found, Found::Place(_, false)),
+            ));
         }
         let env = kind_of(self.lookup(self.env)?);
         let (env, key) = (self.add(env), self.add(Kind::Constant(Constant::Str(name))));
@@ -157,7 +229,11 @@ impl Parser<'_> {
     pub(super) fn begin_block(&mut self) -> BlockStart {
         let scope = &mut self.scope;
         let outer_waiting = std::mem::replace(&mut scope.first_waiting, scope.waiting.len());
-        BlockStart { active: scope.active.len(), labels: scope.label_names.len(), outer_waiting }
+        BlockStart {
+            active: scope.active.len(),
+            labels: scope.label_names.len(),
+            outer_waiting,
+        }
     }
 
     pub(super) fn end_block(&mut self, start: BlockStart) {
@@ -166,7 +242,9 @@ impl Parser<'_> {
         for name in scope.label_names.drain(start.labels..) {
             scope.labels.remove(self.lexer.bytes(name));
         }
-        scope.waiting[scope.first_waiting..].iter_mut().for_each(|jump| jump.active = start.active);
+        scope.waiting[scope.first_waiting..]
+            .iter_mut()
+            .for_each(|jump| jump.active = start.active);
         scope.first_waiting = start.outer_waiting;
     }
 
@@ -179,12 +257,23 @@ impl Parser<'_> {
 
     pub(super) fn goto(&mut self, name: Text, line: u32) -> Result<Action> {
         let scope = &mut self.scope;
-        let (goto, earlier) = (scope.function.gotos.len() as u32, scope.labels.get(self.lexer.bytes(name)));
-        scope.function.gotos.push(earlier.map_or(0, |label| label.0));
+        let (goto, earlier) = (
+            scope.function.gotos.len() as u32,
+            scope.labels.get(self.lexer.bytes(name)),
+        );
+        scope
+            .function
+            .gotos
+            .push(earlier.map_or(0, |label| label.0));
         if scope.waiting.len() == MAX_LABELS {
             return Err(self.too_many("labels/gotos", MAX_LABELS, self.scope.function.first_line));
         } else if earlier.is_none() {
-            scope.waiting.push(Jump { name, line, goto, active: scope.active.len() });
+            scope.waiting.push(Jump {
+                name,
+                line,
+                goto,
+                active: scope.active.len(),
+            });
         }
         Ok(Action::Goto(goto))
     }
@@ -192,18 +281,33 @@ impl Parser<'_> {
     /// A label at which so many variables are in scope.
     pub(super) fn label(&mut self, name: Text, line: u32, active: usize) -> Result<Action> {
         let id = self.scope.function.labels.len() as LabelId;
-        if let Some((_, first)) = self.scope.labels.insert(self.lexer.bytes(name).into(), (id, line)) {
-            return Err(self.lexer.plain_error(format!("label '{}' already defined on line {first}", self.lossy(name))));
+        if let Some((_, first)) = self
+            .scope
+            .labels
+            .insert(self.lexer.bytes(name).into(), (id, line))
+        {
+            return Err(self.lexer.plain_error(format!(
+                "label '{}' already defined on line {first}",
+                self.lossy(name)
+            )));
         }
         self.scope.label_names.push(name);
         self.scope.function.labels.push(active as u32);
         let is_named = |jump: &mut Jump| self.lexer.bytes(jump.name) == self.lexer.bytes(name);
-        let jumps: Vec<_> = self.scope.waiting.extract_if(self.scope.first_waiting.., is_named).collect();
+        let jumps: Vec<_> = self
+            .scope
+            .waiting
+            .extract_if(self.scope.first_waiting.., is_named)
+            .collect();
         for jump in jumps {
             if jump.active < active {
-                let variable = self.scope.function.variables[self.scope.active[jump.active].1 as usize].name;
+                let variable =
+                    self.scope.function.variables[self.scope.active[jump.active].1 as usize].name;
                 let (name, variable) = (self.lossy(name), self.lossy(variable));
-                return Err(self.lexer.plain_error(format!("<goto {name}> at line {} jumps into the scope of local '{variable}'", jump.line)));
+                return Err(self.lexer.plain_error(format!(
+                    "<goto {name}> at line {} jumps into the scope of local '{variable}'",
+                    jump.line
+                )));
             }
             self.scope.function.gotos[jump.goto as usize] = id;
         }
@@ -212,8 +316,14 @@ impl Parser<'_> {
 
     pub(super) fn check_gotos(&self) -> Result<()> {
         match (self.scope.waiting.first(), self.scope.stray_break) {
-            (Some(jump), _) => Err(self.lexer.plain_error(format!("no visible label '{}' for <goto> at line {}", self.lossy(jump.name), jump.line))),
-            (_, Some(line)) => Err(self.lexer.plain_error(format!("break outside loop at line {line}"))),
+            (Some(jump), _) => Err(self.lexer.plain_error(format!(
+                "no visible label '{}' for <goto> at line {}",
+                self.lossy(jump.name),
+                jump.line
+            ))),
+            (_, Some(line)) => Err(self
+                .lexer
+                .plain_error(format!("break outside loop at line {line}"))),
             _ => Ok(()),
         }
     }

@@ -14,7 +14,10 @@ impl Parser<'_> {
     }
 
     fn is_at_end(&self) -> bool {
-        matches!(self.lexer.token, Token::End | Token::Else | Token::Elseif | Token::Eof)
+        matches!(
+            self.lexer.token,
+            Token::End | Token::Else | Token::Elseif | Token::Eof
+        )
     }
 
     /// `outer` variables were in scope before the block.
@@ -46,9 +49,16 @@ impl Parser<'_> {
                 break;
             }
         }
-        let active = if self.is_at_end() { outer } else { self.scope.active.len() };
+        let active = if self.is_at_end() {
+            outer
+        } else {
+            self.scope.active.len()
+        };
         for (name, line) in names {
-            block.push(Statement { action: self.label(name, line, active)?, line });
+            block.push(Statement {
+                action: self.label(name, line, active)?,
+                line,
+            });
         }
         Ok(())
     }
@@ -66,11 +76,23 @@ impl Parser<'_> {
             Token::Return => Self::r#return,
             Token::Break => |parser, line| Ok(parser.r#break(line)),
             Token::Goto => |parser, line| parser.name().and_then(|name| parser.goto(name, line)),
-            _ => return Ok(Statement { action: self.assignment_or_call()?, line: self.lexer.last_line }),
+            _ => {
+                return Ok(Statement {
+                    action: self.assignment_or_call()?,
+                    line: self.lexer.last_line,
+                });
+            }
         };
         self.lexer.advance()?;
         let action = parse(self, line)?;
-        Ok(Statement { action, line: if token == Token::Function { line } else { self.lexer.last_line } })
+        Ok(Statement {
+            action,
+            line: if token == Token::Function {
+                line
+            } else {
+                self.lexer.last_line
+            },
+        })
     }
 
     fn body(&mut self, opening: Token, line: u32) -> Result<Block> {
@@ -90,16 +112,28 @@ impl Parser<'_> {
         while branches.is_empty() || self.accept(Token::Elseif)? {
             let condition = self.expression()?;
             self.expect(Token::Then)?;
-            branches.push(Branch { condition, line: self.lexer.last_line, body: self.block()? });
+            branches.push(Branch {
+                condition,
+                line: self.lexer.last_line,
+                body: self.block()?,
+            });
         }
-        let otherwise = if self.accept(Token::Else)? { self.block()? } else { Block::default() };
+        let otherwise = if self.accept(Token::Else)? {
+            self.block()?
+        } else {
+            Block::default()
+        };
         self.expect_closing(Token::End, Token::If, first_line)?;
         Ok(Action::If(branches.into(), otherwise))
     }
 
     fn r#while(&mut self, first_line: u32) -> Result<Action> {
         let condition = self.expression()?;
-        Ok(Action::While(Branch { condition, line: self.lexer.last_line, body: self.loop_body(Token::While, first_line)? }))
+        Ok(Action::While(Branch {
+            condition,
+            line: self.lexer.last_line,
+            body: self.loop_body(Token::While, first_line)?,
+        }))
     }
 
     fn repeat(&mut self, first_line: u32) -> Result<Action> {
@@ -110,7 +144,11 @@ impl Parser<'_> {
         self.expect_closing(Token::Until, Token::Repeat, first_line)?;
         let condition = self.expression()?;
         self.end_block(start);
-        Ok(Action::Repeat(Branch { condition, line: self.lexer.last_line, body }))
+        Ok(Action::Repeat(Branch {
+            condition,
+            line: self.lexer.last_line,
+            body,
+        }))
     }
 
     fn r#for(&mut self, first_line: u32) -> Result<Action> {
@@ -147,8 +185,18 @@ impl Parser<'_> {
         self.activate(first, count as u32);
         let body = self.loop_body(Token::For, first_line)?;
         self.end_block(start);
-        let parts = Box::new(For { first, names: (count - hidden) as u32, values, line, body });
-        Ok(if hidden == 3 { Action::Count(parts) } else { Action::Iterate(parts) })
+        let parts = Box::new(For {
+            first,
+            names: (count - hidden) as u32,
+            values,
+            line,
+            body,
+        });
+        Ok(if hidden == 3 {
+            Action::Count(parts)
+        } else {
+            Action::Iterate(parts)
+        })
     }
 
     fn named_function(&mut self, line: u32) -> Result<Action> {
@@ -161,7 +209,14 @@ impl Parser<'_> {
             target = self.add(Kind::Index(target, key));
         }
         let function = self.function(is_method, line)?;
-        self.check_target(target, if is_read_only { Target::ReadOnly(name) } else { Target::Valid })?;
+        self.check_target(
+            target,
+            if is_read_only {
+                Target::ReadOnly(name)
+            } else {
+                Target::Valid
+            },
+        )?;
         Ok(Action::Assign([target].into(), [function].into()))
     }
 
@@ -174,30 +229,47 @@ impl Parser<'_> {
         match self.lexer.bytes(name) {
             b"const" => Ok(Attribute::Const),
             b"close" => Ok(Attribute::Close),
-            _ => Err(self.lexer.plain_error(format!("unknown attribute '{}'", self.lossy(name)))),
+            _ => Err(self
+                .lexer
+                .plain_error(format!("unknown attribute '{}'", self.lossy(name)))),
         }
     }
 
     fn local(&mut self, _: u32) -> Result<Action> {
-        let (first, mut count, mut has_closer) = (self.scope.function.variables.len() as u32, 0, false);
+        let (first, mut count, mut has_closer) =
+            (self.scope.function.variables.len() as u32, 0, false);
         if self.accept(Token::Function)? {
             let name = self.name()?;
             self.declare(name, Attribute::None, 0)?;
             self.activate(first, 1);
-            return Ok(Action::LocalFunction(first, self.function(false, self.lexer.line)?));
+            return Ok(Action::LocalFunction(
+                first,
+                self.function(false, self.lexer.line)?,
+            ));
         }
         while count == 0 || self.accept(Token::Comma)? {
             let (name, attribute) = (self.name()?, self.attribute()?);
             if attribute == Attribute::Close && std::mem::replace(&mut has_closer, true) {
-                return Err(self.lexer.plain_error("multiple to-be-closed variables in local list"));
+                return Err(self
+                    .lexer
+                    .plain_error("multiple to-be-closed variables in local list"));
             }
             self.declare(name, attribute, count as usize)?;
             count += 1;
         }
-        let values = if self.accept(Token::Assign)? { self.expression_list()? } else { Box::default() };
+        let values = if self.accept(Token::Assign)? {
+            self.expression_list()?
+        } else {
+            Box::default()
+        };
         if values.len() == count as usize
             && let Some(&Kind::Constant(constant)) = values.last().map(|&last| self.kind(last))
-            && let Some(last) = self.scope.function.variables.last_mut().filter(|last| last.attribute == Attribute::Const)
+            && let Some(last) = self
+                .scope
+                .function
+                .variables
+                .last_mut()
+                .filter(|last| last.attribute == Attribute::Const)
         {
             last.constant = Some(constant);
         }
@@ -206,22 +278,31 @@ impl Parser<'_> {
     }
 
     fn r#return(&mut self, _: u32) -> Result<Action> {
-        let is_bare = self.is_at_end() || matches!(self.lexer.token, Token::Until | Token::Semicolon);
-        let values = if is_bare { Box::default() } else { self.expression_list()? };
+        let is_bare =
+            self.is_at_end() || matches!(self.lexer.token, Token::Until | Token::Semicolon);
+        let values = if is_bare {
+            Box::default()
+        } else {
+            self.expression_list()?
+        };
         self.accept(Token::Semicolon)?;
         Ok(Action::Return(values))
     }
 
     fn check_target(&mut self, id: ExprId, target: Target) -> Result<()> {
         if let Kind::Index(object, key) = *self.kind(id)
-            && let (&Kind::Variable(Place::Local(variable)), Kind::Constant(Constant::Str(_))) = (self.kind(object), self.kind(key))
+            && let (&Kind::Variable(Place::Local(variable)), Kind::Constant(Constant::Str(_))) =
+                (self.kind(object), self.kind(key))
         {
             let stores = &mut self.scope.function.variables[variable as usize].field_stores;
             *stores = stores.saturating_add(1);
         }
         match target {
             Target::Valid => Ok(()),
-            Target::ReadOnly(name) => Err(self.lexer.plain_error(format!("attempt to assign to const variable '{}'", self.lossy(name)))),
+            Target::ReadOnly(name) => Err(self.lexer.plain_error(format!(
+                "attempt to assign to const variable '{}'",
+                self.lossy(name)
+            ))),
             Target::Call | Target::Invalid => Err(self.lexer.error("syntax error")),
         }
     }
@@ -229,13 +310,21 @@ impl Parser<'_> {
     fn assignment_or_call(&mut self) -> Result<Action> {
         let (first, target) = self.suffixed()?;
         if !matches!(self.lexer.token, Token::Assign | Token::Comma) {
-            return if let Target::Call = target { Ok(Action::Call(first)) } else { Err(self.lexer.error("syntax error")) };
+            return if let Target::Call = target {
+                Ok(Action::Call(first))
+            } else {
+                Err(self.lexer.error("syntax error"))
+            };
         }
         self.check_target(first, target)?;
         let mut targets = vec![first];
         while self.accept(Token::Comma)? {
             if targets.len() == MAX_LIST {
-                return Err(self.too_many("variables in an assignment", MAX_LIST, self.scope.function.first_line));
+                return Err(self.too_many(
+                    "variables in an assignment",
+                    MAX_LIST,
+                    self.scope.function.first_line,
+                ));
             }
             let (next, target) = self.suffixed()?;
             self.check_target(next, target)?;

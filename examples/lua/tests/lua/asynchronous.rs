@@ -16,7 +16,11 @@ fn waiting_states() -> impl Iterator<Item = Lua> {
         let later = lua.create_async_function(|_, polls: u32| async move {
             let mut left = 0..polls;
             poll_fn(|_| left.next().map_or(Poll::Ready(()), |_| Poll::Pending)).await;
-            if polls == 0 { Err(Error::runtime("too soon")) } else { Ok(polls) }
+            if polls == 0 {
+                Err(Error::runtime("too soon"))
+            } else {
+                Ok(polls)
+            }
         });
         lua.globals().set("later", later.unwrap()).unwrap();
     })
@@ -42,7 +46,10 @@ fn a_script_waits_inside_pcall_metamethods_and_coroutines() {
         for n in coroutine.wrap(function() for i = 1, 4 do coroutine.yield(lazy[i]) end end) do sum = sum + n end
         return sum, select(2, pcall(later, 0))";
     for lua in waiting_states() {
-        assert_eq!(finish(lua.load(script).eval_async::<(i64, String)>()).unwrap(), (10, "too soon".into()));
+        assert_eq!(
+            finish(lua.load(script).eval_async::<(i64, String)>()).unwrap(),
+            (10, "too soon".into())
+        );
     }
 }
 
@@ -57,7 +64,10 @@ fn calls_take_turns() {
         });
         lua.globals().set("note", note.unwrap()).unwrap();
         let work: Function = lua.load("function(name, n) for i = 1, 2 do local t = { name .. i } later(n) note(t[1]) end end").eval().unwrap();
-        let (mut slow, mut quick) = (pin!(work.call_async::<()>(("slow", 3))), pin!(work.call_async::<()>(("quick", 2))));
+        let (mut slow, mut quick) = (
+            pin!(work.call_async::<()>(("slow", 3))),
+            pin!(work.call_async::<()>(("quick", 2))),
+        );
         while poll(slow.as_mut()).is_pending() & poll(quick.as_mut()).is_pending() {}
         finish(slow).unwrap();
         assert_eq!(*log.borrow(), ["quick1", "slow1", "quick2", "slow2"]);
@@ -74,15 +84,25 @@ fn dropping_a_call_frees_what_it_held() {
         assert!(!lua.globals().get::<bool>("freed").unwrap());
         drop(call);
         lua.gc_collect().unwrap();
-        assert_eq!(lua.load("freed, reached").eval::<(bool, bool)>().unwrap(), (true, false));
+        assert_eq!(
+            lua.load("freed, reached").eval::<(bool, bool)>().unwrap(),
+            (true, false)
+        );
     }
 }
 
 #[test]
 fn waiting_where_it_is_impossible_is_an_error() {
-    let refusal = |outcome: Result<()>| outcome.unwrap_err().to_string().contains("attempt to wait outside an async call");
+    let refusal = |outcome: Result<()>| {
+        outcome
+            .unwrap_err()
+            .to_string()
+            .contains("attempt to wait outside an async call")
+    };
     for lua in waiting_states() {
         assert!(refusal(lua.load("later(1)").exec()));
-        assert!(refusal(finish(lua.load("('1'):gsub('.', later)").eval_async())));
+        assert!(refusal(finish(
+            lua.load("('1'):gsub('.', later)").eval_async()
+        )));
     }
 }

@@ -13,7 +13,12 @@ fn run_all(flags: &str) {
         let expected = fs::read_to_string(script.with_extension("out")).unwrap();
         for setup in setups() {
             let flags = setup + flags;
-            assert_eq!(output_of(&script, &flags), expected, "{} with {flags}", script.display());
+            assert_eq!(
+                output_of(&script, &flags),
+                expected,
+                "{} with {flags}",
+                script.display()
+            );
         }
     }
 }

@@ -8,7 +8,12 @@ const MEMORY: usize = 8 << 20;
 const FUEL: u64 = 10_000_000;
 
 fn limited() -> impl Iterator<Item = Lua> {
-    states(Options::new().libraries(StdLib::SANDBOX).memory_limit(MEMORY).fuel(FUEL))
+    states(
+        Options::new()
+            .libraries(StdLib::SANDBOX)
+            .memory_limit(MEMORY)
+            .fuel(FUEL),
+    )
 }
 
 /// Each script must fail with one of these in its message, and leave a state that works.
@@ -16,11 +21,26 @@ fn limited() -> impl Iterator<Item = Lua> {
 fn each_fails(scripts: &[&str], messages: &[&str]) {
     for lua in limited() {
         for script in scripts {
-            let Err(error) = lua.load(script).exec() else { panic!("{script} has succeeded") };
-            assert!(messages.iter().any(|message| error.to_string().contains(message)), "{script}: {error}");
-            assert!(lua.used_memory() < MEMORY * 5 / 4, "{script} has left {} bytes", lua.used_memory());
+            let Err(error) = lua.load(script).exec() else {
+                panic!("{script} has succeeded")
+            };
+            assert!(
+                messages
+                    .iter()
+                    .any(|message| error.to_string().contains(message)),
+                "{script}: {error}"
+            );
+            assert!(
+                lua.used_memory() < MEMORY * 5 / 4,
+                "{script} has left {} bytes",
+                lua.used_memory()
+            );
             lua.set_fuel(FUEL).unwrap();
-            assert_eq!(lua.load("#('x'):rep(1000)").eval::<i64>().unwrap(), 1000, "after {script}");
+            assert_eq!(
+                lua.load("#('x'):rep(1000)").eval::<i64>().unwrap(),
+                1000,
+                "after {script}"
+            );
         }
     }
 }
@@ -81,7 +101,10 @@ fn endless_depth_overflows() {
         "string.find(('a'):rep(1e4), ('a?'):rep(1e4))",
         "table.unpack({}, 1, 1 << 40)",
     ];
-    each_fails(&scripts, &["overflow", "chain too long", "too complex", "too many"]);
+    each_fails(
+        &scripts,
+        &["overflow", "chain too long", "too complex", "too many"],
+    );
 }
 
 #[test]
@@ -97,7 +120,10 @@ fn a_long_flat_expression_compiles() {
     for lua in states(Options::new()) {
         let chains = "return load('local x = 1 return ' .. ('x+'):rep(2e4) .. 'x')(),
             load('local t = {} t.t = t return t' .. ('.t'):rep(2e4) .. ' == t')()";
-        assert_eq!(lua.load(chains).eval::<(i64, bool)>().unwrap(), (20_001, true));
+        assert_eq!(
+            lua.load(chains).eval::<(i64, bool)>().unwrap(),
+            (20_001, true)
+        );
     }
 }
 
@@ -105,7 +131,10 @@ fn a_long_flat_expression_compiles() {
 fn a_script_can_catch_a_lack_of_memory() {
     for lua in limited() {
         let script = "return select(2, pcall(function() local list while true do list = { list } end end)), #('x'):rep(1e6)";
-        assert_eq!(lua.load(script).eval::<(String, i64)>().unwrap(), ("not enough memory".into(), 1_000_000));
+        assert_eq!(
+            lua.load(script).eval::<(String, i64)>().unwrap(),
+            ("not enough memory".into(), 1_000_000)
+        );
     }
 }
 
@@ -120,20 +149,33 @@ fn a_forged_binary_chunk_is_refused_or_is_just_another_program() {
     let try_one = lua.load(script).into_function().unwrap();
     let mut outcomes = std::collections::BTreeSet::new();
     for at in 1.. {
-        outcomes.extend([1, 2, 4, 8, 16, 32, 64, 128].map(|flip| try_one.call::<String>((at, flip)).unwrap()));
+        outcomes.extend(
+            [1, 2, 4, 8, 16, 32, 64, 128].map(|flip| try_one.call::<String>((at, flip)).unwrap()),
+        );
         if outcomes.contains("end") {
             break;
         }
     }
-    assert_eq!(Vec::from_iter(outcomes), ["end", "failed", "ran", "refused"]);
+    assert_eq!(
+        Vec::from_iter(outcomes),
+        ["end", "failed", "ran", "refused"]
+    );
 }
 
 #[test]
 fn every_engine_spends_the_same_fuel() {
     let script = "local t = {} for i = 1, 5000 do t[i] = setmetatable({ i }, { __add = function(a, b) return a[1] + b end }) + i end";
-    let left = limited().map(|lua| lua.load(script).exec().map(|()| lua.fuel().unwrap()).unwrap());
+    let left = limited().map(|lua| {
+        lua.load(script)
+            .exec()
+            .map(|()| lua.fuel().unwrap())
+            .unwrap()
+    });
     let left: Vec<_> = left.collect();
-    assert!(left[0] < FUEL && left.iter().all(|&fuel| fuel == left[0]), "{left:?}");
+    assert!(
+        left[0] < FUEL && left.iter().all(|&fuel| fuel == left[0]),
+        "{left:?}"
+    );
 }
 
 #[test]
@@ -145,7 +187,12 @@ fn another_thread_interrupts_a_script() {
             std::thread::spawn(move || handle.interrupt());
             Ok(())
         });
-        let outcome = lua.load("(...)() while true do end").call::<()>(ask.unwrap());
-        assert!(matches!(&outcome, Err(Error::Runtime { message, .. }) if message == "interrupted!"), "{outcome:?}");
+        let outcome = lua
+            .load("(...)() while true do end")
+            .call::<()>(ask.unwrap());
+        assert!(
+            matches!(&outcome, Err(Error::Runtime { message, .. }) if message == "interrupted!"),
+            "{outcome:?}"
+        );
     }
 }

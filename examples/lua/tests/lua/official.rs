@@ -12,24 +12,48 @@ use crate::support::command;
 const SWITCHES: &str = "_U=true _soft=true _port=true _nomsg=true function Message() end";
 
 static SUITE: LazyLock<PathBuf> = LazyLock::new(|| {
-    let cargo = process::Command::new(env!("CARGO")).args(["metadata", "--format-version=1", "--locked"]).output().unwrap();
-    assert!(cargo.status.success(), "{}", String::from_utf8_lossy(&cargo.stderr));
+    let cargo = process::Command::new(env!("CARGO"))
+        .args(["metadata", "--format-version=1", "--locked"])
+        .output()
+        .unwrap();
+    assert!(
+        cargo.status.success(),
+        "{}",
+        String::from_utf8_lossy(&cargo.stderr)
+    );
     let metadata: serde_json::Value = serde_json::from_slice(&cargo.stdout).unwrap();
     let mut packages = metadata["packages"].as_array().unwrap().iter();
-    let carrier = packages.find(|package| package["name"] == "luna-core").unwrap();
-    Path::new(carrier["manifest_path"].as_str().unwrap()).with_file_name("tests/official/lua-5.4.8-tests")
+    let carrier = packages
+        .find(|package| package["name"] == "luna-core")
+        .unwrap();
+    Path::new(carrier["manifest_path"].as_str().unwrap())
+        .with_file_name("tests/official/lua-5.4.8-tests")
 });
 
 fn passes(name: &str) {
     // Some files write beside themselves.
     let copy = tempfile::tempdir().unwrap();
-    for entry in fs::read_dir(&*SUITE).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+    for entry in fs::read_dir(&*SUITE)
+        .unwrap()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_file())
+    {
         fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();
     }
     let engines = [Engine::Switch, Engine::Direct, Engine::Jit, Engine::Tiered];
     for engine in engines.into_iter().filter(|engine| engine.is_available()) {
-        let arguments = ["--engine", &engine.to_string(), "-e", SWITCHES, &format!("{name}.lua")];
-        command().current_dir(&copy).args(arguments).assert().success();
+        let arguments = [
+            "--engine",
+            &engine.to_string(),
+            "-e",
+            SWITCHES,
+            &format!("{name}.lua"),
+        ];
+        command()
+            .current_dir(&copy)
+            .args(arguments)
+            .assert()
+            .success();
     }
 }
 

@@ -15,7 +15,11 @@ fn compare(seeds: Range<u64>, flags: &str) {
         assert!(!expected.is_empty());
         for setup in setups() {
             let flags = setup + flags;
-            assert_eq!(output_of(&script, &flags), expected, "seed {seed} with {flags}");
+            assert_eq!(
+                output_of(&script, &flags),
+                expected,
+                "seed {seed} with {flags}"
+            );
         }
     }
 }

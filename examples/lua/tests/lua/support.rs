@@ -14,7 +14,10 @@ pub fn command() -> Command {
 }
 
 pub fn engines() -> impl Iterator<Item = Engine> {
-    Engine::ALL.iter().copied().filter(|engine| engine.is_available())
+    Engine::ALL
+        .iter()
+        .copied()
+        .filter(|engine| engine.is_available())
 }
 
 /// A state on each engine that runs code in its own way.
@@ -33,8 +36,17 @@ pub fn setups() -> Vec<String> {
 /// What a script that must succeed prints.
 #[track_caller]
 pub fn output_of(script: &Path, flags: &str) -> String {
-    let output = command().args(flags.split(' ')).arg(script).output().unwrap();
+    let output = command()
+        .args(flags.split(' '))
+        .arg(script)
+        .output()
+        .unwrap();
     let complaint = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{} with {flags}: {}\n{complaint}", script.display(), output.status);
+    assert!(
+        output.status.success(),
+        "{} with {flags}: {}\n{complaint}",
+        script.display(),
+        output.status
+    );
     String::from_utf8_lossy(&output.stdout).into_owned()
 }

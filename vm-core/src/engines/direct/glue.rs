@@ -72,7 +72,10 @@ pub struct Enter {
 }
 
 /// `enter`, by whether a counter and a poll follow it.
-pub const ENTER: [[Handler; 2]; 2] = [[enter::<false, false>, enter::<false, true>], [enter::<true, false>, enter::<true, true>]];
+pub const ENTER: [[Handler; 2]; 2] = [
+    [enter::<false, false>, enter::<false, true>],
+    [enter::<true, false>, enter::<true, true>],
+];
 
 handler! {
     /// A whole prologue in one dispatch: it zeroes the locals, takes the call info, and does the usual case

@@ -86,7 +86,10 @@ impl<A: Action, const FORM: u8, Rest: MicroOps> MicroOps for MicroOp<A, FORM, Re
                 Flow::Deferred if const { A::CAN_DEFER } => {
                     frames::cold();
                     (*registers.context).after_deferred = run_group::<Rest> as *const ();
-                    site.registers.pass_to(run_deferred::<A, FORM>, at.wrapping_sub(size_of::<Handler>()))
+                    site.registers.pass_to(
+                        run_deferred::<A, FORM>,
+                        at.wrapping_sub(size_of::<Handler>()),
+                    )
                 }
                 flow => site.transfer(flow),
             }
@@ -178,7 +181,10 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
                 {
                     let (spec, context, callee) =
                         (<A::Machine>::SPEC, registers.context, Function::at(callee));
-                    let (record, entry) = ((*context).frame, self.predicted(callee.interpreter_entry.get()));
+                    let (record, entry) = (
+                        (*context).frame,
+                        self.predicted(callee.interpreter_entry.get()),
+                    );
                     if entry.is_null()
                         || registers
                             .slots

@@ -205,6 +205,9 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
         }
         let promoted = match function.is_compiled.get() {
             true => seal(context),
+            false if state(context).budget.is_some() && suspends(&*context, function) => {
+                Err(Declined::ForGood)
+            }
             false => compile(context, function, None),
         };
         function.heat.set(match promoted {
@@ -221,6 +224,13 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
         });
         promoted
     }
+}
+
+/// Compiled calls take longer to park and resume, so only a hot loop gets such a function compiled.
+fn suspends(context: &Context, function: &Function) -> bool {
+    let ops = context.generated.spec.ops;
+    let mut instructions = function.code().instructions.iter();
+    instructions.any(|instruction| ops[usize::from(instruction.opcode)].can(Properties::SUSPENDS))
 }
 
 fn is_tiny_leaf(context: &Context, function: &Function) -> bool {

@@ -11,8 +11,13 @@ use super::profile::Profile;
 use crate::model::{Model, Role};
 
 pub fn emit(model: &Model, profile: &Profile) -> TokenStream {
-    let moves = [Some(Action::Move), model.declarations.enums().next().map(|_| Action::MoveEnum)];
-    let actions = (0..model.ops.len() as u16).map(Action::Op).chain(moves.into_iter().flatten());
+    let moves = [
+        Some(Action::Move),
+        model.declarations.enums().next().map(|_| Action::MoveEnum),
+    ];
+    let actions = (0..model.ops.len() as u16)
+        .map(Action::Op)
+        .chain(moves.into_iter().flatten());
     let singles = actions.flat_map(|action| {
         forms::forms(model, action).iter().map(move |&form| {
             vec![Step {

@@ -83,7 +83,11 @@ pub fn can_fuse(model: &Model, steps: &[Step]) -> bool {
     let exists = |step: &Step, form: &str| forms(model, step.action).contains(&form);
     let goes_on = |step: &Step| {
         let stored = step.form.strip_suffix('T');
-        let op = if let Action::Op(opcode) = step.action { Some(&model.ops[opcode as usize]) } else { None };
+        let op = if let Action::Op(opcode) = step.action {
+            Some(&model.ops[opcode as usize])
+        } else {
+            None
+        };
         exists(step, stored.unwrap_or(&step.form))
             && op.is_none_or(|op| !resumes_in_place(model, op))
             && (stored.is_none() || op.is_some_and(|op| single_output(op).is_some()))

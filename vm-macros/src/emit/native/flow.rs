@@ -143,7 +143,9 @@ impl<'a> Writer<'a> {
     fn branch(&mut self, test: &Expr, when: bool, target: &Ident) {
         match (&test.kind, &test.args[..]) {
             (Kind::Unary(Unary::Not), [inner]) => self.branch(inner, !when, target),
-            (Kind::If, [inner, yes, no]) if matches!((&yes.kind, &no.kind), (Kind::Integer(1), Kind::Integer(0))) => {
+            (Kind::If, [inner, yes, no])
+                if matches!((&yes.kind, &no.kind), (Kind::Integer(1), Kind::Integer(0))) =>
+            {
                 self.branch(inner, when, target);
             }
             (Kind::And | Kind::Or, sides) if matches!(test.kind, Kind::Or) == when => {
@@ -163,7 +165,11 @@ impl<'a> Writer<'a> {
                 let after = self.label();
                 for case in cases.chunks(2) {
                     if let Kind::Integer(outcome) = case[1].kind {
-                        let decided = if (outcome != 0) == when { target } else { &after };
+                        let decided = if (outcome != 0) == when {
+                            target
+                        } else {
+                            &after
+                        };
                         self.branch(&case[0], true, decided);
                         continue;
                     }

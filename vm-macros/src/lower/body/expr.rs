@@ -320,10 +320,15 @@ impl Lowerer<'_, '_, '_> {
             return self.construct(node, ty, variant, Some(payload));
         }
         match (&names[..], standard, &args[..]) {
-            (["core" | "std", "hint", "cold_path"], _, []) if self.shape.is_some() && !self.in_closure => {
+            (["core" | "std", "hint", "cold_path"], _, [])
+                if self.shape.is_some() && !self.in_closure =>
+            {
                 let number = self.number_slow_path();
                 self.rewrite(node, Rewrite::ColdPath(number));
-                Expr::leaf(Kind::Intrinsic(Intrinsic::ColdPath, Some(number as usize)), Ty::UNIT)
+                Expr::leaf(
+                    Kind::Intrinsic(Intrinsic::ColdPath, Some(number as usize)),
+                    Ty::UNIT,
+                )
             }
             (["Some"], _, [value]) => Expr::option(Expr::boolean(true), self.expr(value)),
             (_, "size_of" | "align_of", [])

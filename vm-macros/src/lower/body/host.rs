@@ -114,7 +114,11 @@ impl Lowerer<'_, '_, '_> {
         }
         let number = self.number_slow_path();
         self.rewrite(node, Rewrite::HostCall(index, number));
-        Expr::new(Kind::HostCall(index, Some(number)), args, function.result.clone())
+        Expr::new(
+            Kind::HostCall(index, Some(number)),
+            args,
+            function.result.clone(),
+        )
     }
 
     /// Numbers a place at which the row might be deferred.

@@ -79,7 +79,12 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     find_context(asm, config);
     read(asm, RSP, config.carrier(CONVENTION.callee));
     read(asm, RAX, config.carrier(RBP));
-    integer::sum(asm, Width::I64, RBP, Address::at(RAX, CONVENTION.frame_bias));
+    integer::sum(
+        asm,
+        Width::I64,
+        RBP,
+        Address::at(RAX, CONVENTION.frame_bias),
+    );
     read(asm, RBX, config.carrier(RBX));
     jump_to(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
 

@@ -53,9 +53,15 @@ pub struct Arguments {
     pub profile: Option<PathBuf>,
 }
 
-fn parsed<T: std::str::FromStr<Err: std::fmt::Display>>(option: &str, value: OsString) -> Result<Option<T>, String> {
+fn parsed<T: std::str::FromStr<Err: std::fmt::Display>>(
+    option: &str,
+    value: OsString,
+) -> Result<Option<T>, String> {
     let value = value.to_string_lossy();
-    value.parse().map(Some).map_err(|error| format!("invalid value '{value}' for '{option}': {error}"))
+    value
+        .parse()
+        .map(Some)
+        .map_err(|error| format!("invalid value '{value}' for '{option}': {error}"))
 }
 
 impl Arguments {
@@ -64,9 +70,17 @@ impl Arguments {
         let (mut all, mut rest) = (Self::default(), words.iter().enumerate().skip(1));
         while let Some((position, word)) = rest.next() {
             let (bytes, text) = (word.as_encoded_bytes(), word.to_string_lossy());
-            let (option, attached) = text.split_once('=').filter(|_| text.starts_with("--")).map_or((&*text, None), |(option, value)| (option, Some(value)));
+            let (option, attached) = text
+                .split_once('=')
+                .filter(|_| text.starts_with("--"))
+                .map_or((&*text, None), |(option, value)| (option, Some(value)));
             let missing = || format!("'{option}' needs argument");
-            let mut value = || attached.map(OsString::from).or_else(|| rest.next().map(|next| next.1.clone())).ok_or_else(missing);
+            let mut value = || {
+                attached
+                    .map(OsString::from)
+                    .or_else(|| rest.next().map(|next| next.1.clone()))
+                    .ok_or_else(missing)
+            };
             match option {
                 "-i" => (all.is_interactive, all.shows_version) = (true, true),
                 "-v" => all.shows_version = true,
@@ -82,16 +96,35 @@ impl Arguments {
                 "--perf-map" => all.perf_map = true,
                 "--profile" => all.profile = Some(value()?.into()),
                 "--help" => all.shows_help = true,
-                "--" => return Ok(Self { script: rest.next().map(|next| next.0), ..all }),
+                "--" => {
+                    return Ok(Self {
+                        script: rest.next().map(|next| next.0),
+                        ..all
+                    });
+                }
                 _ if option.starts_with("-e") || option.starts_with("-l") => {
                     let operand = match &bytes[2..] {
-                        [] => Some(value()?.into_encoded_bytes()).filter(|next| !next.starts_with(b"-")).ok_or_else(missing)?,
+                        [] => Some(value()?.into_encoded_bytes())
+                            .filter(|next| !next.starts_with(b"-"))
+                            .ok_or_else(missing)?,
                         attached => attached.to_vec(),
                     };
-                    all.steps.push(if bytes[1] == b'e' { Step::Run(operand) } else { Step::Require(operand) });
+                    all.steps.push(if bytes[1] == b'e' {
+                        Step::Run(operand)
+                    } else {
+                        Step::Require(operand)
+                    });
                 }
-                _ if option.starts_with('-') && option != "-" => return Err(format!("unrecognized option '{text}'")),
-                _ => return Ok(Self { script: Some(position), reads_input: option == "-", ..all }),
+                _ if option.starts_with('-') && option != "-" => {
+                    return Err(format!("unrecognized option '{text}'"));
+                }
+                _ => {
+                    return Ok(Self {
+                        script: Some(position),
+                        reads_input: option == "-",
+                        ..all
+                    });
+                }
             }
         }
         Ok(all)

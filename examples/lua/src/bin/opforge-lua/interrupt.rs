@@ -12,12 +12,19 @@ pub fn allowing<T>(lua: &Lua, body: impl FnOnce() -> T) -> T {
     extern "C" fn on_signal(_: libc::c_int) {
         // SAFETY: a handler may call `signal`.
         unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
-        HANDLE.get().into_iter().flatten().for_each(InterruptHandle::interrupt);
+        HANDLE
+            .get()
+            .into_iter()
+            .flatten()
+            .for_each(InterruptHandle::interrupt);
     }
     HANDLE.get_or_init(|| lua.interrupt_handle());
     // SAFETY: the handler only stores an atomic flag. With no `SA_RESTART`, it also ends a read that waits.
     unsafe {
-        let action = libc::sigaction { sa_sigaction: on_signal as *const () as usize, ..std::mem::zeroed() };
+        let action = libc::sigaction {
+            sa_sigaction: on_signal as *const () as usize,
+            ..std::mem::zeroed()
+        };
         libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut());
     }
     let outcome = body();

@@ -12,18 +12,29 @@ use std::process::ExitCode;
 use std::{env, fs, io};
 
 use arguments::{Arguments, Step, USAGE};
-use opforge_lua::{Chunk, Config, Engine, Error, Function, IntoLuaMulti, Lua, LuaString, MultiValue, Options, Result, StdLib, Table, Value};
+use opforge_lua::{
+    Chunk, Config, Engine, Error, Function, IntoLuaMulti, Lua, LuaString, MultiValue, Options,
+    Result, StdLib, Table, Value,
+};
 use report::report;
 
 fn main() -> ExitCode {
     interrupt::end_on_broken_pipe();
     let words: Vec<OsString> = env::args_os().collect();
-    let command = words.first().map_or("opforge-lua".into(), |name| name.to_string_lossy());
+    let command = words
+        .first()
+        .map_or("opforge-lua".into(), |name| name.to_string_lossy());
     let arguments = match Arguments::parse(&words) {
-        Ok(arguments) if arguments.shows_help => return print_line(&format!("usage: {command} {USAGE}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+        Ok(arguments) if arguments.shows_help => {
+            return print_line(&format!("usage: {command} {USAGE}"))
+                .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        }
         Ok(arguments) => arguments,
         Err(complaint) => {
-            _ = writeln!(io::stderr(), "{command}: {complaint}\nusage: {command} {USAGE}");
+            _ = writeln!(
+                io::stderr(),
+                "{command}: {complaint}\nusage: {command} {USAGE}"
+            );
             return ExitCode::FAILURE;
         }
     };
@@ -47,12 +58,30 @@ fn main() -> ExitCode {
 }
 
 fn options(arguments: &Arguments) -> Options {
-    let mut config = Config::new().interruptible(true).perf_map(arguments.perf_map).profile(arguments.profile.is_some());
-    config = config.engine(arguments.engine.unwrap_or(if arguments.profile.is_some() { Engine::Direct } else { Engine::Tiered }));
-    config = arguments.jit_threshold.into_iter().fold(config, Config::jit_threshold);
+    let mut config = Config::new()
+        .interruptible(true)
+        .perf_map(arguments.perf_map)
+        .profile(arguments.profile.is_some());
+    config = config.engine(arguments.engine.unwrap_or(if arguments.profile.is_some() {
+        Engine::Direct
+    } else {
+        Engine::Tiered
+    }));
+    config = arguments
+        .jit_threshold
+        .into_iter()
+        .fold(config, Config::jit_threshold);
     config = arguments.fuel.into_iter().fold(config, Config::fuel);
-    let options = Options::with_config(config).libraries(StdLib::all()).uses_environment(!arguments.ignores_environment);
-    arguments.max_heap.into_iter().fold(arguments.gc_stress.into_iter().fold(options, Options::gc_stress), Options::memory_limit)
+    let options = Options::with_config(config)
+        .libraries(StdLib::all())
+        .uses_environment(!arguments.ignores_environment);
+    arguments.max_heap.into_iter().fold(
+        arguments
+            .gc_stress
+            .into_iter()
+            .fold(options, Options::gc_stress),
+        Options::memory_limit,
+    )
 }
 
 fn measure(lua: &Lua, arguments: &Arguments) -> Result<()> {
@@ -62,9 +91,14 @@ fn measure(lua: &Lua, arguments: &Arguments) -> Result<()> {
     if arguments.disassembles {
         writeln!(io::stderr(), "{}", lua.disassemble()?)?;
     }
-    let Some((path, mut profile)) = arguments.profile.as_ref().zip(lua.profile()) else { return Ok(()) };
+    let Some((path, mut profile)) = arguments.profile.as_ref().zip(lua.profile()) else {
+        return Ok(());
+    };
     if path.exists() {
-        fs::read_to_string(path)?.parse().and_then(|earlier| profile.merge(&earlier)).map_err(Error::external)?;
+        fs::read_to_string(path)?
+            .parse()
+            .and_then(|earlier| profile.merge(&earlier))
+            .map_err(Error::external)?;
     }
     Ok(fs::write(path, profile.to_string())?)
 }
@@ -74,14 +108,22 @@ fn print_line(text: &str) -> Result<()> {
 }
 
 fn print_version() -> Result<()> {
-    print_line(concat!("Lua 5.4  (opforge-lua ", env!("CARGO_PKG_VERSION"), ")"))
+    print_line(concat!(
+        "Lua 5.4  (opforge-lua ",
+        env!("CARGO_PKG_VERSION"),
+        ")"
+    ))
 }
 
 fn run(lua: &Lua, arguments: &Arguments, words: &[OsString]) -> Result<()> {
     if arguments.shows_version {
         print_version()?;
     }
-    let numbered = (-(arguments.script.unwrap_or(0) as i64)..).zip(words.iter().map(|word| LuaString::new(word.as_encoded_bytes())));
+    let numbered = (-(arguments.script.unwrap_or(0) as i64)..).zip(
+        words
+            .iter()
+            .map(|word| LuaString::new(word.as_encoded_bytes())),
+    );
     lua.globals().set("arg", lua.create_table_from(numbered)?)?;
     if !arguments.ignores_environment {
         run_init(lua)?;
@@ -94,11 +136,25 @@ fn run(lua: &Lua, arguments: &Arguments, words: &[OsString]) -> Result<()> {
         }
     }
     if let Some(script) = arguments.script {
-        let args = lua.globals().get::<Table>("arg").map_err(|_| Error::runtime("'arg' is not a table"))?;
-        let args: MultiValue = (1..=args.len()?).map(|position| args.raw_get(position)).collect::<Result<_>>()?;
-        run_file(lua, (!arguments.reads_input).then_some(&*words[script]), args)?;
+        let args = lua
+            .globals()
+            .get::<Table>("arg")
+            .map_err(|_| Error::runtime("'arg' is not a table"))?;
+        let args: MultiValue = (1..=args.len()?)
+            .map(|position| args.raw_get(position))
+            .collect::<Result<_>>()?;
+        run_file(
+            lua,
+            (!arguments.reads_input).then_some(&*words[script]),
+            args,
+        )?;
     }
-    let has_run = arguments.script.is_some() || arguments.shows_version || arguments.steps.iter().any(|step| matches!(step, Step::Run(_)));
+    let has_run = arguments.script.is_some()
+        || arguments.shows_version
+        || arguments
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Run(_)));
     match arguments.is_interactive {
         true => repl::run(lua),
         false if has_run => Ok(()),
@@ -114,21 +170,36 @@ fn run_chunk(lua: &Lua, chunk: Chunk, args: impl IntoLuaMulti) -> Result<()> {
 
 /// Without a path it runs the standard input.
 fn run_file(lua: &Lua, path: Option<&OsStr>, args: impl IntoLuaMulti) -> Result<()> {
-    let (mut contents, shown) = (Vec::new(), path.map_or(Path::new("stdin"), Path::new).display());
+    let (mut contents, shown) = (
+        Vec::new(),
+        path.map_or(Path::new("stdin"), Path::new).display(),
+    );
     let read = match path {
         Some(path) => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut contents)),
         None => io::stdin().read_to_end(&mut contents),
     };
     read.map_err(|error| Error::runtime(format!("cannot open {shown}: {error}")))?;
-    let name = path.map_or(b"=stdin".into(), |path| [b"@", path.as_encoded_bytes()].concat());
+    let name = path.map_or(b"=stdin".into(), |path| {
+        [b"@", path.as_encoded_bytes()].concat()
+    });
     run_chunk(lua, lua.load_script(&contents).set_name(name), args)
 }
 
 fn run_init(lua: &Lua) -> Result<()> {
-    let Some((name, init)) = ["LUA_INIT_5_4", "LUA_INIT"].into_iter().find_map(|name| Some((name, env::var_os(name)?))) else { return Ok(()) };
+    let Some((name, init)) = ["LUA_INIT_5_4", "LUA_INIT"]
+        .into_iter()
+        .find_map(|name| Some((name, env::var_os(name)?)))
+    else {
+        return Ok(());
+    };
     match init.to_str().and_then(|init| init.strip_prefix('@')) {
         Some(path) => run_file(lua, Some(path.as_ref()), ()),
-        None => run_chunk(lua, lua.load(init.as_encoded_bytes()).set_name(format!("={name}")), ()),
+        None => run_chunk(
+            lua,
+            lua.load(init.as_encoded_bytes())
+                .set_name(format!("={name}")),
+            (),
+        ),
     }
 }
 
@@ -136,7 +207,13 @@ fn run_init(lua: &Lua) -> Result<()> {
 fn require(lua: &Lua, operand: &[u8]) -> Result<()> {
     let (global, module) = match operand.iter().position(|&byte| byte == b'=') {
         Some(at) => (&operand[..at], &operand[at + 1..]),
-        None => (operand.split(|&byte| byte == b'-').next().unwrap_or(operand), operand),
+        None => (
+            operand
+                .split(|&byte| byte == b'-')
+                .next()
+                .unwrap_or(operand),
+            operand,
+        ),
     };
     let require: Function = lua.globals().get("require")?;
     let loaded: Value = interrupt::allowing(lua, || require.call(LuaString::new(module)))?;

@@ -6,7 +6,10 @@ use opforge_lua::Error;
 
 pub fn report(prefix: &str, error: &Error) {
     let traceback = match error {
-        Error::Runtime { traceback: Some(traceback), .. } => format!("\n{traceback}"),
+        Error::Runtime {
+            traceback: Some(traceback),
+            ..
+        } => format!("\n{traceback}"),
         _ => String::new(),
     };
     _ = writeln!(std::io::stderr(), "{prefix}{error}{traceback}");

@@ -39,7 +39,9 @@ impl Standard {
 
 impl Default for Standard {
     fn default() -> Self {
-        Self { output: Rc::new(Stream::new(Device::Output, true).into()) }
+        Self {
+            output: Rc::new(Stream::new(Device::Output, true).into()),
+        }
     }
 }
 
@@ -51,32 +53,68 @@ const INPUT: Role = Role("_IO_input", "input");
 const OUTPUT: Role = Role("_IO_output", "output");
 
 static FUNCTIONS: &[Native] = &[
-    Native::new("close", |call| if call.args.is_empty() { current(call, OUTPUT).and_then(|file| checked(call, file)) } else { file(call) }.and_then(|file| close(call, &file))),
-    Native::new("flush", |call| default_file(call, OUTPUT).and_then(|(_, file)| flush(call, &file))),
+    Native::new("close", |call| {
+        if call.args.is_empty() {
+            current(call, OUTPUT).and_then(|file| checked(call, file))
+        } else {
+            file(call)
+        }
+        .and_then(|file| close(call, &file))
+    }),
+    Native::new("flush", |call| {
+        default_file(call, OUTPUT).and_then(|(_, file)| flush(call, &file))
+    }),
     Native::new("input", |call| choose_default(call, INPUT, b"r")),
     Native::new("lines", lines),
     Native::new("open", open_file),
     Native::new("output", |call| choose_default(call, OUTPUT, b"w")),
     Native::new("popen", popen),
-    Native::new("read", |call| default_file(call, INPUT).and_then(|(_, file)| give_read(call, &file, 1))),
-    Native::new("tmpfile", |call| give_opened(call, tempfile::tempfile().map(|file| Stream::new(Device::File(file), true)), None)),
+    Native::new("read", |call| {
+        default_file(call, INPUT).and_then(|(_, file)| give_read(call, &file, 1))
+    }),
+    Native::new("tmpfile", |call| {
+        give_opened(
+            call,
+            tempfile::tempfile().map(|file| Stream::new(Device::File(file), true)),
+            None,
+        )
+    }),
     Native::new("type", r#type),
-    Native::new("write", |call| default_file(call, OUTPUT).and_then(|(handle, file)| write(call, handle, &file, 1))),
+    Native::new("write", |call| {
+        default_file(call, OUTPUT).and_then(|(handle, file)| write(call, handle, &file, 1))
+    }),
 ];
 
 static METHODS: &[Native] = &[
-    Native::new("close", |call| file(call).and_then(|file| close(call, &file))),
-    Native::new("flush", |call| file(call).and_then(|file| flush(call, &file))),
-    Native::new("lines", |call| file(call).and_then(|_| iterator(call, call.arg(1), false)).and_then(|next| call.give(next))),
-    Native::new("read", |call| file(call).and_then(|file| give_read(call, &file, 2))),
+    Native::new("close", |call| {
+        file(call).and_then(|file| close(call, &file))
+    }),
+    Native::new("flush", |call| {
+        file(call).and_then(|file| flush(call, &file))
+    }),
+    Native::new("lines", |call| {
+        file(call)
+            .and_then(|_| iterator(call, call.arg(1), false))
+            .and_then(|next| call.give(next))
+    }),
+    Native::new("read", |call| {
+        file(call).and_then(|file| give_read(call, &file, 2))
+    }),
     Native::new("seek", seek),
     Native::new("setvbuf", setvbuf),
-    Native::new("write", |call| file(call).and_then(|file| write(call, call.arg(1), &file, 2))),
+    Native::new("write", |call| {
+        file(call).and_then(|file| write(call, call.arg(1), &file, 2))
+    }),
 ];
 
-static METAMETHODS: &[Native] = &[Native::new("__close", release), Native::new("__gc", release), Native::new("__tostring", tostring)];
+static METAMETHODS: &[Native] = &[
+    Native::new("__close", release),
+    Native::new("__gc", release),
+    Native::new("__tostring", tostring),
+];
 
-static NEXT_LINE: Native = Native::new("?", next_line).with_upvalues(&["file", "formats", "closes"]);
+static NEXT_LINE: Native =
+    Native::new("?", next_line).with_upvalues(&["file", "formats", "closes"]);
 
 pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
     let (meta, methods) = (state.registered(TYPE_NAME)?, state.heap.table(0, 0)?);
@@ -86,17 +124,27 @@ pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
     set_text(state, meta, "__name", TYPE_NAME)?;
     meta.set_named(&mut state.heap, "__index", methods)?;
     let output = state.extension::<Standard>().output.clone();
-    let [input, errors] = [(Device::Input, false), (Device::Errors, true)].map(|(device, can_write)| Rc::new(Stream::new(device, can_write).into()));
-    for (name, file, role) in [("stdin", input, Some(INPUT)), ("stdout", output, Some(OUTPUT)), ("stderr", errors, None)] {
+    let [input, errors] = [(Device::Input, false), (Device::Errors, true)]
+        .map(|(device, can_write)| Rc::new(Stream::new(device, can_write).into()));
+    for (name, file, role) in [
+        ("stdin", input, Some(INPUT)),
+        ("stdout", output, Some(OUTPUT)),
+        ("stderr", errors, None),
+    ] {
         let handle = handle(state, file)?;
         module.set_named(&mut state.heap, name, handle)?;
-        role.map_or(Ok(()), |role| state.registry.set_named(&mut state.heap, role.0, handle))?;
+        role.map_or(Ok(()), |role| {
+            state.registry.set_named(&mut state.heap, role.0, handle)
+        })?;
     }
     Ok(())
 }
 
 fn handle(state: &mut State, file: Rc<File>) -> Result<Value> {
-    let (handle, meta) = (state.heap.userdata(file, None)?.into(), state.registered(TYPE_NAME)?);
+    let (handle, meta) = (
+        state.heap.userdata(file, None)?.into(),
+        state.registered(TYPE_NAME)?,
+    );
     // This also has files that nothing reaches closed before descriptors run out.
     state.heap.charge(BUFFER_BYTES)?;
     state.set_metatable(handle, Some(meta));
@@ -104,7 +152,9 @@ fn handle(state: &mut State, file: Rc<File>) -> Result<Value> {
 }
 
 fn checked(call: &mut Call, handle: Value) -> Result<Rc<File>> {
-    let file = handle.downcast::<File>().ok_or_else(|| call.wrong_type(1, TYPE_NAME))?;
+    let file = handle
+        .downcast::<File>()
+        .ok_or_else(|| call.wrong_type(1, TYPE_NAME))?;
     if file.borrow().is_closed() {
         return Err(call.error("attempt to use a closed file"));
     }
@@ -123,8 +173,13 @@ fn current(call: &mut Call, role: Role) -> Result<Value> {
 
 fn default_file(call: &mut Call, role: Role) -> Result<(Value, Rc<File>)> {
     let handle = current(call, role)?;
-    let file = handle.downcast::<File>().filter(|file| !file.borrow().is_closed());
-    Ok((handle, file.ok_or_else(|| call.error(format!("default {} file is closed", role.1)))?))
+    let file = handle
+        .downcast::<File>()
+        .filter(|file| !file.borrow().is_closed());
+    Ok((
+        handle,
+        file.ok_or_else(|| call.error(format!("default {} file is closed", role.1)))?,
+    ))
 }
 
 /// `mode` is valid.
@@ -132,21 +187,40 @@ fn open_stream(name: &[u8], mode: &[u8]) -> io::Result<Stream> {
     let (kind, is_both) = (mode[0], mode.contains(&b'+'));
     let can_write = kind != b'r' || is_both;
     let mut options = OpenOptions::new();
-    options.read(kind == b'r' || is_both).write(can_write).append(kind == b'a').truncate(kind == b'w').create(kind != b'r');
-    Ok(Stream::new(Device::File(options.open(path_of(name))?), can_write))
+    options
+        .read(kind == b'r' || is_both)
+        .write(can_write)
+        .append(kind == b'a')
+        .truncate(kind == b'w')
+        .create(kind != b'r');
+    Ok(Stream::new(
+        Device::File(options.open(path_of(name))?),
+        can_write,
+    ))
 }
 
 fn open_or_raise(call: &mut Call, mode: &[u8]) -> Result<Value> {
     let name = call.bytes(1)?;
     match open_stream(name, mode) {
         Ok(stream) => handle(call.state(), Rc::new(stream.into())),
-        Err(error) => Err(call.error([b"cannot open file '", name, b"' (", describe(&error).as_bytes(), b")"].concat())),
+        Err(error) => Err(call.error(
+            [
+                b"cannot open file '",
+                name,
+                b"' (",
+                describe(&error).as_bytes(),
+                b")",
+            ]
+            .concat(),
+        )),
     }
 }
 
 fn give_opened(call: &mut Call, stream: io::Result<Stream>, name: Option<&[u8]>) -> Result<Reply> {
     match stream {
-        Ok(stream) => handle(call.state(), Rc::new(stream.into())).and_then(|handle| call.give(handle)),
+        Ok(stream) => {
+            handle(call.state(), Rc::new(stream.into())).and_then(|handle| call.give(handle))
+        }
         Err(error) => give_error(call, &error, name),
     }
 }
@@ -163,8 +237,17 @@ fn popen(call: &mut Call) -> Result<Reply> {
     call.require(matches!(mode, b"r" | b"w"), 2, "invalid mode")?;
     call.state().extension::<Standard>().flush();
     let (mut command, can_write) = (shell(line), mode == b"w");
-    let child = if can_write { command.stdin(Stdio::piped()) } else { command.stdout(Stdio::piped()) }.spawn();
-    give_opened(call, child.map(|child| Stream::new(Device::Pipe(child), can_write)), Some(line))
+    let child = if can_write {
+        command.stdin(Stdio::piped())
+    } else {
+        command.stdout(Stdio::piped())
+    }
+    .spawn();
+    give_opened(
+        call,
+        child.map(|child| Stream::new(Device::Pipe(child), can_write)),
+        Some(line),
+    )
 }
 
 fn choose_default(call: &mut Call, role: Role, mode: &[u8]) -> Result<Reply> {
@@ -180,14 +263,22 @@ fn choose_default(call: &mut Call, role: Role, mode: &[u8]) -> Result<Reply> {
 
 fn r#type(call: &mut Call) -> Result<Reply> {
     match call.any(1)?.downcast::<File>() {
-        Some(file) => call.give_string(if file.borrow().is_closed() { "closed file" } else { "file" }),
+        Some(file) => call.give_string(if file.borrow().is_closed() {
+            "closed file"
+        } else {
+            "file"
+        }),
         None => call.give(Value::Nil),
     }
 }
 
 fn tostring(call: &mut Call) -> Result<Reply> {
     let file = call.userdata::<File>(1, TYPE_NAME)?;
-    call.give_string(if file.borrow().is_closed() { "file (closed)".into() } else { format!("file ({file:p})") })
+    call.give_string(if file.borrow().is_closed() {
+        "file (closed)".into()
+    } else {
+        format!("file ({file:p})")
+    })
 }
 
 fn close(call: &mut Call, file: &File) -> Result<Reply> {
@@ -248,7 +339,11 @@ fn show_prompt(call: &mut Call, file: &File) {
 }
 
 fn seek(call: &mut Call) -> Result<Reply> {
-    let (file, origin, offset) = (file(call)?, call.choice(2, Some("cur"), &["set", "cur", "end"])?, call.int_or(3, 0)?);
+    let (file, origin, offset) = (
+        file(call)?,
+        call.choice(2, Some("cur"), &["set", "cur", "end"])?,
+        call.int_or(3, 0)?,
+    );
     let outcome = file.borrow_mut().seek(match origin {
         "set" => SeekFrom::Start(offset as u64),
         "cur" => SeekFrom::Current(offset),
@@ -258,7 +353,11 @@ fn seek(call: &mut Call) -> Result<Reply> {
 }
 
 fn setvbuf(call: &mut Call) -> Result<Reply> {
-    let (file, mode, _size) = (file(call)?, call.choice(2, None, &["no", "full", "line"])?, call.int_or(3, 0)?);
+    let (file, mode, _size) = (
+        file(call)?,
+        call.choice(2, None, &["no", "full", "line"])?,
+        call.int_or(3, 0)?,
+    );
     file.borrow_mut().buffering = match mode {
         "no" => Buffering::None,
         "line" => Buffering::Line,
@@ -269,24 +368,46 @@ fn setvbuf(call: &mut Call) -> Result<Reply> {
 
 fn iterator(call: &mut Call, handle: Value, closes: bool) -> Result<Value> {
     let formats = call.args.get(1..).unwrap_or_default();
-    call.require(formats.len() <= MAX_LINE_FORMATS, MAX_LINE_FORMATS + 2, "too many arguments")?;
+    call.require(
+        formats.len() <= MAX_LINE_FORMATS,
+        MAX_LINE_FORMATS + 2,
+        "too many arguments",
+    )?;
     let formats = call.state().heap.list(formats)?;
-    Ok(call.state().native(&NEXT_LINE, &[handle, formats.into(), closes.into()])?.into())
+    Ok(call
+        .state()
+        .native(&NEXT_LINE, &[handle, formats.into(), closes.into()])?
+        .into())
 }
 
 fn lines(call: &mut Call) -> Result<Reply> {
     let is_named = !call.arg(1).is_nil();
-    let handle = if is_named { open_or_raise(call, b"r")? } else { current(call, INPUT)? };
+    let handle = if is_named {
+        open_or_raise(call, b"r")?
+    } else {
+        current(call, INPUT)?
+    };
     checked(call, handle)?;
-    let all = [iterator(call, handle, is_named)?, Value::Nil, Value::Nil, handle];
+    let all = [
+        iterator(call, handle, is_named)?,
+        Value::Nil,
+        Value::Nil,
+        handle,
+    ];
     call.give_all(&all[..if is_named { 4 } else { 1 }])
 }
 
 fn next_line(call: &mut Call) -> Result<Reply> {
     let [handle, formats, closes] = [0, 1, 2].map(|index| call.function.upvalue(index));
-    let file = handle.downcast::<File>().filter(|file| !file.borrow().is_closed()).ok_or_else(|| call.error("file is already closed"))?;
+    let file = handle
+        .downcast::<File>()
+        .filter(|file| !file.borrow().is_closed())
+        .ok_or_else(|| call.error("file is already closed"))?;
     show_prompt(call, &file);
-    let formats = formats.as_table().map(|list| list.item_list().to_vec()).unwrap_or_default();
+    let formats = formats
+        .as_table()
+        .map(|list| list.item_list().to_vec())
+        .unwrap_or_default();
     read::read(call, &file, &formats, 2)?.map_err(|error| call.error(describe(&error)))?;
     if call.state().results.first().is_truthy() {
         return call.give_list();

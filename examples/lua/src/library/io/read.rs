@@ -14,7 +14,13 @@ const MAX_NUMERAL: usize = 200;
 /// Reads the longest prefix of a numeral, which is lost if it is not one.
 fn number(stream: &mut Stream) -> io::Result<Option<Number>> {
     let mut next_if = |test: &dyn Fn(u8) -> bool| {
-        stream.read(|bytes| bytes.first().copied().filter(|&byte| test(byte)).map_or((0, None), |byte| (1, Some(byte))))
+        stream.read(|bytes| {
+            bytes
+                .first()
+                .copied()
+                .filter(|&byte| test(byte))
+                .map_or((0, None), |byte| (1, Some(byte)))
+        })
     };
     while next_if(&is_space)?.is_some() {}
     let mut numeral = Vec::new();
@@ -22,7 +28,10 @@ fn number(stream: &mut Stream) -> io::Result<Option<Number>> {
     let mut accept = |set: &str, most: usize| -> io::Result<bool> {
         let before = numeral.len();
         while numeral.len() - before < most && numeral.len() <= MAX_NUMERAL {
-            let Some(byte) = next_if(&|byte| set.contains(char::from(byte.to_ascii_lowercase())))? else { break };
+            let Some(byte) = next_if(&|byte| set.contains(char::from(byte.to_ascii_lowercase())))?
+            else {
+                break;
+            };
             numeral.push(byte);
         }
         Ok(numeral.len() > before)
@@ -30,7 +39,11 @@ fn number(stream: &mut Stream) -> io::Result<Option<Number>> {
     accept("+-", 1)?;
     let has_zero = accept("0", 1)?;
     let is_hexadecimal = has_zero && accept("x", 1)?;
-    let (digits, exponent) = if is_hexadecimal { ("0123456789abcdef", "p") } else { ("0123456789", "e") };
+    let (digits, exponent) = if is_hexadecimal {
+        ("0123456789abcdef", "p")
+    } else {
+        ("0123456789", "e")
+    };
     let has_whole = accept(digits, usize::MAX)? || has_zero && !is_hexadecimal;
     let has_fraction = accept(".", 1)? && accept(digits, usize::MAX)?;
     if (has_whole || has_fraction) && accept(exponent, 1)? {
@@ -55,16 +68,22 @@ fn string(call: &mut Call, file: &File, extent: Extent) -> Result<io::Result<Val
             let is_done = file.borrow_mut().read(|bytes| {
                 has_any = Ok(!bytes.is_empty() || matches!(has_any, Ok(true)));
                 let (kept, used, is_done) = match (extent, bytes.len()) {
-                    (Extent::Bytes(count), len) if count - out.len() as u64 <= len as u64 => (count as usize - out.len(), count as usize - out.len(), true),
-                    (Extent::Line { keeps_end }, len) => {
-                        memchr::memchr(b'\n', bytes).map_or((len, len, len == 0), |end| (end + usize::from(keeps_end), end + 1, true))
+                    (Extent::Bytes(count), len) if count - out.len() as u64 <= len as u64 => {
+                        (count as usize - out.len(), count as usize - out.len(), true)
                     }
+                    (Extent::Line { keeps_end }, len) => memchr::memchr(b'\n', bytes)
+                        .map_or((len, len, len == 0), |end| {
+                            (end + usize::from(keeps_end), end + 1, true)
+                        }),
                     (_, len) => (len, len, len == 0),
                 };
                 out.extend_from_slice(&bytes[..kept]);
                 (used, is_done)
             });
-            if is_done.map_err(|error| has_any = Err(error)).unwrap_or(true) {
+            if is_done
+                .map_err(|error| has_any = Err(error))
+                .unwrap_or(true)
+            {
                 return Ok(());
             }
         }
@@ -74,17 +93,36 @@ fn string(call: &mut Call, file: &File, extent: Extent) -> Result<io::Result<Val
 
 /// Reads a value for each format into the open list, up to the first that fails. `first` is the position
 /// of the first format among the arguments.
-pub fn read(call: &mut Call, file: &File, formats: &[Value], first: usize) -> Result<io::Result<()>> {
+pub fn read(
+    call: &mut Call,
+    file: &File,
+    formats: &[Value],
+    first: usize,
+) -> Result<io::Result<()>> {
     let below = call.state().held.len();
-    for (position, format) in (first..).zip(formats.iter().map(Some).chain(formats.is_empty().then_some(None))) {
-        let name = format.and_then(|format| format.as_string()).map(|name| name.bytes());
-        let value = match (format.map(|format| format.as_number()), name.map(|name| name.strip_prefix(b"*").unwrap_or(name))) {
+    for (position, format) in (first..).zip(
+        formats
+            .iter()
+            .map(Some)
+            .chain(formats.is_empty().then_some(None)),
+    ) {
+        let name = format
+            .and_then(|format| format.as_string())
+            .map(|name| name.bytes());
+        let value = match (
+            format.map(|format| format.as_number()),
+            name.map(|name| name.strip_prefix(b"*").unwrap_or(name)),
+        ) {
             (Some(Some(count)), _) => {
-                let count = count.to_int().ok_or_else(|| call.bad(position, "number has no integer representation"))?;
+                let count = count
+                    .to_int()
+                    .ok_or_else(|| call.bad(position, "number has no integer representation"))?;
                 string(call, file, Extent::Bytes(count as u64))?
             }
             (_, Some([b'n', ..])) => number(&mut file.borrow_mut()).map(Value::from),
-            (None, _) | (_, Some([b'l', ..])) => string(call, file, Extent::Line { keeps_end: false })?,
+            (None, _) | (_, Some([b'l', ..])) => {
+                string(call, file, Extent::Line { keeps_end: false })?
+            }
             (_, Some([b'L', ..])) => string(call, file, Extent::Line { keeps_end: true })?,
             (_, Some([b'a', ..])) => string(call, file, Extent::All)?,
             _ => return Err(call.bad(position, "invalid format")),

@@ -43,7 +43,14 @@ impl Stream {
             Device::Output if io::stdout().is_terminal() => Buffering::Line,
             _ => Buffering::Full,
         };
-        Self { device, can_write, buffering, input: Vec::new(), taken: 0, output: Vec::new() }
+        Self {
+            device,
+            can_write,
+            buffering,
+            input: Vec::new(),
+            taken: 0,
+            output: Vec::new(),
+        }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -67,7 +74,9 @@ impl Stream {
             self.input.resize(BUFFER_BYTES, 0);
             let read = match &mut self.device {
                 Device::File(file) => file.read(&mut self.input),
-                Device::Pipe(Child { stdout: Some(pipe), .. }) => pipe.read(&mut self.input),
+                Device::Pipe(Child {
+                    stdout: Some(pipe), ..
+                }) => pipe.read(&mut self.input),
                 _ => Err(io::Error::from_raw_os_error(WRONG_MODE)),
             };
             self.input.truncate(*read.as_ref().unwrap_or(&0));
@@ -92,21 +101,30 @@ impl Stream {
             }
         }
         self.output.extend_from_slice(bytes);
-        let is_due = self.buffering == Buffering::None || self.buffering == Buffering::Line && bytes.contains(&b'\n');
+        let is_due = self.buffering == Buffering::None
+            || self.buffering == Buffering::Line && bytes.contains(&b'\n');
         if is_due { self.flush() } else { Ok(()) }
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        let outcome = if self.output.is_empty() { Ok(()) } else { self.device.write(&self.output) };
+        let outcome = if self.output.is_empty() {
+            Ok(())
+        } else {
+            self.device.write(&self.output)
+        };
         self.output.clear();
         outcome
     }
 
     pub fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         self.flush()?;
-        let Device::File(file) = &mut self.device else { return Err(io::Error::from_raw_os_error(CANNOT_SEEK)) };
+        let Device::File(file) = &mut self.device else {
+            return Err(io::Error::from_raw_os_error(CANNOT_SEEK));
+        };
         let position = file.seek(match target {
-            SeekFrom::Current(offset) => SeekFrom::Current(offset.saturating_sub((self.input.len() - self.taken) as i64)),
+            SeekFrom::Current(offset) => {
+                SeekFrom::Current(offset.saturating_sub((self.input.len() - self.taken) as i64))
+            }
             target => target,
         })?;
         self.taken = self.input.len();
@@ -116,7 +134,9 @@ impl Stream {
     /// Gives the status of a pipe's command.
     pub fn close(&mut self) -> io::Result<Option<ExitStatus>> {
         let flushed = self.flush();
-        let Device::Pipe(mut child) = std::mem::replace(&mut self.device, Device::Closed) else { return flushed.map(|()| None) };
+        let Device::Pipe(mut child) = std::mem::replace(&mut self.device, Device::Closed) else {
+            return flushed.map(|()| None);
+        };
         child.stdout = None;
         child.wait().map(Some)
     }
@@ -126,8 +146,12 @@ impl Device {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
             Self::File(file) => file.write_all(bytes),
-            Self::Pipe(Child { stdin: Some(pipe), .. }) => pipe.write_all(bytes),
-            Self::Output => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+            Self::Pipe(Child {
+                stdin: Some(pipe), ..
+            }) => pipe.write_all(bytes),
+            Self::Output => io::stdout()
+                .write_all(bytes)
+                .and_then(|()| io::stdout().flush()),
             Self::Errors => io::stderr().write_all(bytes),
             _ => Err(io::Error::from_raw_os_error(WRONG_MODE)),
         }

@@ -9,7 +9,11 @@ pub struct Zone {
 
 impl Zone {
     pub fn utc() -> Self {
-        Self { offset: 0, is_summer: false, name: "GMT".into() }
+        Self {
+            offset: 0,
+            is_summer: false,
+            name: "GMT".into(),
+        }
     }
 
     #[cfg(unix)]
@@ -18,8 +22,14 @@ impl Zone {
         unsafe {
             let mut parts: libc::tm = std::mem::zeroed();
             libc::localtime_r(&(time as libc::time_t), &mut parts).as_ref()?;
-            let name = std::ffi::CStr::from_ptr(parts.tm_zone).to_string_lossy().into_owned();
-            Some(Self { offset: parts.tm_gmtoff as _, is_summer: parts.tm_isdst > 0, name })
+            let name = std::ffi::CStr::from_ptr(parts.tm_zone)
+                .to_string_lossy()
+                .into_owned();
+            Some(Self {
+                offset: parts.tm_gmtoff as _,
+                is_summer: parts.tm_isdst > 0,
+                name,
+            })
         }
     }
 
@@ -32,12 +42,19 @@ impl Zone {
 /// The seconds since 1970. Bare WebAssembly has no clock.
 pub fn now() -> Option<f64> {
     let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
-    has_clock.then(|| std::time::UNIX_EPOCH.elapsed().map_or(0.0, |time| time.as_secs_f64()))
+    has_clock.then(|| {
+        std::time::UNIX_EPOCH
+            .elapsed()
+            .map_or(0.0, |time| time.as_secs_f64())
+    })
 }
 
 #[cfg(unix)]
 pub fn processor_seconds() -> f64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
     // SAFETY: it only writes `time`.
     unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
     (time.tv_sec as f64 * 1e6 + (time.tv_nsec / 1000) as f64) / 1e6

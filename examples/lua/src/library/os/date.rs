@@ -9,9 +9,29 @@ use crate::runtime::native::{Call, Reply};
 use crate::runtime::{Result, index, text};
 
 const DAY: i64 = 24 * 3600;
-const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-const MONTHS: [&str; 12] =
-    ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"];
+const WEEKDAYS: [&str; 7] = [
+    "Sunday",
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+];
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
 
 struct Date {
     year: i64,
@@ -27,8 +47,14 @@ struct Date {
 /// The days from 1970 to the first of a month, which can be any number.
 fn days_before(year: i64, month: i64) -> i64 {
     // A year that starts in March has its leap day last.
-    let (year, month) = (year + (month - 3).div_euclid(12), (month - 3).rem_euclid(12));
-    year * 365 + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400) + (153 * month + 2) / 5 - 719_468
+    let (year, month) = (
+        year + (month - 3).div_euclid(12),
+        (month - 3).rem_euclid(12),
+    );
+    year * 365 + year.div_euclid(4) - year.div_euclid(100)
+        + year.div_euclid(400)
+        + (153 * month + 2) / 5
+        - 719_468
 }
 
 impl Date {
@@ -39,20 +65,37 @@ impl Date {
         let year = (guess - 2..=guess + 1).rfind(|&year| days_before(year, 1) <= days)?;
         let month = (1..=12).rfind(|&month| days_before(year, month) <= days)?;
         i32::try_from(year - 1900).ok()?;
-        let (day, year_day) = (days - days_before(year, month) + 1, days - days_before(year, 1));
-        Some(Self { year, month, day, seconds: local.rem_euclid(DAY), weekday: (days + 4).rem_euclid(7), year_day, zone })
+        let (day, year_day) = (
+            days - days_before(year, month) + 1,
+            days - days_before(year, 1),
+        );
+        Some(Self {
+            year,
+            month,
+            day,
+            seconds: local.rem_euclid(DAY),
+            weekday: (days + 4).rem_euclid(7),
+            year_day,
+            zone,
+        })
     }
 
     /// ISO 8601's year and week, which are those of the week's Thursday.
     fn iso_week(&self) -> (i64, i64) {
         let thursday = days_before(self.year, 1) + self.year_day - (self.weekday + 6) % 7 + 3;
-        let year = (self.year..=self.year + 1).rfind(|&year| days_before(year, 1) <= thursday).unwrap_or(self.year - 1);
+        let year = (self.year..=self.year + 1)
+            .rfind(|&year| days_before(year, 1) <= thursday)
+            .unwrap_or(self.year - 1);
         (year, (thursday - days_before(year, 1)) / 7 + 1)
     }
 
     /// Appends one conversion, if it is one.
     fn write(&self, letter: u8, out: &mut Vec<u8>) -> Option<()> {
-        let (weekday, month, hour) = (WEEKDAYS[self.weekday as usize], MONTHS[self.month as usize - 1], self.seconds / 3600);
+        let (weekday, month, hour) = (
+            WEEKDAYS[self.weekday as usize],
+            MONTHS[self.month as usize - 1],
+            self.seconds / 3600,
+        );
         let layout = match letter {
             b'c' => "a b e T Y",
             b'D' | b'x' => "m/d/y",
@@ -62,7 +105,9 @@ impl Date {
             b'T' | b'X' => "H:M:S",
             _ => "",
         };
-        layout.bytes().for_each(|part| self.write(part, out).unwrap_or_else(|| out.push(part)));
+        layout
+            .bytes()
+            .for_each(|part| self.write(part, out).unwrap_or_else(|| out.push(part)));
         let written = match letter {
             _ if !layout.is_empty() => Ok(()),
             b'a' => write!(out, "{weekday:.3}"),
@@ -78,7 +123,11 @@ impl Date {
             b'u' => write!(out, "{}", (self.weekday + 6) % 7 + 1),
             b'w' => write!(out, "{}", self.weekday),
             b'Y' => write!(out, "{}", self.year),
-            b'z' => write!(out, "{:+05}", self.zone.offset / 3600 * 100 + self.zone.offset / 60 % 60),
+            b'z' => write!(
+                out,
+                "{:+05}",
+                self.zone.offset / 3600 * 100 + self.zone.offset / 60 % 60
+            ),
             b'Z' => write!(out, "{}", self.zone.name),
             b'%' => write!(out, "%"),
             _ => write!(out, "{:02}", self.two_digits(letter)?),
@@ -105,8 +154,18 @@ impl Date {
     }
 
     fn store(&self, call: &mut Call, table: Value) -> Result<()> {
-        let day = [("year", self.year), ("month", self.month), ("day", self.day), ("yday", self.year_day + 1), ("wday", self.weekday + 1)];
-        for (name, value) in day.into_iter().chain([("hour", self.seconds / 3600), ("min", self.seconds / 60 % 60), ("sec", self.seconds % 60)]) {
+        let day = [
+            ("year", self.year),
+            ("month", self.month),
+            ("day", self.day),
+            ("yday", self.year_day + 1),
+            ("wday", self.weekday + 1),
+        ];
+        for (name, value) in day.into_iter().chain([
+            ("hour", self.seconds / 3600),
+            ("min", self.seconds / 60 % 60),
+            ("sec", self.seconds % 60),
+        ]) {
             index::set_named(call.cx, table, name, value.into())?;
         }
         index::set_named(call.cx, table, "isdst", self.zone.is_summer.into())
@@ -114,14 +173,21 @@ impl Date {
 }
 
 fn now(call: &mut Call) -> Result<i64> {
-    clock::now().map(|now| now as i64).ok_or_else(|| call.error("this platform has no clock"))
+    clock::now()
+        .map(|now| now as i64)
+        .ok_or_else(|| call.error("this platform has no clock"))
 }
 
 pub fn date(call: &mut Call) -> Result<Reply> {
     let format = call.bytes_or(1, "%c")?;
     let time = call.optional(2, Call::int)?.map_or_else(|| now(call), Ok)?;
-    let (zone, mut rest) = format.strip_prefix(b"!").map_or_else(|| (Zone::local(time), format), |rest| (Some(Zone::utc()), rest));
-    let date = zone.and_then(|zone| Date::new(time, zone)).ok_or_else(|| call.error("date result cannot be represented in this installation"))?;
+    let (zone, mut rest) = format.strip_prefix(b"!").map_or_else(
+        || (Zone::local(time), format),
+        |rest| (Some(Zone::utc()), rest),
+    );
+    let date = zone
+        .and_then(|zone| Date::new(time, zone))
+        .ok_or_else(|| call.error("date result cannot be represented in this installation"))?;
     if rest == b"*t" {
         let table = call.state().heap.table(0, 0)?.into();
         call.hold(table);
@@ -135,10 +201,20 @@ pub fn date(call: &mut Call) -> Result<Reply> {
             let (written, len) = match *rest {
                 _ if byte != b'%' => (Some(out.push(byte)), 0),
                 [b'E', letter, ..] if b"cCxXyY".contains(&letter) => (date.write(letter, out), 2),
-                [b'O', letter, ..] if b"deHImMSuUVwWy".contains(&letter) => (date.write(letter, out), 2),
+                [b'O', letter, ..] if b"deHImMSuUVwWy".contains(&letter) => {
+                    (date.write(letter, out), 2)
+                }
                 _ => (rest.first().and_then(|&letter| date.write(letter, out)), 1),
             };
-            written.ok_or_else(|| call.bad(1, format_args!("invalid conversion specifier '%{}'", String::from_utf8_lossy(rest))))?;
+            written.ok_or_else(|| {
+                call.bad(
+                    1,
+                    format_args!(
+                        "invalid conversion specifier '%{}'",
+                        String::from_utf8_lossy(rest)
+                    ),
+                )
+            })?;
             rest = &rest[len..];
         }
         Ok(())
@@ -162,19 +238,37 @@ fn field(call: &mut Call, name: &str, default: Option<i64>, origin: i64) -> Resu
 fn moment(local: i64, is_summer: Option<bool>) -> Option<i64> {
     let mut zone = Zone::local(local - Zone::local(local)?.offset)?;
     if let Some(wanted) = is_summer.filter(|&wanted| wanted != zone.is_summer) {
-        let mut nearby = (1..=6).flat_map(|months| [months, -months]).filter_map(|months| Zone::local(local + months * 30 * DAY));
-        zone.offset = nearby.find(|other| other.is_summer == wanted).map_or(zone.offset + if wanted { 3600 } else { -3600 }, |other| other.offset);
+        let mut nearby = (1..=6)
+            .flat_map(|months| [months, -months])
+            .filter_map(|months| Zone::local(local + months * 30 * DAY));
+        zone.offset = nearby
+            .find(|other| other.is_summer == wanted)
+            .map_or(zone.offset + if wanted { 3600 } else { -3600 }, |other| {
+                other.offset
+            });
     }
     Some(local - zone.offset)
 }
 
 pub fn time(call: &mut Call) -> Result<Reply> {
-    let Some(table) = call.optional(1, Call::table)? else { return now(call).and_then(|now| call.give(now)) };
-    let days = days_before(field(call, "year", None, 1900)?, field(call, "month", None, 1)?) + field(call, "day", None, 0)? - 1;
-    let seconds = field(call, "hour", Some(12), 0)? * 3600 + field(call, "min", Some(0), 0)? * 60 + field(call, "sec", Some(0), 0)?;
-    let is_summer = index::get_named(call.cx, table.into(), "isdst")?.non_nil().map(Value::is_truthy);
-    let found = moment(days * DAY + seconds, is_summer).and_then(|time| Some((time, Date::new(time, Zone::local(time)?)?)));
-    let (time, date) = found.ok_or_else(|| call.error("time result cannot be represented in this installation"))?;
+    let Some(table) = call.optional(1, Call::table)? else {
+        return now(call).and_then(|now| call.give(now));
+    };
+    let days = days_before(
+        field(call, "year", None, 1900)?,
+        field(call, "month", None, 1)?,
+    ) + field(call, "day", None, 0)?
+        - 1;
+    let seconds = field(call, "hour", Some(12), 0)? * 3600
+        + field(call, "min", Some(0), 0)? * 60
+        + field(call, "sec", Some(0), 0)?;
+    let is_summer = index::get_named(call.cx, table.into(), "isdst")?
+        .non_nil()
+        .map(Value::is_truthy);
+    let found = moment(days * DAY + seconds, is_summer)
+        .and_then(|time| Some((time, Date::new(time, Zone::local(time)?)?)));
+    let (time, date) = found
+        .ok_or_else(|| call.error("time result cannot be represented in this installation"))?;
     date.store(call, table.into())?;
     call.give(time)
 }

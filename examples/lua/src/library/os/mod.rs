@@ -42,7 +42,9 @@ fn difftime(call: &mut Call) -> Result<Reply> {
 }
 
 fn execute(call: &mut Call) -> Result<Reply> {
-    let Some(command) = call.optional(1, Call::bytes)? else { return call.give(shell(b"exit").status().is_ok()) };
+    let Some(command) = call.optional(1, Call::bytes)? else {
+        return call.give(shell(b"exit").status().is_ok());
+    };
     call.state().extension::<Standard>().flush();
     match shell(command).status() {
         Ok(status) => give_status(call, status),
@@ -60,7 +62,9 @@ fn exit(call: &mut Call) -> Result<Reply> {
     if closes {
         let (mut running, mut main) = (call.state().running(), call.state().main);
         running.closers = std::mem::take(&mut main.closers);
-        [main, running].iter_mut().for_each(|thread| thread.keep_closers(usize::MAX));
+        [main, running]
+            .iter_mut()
+            .for_each(|thread| thread.keep_closers(usize::MAX));
         call::close(call.cx, 0, None)?;
     }
     Err(vm_core::Error::host(Exit { status, closes }))
@@ -76,7 +80,11 @@ fn getenv(call: &mut Call) -> Result<Reply> {
 fn remove(call: &mut Call) -> Result<Reply> {
     let name = call.bytes(1)?;
     let is_folder = std::fs::symlink_metadata(path_of(name)).is_ok_and(|found| found.is_dir());
-    let outcome = if is_folder { std::fs::remove_dir(path_of(name)) } else { std::fs::remove_file(path_of(name)) };
+    let outcome = if is_folder {
+        std::fs::remove_dir(path_of(name))
+    } else {
+        std::fs::remove_file(path_of(name))
+    };
     give_outcome(call, outcome.map(|()| true), Some(name))
 }
 
@@ -88,12 +96,22 @@ fn rename(call: &mut Call) -> Result<Reply> {
 /// The only locale is C's.
 fn setlocale(call: &mut Call) -> Result<Reply> {
     let locale = call.bytes_or(1, "C")?;
-    call.choice(2, Some("all"), &["all", "collate", "ctype", "monetary", "numeric", "time"])?;
-    if matches!(locale, b"" | b"C" | b"POSIX") { call.give_string("C") } else { call.give(Value::Nil) }
+    call.choice(
+        2,
+        Some("all"),
+        &["all", "collate", "ctype", "monetary", "numeric", "time"],
+    )?;
+    if matches!(locale, b"" | b"C" | b"POSIX") {
+        call.give_string("C")
+    } else {
+        call.give(Value::Nil)
+    }
 }
 
 fn tmpname(call: &mut Call) -> Result<Reply> {
-    let made = tempfile::NamedTempFile::with_prefix("lua_").ok().and_then(|file| file.keep().ok());
+    let made = tempfile::NamedTempFile::with_prefix("lua_")
+        .ok()
+        .and_then(|file| file.keep().ok());
     let (_, path) = made.ok_or_else(|| call.error("unable to generate a unique filename"))?;
     call.give_string(path.as_os_str().as_encoded_bytes())
 }

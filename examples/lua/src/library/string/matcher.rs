@@ -24,7 +24,12 @@ pub struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     #[inline]
     pub fn new(text: &'a [u8], pattern: &'a Pattern) -> Self {
-        Self { text, pattern, spans: [[0; 2]; MAX_CAPTURES], steps: 0 }
+        Self {
+            text,
+            pattern,
+            spans: [[0; 2]; MAX_CAPTURES],
+            steps: 0,
+        }
     }
 
     pub fn captured(&self, index: usize) -> &'a [u8] {
@@ -33,8 +38,17 @@ impl<'a> Matcher<'a> {
 
     /// The first match from `start` on, other than one that ends at `last_end`.
     #[inline]
-    pub fn search(&mut self, mut start: usize, last_end: Option<usize>) -> Result<Option<Range<usize>>, Stop> {
-        let Pattern { items, first, is_anchored, .. } = self.pattern;
+    pub fn search(
+        &mut self,
+        mut start: usize,
+        last_end: Option<usize>,
+    ) -> Result<Option<Range<usize>>, Stop> {
+        let Pattern {
+            items,
+            first,
+            is_anchored,
+            ..
+        } = self.pattern;
         while start <= self.text.len() {
             if let Some(first) = first.as_ref().filter(|_| !is_anchored) {
                 let skipped = self.text[start..].iter().position(|&byte| first.has(byte));
@@ -59,7 +73,9 @@ impl<'a> Matcher<'a> {
     /// Whether it is worth trying the items here.
     #[inline(always)]
     fn may_start(&self, items: &[Item], at: usize) -> bool {
-        let ([Item::Close(_), next, ..] | [next, ..]) = items else { return true };
+        let ([Item::Close(_), next, ..] | [next, ..]) = items else {
+            return true;
+        };
         match next {
             Item::Byte(byte) => self.text.get(at) == Some(byte),
             Item::One(set) | Item::Longest(set, 1) | Item::Run(set, 1) => self.has(set, at),
@@ -69,7 +85,12 @@ impl<'a> Matcher<'a> {
     }
 
     /// Where a match of the items ends that starts at `at`.
-    fn rest(&mut self, mut items: &[Item], mut at: usize, depth: u32) -> Result<Option<usize>, Stop> {
+    fn rest(
+        &mut self,
+        mut items: &[Item],
+        mut at: usize,
+        depth: u32,
+    ) -> Result<Option<usize>, Stop> {
         if depth == MAX_DEPTH {
             return Err(Stop::Mistake(Mistake::TooComplex));
         } else if self.steps < 0 {
@@ -116,7 +137,9 @@ impl<'a> Matcher<'a> {
                         (at, self.steps) = (at + 1, self.steps - 1);
                     }
                 }
-                Item::Open(index) | Item::Position(index) => self.spans[usize::from(index)][0] = at as u32,
+                Item::Open(index) | Item::Position(index) => {
+                    self.spans[usize::from(index)][0] = at as u32
+                }
                 Item::Close(index) => self.spans[usize::from(index)][1] = at as u32,
                 Item::Repeat(index) => {
                     let earlier = self.captured(index.into());
@@ -129,7 +152,11 @@ impl<'a> Matcher<'a> {
                 Item::Balanced(opening, closing) if text.get(at) == Some(&opening) => {
                     let mut open = 1;
                     let len = text[at + 1..].iter().position(|&byte| {
-                        open += if byte == closing { -1 } else { i32::from(byte == opening) };
+                        open += if byte == closing {
+                            -1
+                        } else {
+                            i32::from(byte == opening)
+                        };
                         open == 0
                     });
                     self.steps -= len.unwrap_or(text.len() - at) as i64;

@@ -26,8 +26,12 @@ static FUNCTIONS: &[Native] = &[
     Native::new("format", format::format),
     Native::new("gmatch", search::gmatch),
     Native::new("gsub", search::gsub),
-    Native::new("len", |call| call.bytes(1).and_then(|text| call.give(text.len()))),
-    Native::new("lower", |call| transform(call, <[u8]>::make_ascii_lowercase)),
+    Native::new("len", |call| {
+        call.bytes(1).and_then(|text| call.give(text.len()))
+    }),
+    Native::new("lower", |call| {
+        transform(call, <[u8]>::make_ascii_lowercase)
+    }),
     Native::new("match", search::r#match),
     Native::new("pack", pack::pack),
     Native::new("packsize", pack::packsize),
@@ -35,7 +39,9 @@ static FUNCTIONS: &[Native] = &[
     Native::new("reverse", |call| transform(call, <[u8]>::reverse)),
     Native::new("sub", sub).known_as(Builtin::Sub),
     Native::new("unpack", pack::unpack),
-    Native::new("upper", |call| transform(call, <[u8]>::make_ascii_uppercase)),
+    Native::new("upper", |call| {
+        transform(call, <[u8]>::make_ascii_uppercase)
+    }),
 ];
 
 static METAMETHODS: &[Native] = &[
@@ -59,11 +65,27 @@ pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
 
 fn arithmetic(call: &mut Call, event: Event) -> Result<Reply> {
     let (a, b) = (call.arg(1), call.arg(2));
-    call.cx.charge_fuel([a, b].iter().filter_map(|value| value.as_string()).map(|text| u64::from(text.len) / 16).sum())?;
-    let result = match (a.to_number().zip(b.to_number()), call.state().metamethod(b, event)) {
+    call.cx.charge_fuel(
+        [a, b]
+            .iter()
+            .filter_map(|value| value.as_string())
+            .map(|text| u64::from(text.len) / 16)
+            .sum(),
+    )?;
+    let result = match (
+        a.to_number().zip(b.to_number()),
+        call.state().metamethod(b, event),
+    ) {
         (Some((x, y)), _) => operators::apply(call.cx, event, x.into(), y.into())?,
         (_, Some(method)) if b.as_string().is_none() => call::call(call.cx, method, &[a, b])?,
-        _ => return Err(call.error(format!("attempt to {} a '{}' with a '{}'", event.name(), a.type_name(), b.type_name()))),
+        _ => {
+            return Err(call.error(format!(
+                "attempt to {} a '{}' with a '{}'",
+                event.name(),
+                a.type_name(),
+                b.type_name()
+            )));
+        }
     };
     call.give(result)
 }
@@ -80,7 +102,11 @@ fn start_offset(position: i64, len: usize) -> usize {
 
 #[inline]
 fn slice(first: i64, last: i64, len: usize) -> Range<usize> {
-    let end = if last < 0 { (len as i64 + last + 1).max(0) } else { last.min(len as i64) } as usize;
+    let end = if last < 0 {
+        (len as i64 + last + 1).max(0)
+    } else {
+        last.min(len as i64)
+    } as usize;
     start_offset(first, len).min(end)..end
 }
 
@@ -98,14 +124,20 @@ fn byte(call: &mut Call) -> Result<Reply> {
     call.cx.charge_fuel(bytes.len() as u64 / 4)?;
     let results = &mut call.state().results;
     results.set(&[]);
-    bytes.iter().for_each(|&byte| results.push(Value::Int(byte.into())));
+    bytes
+        .iter()
+        .for_each(|&byte| results.push(Value::Int(byte.into())));
     call.give_list()
 }
 
 fn char(call: &mut Call) -> Result<Reply> {
     call.give_built(|call, out| {
         for position in 1..=call.args.len() {
-            out.push(call.int(position)?.try_into().map_err(|_| call.bad(position, "value out of range"))?);
+            out.push(
+                call.int(position)?
+                    .try_into()
+                    .map_err(|_| call.bad(position, "value out of range"))?,
+            );
         }
         Ok(())
     })

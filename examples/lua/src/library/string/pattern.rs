@@ -66,7 +66,10 @@ const CLASSES: [(u8, Set); 11] = [
     (b'd', Set::of(&[(b'0', b'9')])),
     (b'g', Set::of(&[(b'!', b'~')])),
     (b'l', Set::of(&[(b'a', b'z')])),
-    (b'p', Set::of(&[(b'!', b'/'), (b':', b'@'), (b'[', b'`'), (b'{', b'~')])),
+    (
+        b'p',
+        Set::of(&[(b'!', b'/'), (b':', b'@'), (b'[', b'`'), (b'{', b'~')]),
+    ),
     (b's', Set::of(&[(b'\t', b'\r'), (b' ', b' ')])),
     (b'u', Set::of(&[(b'A', b'Z')])),
     (b'w', Set::of(&[(b'a', b'z'), (b'A', b'Z'), (b'0', b'9')])),
@@ -98,7 +101,10 @@ impl Set {
     }
 
     fn is_apart_from(self, other: Self) -> bool {
-        self.0.iter().zip(other.0).all(|(own, other)| own & other == 0)
+        self.0
+            .iter()
+            .zip(other.0)
+            .all(|(own, other)| own & other == 0)
     }
 
     fn inverted(self) -> Self {
@@ -106,7 +112,10 @@ impl Set {
     }
 
     fn escaped(letter: u8) -> Self {
-        match CLASSES.iter().find(|class| class.0 == letter.to_ascii_lowercase()) {
+        match CLASSES
+            .iter()
+            .find(|class| class.0 == letter.to_ascii_lowercase())
+        {
             Some((_, set)) if letter.is_ascii_uppercase() => set.inverted(),
             Some(&(_, set)) => set,
             None => Self::of(&[(letter, letter)]),
@@ -114,7 +123,11 @@ impl Set {
     }
 
     fn only_byte(self) -> Option<u8> {
-        let word = self.0.iter().position(|&word| word != 0).filter(|_| self.0.iter().map(|word| word.count_ones()).sum::<u32>() == 1)?;
+        let word = self
+            .0
+            .iter()
+            .position(|&word| word != 0)
+            .filter(|_| self.0.iter().map(|word| word.count_ones()).sum::<u32>() == 1)?;
         Some((word * 64) as u8 + self.0[word].trailing_zeros() as u8)
     }
 }
@@ -145,7 +158,12 @@ impl Pattern {
     pub fn parse(mut text: &[u8], can_anchor: bool) -> Self {
         let is_anchored = can_anchor && text.starts_with(b"^");
         text = &text[usize::from(is_anchored)..];
-        let mut pattern = Self { items: Vec::with_capacity(text.len()), captures: Vec::new(), is_anchored, first: None };
+        let mut pattern = Self {
+            items: Vec::with_capacity(text.len()),
+            captures: Vec::new(),
+            is_anchored,
+            first: None,
+        };
         while !text.is_empty() && !matches!(pattern.items.last(), Some(Item::Mistake(_))) {
             let item = pattern.item(&mut text).unwrap_or_else(Item::Mistake);
             pattern.items.push(item);
@@ -160,9 +178,14 @@ impl Pattern {
             }
             (first, always_matches) = match *item {
                 Item::Open(_) | Item::Close(_) | Item::Position(_) => (first, always_matches),
-                Item::Byte(byte) | Item::Balanced(byte, _) => (Some(Set::of(&[(byte, byte)])), false),
+                Item::Byte(byte) | Item::Balanced(byte, _) => {
+                    (Some(Set::of(&[(byte, byte)])), false)
+                }
                 Item::One(set) | Item::Longest(set, 1) | Item::Run(set, 1) => (Some(set), false),
-                Item::Optional(set) | Item::Longest(set, _) | Item::Run(set, _) | Item::Shortest(set) => (first.map(|first| first.with(set)), always_matches),
+                Item::Optional(set)
+                | Item::Longest(set, _)
+                | Item::Run(set, _)
+                | Item::Shortest(set) => (first.map(|first| first.with(set)), always_matches),
                 _ => (None, false),
             };
         }
@@ -172,7 +195,9 @@ impl Pattern {
     fn item(&mut self, text: &mut &[u8]) -> Result<Item, Mistake> {
         let count = self.captures.len() as u8;
         let (item, len) = match **text {
-            [b'(', ..] if self.captures.len() == MAX_CAPTURES => return Err(Mistake::TooManyCaptures),
+            [b'(', ..] if self.captures.len() == MAX_CAPTURES => {
+                return Err(Mistake::TooManyCaptures);
+            }
             [b'(', b')', ..] => {
                 self.captures.push(Capture::Position);
                 (Item::Position(count), 2)
@@ -182,7 +207,11 @@ impl Pattern {
                 (Item::Open(count), 1)
             }
             [b')', ..] => {
-                let index = self.captures.iter().rposition(|&capture| capture == Capture::Unfinished).ok_or(Mistake::NothingToClose)?;
+                let index = self
+                    .captures
+                    .iter()
+                    .rposition(|&capture| capture == Capture::Unfinished)
+                    .ok_or(Mistake::NothingToClose)?;
                 self.captures[index] = Capture::Text;
                 (Item::Close(index as u8), 1)
             }
@@ -194,11 +223,13 @@ impl Pattern {
                 (Item::Frontier(bracketed(text)?), 0)
             }
             [b'%', b'f', ..] => return Err(Mistake::FrontierWithoutSet),
-            [b'%', digit @ b'0'..=b'9', ..] => match self.captures.get(usize::from(digit.wrapping_sub(b'1'))) {
-                Some(Capture::Text) => (Item::Repeat(digit - b'1'), 2),
-                Some(Capture::Position) => (Item::One(Set::default()), 2),
-                _ => return Err(Mistake::NoSuchCapture(digit - b'0')),
-            },
+            [b'%', digit @ b'0'..=b'9', ..] => {
+                match self.captures.get(usize::from(digit.wrapping_sub(b'1'))) {
+                    Some(Capture::Text) => (Item::Repeat(digit - b'1'), 2),
+                    Some(Capture::Position) => (Item::One(Set::default()), 2),
+                    _ => return Err(Mistake::NoSuchCapture(digit - b'0')),
+                }
+            }
             _ => Self::repeated(text)?,
         };
         *text = &text[len..];

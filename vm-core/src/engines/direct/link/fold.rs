@@ -232,11 +232,21 @@ impl Folder<'_> {
     /// The next tier may be offered a frame before its locals are set, unless a failure would drop them.
     fn prologue(&mut self) {
         let (spec, code) = (self.spec, self.code);
-        let (slot, locals) = (self.function.signature().params.len(), code.named_locals(spec));
+        let (slot, locals) = (
+            self.function.signature().params.len(),
+            code.named_locals(spec),
+        );
         if spec.has_call_info && locals[slot..].iter().all(|&ty| spec.default_bits(ty) == 0) {
-            self.has_polled = self.settings.instrumentation.polls && code.polls_at(0) && !code.instructions[0].is_target();
+            self.has_polled = self.settings.instrumentation.polls
+                && code.polls_at(0)
+                && !code.instructions[0].is_target();
             let (slot, count) = (slot as u32, (locals.len() - slot) as u32);
-            return self.emit(Work::Glue(Glue::Enter { slot, count, counts: self.settings.tiering, polls: self.has_polled }));
+            return self.emit(Work::Glue(Glue::Enter {
+                slot,
+                count,
+                counts: self.settings.tiering,
+                polls: self.has_polled,
+            }));
         }
         let counts_late = self.spec.owns || self.spec.has_call_info;
         if !counts_late {
@@ -304,7 +314,10 @@ impl Folder<'_> {
             self.emit(Work::Glue(Glue::CountIteration));
         }
         let instrumentation = self.settings.instrumentation;
-        if instrumentation.polls && self.code.polls_at(self.index) && !core::mem::take(&mut self.has_polled) {
+        if instrumentation.polls
+            && self.code.polls_at(self.index)
+            && !core::mem::take(&mut self.has_polled)
+        {
             self.emit(Work::Glue(Glue::Poll));
         }
         if instrumentation.fuel && instruction.starts_block() {
@@ -392,7 +405,9 @@ impl Folder<'_> {
                 ..
             } = self.pending.remove(position);
             match (enum_type, source) {
-                (Some(ty), Source::Slot(from)) if is_borrowed => self.emit(Work::Glue(Glue::CopyEnum { from, to: home, ty })),
+                (Some(ty), Source::Slot(from)) if is_borrowed => {
+                    self.emit(Work::Glue(Glue::CopyEnum { from, to: home, ty }))
+                }
                 (Some(_), _) => self.move_to(MOVE_ENUM, Class::Enum, source, home),
                 (None, _) => self.copy(source, home),
             }

@@ -213,10 +213,19 @@ impl Writer<'_> {
                 self.handler(glue::fill);
                 self.buffer.put(glue::Fill { slot, count, bits });
             }
-            Glue::Enter { slot, count, counts, polls } => {
+            Glue::Enter {
+                slot,
+                count,
+                counts,
+                polls,
+            } => {
                 self.handler(glue::ENTER[usize::from(counts)][usize::from(polls)]);
                 let call_info = byte_offset(self.code.call_info_slot());
-                self.buffer.put(glue::Enter { start: byte_offset(slot), end: byte_offset(slot + count), call_info });
+                self.buffer.put(glue::Enter {
+                    start: byte_offset(slot),
+                    end: byte_offset(slot + count),
+                    call_info,
+                });
                 // It skips these when they have nothing to do.
                 #[cfg(native)]
                 if counts {
