@@ -21,7 +21,7 @@ cross_cargo() {
 }
 
 check() {
-    cross_cargo check --package opforge --package lox \
+    cross_cargo check --package opforge --package lox --package opforge-lua \
         --target x86_64-unknown-linux-gnu --target aarch64-apple-darwin --target x86_64-pc-windows-msvc
 }
 
@@ -38,21 +38,28 @@ no_std() {
     done
 }
 
-# Each program must print and end as it does here. `--invoke` prints the status last.
-wasm32() {
-    local program engine expected status
-    cross_cargo rustc --package lox-on-wasm32 --target wasm32-unknown-unknown --crate-type cdylib
-    cargo build --quiet --package lox
-    find_opforge
-    for program in tests/wasm32/endless.lox benches/lox/held-out/{parser,scheduler,trees}.lox; do
+# inside_opforge GUEST "COMMAND" PROGRAM...: each must print and end as the command has it. `--invoke` prints the status last.
+inside_opforge() {
+    local guest=$1 program engine expected status native
+    read -ra native <<<"$2"
+    cross_cargo rustc --package guests-on-wasm32 --features "$guest" --target wasm32-unknown-unknown --crate-type cdylib
+    for program in "${@:3}"; do
         status=0
-        expected=$(target/debug/lox "$program" 2>/dev/null) || status=$?
+        expected=$("${native[@]}" <"$program" 2>/dev/null) || status=$?
         for engine in 0 1 2 3; do
-            "${opforge[@]}" run --invoke run "$built/wasm32-unknown-unknown/debug/lox_on_wasm32.wasm" "$engine" \
+            "${opforge[@]}" run --invoke "$guest" "$built/wasm32-unknown-unknown/debug/guests_on_wasm32.wasm" "$engine" \
                 <"$program" | diff <(printf '%s\n' "$expected" "$status") -
         done
         echo "$program: the same on all four engines"
     done
+}
+
+wasm32() {
+    # With the features of the tests, so that nothing is built again after them.
+    cargo test --quiet --workspace --no-run
+    find_opforge
+    inside_opforge lox "target/debug/lox /dev/stdin" tests/wasm32/endless.lox benches/lox/held-out/{parser,scheduler,trees}.lox
+    inside_opforge lua "target/debug/opforge-lua -" tests/wasm32/*.lua
 }
 
 aarch64() {
@@ -85,7 +92,7 @@ for part; do
     case $part in
     check) step "check for Linux, macOS and Windows" check ;;
     no-std) step "no_std, as wasm32 inside opforge" no_std ;;
-    wasm32) step "Lox, as wasm32 inside opforge" wasm32 ;;
+    wasm32) step "Lox and Lua, as wasm32 inside opforge" wasm32 ;;
     aarch64) step "tests on AArch64" aarch64 ;;
     aarch64-brief) step "the main suites on AArch64" aarch64_brief ;;
     aarch64-workloads) step "workloads on AArch64" aarch64_workloads ;;

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Records the profiles that the two tables name. The benchmark's headlines are of programs that no profile has seen,
-# so never add one that is in HELD_OUT of benches/harness/programs.py, or in benches/lox/held-out.
+# Records the profiles that the three tables name. The benchmark's headlines are of programs that no profile has seen,
+# so never add one that is in HELD_OUT of benches/harness/programs.py, or in a folder named held-out.
 #
-# OPFORGE and LOX are the commands to record with (default: release builds).
+# OPFORGE, LOX and OPFORGE_LUA are the commands to record with (default: release builds).
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-if [ -z "${OPFORGE:-}" ] || [ -z "${LOX:-}" ]; then cargo build --quiet --release -p opforge -p lox; fi
+[[ ${OPFORGE:-} && ${LOX:-} && ${OPFORGE_LUA:-} ]] || cargo build --quiet --release -p opforge -p lox -p opforge-lua
 built=${OPFORGE_WORKLOADS:-$cache/workloads}
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
@@ -24,3 +24,8 @@ for program in benches/lox/*.lox; do
     "${LOX:-target/release/lox}" --engine direct --profile "$scratch/lox" "$program" >/dev/null
 done
 mv "$scratch/lox" examples/lox/opcodes.profile
+
+for program in benches/lua/*.lua; do
+    "${OPFORGE_LUA:-target/release/opforge-lua}" --profile "$scratch/lua" "$program" 0.05 >/dev/null
+done
+mv "$scratch/lua" examples/lua/opcodes.profile

@@ -6,6 +6,7 @@
 pub mod assembler;
 pub mod binary;
 pub mod lox;
+pub mod lua;
 pub mod profile;
 pub mod table;
 pub mod verifier;

@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 use std::path::Path;
 
 use fastrand::Rng;
-use opforge_fuzz::{assembler, binary, lox, profile, table, verifier};
+use opforge_fuzz::{assembler, binary, lox, lua, profile, table, verifier};
 
 /// Pieces that are often mishandled, whatever the language.
 const AWKWARD: &[&str] = &[
@@ -110,10 +110,8 @@ fn assembly_text() {
     damaged_seeds("assembler", assembler::check, 400);
 }
 
-#[test]
-fn stored_units() {
-    let seed = include_bytes!("../seeds/binary/version-1.unit");
-    assert!(accepts(binary::check, seed));
+fn damaged_bytes(seed: &[u8], check: fn(&[u8]) -> bool, rounds: u64) {
+    assert!(accepts(check, seed));
     let damaged = |round| {
         let (mut bytes, mut rng) = (seed.to_vec(), Rng::with_seed(round));
         for _ in 0..rng.usize(1..=3) {
@@ -124,10 +122,38 @@ fn stored_units() {
                 _ => bytes[at] = rng.u8(..16),
             }
         }
-        accepts(binary::check, &bytes)
+        accepts(check, &bytes)
     };
-    let verdicts: Vec<_> = (0..3000).map(damaged).collect();
+    let verdicts: Vec<_> = (0..rounds).map(damaged).collect();
     assert!(verdicts.contains(&true) && verdicts.contains(&false));
+}
+
+#[test]
+fn stored_units() {
+    damaged_bytes(
+        include_bytes!("../seeds/binary/version-1.unit"),
+        binary::check,
+        3000,
+    );
+}
+
+#[test]
+fn lua_programs() {
+    damaged_seeds("lua_source", lua::check_source, 200);
+}
+
+#[test]
+fn lua_chunks() {
+    damaged_bytes(
+        include_bytes!("../seeds/lua_chunk/version-1.luac"),
+        lua::check_chunk,
+        1000,
+    );
+}
+
+#[test]
+fn lua_patterns() {
+    damaged_seeds("lua_pattern", lua::check_pattern, 500);
 }
 
 #[test]

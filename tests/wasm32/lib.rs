@@ -1,4 +1,4 @@
-//! Lox as a WebAssembly module: a host with 32-bit pointers, whose call stack has no addresses.
+//! Lox or Lua as a WebAssembly module: a host with 32-bit pointers, whose call stack has no addresses.
 //!
 //! `scripts/cross.sh wasm32` builds it, and runs programs on it inside opforge.
 
@@ -6,8 +6,7 @@
 
 use std::io::{self, Read, Write};
 
-use lox::{Options, Session};
-use vm_core::{Config, Engine};
+use vm_core::Engine;
 
 #[link(wasm_import_module = "wasi_snapshot_preview1")]
 unsafe extern "C" {
@@ -45,20 +44,55 @@ impl Write for Stream {
     }
 }
 
-/// Runs the program on standard input, on the `nth` engine that is available, and gives the status
-/// that `lox` would.
-#[unsafe(no_mangle)]
-pub extern "C" fn run(nth: usize) -> u32 {
+fn engine(nth: usize) -> Engine {
     let mut engines = Engine::ALL.iter().filter(|engine| engine.is_available());
-    let options = Options {
-        config: Config::new().engine(*engines.nth(nth).expect("there are that many")),
-        ..Options::default()
-    };
-    let source = io::read_to_string(Stream(0)).expect("the program is text");
-    let result = Session::new(&options, Stream(1)).and_then(|mut session| session.run(&source));
-    let Err(error) = result else { return 0 };
+    *engines.nth(nth).expect("there are that many")
+}
+
+fn program() -> String {
+    io::read_to_string(Stream(0)).expect("the program is text")
+}
+
+fn complain(error: &dyn std::error::Error) {
     if let Some(message) = error.to_string().lines().next() {
         writeln!(Stream(2), "{message}").expect("standard error is open");
     }
-    error.exit_code().into()
+}
+
+/// Runs the program on standard input, on the `nth` engine that is available, and gives the status
+/// that `lox` would.
+#[cfg(feature = "lox")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lox(nth: usize) -> u32 {
+    let options = lox::Options {
+        config: vm_core::Config::new().engine(engine(nth)),
+        ..lox::Options::default()
+    };
+    let result =
+        lox::Session::new(&options, Stream(1)).and_then(|mut session| session.run(&program()));
+    result
+        .inspect_err(|error| complain(error))
+        .map_or_else(|error| error.exit_code().into(), |()| 0)
+}
+
+/// The same for `opforge-lua`.
+#[cfg(feature = "lua")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua(nth: usize) -> u32 {
+    use opforge_lua::{Lua, LuaString, Options, StdLib};
+
+    let redirect = r#"local write = ...
+        function print(...)
+          local texts = table.pack(...)
+          for i = 1, texts.n do texts[i] = tostring(texts[i]) end
+          write(table.concat(texts, "\t") .. "\n")
+        end"#;
+    let result =
+        Lua::with(Options::new().libraries(StdLib::all()).engine(engine(nth))).and_then(|lua| {
+            let write = lua
+                .create_function(|_, text: LuaString| Ok(Stream(1).write_all(text.as_bytes())?))?;
+            lua.load(redirect).call::<()>(write)?;
+            lua.load(&program()).set_name("=stdin").exec()
+        });
+    result.inspect_err(|error| complain(error)).is_err().into()
 }

@@ -9,7 +9,8 @@ use super::choose::TRANSIENT;
 use crate::Machine;
 use crate::engines::EngineTables;
 use crate::engines::direct::format::{FOLDED_INPUTS, Mode, Variant, resumes_in_place};
-use crate::engines::direct::link::fold::{self, Item, Work};
+use crate::engines::direct::link::fold;
+use crate::engines::direct::link::item::{Extent, Item, Work};
 use crate::engines::direct::spec_of;
 use crate::engines::interpreter::{Instrumentation, lasting_properties};
 use crate::runtime::{Context, Function, HostContext};
@@ -82,7 +83,7 @@ fn profile(context: &Context) -> Option<Profile> {
             spec,
             catalogue,
             function,
-            fold::Extent {
+            Extent {
                 instructions: 0..executed.len() as u32,
                 is_side: false,
             },

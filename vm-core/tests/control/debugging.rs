@@ -1,6 +1,7 @@
 //! Hooks, breakpoints, and frames from the host.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 
 use vm_core::{Config, Error, ErrorKind, Event, FiberState, Hooks, Local, Trap, Vm};
 
@@ -73,6 +74,34 @@ fn hooks_report_calls_returns_and_lines() {
         assert_eq!(
             events,
             "Call@30 Line@30 Call@20 Line@20 Line@21 Call*@10 Line*@10 Line*@11 Return*@11 Line@31 Line@32 Return@32"
+        );
+    });
+}
+
+#[test]
+fn a_return_hook_sees_the_results_and_every_frame() {
+    on_every_engine(|config| {
+        let (result, events) = debug(
+            &config,
+            ("main", 1),
+            |cx, _| cx.set_hooks(None, Hooks::new().returns()).unwrap(),
+            |cx, _| {
+                let mut offsets = Vec::new();
+                cx.visit_frames(None, |_, offset| {
+                    offsets.push(offset);
+                    ControlFlow::Continue(())
+                })?;
+                assert!(offsets == [11, 30] || offsets == [32], "{offsets:?}");
+                assert_eq!(
+                    (cx.returned::<i32>(), cx.returned::<f64>()),
+                    (vec![1], vec![])
+                );
+                Ok(())
+            },
+        );
+        assert_eq!(
+            (result.unwrap(), events.as_str()),
+            (1, "Return*@11 Return@32")
         );
     });
 }

@@ -52,6 +52,22 @@ fn a_fiber_grows_and_suspends_at_any_depth() {
 }
 
 #[test]
+fn a_limit_on_all_fibers_together_is_a_stack_overflow() {
+    let text = "fn down 1 1 | int 0 | get 0 | less | jump_unless bottom | get 0 | int -1 | add | call down | return
+        bottom: | int 0 | yield | return";
+    with(text, |program| {
+        let (down, vm) = (program.entry("down"), &mut program.vm);
+        vm.set_fiber_bytes_limit(1 << 20);
+        let failure = (0..1000).find_map(|_| {
+            let fiber = vm.spawn(down).unwrap();
+            vm.resume(fiber, Value::Int(500)).err()
+        });
+        assert_eq!(failure.unwrap().trap(), Some(&Trap::StackOverflow));
+        assert!((1 << 20..2 << 20).contains(&vm.fiber_bytes()));
+    });
+}
+
+#[test]
 fn a_callee_can_suspend_in_the_middle_of_a_row() {
     let text = "fn pass 1 1 | get 0 | yield | return | fn body 1 1 | get 0 | int 100 | twice pass | return
         fn main 0 1 | spawn body | dup | int 1 | resume | note | dup | int 2 | resume | note | int 3 | resume | return";

@@ -1,4 +1,4 @@
-//! Loops in semantics.
+//! Loops and cold paths in semantics.
 
 use crate::borrowing::{Op, load};
 use crate::common::on_every_engine;
@@ -61,4 +61,17 @@ fn a_loop_that_the_macro_can_not_lower_is_a_stub() {
         .filter(|op| op.spec().stub.is_some())
         .collect();
     assert_eq!(stubs, [&Op::Attach, &Op::Root, &Op::Triangle]);
+}
+
+#[test]
+fn a_cold_path_changes_nothing_but_speed() {
+    let text =
+        ".function f (i32) -> (i32) | .local i32 | get 0 | count_coldly 1 | get 1 | add | return";
+    on_every_engine(|config| {
+        let mut drawn = Vec::new();
+        let (mut vm, instance) = load(&config, text, &mut drawn, &|_, _| Ok(()));
+        let f = instance.find("f").unwrap();
+        let results = [-5, 1, 2, 1, -5].map(|a| vm.call::<i32, i32>(f, a).unwrap());
+        assert_eq!(results, [-4, 11, 21, 11, -4]);
+    });
 }

@@ -3,7 +3,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::fold::{Item, Work};
+use super::item::{Item, Work};
 use crate::engines::direct::catalogue::Catalogue;
 use crate::engines::direct::handlers::Group;
 

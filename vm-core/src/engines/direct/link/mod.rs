@@ -5,6 +5,7 @@
 mod assigned;
 pub mod fold;
 mod fuse;
+pub mod item;
 mod region;
 mod threaded;
 

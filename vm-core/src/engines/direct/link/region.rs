@@ -8,8 +8,9 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::fold::{self, Extent, Folded, Glue, Homes, Item, OBSERVABLE, Pending, Source, Work};
+use super::fold::{self, OBSERVABLE};
 use super::fuse::fuse;
+use super::item::{Extent, Folded, Glue, Homes, Item, Pending, Source, Work};
 use crate::Word;
 use crate::engines::direct::catalogue::Catalogue;
 use crate::engines::direct::format::{self, FOLDED_INPUTS, Form, LONGEST_GROUP, Mode};

@@ -9,7 +9,7 @@ use alloc::collections::BTreeMap;
 use core::cell::RefCell;
 use core::ops::Range;
 
-use super::fold::{Extent, Pending, Source};
+use super::item::{Extent, Pending, Source};
 use super::region::{self, Landings, Region};
 use crate::engines::direct::catalogue::Catalogue;
 use crate::engines::interpreter::lasting_properties;
