@@ -41,8 +41,8 @@ fn grow_slowly(cx: &mut Cx, out: &mut Vec<u8>, more: usize) -> Result<()> {
     if len > MAX_LEN {
         return Err(fail::at_level(cx, 1, "resulting string too large"));
     }
-    cx.charge_fuel(len as u64 / 64)?;
     reserve(cx, len)?;
+    cx.charge_fuel(len as u64 / 64)?;
     Ok(out.try_reserve(more).map_err(|_| OutOfMemory)?)
 }
 
