@@ -19,6 +19,15 @@ pub struct EngineOptions {
     /// Calls before `tiered` compiles a function (a loop takes ten times as many turns), or runs before `inline` copies a block
     #[arg(long, value_name = "N")]
     threshold: Option<u32>,
+    /// Calls and turns that compiled code records before `tiered` compiles it for the paths that it took
+    #[arg(long, value_name = "N")]
+    speculate_after: Option<u32>,
+    /// Make `tiered` compile a function only once, with every path
+    #[arg(long)]
+    no_speculation: bool,
+    /// Leave speculative code at random too
+    #[arg(long)]
+    stress_exits: bool,
     /// Make `direct` run each instruction on its own, without folding operands
     #[arg(long)]
     no_fold: bool,
@@ -34,9 +43,12 @@ impl EngineOptions {
     pub fn config(&self) -> Config {
         let config = Config::new()
             .engine(self.engine)
+            .speculation(!self.no_speculation)
+            .stress_exits(self.stress_exits)
             .fold(!self.no_fold)
             .superinstructions(!self.no_superinstructions)
             .guard_pages(!self.no_guard_pages);
+        let config = set(config, Config::speculate_after, self.speculate_after);
         set(config, Config::jit_threshold, self.threshold)
     }
 }

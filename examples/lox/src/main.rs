@@ -32,6 +32,15 @@ struct Arguments {
     /// Calls before `tiered` compiles a function; a loop takes ten times as many turns
     #[arg(long, value_name = "N")]
     jit_threshold: Option<u32>,
+    /// Calls and turns that compiled code records before `tiered` compiles it for the paths that it took
+    #[arg(long, value_name = "N")]
+    speculate_after: Option<u32>,
+    /// Make `tiered` compile a function only once, with every path
+    #[arg(long)]
+    no_speculation: bool,
+    /// Leave speculative code at random too
+    #[arg(long)]
+    stress_exits: bool,
     /// Give every instruction a dispatch of its own
     #[arg(long)]
     no_fold: bool,
@@ -68,6 +77,8 @@ impl Arguments {
     fn options(&self) -> Options {
         let mut config = Config::new()
             .checking(self.checking)
+            .speculation(!self.no_speculation)
+            .stress_exits(self.stress_exits)
             .fold(!self.no_fold)
             .superinstructions(!self.no_superinstructions)
             .count_dispatches(self.count_dispatches)
@@ -82,6 +93,9 @@ impl Arguments {
         }
         if let Some(fuel) = self.fuel {
             config = config.fuel(fuel);
+        }
+        if let Some(count) = self.speculate_after {
+            config = config.speculate_after(count);
         }
         if let Some(threshold) = self.jit_threshold {
             config = config.jit_threshold(threshold);

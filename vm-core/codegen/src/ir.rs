@@ -152,7 +152,7 @@ impl Op {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct InstFlags: u8 {
+    pub struct InstFlags: u16 {
         /// Seldom runs.
         const COLD = 1;
         /// The result will be needed after a call, so it is best stored at once.
@@ -169,6 +169,8 @@ bitflags::bitflags! {
         const HANDLER = 64;
         /// The head of a loop within one opcode, around which temporaries live.
         const INNER_LOOP = 128;
+        /// A label that other code of the same function jumps to, with every variable in its slot.
+        const SIDE_ENTRY = 256;
     }
 }
 
@@ -213,7 +215,7 @@ pub struct Call {
     pub through_frame: bool,
     /// The slots between this frame and the callee's.
     pub shift: u32,
-    /// The caller's number for the guest function, if it is known and was not yet compiled.
+    /// The caller's number for the guest function, if it is known and may yet get other code.
     pub awaited: Option<NonZeroUsize>,
     /// What a call to the trap trampoline reports.
     pub fault: Option<u32>,

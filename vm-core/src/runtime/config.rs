@@ -12,6 +12,9 @@ const HOT_CALLS: u32 = 500;
 #[cfg(native)]
 const ITERATIONS_PER_CALL: u32 = 10;
 
+/// The default of `Config::speculate_after`.
+const RECORDED_RUNS: u32 = 500;
+
 /// The engine, limits and tools of a [`Vm`](crate::Vm). What is off costs nothing.
 ///
 /// ```
@@ -37,6 +40,9 @@ pub struct Config {
     pub(crate) jit_threshold: u32,
     loop_threshold: Option<u32>,
     pub(crate) loops_alone: bool,
+    pub(crate) speculation: bool,
+    pub(crate) speculate_after: u32,
+    pub(crate) stress_exits: bool,
     pub(crate) fold: bool,
     pub(crate) superinstructions: bool,
     pub(crate) perf_map: bool,
@@ -81,6 +87,9 @@ impl Config {
             jit_threshold: HOT_CALLS,
             loop_threshold: None,
             loops_alone: false,
+            speculation: true,
+            speculate_after: RECORDED_RUNS,
+            stress_exits: false,
             fold: true,
             superinstructions: true,
             perf_map: false,
@@ -184,6 +193,26 @@ impl Config {
     /// [`jit_threshold`](Self::jit_threshold), or the same if that is 0 or 1.
     pub fn loop_threshold(mut self, count: u32) -> Self {
         self.loop_threshold = Some(count);
+        self
+    }
+
+    /// Lets `tiered` compile hot code again, for only the paths that it has taken, as it does by default.
+    pub fn speculation(mut self, on: bool) -> Self {
+        self.speculation = on;
+        self
+    }
+
+    /// Sets how many calls and iterations a function's first machine code records before `tiered`
+    /// speculates: 500 by default. It also lowers [`jit_threshold`](Self::jit_threshold) to `count`.
+    pub fn speculate_after(mut self, count: u32) -> Self {
+        self.speculate_after = count;
+        self.jit_threshold = self.jit_threshold.min(count);
+        self
+    }
+
+    /// Makes speculative code also exit at random, from a fixed seed. It is meant for a machine's tests.
+    pub fn stress_exits(mut self, on: bool) -> Self {
+        self.stress_exits = on;
         self
     }
 

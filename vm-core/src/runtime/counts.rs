@@ -27,6 +27,11 @@ pub struct Counters {
     pub functions_compiled: u64,
     pub loops_compiled: u64,
     pub loops_entered: u64,
+    pub functions_speculated: u64,
+    pub recompilations: u64,
+    pub exits_taken: u64,
+    /// The state of the generator that chooses exits for `Config::stress_exits`.
+    pub stress: u64,
     pub instructions_stepped: u64,
     pub machine_code_bytes: u64,
     pub compile_time: Duration,

@@ -44,6 +44,8 @@ pub struct Function {
     pub interpreted: OnceCell<Box<dyn InterpretedCode>>,
     /// `native_entry` is its own machine code.
     pub is_compiled: Cell<bool>,
+    /// That code may yet be replaced.
+    pub is_provisional: Cell<bool>,
     /// Its machine code needs more than `FEW_SPILL_SLOTS`.
     pub spills_much: Cell<bool>,
     /// It has a breakpoint, so engines leave calls to it to the driver.
@@ -81,6 +83,7 @@ impl Function {
             memory: unit.memory,
             interpreted: OnceCell::new(),
             is_compiled: Cell::new(false),
+            is_provisional: Cell::new(false),
             spills_much: Cell::new(false),
             is_diverted: Cell::new(false),
             index,

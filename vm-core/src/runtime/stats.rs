@@ -28,6 +28,12 @@ pub struct Stats {
     pub compile_failure: Option<String>,
     /// How often a running loop moved from the interpreter into compiled code.
     pub loops_entered: u64,
+    /// The compiled functions that have been compiled again, for the paths that they took.
+    pub functions_speculated: u64,
+    /// How often that code was left, for a path that it lacks.
+    pub exits_taken: u64,
+    /// How often it was replaced because of that.
+    pub recompilations: u64,
     /// The instructions that ran one at a time, outside the engine, for hooks and breakpoints.
     pub instructions_stepped: u64,
     /// The fibers that exist.
@@ -69,6 +75,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             loops_compiled: state.counters.loops_compiled,
             compile_failure: state.counters.compile_failure.clone(),
             loops_entered: state.counters.loops_entered,
+            functions_speculated: state.counters.functions_speculated,
+            exits_taken: state.counters.exits_taken,
+            recompilations: state.counters.recompilations,
             instructions_stepped: state.counters.instructions_stepped,
             fibers: state.fibers.count() as u64,
             sequences_copied: state.counters.sequences_copied,
@@ -113,6 +122,9 @@ impl fmt::Display for Stats {
         let unless_zero = [
             ("loops compiled alone", self.loops_compiled, ""),
             ("loops entered", self.loops_entered, ""),
+            ("functions speculated", self.functions_speculated, ""),
+            ("exits taken", self.exits_taken, ""),
+            ("recompilations", self.recompilations, ""),
             ("instructions stepped", self.instructions_stepped, ""),
             ("fibers", self.fibers, ""),
             ("sequences copied", self.sequences_copied, ""),

@@ -195,7 +195,8 @@ impl Allocator<'_> {
             self.complete(jump, agreed.clone(), target, section);
         }
         let is_handler = inst.flags.contains(InstFlags::HANDLER);
-        if is_handler || self.plan.enters_loops && inst.flags.contains(InstFlags::LOOP_HEAD) {
+        let is_side = inst.flags.contains(InstFlags::SIDE_ENTRY);
+        if is_handler || is_side || self.plan.enters_loops && inst.flags.contains(InstFlags::LOOP_HEAD) {
             let entry = self.asm.block();
             self.asm.place(entry, Section::Cold);
             self.asm.open(entry);
@@ -204,6 +205,8 @@ impl Allocator<'_> {
             self.asm.close(None, Some(target));
             let entries = if is_handler {
                 &mut self.work.handler_entries
+            } else if is_side {
+                &mut self.work.side_entries
             } else {
                 &mut self.work.loop_entries
             };

@@ -60,6 +60,8 @@ pub struct Workspace {
     pub loop_entries: Vec<(u32, BlockId)>,
     /// The same for each handler.
     pub handler_entries: Vec<(u32, BlockId)>,
+    /// And for each side entry.
+    pub side_entries: Vec<(u32, BlockId)>,
 }
 
 struct Allocator<'a> {
@@ -151,6 +153,7 @@ impl Workspace {
         self.spills.clear();
         self.loop_entries.clear();
         self.handler_entries.clear();
+        self.side_entries.clear();
     }
 }
 

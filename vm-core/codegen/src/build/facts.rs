@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::arithmetic::Test;
+use super::tags::{Tags, TagsId};
 use crate::ir::{Inst, Op, Value};
 use crate::primitive::{Binary, Condition};
 
@@ -11,22 +12,30 @@ const REACH: usize = 40;
 /// How deep two expressions are compared.
 const DEPTH: u32 = 4;
 
-/// A set of facts: one past the index of its newest, which links to the rest.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Known(u32);
+/// What holds on one path.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Known {
+    /// One past the index of its newest fact, which links to the rest.
+    newest: u32,
+    pub tags: TagsId,
+    /// The opcode has changed nothing so far, so it could start again.
+    pub is_pristine: bool,
+}
 
 struct Fact {
     test: Test,
     /// If it is present, the fact is instead that this temporary is `test.a & test.b`.
     masked: Option<Value>,
     position: u32,
-    rest: Known,
+    /// As `Known::newest`.
+    rest: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Facts {
     all: Vec<Fact>,
     pub current: Known,
+    pub tags: Tags,
     /// Temporaries that hold a certain constant unless a cold path has run, oldest first.
     expected: Vec<(Value, u64)>,
 }
@@ -35,6 +44,7 @@ impl Facts {
     pub fn reset(&mut self) {
         self.all.clear();
         self.expected.clear();
+        self.tags.reset();
         self.current = Known::default();
     }
 
@@ -42,39 +52,47 @@ impl Facts {
         self.expected.push((temporary, bits));
     }
 
-    fn newest(&self, known: Known) -> Option<&Fact> {
-        self.all.get((known.0 as usize).checked_sub(1)?)
+    fn newest(&self, link: u32) -> Option<&Fact> {
+        self.all.get((link as usize).checked_sub(1)?)
     }
 
     #[inline]
     fn recent(&self) -> impl Iterator<Item = &Fact> {
-        core::iter::successors(self.newest(self.current), |fact| self.newest(fact.rest)).take(REACH)
+        core::iter::successors(self.newest(self.current.newest), |fact| self.newest(fact.rest)).take(REACH)
     }
 
     /// What holds on both of two paths.
-    pub fn common(&self, mut a: Known, mut b: Known) -> Known {
+    pub fn common(&mut self, a: Known, b: Known) -> Known {
+        Known {
+            newest: self.common_facts(a.newest, b.newest),
+            tags: self.tags.common(a.tags, b.tags),
+            is_pristine: a.is_pristine && b.is_pristine,
+        }
+    }
+
+    fn common_facts(&self, mut a: u32, mut b: u32) -> u32 {
         for _ in 0..REACH {
             if a == b {
                 return a;
             }
             let newer = if a > b { &mut a } else { &mut b };
-            *newer = self.all[newer.0 as usize - 1].rest;
+            *newer = self.all[*newer as usize - 1].rest;
         }
-        Known::default()
+        0
     }
 }
 
 impl Builder {
     /// What is known now, and that `test` holds.
     pub(super) fn known_with(&mut self, test: Test) -> Known {
-        let (position, rest) = (self.position(), self.facts.current);
-        self.facts.all.push(Fact {
-            test,
-            masked: None,
-            position,
-            rest,
-        });
-        Known(self.facts.all.len() as u32)
+        let tags = self.tags_with(test);
+        Known { tags, ..self.with_fact(test, None) }
+    }
+
+    fn with_fact(&mut self, test: Test, masked: Option<Value>) -> Known {
+        let (position, rest) = (self.position(), self.facts.current.newest);
+        self.facts.all.push(Fact { test, masked, position, rest });
+        Known { newest: self.facts.all.len() as u32, ..self.facts.current }
     }
 
     /// Drops all that is known, since slots have changed in a way that was not noted.
@@ -111,14 +129,7 @@ impl Builder {
                     a: value,
                     b: mask,
                 };
-                let (position, rest) = (self.position(), self.facts.current);
-                self.facts.all.push(Fact {
-                    test,
-                    masked: Some(result),
-                    position,
-                    rest,
-                });
-                self.facts.current = Known(self.facts.all.len() as u32);
+                self.facts.current = self.with_fact(test, Some(result));
             }
             result
         })
@@ -145,17 +156,22 @@ impl Builder {
         if !self.deduces {
             return None;
         }
-        let (now, b) = (self.position(), self.bits(test.b)?);
-        let equal = self.facts.recent().find(|fact| {
-            fact.masked.is_none()
-                && fact.test.condition == Condition::Eq
-                && !fact.test.b.is_variable()
-                && self.same((fact.test.a, fact.position), (test.a, now), 0)
-        })?;
-        Some(
-            test.condition
-                .evaluate(test.a.width(), self.bits(equal.test.b)?, b),
-        )
+        let b = self.bits(test.b)?;
+        Some(test.condition.evaluate(test.a.width(), self.proven_bits(test.a)?, b))
+    }
+
+    /// The constant that a test has shown `value` to be.
+    pub(super) fn proven_bits(&self, value: Value) -> Option<u64> {
+        let now = self.position();
+        self.known_tag(value).or_else(|| {
+            let equal = self.facts.recent().find(|fact| {
+                fact.masked.is_none()
+                    && fact.test.condition == Condition::Eq
+                    && !fact.test.b.is_variable()
+                    && self.same((fact.test.a, fact.position), (value, now), 0)
+            })?;
+            self.bits(equal.test.b)
+        })
     }
 
     /// The constant that `value` is, unless a cold path has run.
@@ -241,7 +257,10 @@ impl Builder {
 
     /// The constant that `variable` is known to hold, or else `variable`.
     #[inline]
-    pub fn known_value(&self, variable: Value) -> Value {
+    pub fn known_value(&mut self, variable: Value) -> Value {
+        if let Some(tag) = self.known_tag(variable) {
+            return self.constant(variable.width(), tag);
+        }
         match self.definition(variable, self.position()) {
             Some(inst) if matches!(inst.op, Op::Move) && !inst.args[0].is_variable() => {
                 inst.args[0]

@@ -25,11 +25,21 @@ enum Usual {
     Varies,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum LabelKind {
+    /// It belongs to one opcode's semantics.
+    #[default]
+    Inner,
+    /// It belongs to the bytecode.
+    Source,
+    /// Failed guards go there, and never come back.
+    Exit,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct LabelState {
-    jumps: u32,
-    /// It belongs to the bytecode, and not to one opcode's semantics.
-    in_source: bool,
+    pub jumps: u32,
+    pub kind: LabelKind,
     reached_hot: bool,
     known: Known,
 }
@@ -43,19 +53,19 @@ impl Builder {
 
     pub fn source_label(&mut self) -> Label {
         let label = self.label();
-        self.labels[label.index()].in_source = true;
+        self.labels[label.index()].kind = LabelKind::Source;
         label
     }
 
     fn note_jump(&mut self, label: Label, known: Known) {
         let state = &mut self.labels[label.index()];
-        state.known = if state.jumps == 0 {
+        state.known = if state.jumps == 0 || state.kind == LabelKind::Exit {
             known
         } else {
             self.facts.common(state.known, known)
         };
-        self.open_labels += u32::from(state.jumps == 0 && !state.in_source);
-        self.has_left |= state.in_source;
+        self.open_labels += u32::from(state.jumps == 0 && state.kind == LabelKind::Inner);
+        self.has_left |= state.kind == LabelKind::Source;
         state.jumps += 1;
         state.reached_hot |= !self.cold;
     }
@@ -69,7 +79,13 @@ impl Builder {
     }
 
     /// Jumps if `boolean` is `when`.
+    #[inline]
     pub fn branch(&mut self, boolean: Value, when: bool, label: Label) {
+        self.branch_expecting(boolean, when, label, None);
+    }
+
+    /// As `branch`. If it is told whether the branch `jumps`, the other way is cold.
+    pub fn branch_expecting(&mut self, boolean: Value, when: bool, label: Label, jumps: Option<bool>) {
         match self.bits(boolean) {
             Some(bits) if (bits != 0) == when => return self.goto(label),
             None if self.reachable => {}
@@ -83,6 +99,7 @@ impl Builder {
         }
         // A NaN, the only value that differs from itself, is rare.
         let expected = match test.condition {
+            _ if jumps.is_some() => jumps,
             Condition::FloatEq | Condition::FloatNe if test.a == test.b => {
                 Some(test.condition == Condition::FloatEq)
             }
@@ -127,7 +144,7 @@ impl Builder {
         if state.jumps == 0 {
             return;
         }
-        self.open_labels -= u32::from(!state.in_source);
+        self.open_labels -= u32::from(state.kind == LabelKind::Inner);
         if self.reachable {
             state.known = self.facts.common(state.known, self.facts.current);
             state.reached_hot |= !self.cold;
@@ -135,7 +152,7 @@ impl Builder {
             state.jumps -= 1;
         }
         (self.reachable, self.cold, self.facts.current) = (true, !state.reached_hot, state.known);
-        if state.in_source {
+        if state.kind == LabelKind::Source {
             self.cold = false;
             (self.horizon, self.block_start) = (self.position(), self.position());
         }
@@ -147,11 +164,16 @@ impl Builder {
 
     /// Binds a source label that later code may jump back to.
     pub fn bind_loop_head(&mut self, label: Label) {
+        self.bind_entry(label, InstFlags::LOOP_HEAD);
+        self.graph.has_loops = true;
+    }
+
+    /// Binds a source label at which nothing is known.
+    pub(super) fn bind_entry(&mut self, label: Label, flags: InstFlags) {
         (self.reachable, self.cold, self.facts.current) = (true, false, Known::default());
         (self.horizon, self.block_start) = (self.position(), self.position());
         self.emit(Op::Label, Value::NONE, &[], label.0);
-        self.graph.insts[self.horizon as usize].flags |= InstFlags::LOOP_HEAD;
-        self.graph.has_loops = true;
+        self.graph.insts[self.horizon as usize].flags = flags;
         self.run_start = self.position();
     }
 
@@ -159,10 +181,8 @@ impl Builder {
     /// `repeats`, later calls may name it too.
     pub fn bind_handler(&mut self, label: Label, repeats: bool) {
         if repeats || self.labels[label.index()].jumps != 0 {
-            let had_loops = self.graph.has_loops;
-            self.bind_loop_head(label);
-            self.graph.insts[self.horizon as usize].flags = InstFlags::HANDLER;
-            self.graph.has_loops = had_loops || repeats;
+            self.bind_entry(label, InstFlags::HANDLER);
+            self.graph.has_loops |= repeats;
         }
     }
 
@@ -220,6 +240,7 @@ impl Builder {
 
     fn emit_call(&mut self, op: Op, call: Call) {
         if self.reachable {
+            self.mark_changed();
             self.emit(op, Value::NONE, &[], self.graph.calls.len() as u32);
             self.graph.calls.push(call);
             if let Some(handler) = call.handler {

@@ -4,6 +4,8 @@ mod arithmetic;
 mod division;
 mod facts;
 mod flow;
+mod guards;
+mod tags;
 
 use crate::ir::{Graph, Inst, InstFlags, NOWHERE, Op, Storage, Value, Var};
 use crate::primitive::{Access, Binary, Width};
@@ -203,9 +205,18 @@ impl Builder {
 
     /// Assigns a variable that is not a temporary.
     #[inline]
-    pub fn set(&mut self, variable: Value, value: Value) {
+    pub fn set(&mut self, variable: Value, mut value: Value) {
         if variable == value || !self.reachable {
             return;
+        }
+        self.mark_changed();
+        if let Some(slot) = self.followed_slot(variable) {
+            let tag = self.bits(value).or_else(|| self.proven_bits(value));
+            if tag.is_some() && tag == self.known_tag(variable) {
+                return;
+            }
+            value = tag.map_or(value, |tag| self.constant(value.width(), tag));
+            self.note_tag(slot, tag);
         }
         self.emit(Op::Move, variable, &[value], 0);
         if let Some(place) = self.place_of(variable) {
@@ -218,6 +229,7 @@ impl Builder {
 
     /// Notes that `slot` changes other than by `set`.
     pub fn overwrite(&mut self, slot: u32) {
+        self.note_tag(slot, None);
         self.writes[REGISTERS + slot as usize] = Write {
             end: self.position() + 1,
             certain: false,
@@ -311,6 +323,7 @@ impl Builder {
             offset,
             guarded,
         } = self.fold_address(to);
+        self.mark_changed();
         let value = self.without_narrowing(access, value);
         let op = Op::Store {
             access,

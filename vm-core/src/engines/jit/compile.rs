@@ -13,18 +13,32 @@ use vm_codegen::registers::Operand;
 use vm_codegen::trampolines::TrampolineConfig;
 
 use super::callbacks::{on_trap, on_uncompiled, trap_trampoline_for};
-use super::site::{self, CodeOptions, TooLarge};
+use super::feedback::Feedback;
+use super::site::{self, CodeOptions, Mode, TooLarge};
 use super::state::{Compiled, Jit, JitCode, Limits, awaited};
 use crate::engines::native::{CodeCache, trampoline_config};
 use crate::os::{self, CodeMemory};
-use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, Listing, SPILL_SLOTS};
+use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, HostThunk, Listing, SPILL_SLOTS};
 
 /// One instruction can make many, so the verifier's limits don't bound them.
 const MOST_PRIMITIVES: usize = 1 << 23;
 
+/// Which of a function's kinds of machine code.
+#[derive(Clone, Copy)]
+pub enum Tier {
+    /// It has every path of every row, and is never replaced.
+    Plain,
+    /// It also gathers feedback, and calls `on_countdown` when that has been counted down.
+    Recording { countdown: i32, on_countdown: HostThunk },
+    /// It has only the paths that the function's recording code has seen.
+    Speculative,
+}
+
 /// What to compile of a function.
 #[derive(Clone)]
 pub struct Request {
+    /// A loop by itself is plain.
+    pub tier: Tier,
     /// The instructions of one loop, from its head, in place of the whole function. Whatever leaves
     /// them hands the frame back to the interpreter.
     pub only_loop: Option<Range<u32>>,
@@ -34,6 +48,7 @@ pub struct Request {
 
 impl Request {
     pub const WHOLE: Self = Self {
+        tier: Tier::Plain,
         only_loop: None,
         most_primitives: MOST_PRIMITIVES,
     };
@@ -77,20 +92,30 @@ pub unsafe fn compile(
         if (*jit).code.is_none() {
             (*jit).code = Some(start(context)?);
         }
+        let key = core::ptr::from_ref(function);
+        if let Tier::Recording { countdown, .. } = request.tier {
+            let feedback = Feedback::new((*context).spec(), function.code(), countdown);
+            let code = (*jit).code.as_mut().expect("it has just been made");
+            code.feedback.insert(key, feedback.into());
+        }
         let compiled = Pipeline::with(|pipeline| {
             translate(context, pipeline, function, &request, false)?;
             let code = (*jit).code.as_mut().expect("it has just been made");
-            let start = install(code, pipeline, function)?;
+            let start = install(code, pipeline, function, request.tier)?;
             let counters = &mut (*context).counters;
             counters.machine_code_bytes += pipeline.layout.total_bytes as u64;
             if request.only_loop.is_some() {
                 counters.loops_compiled += 1;
             } else {
-                counters.functions_compiled += 1;
+                counters.functions_compiled += u64::from(!function.is_compiled.get());
+                function.is_provisional.set(!matches!(request.tier, Tier::Plain));
                 redirect_calls(code, function, start);
             }
             Ok(pipeline.builder.graph.insts.len())
         });
+        if let Some(code) = (*jit).code.as_mut().filter(|_| !function.is_compiled.get()) {
+            code.feedback.remove(&key);
+        }
         if is_in_use(context) {
             seal(context)?;
         }
@@ -202,10 +227,17 @@ unsafe fn translate(
     };
     code.cache.aim(&mut pipeline.asm);
     let most = request.most_primitives.min(MOST_PRIMITIVES);
+    let feedback = || &*code.feedback[&core::ptr::from_ref(function)];
+    let mode = match request.tier {
+        Tier::Plain => Mode::Plain,
+        Tier::Recording { on_countdown, .. } => Mode::Recording(feedback(), on_countdown),
+        Tier::Speculative => Mode::Speculative(feedback()),
+    };
     let built = site::build(
         &mut pipeline.builder,
         &options,
         function,
+        mode,
         request.only_loop.clone(),
         most,
     );
@@ -240,8 +272,20 @@ unsafe fn translate(
 }
 
 /// Writes the code, notes what it calls and where its loops start, and gives its address.
-fn install(code: &mut JitCode, pipeline: &mut Pipeline, function: &Function) -> io::Result<usize> {
-    let start = code.cache.install(pipeline, function.name())?;
+fn install(code: &mut JitCode, pipeline: &mut Pipeline, function: &Function, tier: Tier) -> io::Result<usize> {
+    let start = match tier {
+        Tier::Recording { .. } => code.cache.install(pipeline, &format!("{} (recording)", function.name())),
+        _ => code.cache.install(pipeline, function.name()),
+    }?;
+    if let Tier::Recording { .. } = tier {
+        let (feedback, entries) = (&code.feedback[&core::ptr::from_ref(function)], &pipeline.allocation);
+        for &(head, block) in &entries.loop_entries {
+            feedback.loops[&head].entry.set(start + pipeline.layout.offset(block));
+        }
+        for &(index, block) in &entries.side_entries {
+            feedback.side_entries[index as usize].set(start + pipeline.layout.offset(block));
+        }
+    }
     let handlers = pipeline.allocation.handler_entries.iter();
     let mut handlers: Box<[_]> = handlers
         .map(|&(target, block)| (target, start + pipeline.layout.offset(block)))
@@ -279,19 +323,24 @@ fn redirect_calls(code: &mut JitCode, function: &Function, start: usize) {
         .native_entry
         .set(core::ptr::with_exposed_provenance(start));
     function.is_compiled.set(true);
-    let callers = code.callers.remove(&core::ptr::from_ref(function));
+    let key = core::ptr::from_ref(function);
+    let callers = if function.is_provisional.get() {
+        code.callers.get(&key).cloned()
+    } else {
+        code.callers.remove(&key)
+    };
     for return_address in callers.into_iter().flatten() {
         let mut call = [0; 4];
         code.cache
             .backend
             .retarget(&mut call, return_address, start);
-        // A call that can't be rewritten still gets there, through the trampoline.
+        // A call that can't be rewritten still gets there, through the trampoline or the older code.
         _ = code.cache.memory.write(return_address - call.len(), &call);
     }
 }
 
 /// `Compiler::disassemble`. The function is compiled again for this, and so reflects any
-/// quickening since.
+/// quickening and any feedback since.
 ///
 /// # Safety
 ///
@@ -300,7 +349,8 @@ pub unsafe fn disassemble(context: *mut Context, function: &Function) -> Listing
     Pipeline::with(|pipeline| {
         // SAFETY: the caller vouches for the context, and a compiled function is prepared.
         let code = unsafe {
-            translate(context, pipeline, function, &Request::WHOLE, true).ok()?;
+            let tier = if function.is_provisional.get() { Tier::Speculative } else { Tier::Plain };
+            translate(context, pipeline, function, &Request { tier, ..Request::WHOLE }, true).ok()?;
             JitCode::of(context)
         };
         let address = function.native_entry.get().addr();

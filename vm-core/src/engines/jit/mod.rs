@@ -3,10 +3,11 @@
 mod arguments;
 mod callbacks;
 mod compile;
+mod feedback;
 mod run;
 mod site;
 mod state;
 
-pub use compile::{CompileError, Request, compile, disassemble, seal};
-pub use run::{can_run, enter_loop, forget, has_loop_entry, has_room, land, resume, run};
+pub use compile::{CompileError, Request, Tier, compile, disassemble, seal};
+pub use run::{can_run, enter_loop, feedback, forget, loop_entry, has_room, land, resume, run};
 pub use state::{Jit, locate};

@@ -1,6 +1,7 @@
 //! Entering compiled code from Rust.
 
 use super::arguments::{load_arguments, register_result, set_base};
+use super::feedback::Feedback;
 use super::state::{Jit, JitCode, Limits};
 use crate::Word;
 use crate::engines::native;
@@ -146,10 +147,12 @@ pub unsafe fn forget(context: *mut Context, functions: &[Function]) {
     }
 }
 
+/// The newest code for the loop at `head`, if it has been compiled, alone or with its function.
+///
 /// # Safety
 ///
 /// `context` has a compiler.
-unsafe fn loop_entry(context: *const Context, function: &Function, head: u32) -> Option<usize> {
+pub unsafe fn loop_entry(context: *const Context, function: &Function, head: u32) -> Option<usize> {
     // SAFETY: the caller's promise.
     let code = unsafe { (*Jit::of(context)).code.as_ref() }?;
     code.loop_entries
@@ -157,14 +160,12 @@ unsafe fn loop_entry(context: *const Context, function: &Function, head: u32) ->
         .copied()
 }
 
-/// Whether the loop at `head` has been compiled, alone or with its function.
-///
 /// # Safety
 ///
-/// `context` has a compiler.
-pub unsafe fn has_loop_entry(context: *const Context, function: &Function, head: u32) -> bool {
+/// `function` has recording code in `context`, which stays for `'a`.
+pub unsafe fn feedback<'a>(context: *const Context, function: &Function) -> &'a Feedback {
     // SAFETY: the caller's promise.
-    unsafe { loop_entry(context, function, head) }.is_some()
+    unsafe { &JitCode::of(context).feedback[&core::ptr::from_ref(function)] }
 }
 
 /// Goes on with a call in compiled code, from the loop head `head`, whose fuel has not been charged.

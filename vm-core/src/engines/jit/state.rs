@@ -6,6 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use vm_codegen::assembler::StopPoint;
 use vm_codegen::ir::Call;
 
+use super::feedback::Feedback;
 use crate::engines::native::{CodeCache, NativeCode};
 use crate::runtime::{Context, Fault, Frame, Function, Stop};
 use crate::spec::Type;
@@ -56,10 +57,12 @@ pub struct JitCode {
     pub resume: usize,
     /// In order of address.
     compiled: Vec<Compiled>,
-    /// For each function that is not compiled, the return addresses of the direct calls to it.
+    /// For each function that may yet get code, the return addresses of the direct calls to it.
     pub callers: HashMap<*const Function, Vec<usize>>,
     /// Where the loop whose head is an instruction of a function can be entered.
     pub loop_entries: HashMap<(*const Function, u32), usize>,
+    /// Of each function that has recording code. That holds addresses within it.
+    pub feedback: HashMap<*const Function, Box<Feedback>>,
 }
 
 /// The machine code of a function, or of one of its loops.
@@ -82,7 +85,7 @@ pub struct Point<'a> {
     pub call: Option<&'a Call>,
 }
 
-/// The function that a call names, if that had no code when the call was compiled.
+/// The function that a call names, if that may get other code than it had when the call was compiled.
 pub fn awaited(call: &Call) -> Option<*const Function> {
     call.awaited
         .map(|address| core::ptr::with_exposed_provenance(address.get()))
@@ -96,6 +99,7 @@ impl JitCode {
             compiled: Vec::new(),
             callers: HashMap::new(),
             loop_entries: HashMap::new(),
+            feedback: HashMap::new(),
         }
     }
 
@@ -161,6 +165,7 @@ impl JitCode {
         }
         if bytes != 0 {
             self.callers.retain(|callee, _| !gone.contains(callee));
+            self.feedback.retain(|function, _| !gone.contains(function));
             self.loop_entries
                 .retain(|(function, _), _| !gone.contains(function));
         }

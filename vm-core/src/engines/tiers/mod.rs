@@ -9,6 +9,8 @@ mod loops;
 mod start;
 #[cfg(native)]
 mod tiered;
+#[cfg(native)]
+mod versions;
 
 #[cfg(native)]
 pub use start::explain;

@@ -7,8 +7,11 @@ use hashbrown::HashMap;
 use super::budget::Budget;
 use super::compiled::compile_ahead;
 use super::loops::Loops;
+use super::versions::{self, Step, Versions};
+use crate::Word;
 use crate::engines::direct;
-use crate::engines::jit::{self, CompileError, Request};
+use crate::engines::jit::{self, CompileError, Request, Tier};
+use crate::program::Code;
 use crate::runtime::{
     Call, Compiler, Config, Context, Fault, Frame, Function, Operations, Position, Resume, Status,
     TierUp,
@@ -45,6 +48,7 @@ pub struct State {
     /// The primitives that a function, or its loop at a head, was found to need.
     needs: HashMap<(*const Function, Option<u32>), usize>,
     loops: HashMap<*const Function, Loops>,
+    versions: HashMap<*const Function, Versions>,
 }
 
 impl State {
@@ -53,6 +57,7 @@ impl State {
             budget: (!config.is_eager()).then(Budget::new),
             needs: HashMap::new(),
             loops: HashMap::new(),
+            versions: HashMap::new(),
         }
     }
 }
@@ -100,9 +105,10 @@ unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<Stat
 unsafe fn forget(context: *mut Context, functions: &[Function]) {
     // SAFETY: the promises of `forget`.
     unsafe {
-        let (State { needs, loops, .. }, gone) = (state(context), functions.as_ptr_range());
+        let (State { needs, loops, versions, .. }, gone) = (state(context), functions.as_ptr_range());
         needs.retain(|(function, _), _| !gone.contains(function));
         loops.retain(|function, _| !gone.contains(function));
+        versions.retain(|function, _| !gone.contains(function));
         jit::forget(context, functions);
     }
 }
@@ -208,7 +214,7 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
             false if state(context).budget.is_some() && suspends(&*context, function) => {
                 Err(Declined::ForGood)
             }
-            false => compile(context, function, None),
+            false => compile(context, function, None, None),
         };
         function.heat.set(match promoted {
             Ok(()) if state(context).budget.is_some() && is_tiny_leaf(&*context, function) => {
@@ -255,7 +261,7 @@ unsafe fn promote_loop(
 ) -> Result<(), Declined> {
     // SAFETY: the caller's promise.
     unsafe {
-        if jit::has_loop_entry(context, function, head) {
+        if jit::loop_entry(context, function, head).is_some() {
             return seal(context);
         }
         let (spec, len) = (
@@ -271,7 +277,7 @@ unsafe fn promote_loop(
         let is_apart =
             (*context).config.loops_alone || len > LARGE_FUNCTION && 4 * extent().len() < len;
         if !is_apart {
-            match compile(context, function, None) {
+            match compile(context, function, None, None) {
                 Ok(()) => function.heat.set(0),
                 Err(Declined::ForNow) if 2 * extent().len() < len => {}
                 Err(declined) => return Err(declined),
@@ -280,11 +286,60 @@ unsafe fn promote_loop(
         if function.is_compiled.get() {
             return Ok(());
         }
-        compile(context, function, Some(extent()))
+        compile(context, function, Some(extent()), None)
     }
 }
 
-/// Compiles a function or one of its loops, if the budget allows, and seals it.
+/// Recording code has counted down. Its arguments and result are as `site::recording` says.
+///
+/// # Safety
+///
+/// Only such code calls it, through a trampoline.
+unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
+    // SAFETY: the trampoline has published the frame, whose code keeps its feedback alive.
+    unsafe {
+        let ([function, head, ..], slots) = ((*context).arguments, (*(*context).frame).slots);
+        let function = &*<*const Function>::from_bits(function);
+        let (feedback, window) = (jit::feedback(context, function), (*context).config.speculate_after);
+        let versions = move || state(context).versions.entry(function).or_default();
+        let tier = match versions().next_step(window, || feedback.seen()) {
+            Step::Wait => None,
+            Step::Speculate => Some(Tier::Speculative),
+            Step::GiveUp => Some(Tier::Plain),
+        };
+        let mut countdown = Versions::countdown(window) as i32;
+        match tier.map(|tier| compile(context, function, None, Some(tier))) {
+            Some(Ok(())) => {
+                let counters = &mut (*context).counters;
+                match versions().count {
+                    0 => counters.functions_speculated += 1,
+                    _ => counters.recompilations += 1,
+                }
+                versions().add(feedback.seen());
+            }
+            Some(Err(Declined::Failed)) => return Status::Failed,
+            Some(Err(Declined::ForGood)) => countdown = i32::MAX,
+            Some(Err(Declined::ForNow)) | None => {}
+        }
+        feedback.countdown.set(countdown);
+        let head = (head as u32).checked_sub(1).filter(|_| versions().count != 0 && jit::has_room(context, function, slots));
+        let entry = head.and_then(|head| jit::loop_entry(context, function, head));
+        (*context).arguments[0] = entry.unwrap_or(0) as u64;
+        Status::Done
+    }
+}
+
+fn first_tier(context: &Context, code: &Code) -> Tier {
+    let config = &context.config;
+    if config.speculation && code.instructions.len() <= LARGE_FUNCTION && versions::can_gain(context.spec(), code) {
+        Tier::Recording { countdown: config.speculate_after.try_into().unwrap_or(i32::MAX), on_countdown }
+    } else {
+        Tier::Plain
+    }
+}
+
+/// Compiles a function or one of its loops, if the budget allows, and seals it. `next` is the tier of
+/// code that replaces the function's.
 ///
 /// # Safety
 ///
@@ -294,6 +349,7 @@ unsafe fn compile(
     context: *mut Context,
     function: &Function,
     only_loop: Option<Range<u32>>,
+    next: Option<Tier>,
 ) -> Result<(), Declined> {
     // SAFETY: the caller's promise.
     unsafe {
@@ -302,12 +358,19 @@ unsafe fn compile(
             core::ptr::from_ref(function),
             only_loop.as_ref().map(|range| range.start),
         );
+        let tier = match only_loop {
+            Some(_) => Tier::Plain,
+            None => next.unwrap_or_else(|| first_tier(&*context, code)),
+        };
         let mut request = Request {
+            tier,
             only_loop,
             ..Request::WHOLE
         };
-        let State { budget, needs, .. } = state(context);
-        if let Some(budget) = budget {
+        let State { budget, needs, versions, .. } = state(context);
+        // Recording code is slow, and has cost more than its first replacement will.
+        let is_owed = versions.get(&key.0).is_some_and(|versions| versions.count == 0);
+        if let Some(budget) = budget.as_ref().filter(|_| !is_owed) {
             // Pushing a local or a constant makes no primitive, but most else does.
             let at_least = request
                 .only_loop
@@ -323,7 +386,10 @@ unsafe fn compile(
         let compiled = jit::compile(context, function, request);
         let State { budget, needs, .. } = state(context);
         match (&compiled, budget) {
-            (Ok(primitives), Some(budget)) => budget.spend(*primitives),
+            (Ok(primitives), Some(budget)) => {
+                budget.spend(*primitives);
+                needs.remove(&key);
+            }
             (Err(CompileError::OverBudget(estimate)), Some(budget)) => {
                 // Building is about half of the work. Asking for more each time bounds the waste.
                 budget.spend(allowed / 2);

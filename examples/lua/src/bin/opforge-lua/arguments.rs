@@ -20,6 +20,9 @@ pub const USAGE: &str = "\
   --max-heap BYTES     limit the memory
   --gc-stress[=N]      collect at every allocation, or at every Nth
   --jit-threshold N    compile a function after N calls
+  --speculate-after N  compile it again, for the paths that it has taken, after N more
+  --no-speculation     never do that
+  --stress-exits       leave that code at random too
   --stats              report what ran, on the standard error
   --disasm             list the bytecode and machine code of what ran, likewise
   --perf-map           name compiled functions for `perf report`
@@ -47,6 +50,9 @@ pub struct Arguments {
     pub max_heap: Option<usize>,
     pub gc_stress: Option<u32>,
     pub jit_threshold: Option<u32>,
+    pub speculate_after: Option<u32>,
+    pub never_speculates: bool,
+    pub stresses_exits: bool,
     pub stats: bool,
     pub disassembles: bool,
     pub perf_map: bool,
@@ -91,6 +97,9 @@ impl Arguments {
                 "--max-heap" => all.max_heap = parsed(option, value()?)?,
                 "--gc-stress" => all.gc_stress = parsed(option, attached.unwrap_or("1").into())?,
                 "--jit-threshold" => all.jit_threshold = parsed(option, value()?)?,
+                "--speculate-after" => all.speculate_after = parsed(option, value()?)?,
+                "--no-speculation" => all.never_speculates = true,
+                "--stress-exits" => all.stresses_exits = true,
                 "--stats" => all.stats = true,
                 "--disasm" => all.disassembles = true,
                 "--perf-map" => all.perf_map = true,

@@ -60,6 +60,8 @@ fn main() -> ExitCode {
 fn options(arguments: &Arguments) -> Options {
     let mut config = Config::new()
         .interruptible(true)
+        .speculation(!arguments.never_speculates)
+        .stress_exits(arguments.stresses_exits)
         .perf_map(arguments.perf_map)
         .profile(arguments.profile.is_some());
     config = config.engine(arguments.engine.unwrap_or(if arguments.profile.is_some() {
@@ -67,6 +69,7 @@ fn options(arguments: &Arguments) -> Options {
     } else {
         Engine::Tiered
     }));
+    config = arguments.speculate_after.into_iter().fold(config, Config::speculate_after);
     config = arguments
         .jit_threshold
         .into_iter()

@@ -216,12 +216,12 @@ impl JitSite<'_> {
         env.into_iter()
             .for_each(|env| self.b.pass(convention.env, env));
         let call = match named {
-            Some(function) if function.is_compiled.get() => {
+            Some(function) if function.is_compiled.get() && !function.is_provisional.get() => {
                 self.call_to(function.native_entry.get().addr())
             }
             Some(function) => Call {
                 awaited: NonZero::new(core::ptr::from_ref(function).expose_provenance()),
-                ..self.call_to(self.options.trampolines.uncompiled)
+                ..self.call_to(function.native_entry.get().addr())
             },
             None => {
                 self.b.pass(convention.callee, callee);

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::state::JitSite;
+use super::state::{JitSite, Mode};
 use super::wide;
 use crate::program::Edge;
 use crate::runtime::Fault;
@@ -40,6 +40,11 @@ impl JitSite<'_> {
         }
         if self.instruction.is_loop_head() {
             self.b.bind_loop_head(label);
+            match self.mode {
+                Mode::Plain => {}
+                Mode::Recording(feedback, on_countdown) => self.record_iteration(feedback, on_countdown),
+                Mode::Speculative(feedback) => self.guard_loop(feedback),
+            }
         } else {
             self.b.bind(label);
         }
@@ -122,7 +127,7 @@ impl JitSite<'_> {
             );
             self.b.set(variable, value);
         }
-        let label = self.label_at(edge.target);
+        let label = self.guard_tags(edge.target).unwrap_or_else(|| self.label_at(edge.target));
         self.b.goto(label);
     }
 

@@ -68,7 +68,7 @@ impl JitSite<'_> {
     }
 
     /// Stores a variable that the loop may have changed, as the whole word that interpreters write.
-    fn hand_back(&mut self, variable: Value) {
+    pub(super) fn hand_back(&mut self, variable: Value) {
         if let Some(Storage::Slot(slot) | Storage::Root(slot)) = self.b.storage(variable)
             && self.b.is_written(slot)
         {

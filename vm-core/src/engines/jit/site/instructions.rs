@@ -6,7 +6,7 @@ use vm_codegen::build::Builder;
 use vm_codegen::ir::{Storage, Value};
 use vm_codegen::primitive::{Condition, Width};
 
-use super::state::{CodeOptions, JitSite, TooLarge, Workspace};
+use super::state::{CodeOptions, JitSite, Mode, TooLarge, Workspace};
 use super::wide;
 use crate::engines::native::{NativeOp, width_of};
 use crate::program::Instruction;
@@ -18,6 +18,7 @@ pub fn build(
     b: &mut Builder,
     options: &CodeOptions,
     function: &Function,
+    mode: Mode<'_>,
     only_loop: Option<Range<u32>>,
     most_primitives: usize,
 ) -> Result<(), TooLarge> {
@@ -39,6 +40,7 @@ pub fn build(
             ..Workspace::default()
         },
         options,
+        mode,
         spec,
         function,
         code,
@@ -52,8 +54,14 @@ pub fn build(
         floor: 0,
         end: None,
         fallback: None,
+        has_stub: false,
+        exit: None,
+        next_branch: None,
         alias: None,
     };
+    if let Mode::Speculative(_) = mode {
+        site.follow_tags();
+    }
     site.declare_handlers();
     match only_loop {
         Some(_) => site.take_over_frame(),
@@ -68,6 +76,9 @@ pub fn build(
                 estimate: primitives * range.len() / visited,
             });
         }
+    }
+    if let Mode::Speculative(feedback) = mode {
+        site.finish_exits(feedback);
     }
     site.build_exits(most_primitives)
 }
@@ -90,6 +101,7 @@ impl<'a> JitSite<'a> {
         if instruction.starts_block() {
             self.start_block();
         }
+        self.admit_exits();
         match self.op.role {
             Role::PushesLocal if self.op.enums.is_some() => self.push_enum_local(),
             Role::PopsToLocal if self.op.enums.is_some() => self.assign_enum(false),
@@ -111,8 +123,10 @@ impl<'a> JitSite<'a> {
             self.run_quickening_emitters();
         } else {
             self.prepare_operands(self.op.properties);
+            self.open_exit();
             self.run_emitter(self.instruction.opcode);
         }
+        self.close_exit();
         if let Some(end) = self.end.take() {
             self.b.bind(end);
         }
@@ -130,6 +144,7 @@ impl<'a> JitSite<'a> {
                 all | self.spec.ops[usize::from(*opcode)].properties
             });
         self.prepare_operands(properties);
+        self.open_exit();
         let mut opcode = current;
         if let Some(word) = word.filter(|_| !later.is_empty()) {
             // The instruction may yet quicken, so the code looks at what it is each time.
@@ -156,6 +171,12 @@ impl<'a> JitSite<'a> {
     #[inline]
     fn run_emitter(&mut self, opcode: u16) {
         self.op = &self.spec.ops[usize::from(opcode)];
+        self.next_branch = match self.mode {
+            Mode::Plain => None,
+            Mode::Recording(feedback, _) => Some(feedback.begin_branches(self.index, opcode)),
+            Mode::Speculative(feedback) => feedback.first_branch(self.index, opcode),
+        };
+        self.has_stub = matches!(self.options.ops[usize::from(opcode)], NativeOp::Partly(..));
         match self.options.ops[usize::from(opcode)] {
             NativeOp::Lowered(emit) => emit(self),
             NativeOp::Partly(emit, stub) => {

@@ -9,10 +9,12 @@ mod handlers;
 mod instructions;
 mod native_site;
 mod operands;
+mod recording;
+mod speculation;
 mod state;
 mod stubs;
 mod wide;
 mod window;
 
 pub use instructions::build;
-pub use state::{CodeOptions, TooLarge};
+pub use state::{CodeOptions, Mode, TooLarge};

@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::state::JitSite;
+use super::state::{JitSite, Mode};
 use crate::engines::native::{NativeSite, immediate_width};
 use crate::runtime::{Context, Fault};
 use crate::spec::{Effects, Properties};
 use vm_codegen::build::{Builder, Place};
-use vm_codegen::ir::Value;
+use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};
 
 impl NativeSite for JitSite<'_> {
@@ -227,6 +227,28 @@ impl NativeSite for JitSite<'_> {
 
     fn unwind(&mut self, arguments: &[Value]) {
         self.stop_engine(Context::throw, arguments, self.options.trampolines.land);
+    }
+
+    fn branch(&mut self, boolean: Value, when: bool, label: Label) {
+        let branch = self.next_branch;
+        self.next_branch = branch.map(|branch| branch + 1);
+        match (self.mode, branch) {
+            (Mode::Speculative(feedback), Some(branch)) => {
+                return self.speculate(feedback, branch, (boolean, when, label));
+            }
+            (Mode::Recording(feedback, _), Some(branch)) => self.record_branch(feedback, branch, boolean),
+            _ => {}
+        }
+        self.b.branch(boolean, when, label);
+    }
+
+    /// Recording code is kept small by leaving a cold path to the stub, so nothing is known past one.
+    fn cold_path(&mut self) {
+        if matches!(self.mode, Mode::Recording(..)) && self.has_stub && self.b.is_pristine() {
+            self.fall_back();
+        }
+        self.b.mark_changed();
+        self.b.mark_cold();
     }
 
     fn fall_back(&mut self) {

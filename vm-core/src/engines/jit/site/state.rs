@@ -8,10 +8,11 @@ use vm_codegen::ir::{Label, Value};
 use vm_codegen::registers::Convention;
 use vm_codegen::trampolines::Trampolines;
 
+use crate::engines::jit::feedback::Feedback;
 use crate::engines::jit::state::{Jit, JitCode, Limits};
 use crate::engines::native::NativeOp;
 use crate::program::{Code, Instruction};
-use crate::runtime::{Context, Function, Generated};
+use crate::runtime::{Context, Function, Generated, HostThunk};
 use crate::spec::{MachineSpec, OpSpec};
 
 /// What a Vm's code depends on besides its bytecode.
@@ -28,6 +29,7 @@ pub struct CodeOptions {
     pub depth_limited: bool,
     /// A call may go on after it has run out of fuel or been interrupted.
     pub resumable: bool,
+    pub stresses_exits: bool,
 }
 
 impl CodeOptions {
@@ -50,8 +52,33 @@ impl CodeOptions {
             interruptible: state.interruptible,
             depth_limited: state.depth_limited,
             resumable: state.config.resumable,
+            stresses_exits: state.config.stress_exits,
         }
     }
+}
+
+/// What code does with a function's feedback.
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    Plain,
+    /// With what to call when its countdown ends.
+    Recording(&'a Feedback, HostThunk),
+    Speculative(&'a Feedback),
+}
+
+/// Where an opcode's guards go.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub label: Label,
+    pub entry: usize,
+}
+
+/// A loop whose locals are taken to keep their tags.
+#[derive(Clone, Copy)]
+pub struct GuardedLoop {
+    /// Its head, past the guards.
+    pub body: Label,
+    pub exit: Label,
 }
 
 #[derive(Default)]
@@ -67,6 +94,9 @@ pub struct Workspace {
     /// For the target of each of their handlers that is yet to be bound or may be named again, where an
     /// exception comes in.
     pub catches: BTreeMap<u32, Label>,
+    pub guarded_loops: BTreeMap<u32, GuardedLoop>,
+    /// Where the exits of speculative code meet.
+    pub exit_tail: Option<Label>,
     /// The top of the operand stack. Each is a constant, a temporary, a local or its own slot.
     pub pending: Vec<Value>,
     pub outputs: Vec<Output>,
@@ -84,6 +114,7 @@ pub struct JitSite<'a> {
     pub b: &'a mut Builder,
     pub work: Workspace,
     pub options: &'a CodeOptions,
+    pub mode: Mode<'a>,
     pub spec: &'static MachineSpec,
     pub function: &'a Function,
     pub code: &'a Code,
@@ -108,6 +139,10 @@ pub struct JitSite<'a> {
     pub end: Option<Label>,
     /// Where the paths meet that leave this opcode to its stub.
     pub fallback: Option<Label>,
+    pub has_stub: bool,
+    pub exit: Option<Exit>,
+    /// The number of the emitter's next branch, if the feedback has it.
+    pub next_branch: Option<usize>,
     /// A temporary that this opcode has assigned to a local.
     pub alias: Option<(Value, Value)>,
 }

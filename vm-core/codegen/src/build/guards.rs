@@ -1,0 +1,91 @@
+//! Guards, which leave speculative code, and the entries of the code that they leave to.
+
+use super::facts::Known;
+use super::flow::LabelKind;
+use super::{Builder, Place};
+use crate::ir::{InstFlags, Label, Op, Value};
+use crate::primitive::{Access, Binary, Condition, Width};
+
+impl Builder {
+    /// Starts the part of an opcode that can be run again elsewhere, until it changes something.
+    pub fn mark_pristine(&mut self) {
+        self.facts.current.is_pristine = true;
+    }
+
+    #[inline]
+    pub fn mark_changed(&mut self) {
+        self.facts.current.is_pristine = false;
+    }
+
+    /// Whether no path to here has changed anything since `mark_pristine`.
+    pub fn is_pristine(&self) -> bool {
+        self.facts.current.is_pristine
+    }
+
+    /// Sets the byte at `flags` if `boolean` is zero, and otherwise the next. That counts as no change.
+    pub fn flag_outcome(&mut self, boolean: Value, flags: Value) {
+        let (known, outcome) = (self.facts.current, self.compare_with(Condition::Ne, boolean, 0));
+        let (outcome, one) = (self.widened(outcome), self.constant(Width::I32, 1));
+        let flag = self.binary(Binary::Add, outcome, flags);
+        self.store(Access::U8, Place::at(flag, 0), one);
+        self.facts.current = known;
+    }
+
+    pub fn exit_label(&mut self) -> Label {
+        let label = self.label();
+        self.labels[label.index()].kind = LabelKind::Exit;
+        label
+    }
+
+    /// Goes to `exit` unless `boolean` is `expected`.
+    pub fn guard(&mut self, boolean: Value, expected: bool, exit: Label) {
+        if self.reachable && boolean.is_variable() {
+            let test = self.test(boolean).holding(expected);
+            if let (Condition::Eq, Some(usual)) = (test.condition, self.bits(test.b)) {
+                self.drop_weaker_guards(test.a, usual, exit);
+            }
+        }
+        self.branch_expecting(boolean, !expected, exit, Some(false));
+    }
+
+    /// A `match` rules out one tag after another until it meets the usual one, whose guard does it all.
+    fn drop_weaker_guards(&mut self, value: Value, usual: u64, exit: Label) {
+        for position in (self.horizon as usize..self.graph.insts.len()).rev() {
+            let inst = self.graph.insts[position];
+            match inst.op {
+                Op::Branch(Condition::Eq) if inst.label() == exit && inst.args[0] == value && self.bits(inst.args[1]).is_some_and(|other| other != usual) => {
+                    self.graph.insts[position].op = Op::Nop;
+                    self.graph.insts[position].args = [Value::NONE; 4];
+                }
+                Op::Compare(_) | Op::Nop => {}
+                _ => return,
+            }
+        }
+    }
+
+    /// Whether anything jumps to `label`.
+    pub fn is_named(&self, label: Label) -> bool {
+        self.labels[label.index()].jumps != 0
+    }
+
+    /// Starts the cold code at a label of `exit_label`, which no path runs into.
+    pub fn bind_exit(&mut self, exit: Label) {
+        if self.is_named(exit) {
+            (self.reachable, self.cold, self.facts.current) = (true, true, Known::default());
+            self.emit(Op::Label, Value::NONE, &[], exit.0);
+            self.run_start = self.position();
+        }
+    }
+
+    /// Lets other code of the function come in here. No temporary may be live.
+    pub fn side_entry(&mut self) {
+        let label = self.source_label();
+        self.bind_entry(label, InstFlags::SIDE_ENTRY);
+    }
+
+    /// As `bind_loop_head`, but only this code can jump there.
+    pub fn bind_guarded_loop_head(&mut self, label: Label) {
+        self.bind_entry(label, InstFlags::empty());
+        self.graph.has_loops = true;
+    }
+}

@@ -1,0 +1,121 @@
+//! What a function's recording code has seen, and where speculative code can come back into it.
+
+use core::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+
+use crate::program::Code;
+use crate::spec::{ImmediateKind, MachineSpec, Properties, Role};
+
+const BRANCHES_PER_CHUNK: usize = 128;
+
+/// How many instructions of a loop are searched for locals, and how many of those are watched.
+const LOOP_SAMPLE: usize = 256;
+const MOST_WATCHED_LOCALS: usize = 12;
+
+/// Whether a branch's condition has been false, and whether it has been true.
+pub type Ways = [Cell<bool>; 2];
+
+pub struct Feedback {
+    /// Recording code counts it down at each return and each iteration.
+    pub countdown: Cell<i32>,
+    /// For an instruction and an opcode that it can be, the number of the emitter's first branch.
+    first_branches: RefCell<HashMap<(u32, u16), usize>>,
+    branches: Cell<usize>,
+    /// Machine code holds their addresses, so they never move.
+    ways: RefCell<Vec<Box<[Ways; BRANCHES_PER_CHUNK]>>>,
+    pub loops: BTreeMap<u32, LoopHead>,
+    /// For each instruction, where the recording code starts it, once its fuel is paid. 0 is nowhere.
+    pub side_entries: Box<[Cell<usize>]>,
+}
+
+pub struct LoopHead {
+    /// In the recording code, before the fuel is paid.
+    pub entry: Cell<usize>,
+    pub locals: Box<[WatchedLocal]>,
+}
+
+/// An enum that a loop reads before it assigns it.
+pub struct WatchedLocal {
+    pub slot: u32,
+    /// The bits that have been set in its tag, and above those, the ones that have been clear.
+    pub bits: Cell<u64>,
+}
+
+impl WatchedLocal {
+    /// The one tag that it has had at the head of the loop.
+    pub fn tag(&self) -> Option<u64> {
+        let (set, clear) = (self.bits.get() as u32, (self.bits.get() >> 32) as u32);
+        (set == !clear).then_some(set.into())
+    }
+}
+
+impl Feedback {
+    pub fn new(spec: &MachineSpec, code: &Code, countdown: i32) -> Self {
+        let heads = (0..).zip(&code.instructions).filter(|(_, it)| it.is_loop_head());
+        let head = |index| LoopHead { entry: Cell::new(0), locals: watched_locals(spec, code, index) };
+        Self {
+            countdown: countdown.into(),
+            first_branches: RefCell::default(),
+            branches: Cell::new(0),
+            ways: RefCell::default(),
+            loops: heads.map(|(index, _)| (index, head(index))).collect(),
+            side_entries: vec![Cell::new(0); code.instructions.len()].into(),
+        }
+    }
+
+    /// Numbers an emitter's branches from here on, unless they have numbers.
+    pub fn begin_branches(&self, instruction: u32, opcode: u16) -> usize {
+        *self.first_branches.borrow_mut().entry((instruction, opcode)).or_insert(self.branches.get())
+    }
+
+    pub fn first_branch(&self, instruction: u32, opcode: u16) -> Option<usize> {
+        self.first_branches.borrow().get(&(instruction, opcode)).copied()
+    }
+
+    /// The flags of a branch, which is at most one past the last that has any.
+    pub fn flags(&self, branch: usize) -> *const Ways {
+        let mut chunks = self.ways.borrow_mut();
+        if branch == chunks.len() * BRANCHES_PER_CHUNK {
+            chunks.push(Box::new([const { [Cell::new(false), Cell::new(false)] }; _]));
+        }
+        self.branches.set(self.branches.get().max(branch + 1));
+        &chunks[branch / BRANCHES_PER_CHUNK][branch % BRANCHES_PER_CHUNK]
+    }
+
+    pub fn has_been(&self, branch: usize, outcome: bool) -> bool {
+        self.ways.borrow()[branch / BRANCHES_PER_CHUNK][branch % BRANCHES_PER_CHUNK][usize::from(outcome)].get()
+    }
+
+    /// A number that grows whenever something new is seen.
+    pub fn seen(&self) -> usize {
+        let chunks = self.ways.borrow();
+        let ways = chunks.iter().flat_map(|chunk| chunk.as_flattened());
+        let locals = self.loops.values().flat_map(|head| &head.locals);
+        ways.filter(|way| way.get()).count() + locals.map(|local| local.bits.get().count_ones() as usize).sum::<usize>()
+    }
+}
+
+fn watched_locals(spec: &MachineSpec, code: &Code, head: u32) -> Box<[WatchedLocal]> {
+    let (mut watched, mut named) = (Vec::new(), Vec::new());
+    for instruction in code.instructions[head as usize..].iter().take(LOOP_SAMPLE) {
+        let op = &spec.ops[usize::from(instruction.opcode)];
+        for (position, immediate) in op.immediates.iter().enumerate() {
+            let slot = code.immediate(instruction, position) as u32;
+            if !matches!(immediate.kind, ImmediateKind::Local(_)) || named.contains(&slot) {
+                continue;
+            }
+            let is_read = op.role == Role::PushesLocal;
+            named.extend((is_read || op.can(Properties::WRITES_LOCAL)).then_some(slot));
+            if is_read && spec.as_enum(code.locals[slot as usize]).is_some() && !code.addressed[slot as usize] {
+                watched.push(WatchedLocal { slot, bits: Cell::new(0) });
+            }
+        }
+        if code.edges_from(op, instruction).any(|edge| edge.target == head) {
+            break;
+        }
+    }
+    watched.truncate(MOST_WATCHED_LOCALS);
+    watched.into()
+}
