@@ -52,7 +52,7 @@ impl Builder {
         simpler.unwrap_or_else(|| match op {
             // Taking a boxed value apart is what opcodes repeat most.
             Binary::And if self.learns && !b.is_variable() => self.masked(a, b),
-            _ => self.compute(Op::Binary(op), width, &[a, b], 0),
+            _ => self.compute_once(Op::Binary(op), width, [a, b], 0),
         })
     }
 
@@ -148,7 +148,7 @@ impl Builder {
             }
         }
         self.graph.has_bitcasts |= how == Conversion::Bitcast && to.is_wide();
-        self.compute(Op::Convert(how), to, &[a], 0)
+        self.compute_once(Op::Convert(how), to, [a, Value::NONE], 0)
     }
 
     /// A value's bits as an `I64`.

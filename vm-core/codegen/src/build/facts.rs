@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::arithmetic::Test;
+use super::numbering::{Available, Numbering};
 use super::tags::{Tags, TagsId};
 use crate::ir::{Inst, Op, Value};
 use crate::primitive::{Binary, Condition};
@@ -18,6 +19,7 @@ pub(super) struct Known {
     /// One past the index of its newest fact, which links to the rest.
     newest: u32,
     pub tags: TagsId,
+    pub available: Available,
     /// The opcode has changed nothing so far, so it could start again.
     pub is_pristine: bool,
 }
@@ -36,6 +38,7 @@ pub(super) struct Facts {
     all: Vec<Fact>,
     pub current: Known,
     pub tags: Tags,
+    pub numbering: Numbering,
     /// Temporaries that hold a certain constant unless a cold path has run, oldest first.
     expected: Vec<(Value, u64)>,
 }
@@ -45,6 +48,7 @@ impl Facts {
         self.all.clear();
         self.expected.clear();
         self.tags.reset();
+        self.numbering.reset();
         self.current = Known::default();
     }
 
@@ -66,6 +70,7 @@ impl Facts {
         Known {
             newest: self.common_facts(a.newest, b.newest),
             tags: self.tags.common(a.tags, b.tags),
+            available: self.numbering.common(a.available, b.available),
             is_pristine: a.is_pristine && b.is_pristine,
         }
     }
@@ -161,7 +166,7 @@ impl Builder {
     }
 
     /// The constant that a test has shown `value` to be.
-    pub(super) fn proven_bits(&self, value: Value) -> Option<u64> {
+    pub fn proven_bits(&self, value: Value) -> Option<u64> {
         let now = self.position();
         self.known_tag(value).or_else(|| {
             let equal = self.facts.recent().find(|fact| {
@@ -193,7 +198,7 @@ impl Builder {
     }
 
     /// Whether two values, each as an instruction at its position saw it, must be equal.
-    fn same(&self, a: (Value, u32), b: (Value, u32), depth: u32) -> bool {
+    pub(super) fn same(&self, a: (Value, u32), b: (Value, u32), depth: u32) -> bool {
         if self.is_one_value(a, b) {
             return true;
         }

@@ -154,6 +154,8 @@ impl Builder {
         (self.reachable, self.cold, self.facts.current) = (true, !state.reached_hot, state.known);
         if state.kind == LabelKind::Source {
             self.cold = false;
+        }
+        if state.kind == LabelKind::Source && (state.jumps > 0 || !self.numbers_values) {
             (self.horizon, self.block_start) = (self.position(), self.position());
         }
         if state.jumps > 0 {
@@ -241,6 +243,7 @@ impl Builder {
     fn emit_call(&mut self, op: Op, call: Call) {
         if self.reachable {
             self.mark_changed();
+            self.forget_results();
             self.emit(op, Value::NONE, &[], self.graph.calls.len() as u32);
             self.graph.calls.push(call);
             if let Some(handler) = call.handler {

@@ -4,7 +4,7 @@ use super::facts::Known;
 use super::flow::LabelKind;
 use super::{Builder, Place};
 use crate::ir::{InstFlags, Label, Op, Value};
-use crate::primitive::{Access, Binary, Condition, Width};
+use crate::primitive::{Access, Binary, Condition, Conversion, Width};
 
 impl Builder {
     /// Starts the part of an opcode that can be run again elsewhere, until it changes something.
@@ -57,7 +57,7 @@ impl Builder {
                     self.graph.insts[position].op = Op::Nop;
                     self.graph.insts[position].args = [Value::NONE; 4];
                 }
-                Op::Compare(_) | Op::Nop => {}
+                Op::Compare(_) | Op::Convert(Conversion::Bitcast) | Op::Nop => {}
                 _ => return,
             }
         }

@@ -5,6 +5,7 @@ mod division;
 mod facts;
 mod flow;
 mod guards;
+mod numbering;
 mod tags;
 
 use crate::ir::{Graph, Inst, InstFlags, NOWHERE, Op, Storage, Value, Var};
@@ -73,6 +74,8 @@ pub struct Builder {
     learns: bool,
     /// Values are often compared with several constants, as the tags of enums are.
     pub deduces: bool,
+    /// Most paths are straight, so that earlier results are worth looking for.
+    pub numbers_values: bool,
 }
 
 impl Builder {
@@ -85,6 +88,7 @@ impl Builder {
         self.writes
             .resize(REGISTERS + slots as usize, Write::default());
         (self.reachable, self.horizon, self.block_start, self.deduces) = (true, 0, 0, false);
+        self.numbers_values = false;
         self.start_opcode(0, false);
     }
 
@@ -291,7 +295,7 @@ impl Builder {
             shift,
             guarded,
         };
-        self.compute(op, access.width(), &[base, index], offset as u32)
+        self.compute_once(op, access.width(), [base, index], offset as u32)
     }
 
     /// Gives a temporary its value again from memory, where a call has kept it or moved its object.
@@ -324,6 +328,7 @@ impl Builder {
             guarded,
         } = self.fold_address(to);
         self.mark_changed();
+        self.forget_loads();
         let value = self.without_narrowing(access, value);
         let op = Op::Store {
             access,

@@ -60,6 +60,7 @@ pub fn build(
         alias: None,
     };
     if let Mode::Speculative(_) = mode {
+        site.b.numbers_values = true;
         site.follow_tags();
     }
     site.declare_handlers();

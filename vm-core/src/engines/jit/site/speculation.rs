@@ -9,9 +9,13 @@ use vm_codegen::primitive::{Binary, Condition, Width};
 use super::state::{Exit, GuardedLoop, JitSite, Mode};
 use crate::engines::jit::feedback::Feedback;
 use crate::runtime::Context;
+use crate::spec::OWNING_TAG;
 
 /// An exit looks at each operand, so an instruction with more has none.
 const MOST_OPERANDS: u32 = 96;
+
+/// How many of the top operands are searched for known tags.
+const NEAR_OPERANDS: u32 = 12;
 
 /// A generator of the kind in `rand48`, whose upper bits choose the exits of `Config::stress_exits`.
 const STRESS_FACTOR: u64 = 0x5_deec_e66d;
@@ -35,6 +39,7 @@ impl JitSite<'_> {
         if entry == 0 || self.height() > MOST_OPERANDS {
             return;
         }
+        self.substitute_tags();
         let label = self.b.exit_label();
         self.exit = Some(Exit { label, entry });
         if self.options.stresses_exits {
@@ -47,6 +52,19 @@ impl JitSite<'_> {
             self.b.guard(stays, true, label);
         }
         self.b.mark_pristine();
+    }
+
+    /// Frees the registers of the waiting tags that guards have settled.
+    fn substitute_tags(&mut self) {
+        let start = self.materialized.max(self.height().saturating_sub(NEAR_OPERANDS));
+        for depth in start..self.height() {
+            let index = (depth - self.materialized) as usize;
+            let is_tag = self.spec.as_enum(self.type_at(depth)).is_some();
+            let tag = is_tag.then(|| self.b.proven_bits(self.work.pending[index])).flatten();
+            if let Some(tag) = tag.filter(|&tag| tag < OWNING_TAG) {
+                self.work.pending[index] = self.b.constant(Width::I64, tag);
+            }
+        }
     }
 
     pub(super) fn speculate(&mut self, feedback: &Feedback, branch: usize, (boolean, when, label): (Value, bool, Label)) {

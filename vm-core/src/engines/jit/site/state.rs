@@ -87,6 +87,8 @@ pub struct Workspace {
     pub locals: Vec<Value>,
     /// For each operand slot, its variable of each width, then the one for a traced type.
     pub operands: Vec<[Value; 5]>,
+    /// In a debuggable machine, the variables of windows, by slot and width.
+    pub staging: BTreeMap<(u32, u8), Value>,
     /// For each instruction that is being compiled.
     pub labels: Vec<Option<Label>>,
     /// For each other instruction that they lead to.

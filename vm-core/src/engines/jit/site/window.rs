@@ -27,11 +27,20 @@ impl JitSite<'_> {
                 Some(Storage::Slot(slot) | Storage::Root(slot)) if slot == self.slot_at(depth) => {
                     value
                 }
-                _ => self.operand_variable(depth, untraced(value.width())),
+                _ => self.staging_variable(depth, value.width()),
             };
             self.b.set(variable, value);
             self.work.window.entries.push(Staged { variable, value });
         }
+    }
+
+    /// Unlike an operand, an entry need not be in its slot for a debugger.
+    fn staging_variable(&mut self, depth: u32, width: Width) -> Value {
+        let slot = self.slot_at(depth);
+        if !self.spec.debuggable || slot >= self.first_memory_slot {
+            return self.operand_variable(depth, untraced(width));
+        }
+        *self.work.staging.entry((slot, width as u8)).or_insert_with(|| self.b.var(Storage::Slot(slot), width))
     }
 
     #[inline]
