@@ -469,4 +469,13 @@ impl Context {
     pub fn call_signature(&mut self, function: &Function, index: u32) -> u32 {
         function.call_signature(&mut self.signatures, index)
     }
+
+    /// The id of a signature whose types are those of slots.
+    #[cfg(native)]
+    pub fn signature_id(&mut self, params: &[crate::Type], results: &[crate::Type]) -> u32 {
+        self.signatures.intern(&crate::program::Signature {
+            params: params.into(),
+            results: results.into(),
+        })
+    }
 }

@@ -143,6 +143,27 @@ impl Context {
         }
     }
 
+    /// Leaves an awaited call to the driver, for machine code whose callee has another signature.
+    ///
+    /// # Safety
+    ///
+    /// Machine code calls it, with these arguments: the callee, its environment, the address of the values
+    /// that it is sent, and the address and the number of their types.
+    #[cfg(native)]
+    pub unsafe extern "C" fn await_in_driver(context: *mut Context) -> Status {
+        // SAFETY: the caller's promise, and the trampoline has published the frame.
+        unsafe {
+            let [callee, env, values, types, count, ..] = (*context).arguments;
+            let types =
+                core::slice::from_raw_parts(<*const Type>::from_bits(types), count as usize);
+            for (position, &ty) in types.iter().enumerate() {
+                Self::send_slot(context, ty, *<*const u64>::from_bits(values).add(position));
+            }
+            let callee = Self::callee(context, Function::at(Entry::from_bits(callee)), env);
+            Self::ask_driver(context, Progress::Called, Request::Call(callee))
+        }
+    }
+
     /// Whether a debugger has come to need the call.
     #[inline(always)]
     unsafe fn must_leave_engine(

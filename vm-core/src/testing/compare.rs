@@ -43,7 +43,10 @@ pub fn candidates(spec: &MachineSpec, engines: &[Engine]) -> Vec<Candidate> {
                 if engine == Engine::Tiered {
                     let speculating = config.clone().speculate_after(1);
                     add(" (speculating)", speculating.clone());
-                    add(" (stressed exits)", speculating.speculate_after(2).stress_exits(true));
+                    add(
+                        " (stressed exits)",
+                        speculating.speculate_after(2).stress_exits(true),
+                    );
                     let alone = config.loop_threshold(1).compile_loops_alone(true);
                     add(" (loops alone)", alone);
                 }

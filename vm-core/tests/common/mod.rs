@@ -13,7 +13,8 @@ pub fn configs() -> Vec<Config> {
         }
         if engine == Engine::Tiered {
             configs.push(config.clone().loop_threshold(1).compile_loops_alone(true));
-            configs.extend([false, true].map(|on| config.clone().speculate_after(1).stress_exits(on)));
+            configs
+                .extend([false, true].map(|on| config.clone().speculate_after(1).stress_exits(on)));
         }
         configs.push(config);
     }

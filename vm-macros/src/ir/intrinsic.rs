@@ -253,6 +253,8 @@ intrinsics! {
     }
     /// `core::hint::cold_path()`. Its static operand is its number among the row's slow paths.
     ColdPath {}
+    /// The last place to fall back, for a site that can't make the `AwaitCall` that may follow.
+    BeginAwait {}
 
     Call {
         name: Some("call"),
@@ -391,6 +393,7 @@ intrinsics! {
         native: Native::Never,
     }
 
+    /// If it gives the row its value, it may have a static operand. Its last value is then what it sends.
     AwaitCall {
         name: Some("call"),
         params: &[("callee", Param::Callee), ("values", Param::Sent), ("env", Param::Env)],

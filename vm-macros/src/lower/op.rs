@@ -179,6 +179,8 @@ impl RowLowerer<'_, '_, '_> {
         let (mut is_stub, runs_any_rust) = (unsupported.is_some(), unsupported.is_some());
         if facts.falls_back || declarations.enums().next().is_some() {
             let mut restricter = Restricter::new(declarations, self.helpers, shape);
+            let awaiting = Restricter::new(declarations, self.helpers, shape)
+                .keeping_last_calls(&function.body);
             let leaves = restricter.restrict(&mut function.body, needs_guards);
             let falls_back = function.body.any(self.helpers, &|part| match part.kind {
                 Kind::Intrinsic(intrinsic, _) => intrinsic.definition().native == Native::Partly,
@@ -196,6 +198,7 @@ impl RowLowerer<'_, '_, '_> {
                 Properties::MAY_PANIC,
                 ownership.contains(Properties::MAY_PANIC) || runs_any_rust && !is_stub,
             );
+            function.body = awaiting.unwrap_or(function.body);
         }
         // Any other Rust can panic.
         if is_stub || runs_any_rust {

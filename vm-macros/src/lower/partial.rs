@@ -11,7 +11,20 @@ use crate::ir::{Expr, Helper, Intrinsic, Kind, Ty};
 use crate::model::{Declarations, Effects, Shape};
 use crate::text::Text;
 
+/// As `MOST_AWAITED_SLOTS` in vm-core's `jit`.
+const MOST_SENT_SLOTS: usize = 8;
+
+/// What becomes of a call that is awaited as a row's value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LastCalls {
+    Cut,
+    Kept,
+    /// Each path to one gets a `BeginAwait` before it changes anything.
+    Announced,
+}
+
 pub struct Restricter<'a> {
+    last_calls: LastCalls,
     declarations: &'a Declarations,
     helpers: &'a [Helper],
     shape: &'a Shape,
@@ -24,6 +37,7 @@ pub struct Restricter<'a> {
 impl<'a> Restricter<'a> {
     pub fn new(declarations: &'a Declarations, helpers: &'a [Helper], shape: &'a Shape) -> Self {
         Self {
+            last_calls: LastCalls::Cut,
             declarations,
             helpers,
             shape,
@@ -47,11 +61,29 @@ impl<'a> Restricter<'a> {
         !body.diverges || body.any(&[], &leaves)
     }
 
+    /// As `restrict`, but a site can choose to make the calls that are awaited as the row's value.
+    /// It gives `None` if there are none that a plain call can stand for.
+    pub fn keeping_last_calls(mut self, body: &Expr) -> Option<Expr> {
+        let is_exact = !self.declarations.owns()
+            && self.declarations.variadic.is_none()
+            && !self.shape.has_output_window();
+        if !is_exact || !body.any(&[], &is_last_call) {
+            return None;
+        }
+        let mut body = body.clone();
+        for step in [LastCalls::Kept, LastCalls::Announced] {
+            self.last_calls = step;
+            self.cut(&mut body, false, true);
+        }
+        Some(body)
+    }
+
     /// `is_tail` if the value of `expr` is the row's output.
     fn native(&self, expr: &Expr, is_tail: bool) -> Native {
         let drops_window = self.shape.owning_window().is_some();
         match expr.kind {
             Kind::Opaque | Kind::Unlowered(_) | Kind::FallBack => Native::Never,
+            _ if self.last_calls != LastCalls::Cut && is_last_call(expr) => Native::Effect,
             Kind::Intrinsic(
                 Intrinsic::WindowGet | Intrinsic::WindowSet | Intrinsic::WindowAddress,
                 _,
@@ -112,6 +144,14 @@ impl<'a> Restricter<'a> {
             Kind::Break(_) | Kind::Continue(_) => self.loop_falls_back,
             _ => later && expr.ty != Ty::Never,
         };
+        if self.last_calls == LastCalls::Announced
+            && native == Native::Effect
+            && (later || is_last_call(expr))
+        {
+            let announcement = Expr::intrinsic(Intrinsic::BeginAwait, Vec::new(), Ty::UNIT);
+            *expr = mem::replace(expr, Expr::unit()).after(vec![announcement]);
+            return true;
+        }
         if native == Native::Never || native == Native::Effect && later {
             self.unsupported = reason(expr).or(self.unsupported.take());
             *expr = fall_back(&expr.ty);
@@ -180,6 +220,17 @@ impl<'a> Restricter<'a> {
                 .for_each(|arg| self.guard(arg, is_guarded, false)),
         }
     }
+}
+
+fn is_last_call(expr: &Expr) -> bool {
+    let (Kind::Intrinsic(Intrinsic::AwaitCall, Some(_)), Some(sent)) =
+        (&expr.kind, expr.args.last())
+    else {
+        return false;
+    };
+    let parts = sent.ty.listed();
+    parts.iter().all(|ty| ty.is_operand() && ty.is_lowered())
+        && parts.iter().flat_map(Ty::slots).count() <= MOST_SENT_SLOTS
 }
 
 fn fall_back(ty: &Ty) -> Expr {

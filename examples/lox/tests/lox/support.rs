@@ -85,7 +85,10 @@ pub fn configs() -> Vec<(String, Config)> {
             configs.push((format!("{engine} with loops alone"), alone));
             let speculating = config.clone().speculate_after(1);
             configs.push((format!("{engine} speculating"), speculating.clone()));
-            configs.push((format!("{engine} with stressed exits"), speculating.stress_exits(true)));
+            configs.push((
+                format!("{engine} with stressed exits"),
+                speculating.stress_exits(true),
+            ));
         }
         if engine == Engine::Direct {
             configs.push((format!("{engine} unfolded"), config.clone().fold(false)));

@@ -30,7 +30,11 @@ pub fn states(options: Options) -> impl Iterator<Item = Lua> {
 /// The flags for every engine, and for `tiered` when it compiles almost at once.
 pub fn setups() -> Vec<String> {
     let named = engines().map(|engine| format!("--engine {engine}"));
-    let eager = ["--jit-threshold 1", "--speculate-after 1", "--speculate-after 3 --stress-exits"];
+    let eager = [
+        "--jit-threshold 1",
+        "--speculate-after 1",
+        "--speculate-after 3 --stress-exits",
+    ];
     named.chain(eager.map(String::from)).collect()
 }
 

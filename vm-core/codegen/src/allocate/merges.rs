@@ -196,7 +196,10 @@ impl Allocator<'_> {
         }
         let is_handler = inst.flags.contains(InstFlags::HANDLER);
         let is_side = inst.flags.contains(InstFlags::SIDE_ENTRY);
-        if is_handler || is_side || self.plan.enters_loops && inst.flags.contains(InstFlags::LOOP_HEAD) {
+        if is_handler
+            || is_side
+            || self.plan.enters_loops && inst.flags.contains(InstFlags::LOOP_HEAD)
+        {
             let entry = self.asm.block();
             self.asm.place(entry, Section::Cold);
             self.asm.open(entry);

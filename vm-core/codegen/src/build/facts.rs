@@ -62,7 +62,10 @@ impl Facts {
 
     #[inline]
     fn recent(&self) -> impl Iterator<Item = &Fact> {
-        core::iter::successors(self.newest(self.current.newest), |fact| self.newest(fact.rest)).take(REACH)
+        core::iter::successors(self.newest(self.current.newest), |fact| {
+            self.newest(fact.rest)
+        })
+        .take(REACH)
     }
 
     /// What holds on both of two paths.
@@ -91,13 +94,24 @@ impl Builder {
     /// What is known now, and that `test` holds.
     pub(super) fn known_with(&mut self, test: Test) -> Known {
         let tags = self.tags_with(test);
-        Known { tags, ..self.with_fact(test, None) }
+        Known {
+            tags,
+            ..self.with_fact(test, None)
+        }
     }
 
     fn with_fact(&mut self, test: Test, masked: Option<Value>) -> Known {
         let (position, rest) = (self.position(), self.facts.current.newest);
-        self.facts.all.push(Fact { test, masked, position, rest });
-        Known { newest: self.facts.all.len() as u32, ..self.facts.current }
+        self.facts.all.push(Fact {
+            test,
+            masked,
+            position,
+            rest,
+        });
+        Known {
+            newest: self.facts.all.len() as u32,
+            ..self.facts.current
+        }
     }
 
     /// Drops all that is known, since slots have changed in a way that was not noted.
@@ -162,7 +176,10 @@ impl Builder {
             return None;
         }
         let b = self.bits(test.b)?;
-        Some(test.condition.evaluate(test.a.width(), self.proven_bits(test.a)?, b))
+        Some(
+            test.condition
+                .evaluate(test.a.width(), self.proven_bits(test.a)?, b),
+        )
     }
 
     /// The constant that a test has shown `value` to be.

@@ -85,7 +85,13 @@ impl Builder {
     }
 
     /// As `branch`. If it is told whether the branch `jumps`, the other way is cold.
-    pub fn branch_expecting(&mut self, boolean: Value, when: bool, label: Label, jumps: Option<bool>) {
+    pub fn branch_expecting(
+        &mut self,
+        boolean: Value,
+        when: bool,
+        label: Label,
+        jumps: Option<bool>,
+    ) {
         match self.bits(boolean) {
             Some(bits) if (bits != 0) == when => return self.goto(label),
             None if self.reachable => {}

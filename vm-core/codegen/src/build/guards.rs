@@ -24,7 +24,10 @@ impl Builder {
 
     /// Sets the byte at `flags` if `boolean` is zero, and otherwise the next. That counts as no change.
     pub fn flag_outcome(&mut self, boolean: Value, flags: Value) {
-        let (known, outcome) = (self.facts.current, self.compare_with(Condition::Ne, boolean, 0));
+        let (known, outcome) = (
+            self.facts.current,
+            self.compare_with(Condition::Ne, boolean, 0),
+        );
         let (outcome, one) = (self.widened(outcome), self.constant(Width::I32, 1));
         let flag = self.binary(Binary::Add, outcome, flags);
         self.store(Access::U8, Place::at(flag, 0), one);
@@ -53,7 +56,11 @@ impl Builder {
         for position in (self.horizon as usize..self.graph.insts.len()).rev() {
             let inst = self.graph.insts[position];
             match inst.op {
-                Op::Branch(Condition::Eq) if inst.label() == exit && inst.args[0] == value && self.bits(inst.args[1]).is_some_and(|other| other != usual) => {
+                Op::Branch(Condition::Eq)
+                    if inst.label() == exit
+                        && inst.args[0] == value
+                        && self.bits(inst.args[1]).is_some_and(|other| other != usual) =>
+                {
                     self.graph.insts[position].op = Op::Nop;
                     self.graph.insts[position].args = [Value::NONE; 4];
                 }

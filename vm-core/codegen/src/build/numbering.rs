@@ -40,7 +40,10 @@ impl Numbering {
         let (last_store, mut links) = (a.last_store.max(b.last_store), [a.newest, b.newest]);
         for _ in 0..REACH {
             if links[0] == links[1] {
-                return Available { newest: links[0], last_store };
+                return Available {
+                    newest: links[0],
+                    last_store,
+                };
             }
             let newer = usize::from(links[1] > links[0]);
             links[newer] = self.all[links[newer] as usize - 1].rest;
@@ -52,7 +55,13 @@ impl Numbering {
 impl Builder {
     /// As `compute`, for an operation with no effect, whose earlier result will do.
     #[inline]
-    pub(super) fn compute_once(&mut self, op: Op, width: Width, args: [Value; 2], aux: u32) -> Value {
+    pub(super) fn compute_once(
+        &mut self,
+        op: Op,
+        width: Width,
+        args: [Value; 2],
+        aux: u32,
+    ) -> Value {
         if self.numbers_values && self.reachable {
             self.find_or_compute(op, width, args, aux)
         } else {
@@ -66,11 +75,19 @@ impl Builder {
         if args.iter().any(is_pinned) {
             return self.compute(op, width, &args, aux);
         }
-        let (Available { newest, last_store }, now) = (self.facts.current.available, self.position());
-        let oldest = if let Op::Load { .. } = op { last_store.max(self.horizon) } else { self.horizon };
+        let (Available { newest, last_store }, now) =
+            (self.facts.current.available, self.position());
+        let oldest = if let Op::Load { .. } = op {
+            last_store.max(self.horizon)
+        } else {
+            self.horizon
+        };
         let numbering = &self.facts.numbering;
         let results = core::iter::successors(numbering.at(newest), |it| numbering.at(it.rest));
-        let mut positions = results.take(REACH).map(|it| it.position).take_while(|&at| at >= oldest);
+        let mut positions = results
+            .take(REACH)
+            .map(|it| it.position)
+            .take_while(|&at| at >= oldest);
         let earlier = positions.find(|&at| {
             let inst = &self.graph.insts[at as usize];
             let is_same = |arg: usize| {
@@ -82,7 +99,10 @@ impl Builder {
         if let Some(at) = earlier {
             return self.graph.insts[at as usize].dst;
         }
-        self.facts.numbering.all.push(Numbered { position: now, rest: newest });
+        self.facts.numbering.all.push(Numbered {
+            position: now,
+            rest: newest,
+        });
         self.facts.current.available.newest = self.facts.numbering.all.len() as u32;
         self.compute(op, width, &args, aux)
     }

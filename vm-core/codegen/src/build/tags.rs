@@ -59,7 +59,9 @@ impl Tags {
             return a;
         }
         let (a, b) = (self.state(a), self.state(b));
-        self.add(core::array::from_fn(|slot| if a[slot] == b[slot] { a[slot] } else { UNKNOWN }))
+        self.add(core::array::from_fn(|slot| {
+            if a[slot] == b[slot] { a[slot] } else { UNKNOWN }
+        }))
     }
 }
 
@@ -85,7 +87,9 @@ impl Builder {
             return None;
         }
         match self.storage(variable)? {
-            Storage::Slot(slot) | Storage::Root(slot) => self.facts.tags.follows(slot).then_some(slot),
+            Storage::Slot(slot) | Storage::Root(slot) => {
+                self.facts.tags.follows(slot).then_some(slot)
+            }
             _ => None,
         }
     }
@@ -98,13 +102,15 @@ impl Builder {
         }
         self.followed_slot(value).or_else(|| {
             let (origin, at) = self.origin(value, self.position());
-            self.followed_slot(origin).filter(|_| at >= self.horizon && self.is_unchanged_since(origin, at))
+            self.followed_slot(origin)
+                .filter(|_| at >= self.horizon && self.is_unchanged_since(origin, at))
         })
     }
 
     #[inline]
     pub(super) fn known_tag(&self, value: Value) -> Option<u64> {
-        let tag = self.facts.tags.state(self.facts.current.tags)[self.slot_holding(value)? as usize];
+        let tag =
+            self.facts.tags.state(self.facts.current.tags)[self.slot_holding(value)? as usize];
         (tag != UNKNOWN).then_some(tag.into())
     }
 

@@ -29,7 +29,10 @@ pub enum Tier {
     /// It has every path of every row, and is never replaced.
     Plain,
     /// It also gathers feedback, and calls `on_countdown` when that has been counted down.
-    Recording { countdown: i32, on_countdown: HostThunk },
+    Recording {
+        countdown: i32,
+        on_countdown: HostThunk,
+    },
     /// It has only the paths that the function's recording code has seen.
     Speculative,
 }
@@ -108,7 +111,9 @@ pub unsafe fn compile(
                 counters.loops_compiled += 1;
             } else {
                 counters.functions_compiled += u64::from(!function.is_compiled.get());
-                function.is_provisional.set(!matches!(request.tier, Tier::Plain));
+                function
+                    .is_provisional
+                    .set(!matches!(request.tier, Tier::Plain));
                 redirect_calls(code, function, start);
             }
             Ok(pipeline.builder.graph.insts.len())
@@ -241,7 +246,7 @@ unsafe fn translate(
         request.only_loop.clone(),
         most,
     );
-    built.map_err(|TooLarge { estimate }| match most {
+    let overhang = built.map_err(|TooLarge { estimate }| match most {
         MOST_PRIMITIVES => io::Error::other(format!("it needs more than {most} operations")).into(),
         _ => CompileError::OverBudget(estimate),
     })?;
@@ -253,12 +258,12 @@ unsafe fn translate(
     };
     let plan = Plan {
         registers: convention.allocatable & !reserved,
-        first_spill_slot: function.code().frame_slots,
+        first_spill_slot: function.code().frame_slots + overhang,
         spill_slots: if function.spills_much.get() {
             SPILL_SLOTS
         } else {
             FEW_SPILL_SLOTS
-        },
+        } - overhang as usize,
         marks_sources,
         enters_loops,
     };
@@ -272,18 +277,32 @@ unsafe fn translate(
 }
 
 /// Writes the code, notes what it calls and where its loops start, and gives its address.
-fn install(code: &mut JitCode, pipeline: &mut Pipeline, function: &Function, tier: Tier) -> io::Result<usize> {
+fn install(
+    code: &mut JitCode,
+    pipeline: &mut Pipeline,
+    function: &Function,
+    tier: Tier,
+) -> io::Result<usize> {
     let start = match tier {
-        Tier::Recording { .. } => code.cache.install(pipeline, &format!("{} (recording)", function.name())),
+        Tier::Recording { .. } => code
+            .cache
+            .install(pipeline, &format!("{} (recording)", function.name())),
         _ => code.cache.install(pipeline, function.name()),
     }?;
     if let Tier::Recording { .. } = tier {
-        let (feedback, entries) = (&code.feedback[&core::ptr::from_ref(function)], &pipeline.allocation);
+        let (feedback, entries) = (
+            &code.feedback[&core::ptr::from_ref(function)],
+            &pipeline.allocation,
+        );
         for &(head, block) in &entries.loop_entries {
-            feedback.loops[&head].entry.set(start + pipeline.layout.offset(block));
+            feedback.loops[&head]
+                .entry
+                .set(start + pipeline.layout.offset(block));
         }
         for &(index, block) in &entries.side_entries {
-            feedback.side_entries[index as usize].set(start + pipeline.layout.offset(block));
+            feedback.instructions[index as usize]
+                .side_entry
+                .set(start + pipeline.layout.offset(block));
         }
     }
     let handlers = pipeline.allocation.handler_entries.iter();
@@ -349,8 +368,22 @@ pub unsafe fn disassemble(context: *mut Context, function: &Function) -> Listing
     Pipeline::with(|pipeline| {
         // SAFETY: the caller vouches for the context, and a compiled function is prepared.
         let code = unsafe {
-            let tier = if function.is_provisional.get() { Tier::Speculative } else { Tier::Plain };
-            translate(context, pipeline, function, &Request { tier, ..Request::WHOLE }, true).ok()?;
+            let tier = if function.is_provisional.get() {
+                Tier::Speculative
+            } else {
+                Tier::Plain
+            };
+            translate(
+                context,
+                pipeline,
+                function,
+                &Request {
+                    tier,
+                    ..Request::WHOLE
+                },
+                true,
+            )
+            .ok()?;
             JitCode::of(context)
         };
         let address = function.native_entry.get().addr();

@@ -26,8 +26,14 @@ pub struct Feedback {
     /// Machine code holds their addresses, so they never move.
     ways: RefCell<Vec<Box<[Ways; BRANCHES_PER_CHUNK]>>>,
     pub loops: BTreeMap<u32, LoopHead>,
-    /// For each instruction, where the recording code starts it, once its fuel is paid. 0 is nowhere.
-    pub side_entries: Box<[Cell<usize>]>,
+    pub instructions: Box<[Recorded]>,
+}
+
+#[derive(Clone, Default)]
+pub struct Recorded {
+    /// Where the recording code starts the instruction, once its fuel is paid. 0 is nowhere.
+    pub side_entry: Cell<usize>,
+    pub has_fallen_back: Cell<bool>,
 }
 
 pub struct LoopHead {
@@ -53,39 +59,61 @@ impl WatchedLocal {
 
 impl Feedback {
     pub fn new(spec: &MachineSpec, code: &Code, countdown: i32) -> Self {
-        let heads = (0..).zip(&code.instructions).filter(|(_, it)| it.is_loop_head());
-        let head = |index| LoopHead { entry: Cell::new(0), locals: watched_locals(spec, code, index) };
+        let heads = (0..)
+            .zip(&code.instructions)
+            .filter(|(_, it)| it.is_loop_head());
+        let head = |index| LoopHead {
+            entry: Cell::new(0),
+            locals: watched_locals(spec, code, index),
+        };
         Self {
             countdown: countdown.into(),
             first_branches: RefCell::default(),
             branches: Cell::new(0),
             ways: RefCell::default(),
             loops: heads.map(|(index, _)| (index, head(index))).collect(),
-            side_entries: vec![Cell::new(0); code.instructions.len()].into(),
+            instructions: vec![Recorded::default(); code.instructions.len()].into(),
         }
     }
 
     /// Numbers an emitter's branches from here on, unless they have numbers.
     pub fn begin_branches(&self, instruction: u32, opcode: u16) -> usize {
-        *self.first_branches.borrow_mut().entry((instruction, opcode)).or_insert(self.branches.get())
+        *self
+            .first_branches
+            .borrow_mut()
+            .entry((instruction, opcode))
+            .or_insert(self.branches.get())
     }
 
     pub fn first_branch(&self, instruction: u32, opcode: u16) -> Option<usize> {
-        self.first_branches.borrow().get(&(instruction, opcode)).copied()
+        self.first_branches
+            .borrow()
+            .get(&(instruction, opcode))
+            .copied()
     }
 
     /// The flags of a branch, which is at most one past the last that has any.
     pub fn flags(&self, branch: usize) -> *const Ways {
         let mut chunks = self.ways.borrow_mut();
         if branch == chunks.len() * BRANCHES_PER_CHUNK {
-            chunks.push(Box::new([const { [Cell::new(false), Cell::new(false)] }; _]));
+            chunks.push(Box::new(
+                [const { [Cell::new(false), Cell::new(false)] }; _],
+            ));
         }
         self.branches.set(self.branches.get().max(branch + 1));
         &chunks[branch / BRANCHES_PER_CHUNK][branch % BRANCHES_PER_CHUNK]
     }
 
+    /// Takes it that a branch which is not recorded goes both ways.
+    pub fn assume_both(&self, branch: usize) {
+        let ways = &self.ways.borrow()[branch / BRANCHES_PER_CHUNK][branch % BRANCHES_PER_CHUNK];
+        ways.iter().for_each(|way| way.set(true));
+    }
+
     pub fn has_been(&self, branch: usize, outcome: bool) -> bool {
-        self.ways.borrow()[branch / BRANCHES_PER_CHUNK][branch % BRANCHES_PER_CHUNK][usize::from(outcome)].get()
+        self.ways.borrow()[branch / BRANCHES_PER_CHUNK][branch % BRANCHES_PER_CHUNK]
+            [usize::from(outcome)]
+        .get()
     }
 
     /// A number that grows whenever something new is seen.
@@ -93,7 +121,12 @@ impl Feedback {
         let chunks = self.ways.borrow();
         let ways = chunks.iter().flat_map(|chunk| chunk.as_flattened());
         let locals = self.loops.values().flat_map(|head| &head.locals);
-        ways.filter(|way| way.get()).count() + locals.map(|local| local.bits.get().count_ones() as usize).sum::<usize>()
+        ways.chain(self.instructions.iter().map(|it| &it.has_fallen_back))
+            .filter(|flag| flag.get())
+            .count()
+            + locals
+                .map(|local| local.bits.get().count_ones() as usize)
+                .sum::<usize>()
     }
 }
 
@@ -108,11 +141,20 @@ fn watched_locals(spec: &MachineSpec, code: &Code, head: u32) -> Box<[WatchedLoc
             }
             let is_read = op.role == Role::PushesLocal;
             named.extend((is_read || op.can(Properties::WRITES_LOCAL)).then_some(slot));
-            if is_read && spec.as_enum(code.locals[slot as usize]).is_some() && !code.addressed[slot as usize] {
-                watched.push(WatchedLocal { slot, bits: Cell::new(0) });
+            if is_read
+                && spec.as_enum(code.locals[slot as usize]).is_some()
+                && !code.addressed[slot as usize]
+            {
+                watched.push(WatchedLocal {
+                    slot,
+                    bits: Cell::new(0),
+                });
             }
         }
-        if code.edges_from(op, instruction).any(|edge| edge.target == head) {
+        if code
+            .edges_from(op, instruction)
+            .any(|edge| edge.target == head)
+        {
             break;
         }
     }

@@ -9,5 +9,5 @@ mod site;
 mod state;
 
 pub use compile::{CompileError, Request, Tier, compile, disassemble, seal};
-pub use run::{can_run, enter_loop, feedback, forget, loop_entry, has_room, land, resume, run};
+pub use run::{can_run, enter_loop, feedback, forget, has_room, land, loop_entry, resume, run};
 pub use state::{Jit, locate};

@@ -7,7 +7,7 @@ use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
 
 use crate::runtime::{Context, Fault, KNOWN_ENTRIES};
-use crate::spec::OWNING_TAG;
+use crate::spec::{OWNING_TAG, Type};
 
 /// The argument of every generated emitter.
 pub type Emitter<'a> = dyn NativeSite + 'a;
@@ -68,6 +68,22 @@ pub trait NativeSite {
     fn unwind(&mut self, arguments: &[Value]);
     /// Leaves the whole instruction to its stub. This path has done nothing yet.
     fn fall_back(&mut self);
+
+    /// Falls back, unless this site has `await_call`. Each path to one comes here before it changes anything.
+    fn begin_await(&mut self) {
+        self.fall_back();
+    }
+
+    /// Ends its path with a call whose results are the outputs. `types` has the type of each of `values`.
+    fn await_call(
+        &mut self,
+        _callee: Value,
+        _env: Option<Value>,
+        _values: &[Value],
+        _types: &'static [Type],
+    ) {
+        debug_assert!(!self.builder().is_reachable());
+    }
 
     /// `index` is a position in `MachineSpec::traps`.
     fn trap(&mut self, index: u32) {

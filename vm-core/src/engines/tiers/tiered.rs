@@ -105,7 +105,15 @@ unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<Stat
 unsafe fn forget(context: *mut Context, functions: &[Function]) {
     // SAFETY: the promises of `forget`.
     unsafe {
-        let (State { needs, loops, versions, .. }, gone) = (state(context), functions.as_ptr_range());
+        let (
+            State {
+                needs,
+                loops,
+                versions,
+                ..
+            },
+            gone,
+        ) = (state(context), functions.as_ptr_range());
         needs.retain(|(function, _), _| !gone.contains(function));
         loops.retain(|function, _| !gone.contains(function));
         versions.retain(|function, _| !gone.contains(function));
@@ -300,7 +308,10 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
     unsafe {
         let ([function, head, ..], slots) = ((*context).arguments, (*(*context).frame).slots);
         let function = &*<*const Function>::from_bits(function);
-        let (feedback, window) = (jit::feedback(context, function), (*context).config.speculate_after);
+        let (feedback, window) = (
+            jit::feedback(context, function),
+            (*context).config.speculate_after,
+        );
         let versions = move || state(context).versions.entry(function).or_default();
         let tier = match versions().next_step(window, || feedback.seen()) {
             Step::Wait => None,
@@ -322,7 +333,9 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
             Some(Err(Declined::ForNow)) | None => {}
         }
         feedback.countdown.set(countdown);
-        let head = (head as u32).checked_sub(1).filter(|_| versions().count != 0 && jit::has_room(context, function, slots));
+        let head = (head as u32)
+            .checked_sub(1)
+            .filter(|_| versions().count != 0 && jit::has_room(context, function, slots));
         let entry = head.and_then(|head| jit::loop_entry(context, function, head));
         (*context).arguments[0] = entry.unwrap_or(0) as u64;
         Status::Done
@@ -331,8 +344,14 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
 
 fn first_tier(context: &Context, code: &Code) -> Tier {
     let config = &context.config;
-    if config.speculation && code.instructions.len() <= LARGE_FUNCTION && versions::can_gain(context.spec(), code) {
-        Tier::Recording { countdown: config.speculate_after.try_into().unwrap_or(i32::MAX), on_countdown }
+    if config.speculation
+        && code.instructions.len() <= LARGE_FUNCTION
+        && versions::can_gain(context.spec(), code)
+    {
+        Tier::Recording {
+            countdown: config.speculate_after.try_into().unwrap_or(i32::MAX),
+            on_countdown,
+        }
     } else {
         Tier::Plain
     }
@@ -367,9 +386,16 @@ unsafe fn compile(
             only_loop,
             ..Request::WHOLE
         };
-        let State { budget, needs, versions, .. } = state(context);
+        let State {
+            budget,
+            needs,
+            versions,
+            ..
+        } = state(context);
         // Recording code is slow, and has cost more than its first replacement will.
-        let is_owed = versions.get(&key.0).is_some_and(|versions| versions.count == 0);
+        let is_owed = versions
+            .get(&key.0)
+            .is_some_and(|versions| versions.count == 0);
         if let Some(budget) = budget.as_ref().filter(|_| !is_owed) {
             // Pushing a local or a constant makes no primitive, but most else does.
             let at_least = request

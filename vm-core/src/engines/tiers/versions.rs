@@ -15,7 +15,8 @@ pub fn can_gain(spec: &MachineSpec, code: &Code) -> bool {
     code.instructions.iter().any(|instruction| {
         let op = &spec.ops[usize::from(instruction.opcode)];
         let is_value = |input: &Operand| matches!(input, Operand::One(TypeRef::Is(Type::Value(_))));
-        op.can(Properties::TRAPS | Properties::USES_HOST | Properties::AWAITS) && op.inputs.iter().any(is_value)
+        op.can(Properties::TRAPS | Properties::USES_HOST | Properties::AWAITS)
+            && op.inputs.iter().any(is_value)
     })
 }
 
@@ -73,7 +74,9 @@ mod tests {
         let mut versions = Versions::default();
         let step = |n| {
             let step = versions.next_step(32, || seen(n));
-            (step != Step::Wait).then(|| versions.add(seen(n))).map(|()| (n, step))
+            (step != Step::Wait)
+                .then(|| versions.add(seen(n)))
+                .map(|()| (n, step))
         };
         (0..10_000).filter_map(step).collect()
     }
@@ -86,7 +89,10 @@ mod tests {
     #[test]
     fn recompiling_backs_off_and_ends() {
         let all = compilations(|n| n);
-        assert_eq!(Vec::from_iter(all[..5].iter().map(|step| step.0)), [0, 2, 6, 12, 20]);
+        assert_eq!(
+            Vec::from_iter(all[..5].iter().map(|step| step.0)),
+            [0, 2, 6, 12, 20]
+        );
         assert_eq!(all[MOST_VERSIONS as usize..], [(272, Step::GiveUp)]);
     }
 }

@@ -3,10 +3,10 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::writer::{Scalar, Writer, scalar_types, width};
+use super::writer::{Scalar, Writer, scalar_types, undefined, width};
 use crate::ir::intrinsic::{Param, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Ty};
-use crate::tokens::{number, optional};
+use crate::tokens::{number, optional, slot_type};
 
 fn access(ty: &Ty) -> TokenStream {
     let name = match ty {
@@ -74,6 +74,10 @@ impl Writer<'_> {
                 self.run(quote!(e.throw(&[#(#words),*], #is_rethrow)));
             }
             Intrinsic::ColdPath => self.run(quote!(e.cold_path())),
+            Intrinsic::AwaitCall => {
+                self.call(intrinsic, args);
+                return undefined(ty);
+            }
             _ if intrinsic.definition().takes(Param::Env) => self.call(intrinsic, args),
             _ => {
                 return Vec::from_iter(
@@ -87,10 +91,18 @@ impl Writer<'_> {
 
     fn call(&mut self, intrinsic: Intrinsic, args: &[Expr]) {
         use Intrinsic::{CallAny, CallDynamic, TailCall, TailCallAny, TailCallDynamic};
-        let (callee, mut env) = (
-            self.scalar(&args[0]),
-            args.get(1).map(|env| self.words(env)).unwrap_or_default(),
-        );
+        let (sent, args) = match args {
+            [others @ .., sent] if intrinsic == Intrinsic::AwaitCall => (Some(sent), others),
+            _ => (None, args),
+        };
+        let callee = self.scalar(&args[0]);
+        let sent = sent.map(|sent| {
+            (
+                self.words(sent),
+                sent.ty.listed().iter().flat_map(Ty::slots).map(slot_type),
+            )
+        });
+        let mut env = args.get(1).map(|env| self.words(env)).unwrap_or_default();
         match intrinsic {
             CallDynamic | TailCallDynamic => self.run(quote!(e.check_signature(#callee))),
             CallAny | TailCallAny => self.run(quote!(e.expect_exact_call(#callee))),
@@ -102,6 +114,10 @@ impl Writer<'_> {
         if tag.is_some() || mark.is_some() {
             let (tag, mark) = (optional(tag), mark.unwrap_or(quote!(0)));
             self.run(quote!(e.set_call_info(#tag, #mark)));
+        }
+        if let Some((values, types)) = sent {
+            let word = optional(word);
+            return self.run(quote!(e.await_call(#callee, #word, &[#(#values),*], &[#(#types),*])));
         }
         let (method, word) = (
             if is_tail {

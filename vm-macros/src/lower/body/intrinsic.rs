@@ -25,8 +25,8 @@ struct Arguments {
     local: Option<Ty>,
     /// The `T` of `name::<T>`.
     type_argument: Option<Ty>,
-    /// The type of what an `.await` sends, unless that is the window.
-    sent: Option<Ty>,
+    /// What an `.await` sends, unless that is the window.
+    sent: Option<Expr>,
 }
 
 impl<'a> Lowerer<'a, '_, '_> {
@@ -128,7 +128,7 @@ impl<'a> Lowerer<'a, '_, '_> {
         }
         let result = self.intrinsic_type(node, definition.result, &lowered)?;
         let Arguments {
-            static_operand,
+            mut static_operand,
             mut values,
             sent,
             ..
@@ -151,9 +151,21 @@ impl<'a> Lowerer<'a, '_, '_> {
             types: values.iter().map(|value| value.ty.clone()).collect(),
             result: result.clone(),
             callee,
-            sent,
+            sent: sent.as_ref().map(|sent| sent.ty.clone()),
             continuation: None,
         };
+        let is_last_call =
+            intrinsic == Intrinsic::AwaitCall && self.tails.contains(&std::ptr::from_ref(node));
+        let is_plain = |part: &Expr| {
+            !matches!(
+                part.kind,
+                Kind::Opaque | Kind::Unlowered(_) | Kind::HostCall(..)
+            )
+        };
+        if let Some(sent) = sent.filter(|sent| is_last_call && sent.all(&is_plain)) {
+            static_operand = Some(0);
+            values.push(sent);
+        }
         self.rewrite(node, Rewrite::Intrinsic(call));
         Ok(Expr::new(
             Kind::Intrinsic(intrinsic, static_operand),
@@ -231,7 +243,7 @@ impl<'a> Lowerer<'a, '_, '_> {
             Param::Sent => {
                 let value = self.expr(args[0]);
                 self.defer(Obligation::Transferred, &value.ty, args[0]);
-                lowered.sent = Some(value.ty);
+                lowered.sent = Some(value);
             }
             Param::Env => lowered.values.extend(self.callee_env(args.first())?),
             Param::Results => lowered.values.extend(self.results(node, args)?),

@@ -69,7 +69,10 @@ fn options(arguments: &Arguments) -> Options {
     } else {
         Engine::Tiered
     }));
-    config = arguments.speculate_after.into_iter().fold(config, Config::speculate_after);
+    config = arguments
+        .speculate_after
+        .into_iter()
+        .fold(config, Config::speculate_after);
     config = arguments
         .jit_threshold
         .into_iter()

@@ -180,17 +180,41 @@ impl JitSite<'_> {
         if !self.b.is_reachable() {
             return;
         }
-        let (convention, shift) = (self.options.convention, self.window_slot());
-        let named = self.named_callee(callee);
         self.publish_from(self.floor + self.instruction.window());
-        let widths = (0..self.work.window.len()).map(|index| self.work.window.value(index).width());
-        let registers: SmallVec<[_; 8]> = convention.argument_registers(widths).collect();
-        for (index, _) in registers
+        let values: SmallVec<[_; 8]> = self
+            .work
+            .window
+            .entries
             .iter()
-            .enumerate()
+            .map(|entry| entry.value)
+            .collect();
+        self.call_with(callee, env, &values, self.window_slot());
+    }
+
+    pub(super) fn callee_env(&mut self, env: Option<Value>) -> Option<Value> {
+        self.spec.env_word().map(|ty| match env {
+            Some(env) => self.b.widened(env),
+            None => self.b.constant(Width::I64, self.spec.default_bits(ty)),
+        })
+    }
+
+    /// Ends a path with a call whose frame starts at the slot `shift`, and takes its results as the outputs.
+    pub(super) fn call_with(
+        &mut self,
+        callee: Value,
+        env: Option<Value>,
+        values: &[Value],
+        shift: u32,
+    ) {
+        let (convention, named) = (self.options.convention, self.named_callee(callee));
+        let widths = values.iter().map(|value| value.width());
+        let registers: SmallVec<[_; 8]> = convention.argument_registers(widths).collect();
+        for ((slot, &value), _) in (shift..)
+            .zip(values)
+            .zip(&registers)
             .filter(|(_, reg)| reg.is_none())
         {
-            self.store_slot(shift + index as u32, self.work.window.value(index));
+            self.store_slot(slot, value);
         }
         let changes_memory = self.spec.uses_memory
             && named.is_none_or(|function| function.memory != self.function.memory);
@@ -205,13 +229,9 @@ impl JitSite<'_> {
             );
             self.b.set(self.base, base);
         }
-        let env = self.spec.env_word().map(|ty| match env {
-            Some(env) => self.b.widened(env),
-            None => self.b.constant(Width::I64, self.spec.default_bits(ty)),
-        });
-        for (index, reg) in registers.into_iter().enumerate() {
-            reg.into_iter()
-                .for_each(|reg| self.b.pass(reg, self.work.window.value(index)));
+        let env = self.callee_env(env);
+        for (reg, &value) in registers.into_iter().zip(values) {
+            reg.into_iter().for_each(|reg| self.b.pass(reg, value));
         }
         env.into_iter()
             .for_each(|env| self.b.pass(convention.env, env));

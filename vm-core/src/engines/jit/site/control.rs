@@ -42,7 +42,9 @@ impl JitSite<'_> {
             self.b.bind_loop_head(label);
             match self.mode {
                 Mode::Plain => {}
-                Mode::Recording(feedback, on_countdown) => self.record_iteration(feedback, on_countdown),
+                Mode::Recording(feedback, on_countdown) => {
+                    self.record_iteration(feedback, on_countdown)
+                }
                 Mode::Speculative(feedback) => self.guard_loop(feedback),
             }
         } else {
@@ -127,7 +129,9 @@ impl JitSite<'_> {
             );
             self.b.set(variable, value);
         }
-        let label = self.guard_tags(edge.target).unwrap_or_else(|| self.label_at(edge.target));
+        let label = self
+            .guard_tags(edge.target)
+            .unwrap_or_else(|| self.label_at(edge.target));
         self.b.goto(label);
     }
 

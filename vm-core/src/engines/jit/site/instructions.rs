@@ -10,10 +10,11 @@ use super::state::{CodeOptions, JitSite, Mode, TooLarge, Workspace};
 use super::wide;
 use crate::engines::native::{NativeOp, width_of};
 use crate::program::Instruction;
-use crate::runtime::Function;
+use crate::runtime::{FEW_SPILL_SLOTS, Function};
 use crate::spec::{Properties, Role, Type};
 
-/// Builds in `b` a function that has been prepared, or only one of its loops.
+/// Builds in `b` a function that has been prepared, or only one of its loops. It gives how many
+/// slots past the frame are not free for spills.
 pub fn build(
     b: &mut Builder,
     options: &CodeOptions,
@@ -21,13 +22,13 @@ pub fn build(
     mode: Mode<'_>,
     only_loop: Option<Range<u32>>,
     most_primitives: usize,
-) -> Result<(), TooLarge> {
+) -> Result<u32, TooLarge> {
     let (code, spec, convention) = (function.code(), options.generated.spec, options.convention);
     let range = only_loop
         .clone()
         .unwrap_or(0..code.instructions.len() as u32);
     let instructions = &code.instructions[range.start as usize..range.end as usize];
-    b.reset(code.frame_slots);
+    b.reset(code.frame_slots + FEW_SPILL_SLOTS as u32);
     b.deduces = spec.has_enums;
     let mut site = JitSite {
         frame: b.pinned(convention.frame),
@@ -48,6 +49,7 @@ pub fn build(
         is_whole: only_loop.is_none(),
         first_memory_slot: wide::first_memory_slot(spec, code, range.clone()),
         materialized: code.stacks.height(instructions[0].stack),
+        overhang: 0,
         index: range.start,
         instruction: &instructions[0],
         op: &spec.ops[usize::from(instructions[0].opcode)],
@@ -81,7 +83,7 @@ pub fn build(
     if let Mode::Speculative(feedback) = mode {
         site.finish_exits(feedback);
     }
-    site.build_exits(most_primitives)
+    site.build_exits(most_primitives).map(|()| site.overhang)
 }
 
 impl<'a> JitSite<'a> {
@@ -185,6 +187,7 @@ impl<'a> JitSite<'a> {
                 if let Some(fallback) = self.fallback.take() {
                     self.leave_opcode();
                     self.b.bind(fallback);
+                    self.record_fallback();
                     self.call_stub(stub);
                 }
             }

@@ -1,6 +1,7 @@
 //! The JIT's site: it walks a function's bytecode, and each opcode's emitter finds its immediates
 //! as constants and its operands as whatever was pushed.
 
+mod awaits;
 mod calls;
 mod control;
 mod enums;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::state::{JitSite, Mode};
 use crate::engines::native::{NativeSite, immediate_width};
 use crate::runtime::{Context, Fault};
-use crate::spec::{Effects, Properties};
+use crate::spec::{Effects, Properties, Type};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};
@@ -236,7 +236,9 @@ impl NativeSite for JitSite<'_> {
             (Mode::Speculative(feedback), Some(branch)) => {
                 return self.speculate(feedback, branch, (boolean, when, label));
             }
-            (Mode::Recording(feedback, _), Some(branch)) => self.record_branch(feedback, branch, boolean),
+            (Mode::Recording(feedback, _), Some(branch)) => {
+                self.record_branch(feedback, branch, boolean)
+            }
             _ => {}
         }
         self.b.branch(boolean, when, label);
@@ -249,6 +251,22 @@ impl NativeSite for JitSite<'_> {
         }
         self.b.mark_changed();
         self.b.mark_cold();
+    }
+
+    fn begin_await(&mut self) {
+        if !self.awaits_natively() {
+            self.fall_back();
+        }
+    }
+
+    fn await_call(
+        &mut self,
+        callee: Value,
+        env: Option<Value>,
+        values: &[Value],
+        types: &'static [Type],
+    ) {
+        self.call_awaited(callee, env, values, types);
     }
 
     fn fall_back(&mut self) {

@@ -2,7 +2,7 @@
 
 use vm_codegen::build::Place;
 use vm_codegen::ir::Value;
-use vm_codegen::primitive::{Binary, Condition, Width};
+use vm_codegen::primitive::{Access, Binary, Condition, Width};
 
 use super::state::{JitSite, Mode};
 use crate::engines::jit::feedback::Feedback;
@@ -26,7 +26,9 @@ impl JitSite<'_> {
 
     /// Puts every operand in its variable, for an instruction that may have guards elsewhere.
     pub(super) fn admit_exits(&mut self) {
-        let Mode::Recording(feedback, on_countdown) = self.mode else { return };
+        let Mode::Recording(feedback, on_countdown) = self.mode else {
+            return;
+        };
         if self.op.role == Role::Computes {
             self.materialize_beneath(self.height(), self.instruction.stack);
             self.b.side_entry();
@@ -45,10 +47,20 @@ impl JitSite<'_> {
         let before = self.load_absolute(Width::I32, feedback.countdown.as_ptr());
         let left = self.b.binary_with(Binary::Sub, before, 1);
         self.store_absolute(feedback.countdown.as_ptr(), left);
-        let (onwards, is_due) = (self.b.label(), self.b.compare_with(Condition::LeSigned, left, 0));
+        let (onwards, is_due) = (
+            self.b.label(),
+            self.b.compare_with(Condition::LeSigned, left, 0),
+        );
         self.b.branch(is_due, false, onwards);
-        let head = if heads_loop { u64::from(self.index) + 1 } else { 0 };
-        let arguments = [self.b.address(self.function), self.b.constant(Width::I64, head)];
+        let head = if heads_loop {
+            u64::from(self.index) + 1
+        } else {
+            0
+        };
+        let arguments = [
+            self.b.address(self.function),
+            self.b.constant(Width::I64, head),
+        ];
         self.call_rust(on_countdown as usize, &arguments, false);
         if heads_loop {
             let entry = self.rust_result(0, Width::I64);
@@ -60,20 +72,35 @@ impl JitSite<'_> {
 
     /// Goes on in other code of this function, whose address is at `offset` in the context.
     pub(super) fn jump_through(&mut self, offset: usize) {
-        let word = self.b.address(self.options.context.wrapping_byte_add(offset));
+        let word = self
+            .b
+            .address(self.options.context.wrapping_byte_add(offset));
         self.b.pass(self.options.convention.callee, word);
         self.b.tail_call();
     }
 
     pub(super) fn record_branch(&mut self, feedback: &Feedback, branch: usize, boolean: Value) {
         let flags = self.b.address(feedback.flags(branch));
-        if self.b.is_reachable() {
-            self.b.flag_outcome(boolean, flags);
+        match (self.b.is_reachable(), self.b.is_pristine()) {
+            (true, true) => self.b.flag_outcome(boolean, flags),
+            // It is too late for a guard there.
+            _ => feedback.assume_both(branch),
+        }
+    }
+
+    pub(super) fn record_fallback(&mut self) {
+        if let Mode::Recording(feedback, _) = self.mode {
+            let flag = self
+                .b
+                .address(&feedback.instructions[self.index as usize].has_fallen_back);
+            let yes = self.b.constant(Width::I32, 1);
+            self.b.store(Access::U8, Place::at(flag, 0), yes);
         }
     }
 
     pub(super) fn store_absolute<T>(&mut self, pointer: *const T, value: Value) {
         let address = self.b.address(pointer);
-        self.b.store(value.width().access(), Place::at(address, 0), value);
+        self.b
+            .store(value.width().access(), Place::at(address, 0), value);
     }
 }

@@ -35,7 +35,7 @@ impl JitSite<'_> {
         let Mode::Speculative(feedback) = self.mode else {
             return self.b.mark_pristine();
         };
-        let entry = feedback.side_entries[self.index as usize].get();
+        let entry = feedback.instructions[self.index as usize].side_entry.get();
         if entry == 0 || self.height() > MOST_OPERANDS {
             return;
         }
@@ -43,7 +43,10 @@ impl JitSite<'_> {
         let label = self.b.exit_label();
         self.exit = Some(Exit { label, entry });
         if self.options.stresses_exits {
-            let word = self.options.context.wrapping_byte_add(offset_of!(Context, counters.stress));
+            let word = self
+                .options
+                .context
+                .wrapping_byte_add(offset_of!(Context, counters.stress));
             let before = self.load_absolute(Width::I64, word);
             let product = self.b.binary_with(Binary::Mul, before, STRESS_FACTOR);
             let after = self.b.binary_with(Binary::Add, product, 11);
@@ -56,22 +59,34 @@ impl JitSite<'_> {
 
     /// Frees the registers of the waiting tags that guards have settled.
     fn substitute_tags(&mut self) {
-        let start = self.materialized.max(self.height().saturating_sub(NEAR_OPERANDS));
+        let start = self
+            .materialized
+            .max(self.height().saturating_sub(NEAR_OPERANDS));
         for depth in start..self.height() {
             let index = (depth - self.materialized) as usize;
             let is_tag = self.spec.as_enum(self.type_at(depth)).is_some();
-            let tag = is_tag.then(|| self.b.proven_bits(self.work.pending[index])).flatten();
+            let tag = is_tag
+                .then(|| self.b.proven_bits(self.work.pending[index]))
+                .flatten();
             if let Some(tag) = tag.filter(|&tag| tag < OWNING_TAG) {
                 self.work.pending[index] = self.b.constant(Width::I64, tag);
             }
         }
     }
 
-    pub(super) fn speculate(&mut self, feedback: &Feedback, branch: usize, (boolean, when, label): (Value, bool, Label)) {
+    pub(super) fn speculate(
+        &mut self,
+        feedback: &Feedback,
+        branch: usize,
+        (boolean, when, label): (Value, bool, Label),
+    ) {
         if !self.b.is_reachable() || self.b.bits(boolean).is_some() {
             return self.b.branch(boolean, when, label);
         }
-        let (jumps, stays) = (feedback.has_been(branch, when), feedback.has_been(branch, !when));
+        let (jumps, stays) = (
+            feedback.has_been(branch, when),
+            feedback.has_been(branch, !when),
+        );
         match self.exit.filter(|_| self.b.is_pristine()) {
             Some(exit) if !jumps && !stays => self.b.goto(exit.label),
             Some(exit) if !jumps => self.b.guard(boolean, !when, exit.label),
@@ -79,13 +94,17 @@ impl JitSite<'_> {
                 self.b.guard(boolean, when, exit.label);
                 self.b.goto(label);
             }
-            _ => self.b.branch_expecting(boolean, when, label, (jumps != stays).then_some(jumps)),
+            _ => self
+                .b
+                .branch_expecting(boolean, when, label, (jumps != stays).then_some(jumps)),
         }
     }
 
     /// After an opcode's emitters.
     pub(super) fn close_exit(&mut self) {
-        let Some(Exit { label, entry }) = self.exit.take().filter(|exit| self.b.is_named(exit.label)) else {
+        let Some(Exit { label, entry }) =
+            self.exit.take().filter(|exit| self.b.is_named(exit.label))
+        else {
             return;
         };
         self.leave_opcode();
@@ -104,9 +123,15 @@ impl JitSite<'_> {
 
     fn exit_to(&mut self, entry: usize) {
         let entry = self.b.constant(Width::I64, entry as u64);
-        let target = self.options.context.wrapping_byte_add(offset_of!(Context, save_area.target));
+        let target = self
+            .options
+            .context
+            .wrapping_byte_add(offset_of!(Context, save_area.target));
         self.store_absolute(target, entry);
-        let tail = *self.work.exit_tail.get_or_insert_with(|| self.b.exit_label());
+        let tail = *self
+            .work
+            .exit_tail
+            .get_or_insert_with(|| self.b.exit_label());
         self.b.goto(tail);
     }
 
@@ -116,18 +141,26 @@ impl JitSite<'_> {
         if locals.iter().all(|local| local.tag().is_none()) || self.height() > MOST_OPERANDS {
             return;
         }
-        let guarded = GuardedLoop { body: self.b.source_label(), exit: self.b.exit_label() };
+        let guarded = GuardedLoop {
+            body: self.b.source_label(),
+            exit: self.b.exit_label(),
+        };
         self.work.guarded_loops.insert(self.index, guarded);
         self.guard_tags(self.index);
         self.b.bind_guarded_loop_head(guarded.body);
-        for (slot, tag) in locals.iter().filter_map(|local| Some((local.slot, local.tag()?))) {
+        for (slot, tag) in locals
+            .iter()
+            .filter_map(|local| Some((local.slot, local.tag()?)))
+        {
             self.b.assume_tag(slot, tag);
         }
     }
 
     /// If `head` is that of a guarded loop, checks the tags that are not known, and gives its body.
     pub(super) fn guard_tags(&mut self, head: u32) -> Option<Label> {
-        let Mode::Speculative(feedback) = self.mode else { return None };
+        let Mode::Speculative(feedback) = self.mode else {
+            return None;
+        };
         let GuardedLoop { body, exit } = *self.work.guarded_loops.get(&head)?;
         for local in &feedback.loops[&head].locals {
             if let Some(usual) = local.tag() {
@@ -152,14 +185,19 @@ impl JitSite<'_> {
             }
             self.exit_to(feedback.loops[&head].entry.get());
         }
-        let Some(tail) = self.work.exit_tail else { return };
+        let Some(tail) = self.work.exit_tail else {
+            return;
+        };
         self.b.bind_exit(tail);
         for variable in self.work.locals.clone() {
             if let Some(Storage::Slot(_)) = self.b.storage(variable) {
                 self.hand_back(variable);
             }
         }
-        let count = self.options.context.wrapping_byte_add(offset_of!(Context, counters.exits_taken));
+        let count = self
+            .options
+            .context
+            .wrapping_byte_add(offset_of!(Context, counters.exits_taken));
         let before = self.load_absolute(Width::I64, count);
         let after = self.b.binary_with(Binary::Add, before, 1);
         self.store_absolute(count, after);

@@ -131,6 +131,8 @@ pub struct JitSite<'a> {
     pub first_memory_slot: u32,
     /// The operands beneath `pending`, each of which is in its own slot's variable.
     pub materialized: u32,
+    /// How many slots past the frame the arguments of awaited calls take.
+    pub overhang: u32,
 
     pub index: u32,
     pub instruction: &'a Instruction,

@@ -40,7 +40,11 @@ impl JitSite<'_> {
         if !self.spec.debuggable || slot >= self.first_memory_slot {
             return self.operand_variable(depth, untraced(width));
         }
-        *self.work.staging.entry((slot, width as u8)).or_insert_with(|| self.b.var(Storage::Slot(slot), width))
+        *self
+            .work
+            .staging
+            .entry((slot, width as u8))
+            .or_insert_with(|| self.b.var(Storage::Slot(slot), width))
     }
 
     #[inline]
