@@ -28,7 +28,7 @@ pub struct Stats {
     pub compile_failure: Option<String>,
     /// How often a running loop moved from the interpreter into compiled code.
     pub loops_entered: u64,
-    /// The compiled functions that have been compiled again, for the paths that they took.
+    /// The compiled functions and loops that have been compiled again, for the paths that they took.
     pub functions_speculated: u64,
     /// How often that code was left, for a path that it lacks.
     pub exits_taken: u64,

@@ -216,6 +216,7 @@ impl Builder {
         self.mark_changed();
         if let Some(slot) = self.followed_slot(variable) {
             let tag = self.bits(value).or_else(|| self.proven_bits(value));
+            let tag = tag.filter(|&tag| self.facts.tags.admits(tag));
             if tag.is_some() && tag == self.known_tag(variable) {
                 return;
             }

@@ -18,6 +18,8 @@ pub(super) struct TagsId(u32);
 pub(super) struct Tags {
     /// A bit for each slot that is followed.
     slots: u128,
+    /// Only a tag below this is noted.
+    limit: u8,
     states: Vec<[u8; SLOTS]>,
 }
 
@@ -32,6 +34,11 @@ impl Tags {
         self.slots.unbounded_shr(slot) & 1 != 0
     }
 
+    #[inline]
+    pub fn admits(&self, tag: u64) -> bool {
+        tag < self.limit.into()
+    }
+
     fn state(&self, id: TagsId) -> &[u8; SLOTS] {
         let index = (id.0 as usize).checked_sub(1);
         index.map_or(&[UNKNOWN; SLOTS], |index| &self.states[index])
@@ -44,7 +51,9 @@ impl Tags {
 
     #[inline]
     pub fn with(&mut self, id: TagsId, slot: u32, tag: Option<u64>) -> TagsId {
-        let tag = tag.and_then(|tag| tag.try_into().ok()).unwrap_or(UNKNOWN);
+        let tag = tag
+            .filter(|&tag| self.admits(tag))
+            .map_or(UNKNOWN, |tag| tag as u8);
         if !self.follows(slot) || self.state(id)[slot as usize] == tag {
             return id;
         }
@@ -66,8 +75,9 @@ impl Tags {
 }
 
 impl Builder {
-    /// Follows the tag in `slot`, which has only one variable.
-    pub fn follow_tag(&mut self, slot: u32) {
+    /// Follows the tag in `slot`, which has only one variable, while it is below `limit`.
+    pub fn follow_tag(&mut self, slot: u32, limit: u64) {
+        self.facts.tags.limit = limit.try_into().unwrap_or(UNKNOWN);
         self.facts.tags.slots |= 1u128.unbounded_shl(slot);
     }
 

@@ -15,7 +15,7 @@ use vm_codegen::trampolines::TrampolineConfig;
 use super::callbacks::{on_trap, on_uncompiled, trap_trampoline_for};
 use super::feedback::Feedback;
 use super::site::{self, CodeOptions, Mode, TooLarge};
-use super::state::{Compiled, Jit, JitCode, Limits, awaited};
+use super::state::{Compiled, Jit, JitCode, Limits, Region, awaited};
 use crate::engines::native::{CodeCache, trampoline_config};
 use crate::os::{self, CodeMemory};
 use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, HostThunk, Listing, SPILL_SLOTS};
@@ -23,7 +23,7 @@ use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, HostThunk, Listing, SPI
 /// One instruction can make many, so the verifier's limits don't bound them.
 const MOST_PRIMITIVES: usize = 1 << 23;
 
-/// Which of a function's kinds of machine code.
+/// Which kind of machine code.
 #[derive(Clone, Copy)]
 pub enum Tier {
     /// It has every path of every row, and is never replaced.
@@ -33,14 +33,13 @@ pub enum Tier {
         countdown: i32,
         on_countdown: HostThunk,
     },
-    /// It has only the paths that the function's recording code has seen.
+    /// It has only the paths that the recording code has seen.
     Speculative,
 }
 
 /// What to compile of a function.
 #[derive(Clone)]
 pub struct Request {
-    /// A loop by itself is plain.
     pub tier: Tier,
     /// The instructions of one loop, from its head, in place of the whole function. Whatever leaves
     /// them hands the frame back to the interpreter.
@@ -55,6 +54,10 @@ impl Request {
         only_loop: None,
         most_primitives: MOST_PRIMITIVES,
     };
+
+    pub fn region(&self, function: &Function) -> Region {
+        (function, self.only_loop.as_ref().map(|range| range.start))
+    }
 }
 
 /// Why there is no machine code.
@@ -95,22 +98,29 @@ pub unsafe fn compile(
         if (*jit).code.is_none() {
             (*jit).code = Some(start(context)?);
         }
-        let key = core::ptr::from_ref(function);
+        let key = request.region(function);
         if let Tier::Recording { countdown, .. } = request.tier {
-            let feedback = Feedback::new((*context).spec(), function.code(), countdown);
+            let feedback = Feedback::new(
+                (*context).spec(),
+                function.code(),
+                request.only_loop.clone(),
+                countdown,
+            );
             let code = (*jit).code.as_mut().expect("it has just been made");
             code.feedback.insert(key, feedback.into());
         }
+        let is_recording = matches!(request.tier, Tier::Recording { .. });
         let compiled = Pipeline::with(|pipeline| {
             translate(context, pipeline, function, &request, false)?;
             let code = (*jit).code.as_mut().expect("it has just been made");
-            let start = install(code, pipeline, function, request.tier)?;
+            let start = install(code, pipeline, function, &request)?;
+            let is_first = is_recording || !code.feedback.contains_key(&key);
             let counters = &mut (*context).counters;
             counters.machine_code_bytes += pipeline.layout.total_bytes as u64;
             if request.only_loop.is_some() {
-                counters.loops_compiled += 1;
+                counters.loops_compiled += u64::from(is_first);
             } else {
-                counters.functions_compiled += u64::from(!function.is_compiled.get());
+                counters.functions_compiled += u64::from(is_first);
                 function
                     .is_provisional
                     .set(!matches!(request.tier, Tier::Plain));
@@ -118,7 +128,11 @@ pub unsafe fn compile(
             }
             Ok(pipeline.builder.graph.insts.len())
         });
-        if let Some(code) = (*jit).code.as_mut().filter(|_| !function.is_compiled.get()) {
+        if let Some(code) = (*jit)
+            .code
+            .as_mut()
+            .filter(|_| is_recording && compiled.is_err())
+        {
             code.feedback.remove(&key);
         }
         if is_in_use(context) {
@@ -232,7 +246,7 @@ unsafe fn translate(
     };
     code.cache.aim(&mut pipeline.asm);
     let most = request.most_primitives.min(MOST_PRIMITIVES);
-    let feedback = || &*code.feedback[&core::ptr::from_ref(function)];
+    let feedback = || &*code.feedback[&request.region(function)];
     let mode = match request.tier {
         Tier::Plain => Mode::Plain,
         Tier::Recording { on_countdown, .. } => Mode::Recording(feedback(), on_countdown),
@@ -276,34 +290,41 @@ unsafe fn translate(
     }
 }
 
+/// Tells the feedback where the code at `start` can be entered.
+fn note_entries(feedback: &Feedback, pipeline: &Pipeline, start: usize, is_recording: bool) {
+    for &(head, block) in &pipeline.allocation.loop_entries {
+        let head = &feedback.loops[&head];
+        let entry = if is_recording {
+            &head.entry
+        } else {
+            &head.replacement
+        };
+        entry.set(start + pipeline.layout.offset(block));
+    }
+    for &(index, block) in &pipeline.allocation.side_entries {
+        feedback
+            .instruction(index)
+            .side_entry
+            .set(start + pipeline.layout.offset(block));
+    }
+}
+
 /// Writes the code, notes what it calls and where its loops start, and gives its address.
 fn install(
     code: &mut JitCode,
     pipeline: &mut Pipeline,
     function: &Function,
-    tier: Tier,
+    request: &Request,
 ) -> io::Result<usize> {
-    let start = match tier {
-        Tier::Recording { .. } => code
+    let is_recording = matches!(request.tier, Tier::Recording { .. });
+    let start = match is_recording {
+        true => code
             .cache
             .install(pipeline, &format!("{} (recording)", function.name())),
-        _ => code.cache.install(pipeline, function.name()),
+        false => code.cache.install(pipeline, function.name()),
     }?;
-    if let Tier::Recording { .. } = tier {
-        let (feedback, entries) = (
-            &code.feedback[&core::ptr::from_ref(function)],
-            &pipeline.allocation,
-        );
-        for &(head, block) in &entries.loop_entries {
-            feedback.loops[&head]
-                .entry
-                .set(start + pipeline.layout.offset(block));
-        }
-        for &(index, block) in &entries.side_entries {
-            feedback.instructions[index as usize]
-                .side_entry
-                .set(start + pipeline.layout.offset(block));
-        }
+    if let Some(feedback) = code.feedback.get(&request.region(function)) {
+        note_entries(feedback, pipeline, start, is_recording);
     }
     let handlers = pipeline.allocation.handler_entries.iter();
     let mut handlers: Box<[_]> = handlers

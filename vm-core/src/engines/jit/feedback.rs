@@ -1,12 +1,13 @@
-//! What a function's recording code has seen, and where speculative code can come back into it.
+//! What the recording code of a function or a loop has seen, and where speculative code can come back into it.
 
 use core::cell::{Cell, RefCell};
+use core::ops::Range;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
 use crate::program::Code;
-use crate::spec::{ImmediateKind, MachineSpec, Properties, Role};
+use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, Properties, Role};
 
 const BRANCHES_PER_CHUNK: usize = 128;
 
@@ -18,6 +19,8 @@ const MOST_WATCHED_LOCALS: usize = 12;
 pub type Ways = [Cell<bool>; 2];
 
 pub struct Feedback {
+    /// As in the `Request` for the code.
+    pub only_loop: Option<Range<u32>>,
     /// Recording code counts it down at each return and each iteration.
     pub countdown: Cell<i32>,
     /// For an instruction and an opcode that it can be, the number of the emitter's first branch.
@@ -26,7 +29,7 @@ pub struct Feedback {
     /// Machine code holds their addresses, so they never move.
     ways: RefCell<Vec<Box<[Ways; BRANCHES_PER_CHUNK]>>>,
     pub loops: BTreeMap<u32, LoopHead>,
-    pub instructions: Box<[Recorded]>,
+    instructions: Box<[Recorded]>,
 }
 
 #[derive(Clone, Default)]
@@ -39,6 +42,8 @@ pub struct Recorded {
 pub struct LoopHead {
     /// In the recording code, before the fuel is paid.
     pub entry: Cell<usize>,
+    /// In the newest code that has replaced that, or 0.
+    pub replacement: Cell<usize>,
     pub locals: Box<[WatchedLocal]>,
 }
 
@@ -50,30 +55,45 @@ pub struct WatchedLocal {
 }
 
 impl WatchedLocal {
-    /// The one tag that it has had at the head of the loop.
+    /// The one tag that it has had at the head of the loop, unless that owns.
     pub fn tag(&self) -> Option<u64> {
         let (set, clear) = (self.bits.get() as u32, (self.bits.get() >> 32) as u32);
-        (set == !clear).then_some(set.into())
+        Some(set.into()).filter(|&tag| set == !clear && tag < OWNING_TAG)
     }
 }
 
 impl Feedback {
-    pub fn new(spec: &MachineSpec, code: &Code, countdown: i32) -> Self {
-        let heads = (0..)
-            .zip(&code.instructions)
-            .filter(|(_, it)| it.is_loop_head());
+    pub fn new(
+        spec: &MachineSpec,
+        code: &Code,
+        only_loop: Option<Range<u32>>,
+        countdown: i32,
+    ) -> Self {
+        let range = only_loop
+            .clone()
+            .unwrap_or(0..code.instructions.len() as u32);
+        let heads = range
+            .clone()
+            .filter(|&index| code.instructions[index as usize].is_loop_head());
         let head = |index| LoopHead {
             entry: Cell::new(0),
+            replacement: Cell::new(0),
             locals: watched_locals(spec, code, index),
         };
         Self {
+            only_loop,
             countdown: countdown.into(),
             first_branches: RefCell::default(),
             branches: Cell::new(0),
             ways: RefCell::default(),
-            loops: heads.map(|(index, _)| (index, head(index))).collect(),
-            instructions: vec![Recorded::default(); code.instructions.len()].into(),
+            loops: heads.map(|index| (index, head(index))).collect(),
+            instructions: vec![Recorded::default(); range.len()].into(),
         }
+    }
+
+    pub fn instruction(&self, index: u32) -> &Recorded {
+        let first = self.only_loop.as_ref().map_or(0, |range| range.start);
+        &self.instructions[(index - first) as usize]
     }
 
     /// Numbers an emitter's branches from here on, unless they have numbers.

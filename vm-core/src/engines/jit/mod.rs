@@ -9,5 +9,6 @@ mod site;
 mod state;
 
 pub use compile::{CompileError, Request, Tier, compile, disassemble, seal};
-pub use run::{can_run, enter_loop, feedback, forget, has_room, land, loop_entry, resume, run};
-pub use state::{Jit, locate};
+pub use feedback::Feedback;
+pub use run::{can_run, enter_loop, forget, has_room, land, loop_entry, resume, run};
+pub use state::{Jit, Region, locate};

@@ -1,7 +1,6 @@
 //! Entering compiled code from Rust.
 
 use super::arguments::{load_arguments, register_result, set_base};
-use super::feedback::Feedback;
 use super::state::{Jit, JitCode, Limits};
 use crate::Word;
 use crate::engines::native;
@@ -158,14 +157,6 @@ pub unsafe fn loop_entry(context: *const Context, function: &Function, head: u32
     code.loop_entries
         .get(&(core::ptr::from_ref(function), head))
         .copied()
-}
-
-/// # Safety
-///
-/// `function` has recording code in `context`, which stays for `'a`.
-pub unsafe fn feedback<'a>(context: *const Context, function: &Function) -> &'a Feedback {
-    // SAFETY: the caller's promise.
-    unsafe { &JitCode::of(context).feedback[&core::ptr::from_ref(function)] }
 }
 
 /// Goes on with a call in compiled code, from the loop head `head`, whose fuel has not been charged.

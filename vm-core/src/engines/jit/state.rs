@@ -51,6 +51,9 @@ impl Jit {
     }
 }
 
+/// A function, or its loop at a head.
+pub type Region = (*const Function, Option<u32>);
+
 pub struct JitCode {
     pub cache: CodeCache,
     /// Goes on at the return address in the environment register, with the first arguments as the result.
@@ -61,8 +64,8 @@ pub struct JitCode {
     pub callers: HashMap<*const Function, Vec<usize>>,
     /// Where the loop whose head is an instruction of a function can be entered.
     pub loop_entries: HashMap<(*const Function, u32), usize>,
-    /// Of each function that has recording code. That holds addresses within it.
-    pub feedback: HashMap<*const Function, Box<Feedback>>,
+    /// Recording code holds addresses within it.
+    pub feedback: HashMap<Region, Box<Feedback>>,
 }
 
 /// The machine code of a function, or of one of its loops.
@@ -165,7 +168,8 @@ impl JitCode {
         }
         if bytes != 0 {
             self.callers.retain(|callee, _| !gone.contains(callee));
-            self.feedback.retain(|function, _| !gone.contains(function));
+            self.feedback
+                .retain(|(function, _), _| !gone.contains(function));
             self.loop_entries
                 .retain(|(function, _), _| !gone.contains(function));
         }

@@ -10,8 +10,8 @@ use super::loops::Loops;
 use super::versions::{self, Step, Versions};
 use crate::Word;
 use crate::engines::direct;
-use crate::engines::jit::{self, CompileError, Request, Tier};
-use crate::program::Code;
+use crate::engines::jit::{self, CompileError, Feedback, Region, Request, Tier};
+use crate::program::Instruction;
 use crate::runtime::{
     Call, Compiler, Config, Context, Fault, Frame, Function, Operations, Position, Resume, Status,
     TierUp,
@@ -46,9 +46,9 @@ pub struct State {
     /// Absent if the embedder has lowered a threshold, and so asks for code at exactly that count.
     budget: Option<Budget>,
     /// The primitives that a function, or its loop at a head, was found to need.
-    needs: HashMap<(*const Function, Option<u32>), usize>,
+    needs: HashMap<Region, usize>,
     loops: HashMap<*const Function, Loops>,
-    versions: HashMap<*const Function, Versions>,
+    versions: HashMap<Region, Versions>,
 }
 
 impl State {
@@ -116,7 +116,7 @@ unsafe fn forget(context: *mut Context, functions: &[Function]) {
         ) = (state(context), functions.as_ptr_range());
         needs.retain(|(function, _), _| !gone.contains(function));
         loops.retain(|function, _| !gone.contains(function));
-        versions.retain(|function, _| !gone.contains(function));
+        versions.retain(|(function, _), _| !gone.contains(function));
         jit::forget(context, functions);
     }
 }
@@ -306,20 +306,25 @@ unsafe fn promote_loop(
 unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
     // SAFETY: the trampoline has published the frame, whose code keeps its feedback alive.
     unsafe {
-        let ([function, head, ..], slots) = ((*context).arguments, (*(*context).frame).slots);
-        let function = &*<*const Function>::from_bits(function);
-        let (feedback, window) = (
-            jit::feedback(context, function),
-            (*context).config.speculate_after,
+        let ([function, feedback, head, ..], slots) =
+            ((*context).arguments, (*(*context).frame).slots);
+        let (function, feedback) = (
+            &*<*const Function>::from_bits(function),
+            &*<*const Feedback>::from_bits(feedback),
         );
-        let versions = move || state(context).versions.entry(function).or_default();
+        let region = (
+            core::ptr::from_ref(function),
+            feedback.only_loop.as_ref().map(|range| range.start),
+        );
+        let window = (*context).config.speculate_after;
+        let versions = move || state(context).versions.entry(region).or_default();
         let tier = match versions().next_step(window, || feedback.seen()) {
             Step::Wait => None,
             Step::Speculate => Some(Tier::Speculative),
             Step::GiveUp => Some(Tier::Plain),
         };
         let mut countdown = Versions::countdown(window) as i32;
-        match tier.map(|tier| compile(context, function, None, Some(tier))) {
+        match tier.map(|tier| compile(context, function, feedback.only_loop.clone(), Some(tier))) {
             Some(Ok(())) => {
                 let counters = &mut (*context).counters;
                 match versions().count {
@@ -335,18 +340,18 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
         feedback.countdown.set(countdown);
         let head = (head as u32)
             .checked_sub(1)
-            .filter(|_| versions().count != 0 && jit::has_room(context, function, slots));
-        let entry = head.and_then(|head| jit::loop_entry(context, function, head));
-        (*context).arguments[0] = entry.unwrap_or(0) as u64;
+            .filter(|_| jit::has_room(context, function, slots));
+        (*context).arguments[0] =
+            head.map_or(0, |head| feedback.loops[&head].replacement.get() as u64);
         Status::Done
     }
 }
 
-fn first_tier(context: &Context, code: &Code) -> Tier {
+fn first_tier(context: &Context, instructions: &[Instruction]) -> Tier {
     let config = &context.config;
     if config.speculation
-        && code.instructions.len() <= LARGE_FUNCTION
-        && versions::can_gain(context.spec(), code)
+        && instructions.len() <= LARGE_FUNCTION
+        && versions::can_gain(context.spec(), instructions)
     {
         Tier::Recording {
             countdown: config.speculate_after.try_into().unwrap_or(i32::MAX),
@@ -358,7 +363,7 @@ fn first_tier(context: &Context, code: &Code) -> Tier {
 }
 
 /// Compiles a function or one of its loops, if the budget allows, and seals it. `next` is the tier of
-/// code that replaces the function's.
+/// code that replaces its recording code.
 ///
 /// # Safety
 ///
@@ -373,19 +378,16 @@ unsafe fn compile(
     // SAFETY: the caller's promise.
     unsafe {
         let code = Context::prepare(context, function).ok_or(Declined::Failed)?;
-        let key = (
-            core::ptr::from_ref(function),
-            only_loop.as_ref().map(|range| range.start),
-        );
-        let tier = match only_loop {
-            Some(_) => Tier::Plain,
-            None => next.unwrap_or_else(|| first_tier(&*context, code)),
+        let instructions = match &only_loop {
+            Some(range) => &code.instructions[range.start as usize..range.end as usize],
+            None => &code.instructions,
         };
         let mut request = Request {
-            tier,
+            tier: next.unwrap_or_else(|| first_tier(&*context, instructions)),
             only_loop,
             ..Request::WHOLE
         };
+        let key = request.region(function);
         let State {
             budget,
             needs,
@@ -394,15 +396,11 @@ unsafe fn compile(
         } = state(context);
         // Recording code is slow, and has cost more than its first replacement will.
         let is_owed = versions
-            .get(&key.0)
+            .get(&key)
             .is_some_and(|versions| versions.count == 0);
         if let Some(budget) = budget.as_ref().filter(|_| !is_owed) {
             // Pushing a local or a constant makes no primitive, but most else does.
-            let at_least = request
-                .only_loop
-                .as_ref()
-                .map_or(code.instructions.len(), Range::len)
-                / 2;
+            let at_least = instructions.len() / 2;
             request.most_primitives = budget.available(&(*context).counters);
             if needs.get(&key).map_or(at_least, |needed| *needed) >= request.most_primitives {
                 return Err(Declined::ForNow);

@@ -1,6 +1,6 @@
 //! When a function's speculative code is made, and made again.
 
-use crate::program::Code;
+use crate::program::Instruction;
 use crate::spec::{MachineSpec, Operand, Properties, Type, TypeRef};
 
 /// After this many versions a function gets plain code, so that recompiling ends.
@@ -11,8 +11,8 @@ const SHORT_COUNTDOWN: u32 = 16;
 
 /// Whether any row looks into a value of the table's own, and may find one that it can't handle. Other
 /// code has no paths to leave out.
-pub fn can_gain(spec: &MachineSpec, code: &Code) -> bool {
-    code.instructions.iter().any(|instruction| {
+pub fn can_gain(spec: &MachineSpec, instructions: &[Instruction]) -> bool {
+    instructions.iter().any(|instruction| {
         let op = &spec.ops[usize::from(instruction.opcode)];
         let is_value = |input: &Operand| matches!(input, Operand::One(TypeRef::Is(Type::Value(_))));
         op.can(Properties::TRAPS | Properties::USES_HOST | Properties::AWAITS)
@@ -28,7 +28,7 @@ pub enum Step {
     GiveUp,
 }
 
-/// The history of one function that has recording code.
+/// The history of one function or loop that has recording code.
 #[derive(Default)]
 pub struct Versions {
     pub count: u32,

@@ -20,7 +20,7 @@ impl JitSite<'_> {
     /// Whether the instruction at hand makes such calls itself.
     #[inline]
     pub(super) fn awaits_natively(&self) -> bool {
-        matches!(self.mode, Mode::Speculative(feedback) if feedback.instructions[self.index as usize].has_fallen_back.get())
+        matches!(self.mode, Mode::Speculative(feedback) if feedback.instruction(self.index).has_fallen_back.get())
             && self.op.can(Properties::AWAITS)
     }
 

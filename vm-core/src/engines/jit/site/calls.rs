@@ -66,6 +66,9 @@ impl JitSite<'_> {
             .enumerate()
             .skip(params.len())
         {
+            if self.is_unused_default(index) {
+                continue;
+            }
             let default = self.b.constant(width_of(ty), self.spec.default_bits(ty));
             self.write_local(index, default);
         }
@@ -82,6 +85,17 @@ impl JitSite<'_> {
             self.b.store(Access::I64, place, zero);
         }
         self.alias = None;
+    }
+
+    /// Whether `slot` is the payload of an enum whose default has none.
+    fn is_unused_default(&self, slot: usize) -> bool {
+        let tag = slot.checked_sub(1).map(|before| self.code.locals[before]);
+        let variant = tag.and_then(|ty| {
+            let mut variants = self.spec.as_enum(ty)?.variants.iter();
+            variants.find(|variant| variant.tag == self.spec.default_bits(ty))
+        });
+        // The checking mode looks at every slot of a root.
+        !self.options.checking && variant.is_some_and(|variant| variant.payload_bytes == 0)
     }
 
     /// It leaves the registers of the arguments alone, so that the driver can begin the call elsewhere.

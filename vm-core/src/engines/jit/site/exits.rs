@@ -7,7 +7,7 @@ use vm_codegen::build::Place;
 use vm_codegen::ir::{Op, Storage, Value};
 use vm_codegen::primitive::{Access, Width};
 
-use super::state::{JitSite, TooLarge};
+use super::state::{JitSite, Mode, TooLarge};
 use crate::runtime::Context;
 
 impl JitSite<'_> {
@@ -69,8 +69,10 @@ impl JitSite<'_> {
 
     /// Stores a variable that the loop may have changed, as the whole word that interpreters write.
     pub(super) fn hand_back(&mut self, variable: Value) {
+        // The recording code may have run the paths that speculative code lacks.
+        let is_partial = !self.is_whole && matches!(self.mode, Mode::Speculative(_));
         if let Some(Storage::Slot(slot) | Storage::Root(slot)) = self.b.storage(variable)
-            && self.b.is_written(slot)
+            && (self.b.is_written(slot) || is_partial)
         {
             let word = match variable.width() {
                 Width::F64 => variable,

@@ -80,10 +80,11 @@ pub fn build(
             });
         }
     }
+    site.build_exits(most_primitives)?;
     if let Mode::Speculative(feedback) = mode {
         site.finish_exits(feedback);
     }
-    site.build_exits(most_primitives).map(|()| site.overhang)
+    Ok(site.overhang)
 }
 
 impl<'a> JitSite<'a> {

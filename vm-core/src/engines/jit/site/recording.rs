@@ -38,7 +38,7 @@ impl JitSite<'_> {
         }
     }
 
-    /// `on_countdown` gets the function, and one past the instruction if that heads a loop. For a loop it
+    /// `on_countdown` gets the function, the feedback, and one past the instruction if that heads a loop. For a loop it
     /// gives the entry to go on at, or 0.
     fn count_down(&mut self, feedback: &Feedback, on_countdown: HostThunk, heads_loop: bool) {
         self.materialize_beneath(self.height(), self.instruction.stack);
@@ -59,6 +59,7 @@ impl JitSite<'_> {
         };
         let arguments = [
             self.b.address(self.function),
+            self.b.address(feedback),
             self.b.constant(Width::I64, head),
         ];
         self.call_rust(on_countdown as usize, &arguments, false);
@@ -92,7 +93,7 @@ impl JitSite<'_> {
         if let Mode::Recording(feedback, _) = self.mode {
             let flag = self
                 .b
-                .address(&feedback.instructions[self.index as usize].has_fallen_back);
+                .address(&feedback.instruction(self.index).has_fallen_back);
             let yes = self.b.constant(Width::I32, 1);
             self.b.store(Access::U8, Place::at(flag, 0), yes);
         }

@@ -22,10 +22,11 @@ const STRESS_FACTOR: u64 = 0x5_deec_e66d;
 const STRESS_MASK: u64 = 0xf << 40;
 
 impl JitSite<'_> {
+    /// A tag that owns never becomes a constant, since that would hide who has borrowed it.
     pub(super) fn follow_tags(&mut self) {
         for (slot, &ty) in (0..).zip(&self.code.locals) {
             if self.spec.as_enum(ty).is_some() && !self.code.addressed[slot as usize] {
-                self.b.follow_tag(slot);
+                self.b.follow_tag(slot, OWNING_TAG);
             }
         }
     }
@@ -35,7 +36,7 @@ impl JitSite<'_> {
         let Mode::Speculative(feedback) = self.mode else {
             return self.b.mark_pristine();
         };
-        let entry = feedback.instructions[self.index as usize].side_entry.get();
+        let entry = feedback.instruction(self.index).side_entry.get();
         if entry == 0 || self.height() > MOST_OPERANDS {
             return;
         }

@@ -30,6 +30,7 @@ pub struct CodeOptions {
     /// A call may go on after it has run out of fuel or been interrupted.
     pub resumable: bool,
     pub stresses_exits: bool,
+    pub checking: bool,
 }
 
 impl CodeOptions {
@@ -53,6 +54,7 @@ impl CodeOptions {
             depth_limited: state.depth_limited,
             resumable: state.config.resumable,
             stresses_exits: state.config.stress_exits,
+            checking: state.config.checking,
         }
     }
 }
