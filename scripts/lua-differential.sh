@@ -42,6 +42,8 @@ compare() {
                 agrees "$seed" --engine "$engine"
                 agrees "$seed" --engine "$engine" --gc-stress
             done
+            agrees "$seed" --speculate-after 1
+            agrees "$seed" --speculate-after 3 --stress-exits --gc-stress
         done
         rm ./*.lua
     done

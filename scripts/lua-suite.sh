@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Lua 5.4.8's official suite on every engine, and then on `direct` and `jit` while collecting often.
+# Runs Lua 5.4.8's official suite on every engine, on speculative code, and then on `direct` and `tiered` while collecting often.
 #
 #   usage: lua-suite.sh [aarch64] [FILE...]      (default: the 25 files that need no C)
 #
@@ -39,6 +39,8 @@ passes() {
 for engine in "${engines[@]}"; do
     step "$engine" passes --engine "$engine"
 done
-for engine in direct jit; do
+step "speculating at once" passes --speculate-after 1
+step "stressed exits" passes --speculate-after 2 --stress-exits
+for engine in direct tiered; do
     step "$engine, collecting often" passes --engine "$engine" --gc-stress="${GC_STRESS:-1000}"
 done

@@ -20,6 +20,7 @@ pub fn configs() -> impl Iterator<Item = (String, Config)> {
         thresholds.map(move |threshold| {
             let config = Config::new()
                 .engine(engine)
+                .speculate_after(1)
                 .jit_threshold(threshold)
                 .fuel(2_000)
                 .call_depth(30)

@@ -29,3 +29,7 @@ mod syntax;
 pub use api::*;
 pub use library::StdLib;
 pub use vm_core::{Config, Engine, InterruptHandle};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/lua.md")]
+struct Manual;

@@ -13,5 +13,6 @@ mod machine;
 mod moving;
 mod nesting;
 mod ownership;
+mod speculating;
 mod unloading;
 mod variadic;

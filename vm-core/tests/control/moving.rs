@@ -73,7 +73,7 @@ impl Host for Heap {
     }
 }
 
-fn heap() -> Heap {
+pub fn heap() -> Heap {
     Heap {
         last: Note::Loud(true),
         objects: Vec::new(),

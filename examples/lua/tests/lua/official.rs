@@ -41,17 +41,13 @@ fn passes(name: &str) {
         fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();
     }
     let engines = [Engine::Switch, Engine::Direct, Engine::Jit, Engine::Tiered];
-    for engine in engines.into_iter().filter(|engine| engine.is_available()) {
-        let arguments = [
-            "--engine",
-            &engine.to_string(),
-            "-e",
-            SWITCHES,
-            &format!("{name}.lua"),
-        ];
+    let engines = engines.into_iter().filter(|engine| engine.is_available());
+    let setups = engines.map(|engine| format!("--engine {engine}"));
+    for setup in setups.chain(["--speculate-after 2".into()]) {
         command()
             .current_dir(&copy)
-            .args(arguments)
+            .args(setup.split(' '))
+            .args(["-e", SWITCHES, &format!("{name}.lua")])
             .assert()
             .success();
     }

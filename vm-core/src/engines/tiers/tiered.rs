@@ -41,11 +41,14 @@ const TINY_FUNCTION: usize = 24;
 /// For the same reason, a loop that is compiled alone is entered only after this many iterations.
 const SHORT_LOOP: u32 = 64;
 
+/// For each instruction. Without this guess, attempts that can't succeed would use up the budget.
+const LEAST_RECORDING_PRIMITIVES: usize = 24;
+
 /// `Context::tiers`.
 pub struct State {
     /// Absent if the embedder has lowered a threshold, and so asks for code at exactly that count.
     budget: Option<Budget>,
-    /// The primitives that a function, or its loop at a head, was found to need.
+    /// The primitives that a function, or its loop at a head, was last found to need.
     needs: HashMap<Region, usize>,
     loops: HashMap<*const Function, Loops>,
     versions: HashMap<Region, Versions>,
@@ -399,8 +402,11 @@ unsafe fn compile(
             .get(&key)
             .is_some_and(|versions| versions.count == 0);
         if let Some(budget) = budget.as_ref().filter(|_| !is_owed) {
-            // Pushing a local or a constant makes no primitive, but most else does.
-            let at_least = instructions.len() / 2;
+            let at_least = match request.tier {
+                Tier::Recording { .. } => instructions.len() * LEAST_RECORDING_PRIMITIVES,
+                // Pushing a local or a constant makes no primitive, but most else does.
+                _ => instructions.len() / 2,
+            };
             request.most_primitives = budget.available(&(*context).counters);
             if needs.get(&key).map_or(at_least, |needed| *needed) >= request.most_primitives {
                 return Err(Declined::ForNow);
@@ -412,7 +418,7 @@ unsafe fn compile(
         match (&compiled, budget) {
             (Ok(primitives), Some(budget)) => {
                 budget.spend(*primitives);
-                needs.remove(&key);
+                needs.insert(key, *primitives);
             }
             (Err(CompileError::OverBudget(estimate)), Some(budget)) => {
                 // Building is about half of the work. Asking for more each time bounds the waste.
