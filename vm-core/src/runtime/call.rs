@@ -252,10 +252,8 @@ pub(super) unsafe fn send_values<V: Values>(
 #[inline]
 pub(super) unsafe fn receive(context: *mut Context, words: &mut [u64]) {
     // SAFETY: the caller's promise.
-    for (word, slot) in words
-        .iter_mut()
-        .zip(unsafe { (*context).transit.drain(..) })
-    {
+    let sent = unsafe { (*context).transit.drain(..) };
+    for (word, slot) in words.iter_mut().zip(sent) {
         *word = slot.ty.canonical(slot.bits);
     }
 }

@@ -57,10 +57,8 @@ pub(super) unsafe fn push_operands(
     let (first, depths) = (list.len(), (0..code.stacks.height(stack) as usize).rev());
     for (depth, ty) in depths.zip(code.stacks.top_down(stack)).take(count as usize) {
         // SAFETY: the caller's promise.
-        list.push(Slot {
-            ty,
-            bits: unsafe { *operands.add(depth) },
-        });
+        let bits = unsafe { *operands.add(depth) };
+        list.push(Slot { ty, bits });
     }
     list[first..].reverse();
 }

@@ -5,7 +5,8 @@ use crate::common::on_every_engine;
 
 #[test]
 fn loops_give_the_same_on_every_engine() {
-    let cases: [(&str, &[((i32, i32), i32)]); 6] = [
+    type Example = ((i32, i32), i32);
+    let cases: [(&str, &[Example]); 6] = [
         (
             "get 0 | get 1 | divisor",
             &[

@@ -166,9 +166,9 @@ pub fn settle<T>(cx: &mut Cx, outcome: runtime::Result<std::result::Result<T, Ra
     };
     let shared = cx.host_mut().extension::<Shared>();
     let (payload, traceback) = (shared.panic.take(), shared.traceback.take());
-    payload
-        .into_iter()
-        .for_each(|payload| panic::resume_unwind(payload));
+    if let Some(payload) = payload {
+        panic::resume_unwind(payload);
+    }
     let problem = problem.map_err(Error::of_machine)?;
     if let Some(error) = problem.downcast::<Error>() {
         return Err(Error::clone(&error));

@@ -26,7 +26,8 @@ pub struct Feedback {
     /// For an instruction and an opcode that it can be, the number of the emitter's first branch.
     first_branches: RefCell<HashMap<(u32, u16), usize>>,
     branches: Cell<usize>,
-    /// Machine code holds their addresses, so they never move.
+    /// Machine code holds their addresses.
+    #[expect(clippy::vec_box, reason = "a chunk must stay where it is")]
     ways: RefCell<Vec<Box<[Ways; BRANCHES_PER_CHUNK]>>>,
     pub loops: BTreeMap<u32, LoopHead>,
     instructions: Box<[Recorded]>,

@@ -166,8 +166,14 @@ pub fn setlocal(call: &mut Call) -> Result<Reply> {
         return call.give(Value::Nil);
     };
     let (owner, outcome) = match (stored(call.cx, &frame, home).as_cell(), home) {
-        (Some(mut cell), _) => (cell.into(), Ok(cell.value = value)),
-        (_, Home::Item(list, index)) => (list.into(), Ok(list.item_list()[index] = value)),
+        (Some(mut cell), _) => {
+            cell.value = value;
+            (cell.into(), Ok(()))
+        }
+        (_, Home::Item(list, index)) => {
+            list.item_list()[index] = value;
+            (list.into(), Ok(()))
+        }
         (_, Home::Local(local)) => (
             thread.into(),
             call.cx.set_local(frame.fiber, frame.depth, local, value),

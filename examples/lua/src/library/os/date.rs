@@ -198,8 +198,11 @@ pub fn date(call: &mut Call) -> Result<Reply> {
     call.give_built(|call, out| {
         while let Some(&byte) = rest.split_off_first() {
             text::grow(call.cx, out, 64)?;
+            if byte != b'%' {
+                out.push(byte);
+                continue;
+            }
             let (written, len) = match *rest {
-                _ if byte != b'%' => (Some(out.push(byte)), 0),
                 [b'E', letter, ..] if b"cCxXyY".contains(&letter) => (date.write(letter, out), 2),
                 [b'O', letter, ..] if b"deHImMSuUVwWy".contains(&letter) => {
                     (date.write(letter, out), 2)

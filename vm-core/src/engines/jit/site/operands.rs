@@ -407,7 +407,7 @@ impl JitSite<'_> {
 
     /// Takes back the published operands beneath `height` that a collector may have moved, or `all`.
     pub(super) fn reload(&mut self, height: u32, all: bool) {
-        if !all && !(self.code.has_managed && self.spec.value_types.iter().any(|ty| ty.moves)) {
+        if !(all || self.code.has_managed && self.spec.value_types.iter().any(|ty| ty.moves)) {
             return;
         }
         for depth in self.materialized..height {
