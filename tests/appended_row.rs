@@ -61,7 +61,7 @@ fn output(command: &mut Command) -> String {
 }
 
 /// Copies the library and the command. Only the manifest differs: it has no other members or
-/// targets, and names the binary so that it doesn't replace the real one.
+/// targets, optimises nothing, and names the binary so that it doesn't replace the real one.
 fn copy_package(root: &Path, copy: &Path) {
     if copy.exists() {
         fs::remove_dir_all(copy).unwrap();
@@ -77,7 +77,11 @@ fn copy_package(root: &Path, copy: &Path) {
     let manifest = fs::read_to_string(root.join("Cargo.toml")).unwrap();
     let paragraphs: Vec<_> = manifest
         .split("\n\n")
-        .filter(|text| !text.contains("[[") && !text.contains("[workspace]"))
+        .filter(|text| {
+            !["[[", "[workspace]", "[profile."]
+                .iter()
+                .any(|header| text.contains(header))
+        })
         .collect();
     let manifest = paragraphs
         .join("\n\n")
@@ -89,7 +93,7 @@ fn copy_package(root: &Path, copy: &Path) {
             root.display().to_string().escape_default()
         ),
     );
-    let additions = "[[bin]]\nname = \"opforge-appended\"\npath = \"src/main.rs\"\n[profile.dev.package.opforge]\nopt-level = 0";
+    let additions = "[[bin]]\nname = \"opforge-appended\"\npath = \"src/main.rs\"\n[profile.dev]\ndebug = false";
     fs::write(
         copy.join("Cargo.toml"),
         format!("[workspace]\n{manifest}\n{additions}\n"),
