@@ -25,7 +25,8 @@ for program in benches/lox/*.lox; do
 done
 mv "$scratch/lox" examples/lox/opcodes.profile
 
+packages=$(scripts/lua-fetch.sh)
 for program in benches/lua/*.lua; do
-    "${OPFORGE_LUA:-target/release/opforge-lua}" --profile "$scratch/lua" "$program" 0.05 >/dev/null
+    "${OPFORGE_LUA:-target/release/opforge-lua}" --profile "$scratch/lua" "$program" 0.05 "$packages" >/dev/null
 done
 mv "$scratch/lua" examples/lua/opcodes.profile

@@ -44,6 +44,10 @@ const SHORT_LOOP: u32 = 64;
 /// For each instruction. Without this guess, attempts that can't succeed would use up the budget.
 const LEAST_RECORDING_PRIMITIVES: usize = 24;
 
+/// See `waits_its_turn`. A hot loop counts as the least.
+const LEAST_TURNS: usize = 8;
+const INSTRUCTIONS_PER_TURN: usize = 2;
+
 /// `Context::tiers`.
 pub struct State {
     /// Absent if the embedder has lowered a threshold, and so asks for code at exactly that count.
@@ -52,6 +56,8 @@ pub struct State {
     needs: HashMap<Region, usize>,
     loops: HashMap<*const Function, Loops>,
     versions: HashMap<Region, Versions>,
+    /// How often a function has been hot while it waited to be compiled.
+    turns: HashMap<*const Function, usize>,
 }
 
 impl State {
@@ -61,6 +67,7 @@ impl State {
             needs: HashMap::new(),
             loops: HashMap::new(),
             versions: HashMap::new(),
+            turns: HashMap::new(),
         }
     }
 }
@@ -120,6 +127,9 @@ unsafe fn forget(context: *mut Context, functions: &[Function]) {
         needs.retain(|(function, _), _| !gone.contains(function));
         loops.retain(|function, _| !gone.contains(function));
         versions.retain(|(function, _), _| !gone.contains(function));
+        state(context)
+            .turns
+            .retain(|function, _| !gone.contains(function));
         jit::forget(context, functions);
     }
 }
@@ -225,6 +235,7 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
             false if state(context).budget.is_some() && suspends(&*context, function) => {
                 Err(Declined::ForGood)
             }
+            false if waits_its_turn(context, function, 1) => Err(Declined::ForNow),
             false => compile(context, function, None, None),
         };
         function.heat.set(match promoted {
@@ -241,6 +252,22 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
         });
         promoted
     }
+}
+
+/// Rows with many paths take ten times as long to compile as others, so their function has to be hot several times.
+///
+/// # Safety
+///
+/// `context` runs this engine, and `function` is hot.
+unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize) -> bool {
+    // SAFETY: the caller's promise.
+    let (state, spec) = unsafe { (state(context), (*context).spec()) };
+    if state.budget.is_none() || !versions::can_gain(spec, &function.code().instructions) {
+        return false;
+    }
+    let turns = state.turns.entry(function).or_default();
+    *turns += more;
+    *turns < (function.code().instructions.len() / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
 }
 
 /// Compiled calls take longer to park and resume, so only a hot loop gets such a function compiled.
@@ -288,6 +315,9 @@ unsafe fn promote_loop(
         let is_apart =
             (*context).config.loops_alone || len > LARGE_FUNCTION && 4 * extent().len() < len;
         if !is_apart {
+            if waits_its_turn(context, function, LEAST_TURNS) {
+                return Err(Declined::ForNow);
+            }
             match compile(context, function, None, None) {
                 Ok(()) => function.heat.set(0),
                 Err(Declined::ForNow) if 2 * extent().len() < len => {}
