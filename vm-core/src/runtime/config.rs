@@ -13,6 +13,7 @@ const HOT_CALLS: u32 = 500;
 const ITERATIONS_PER_CALL: u32 = 10;
 
 /// The default of `Config::speculate_after`.
+#[cfg(native)]
 const RECORDED_RUNS: u32 = 500;
 
 /// The engine, limits and tools of a [`Vm`](crate::Vm). What is off costs nothing.
@@ -41,7 +42,7 @@ pub struct Config {
     loop_threshold: Option<u32>,
     pub(crate) loops_alone: bool,
     pub(crate) speculation: bool,
-    pub(crate) speculate_after: u32,
+    pub(crate) speculate_after: Option<u32>,
     pub(crate) stress_exits: bool,
     pub(crate) fold: bool,
     pub(crate) superinstructions: bool,
@@ -88,7 +89,7 @@ impl Config {
             loop_threshold: None,
             loops_alone: false,
             speculation: true,
-            speculate_after: RECORDED_RUNS,
+            speculate_after: None,
             stress_exits: false,
             fold: true,
             superinstructions: true,
@@ -196,7 +197,8 @@ impl Config {
         self
     }
 
-    /// Lets `tiered` compile hot code again, for only the paths that it has taken, as it does by default.
+    /// Lets `tiered` compile hot code again, for only the paths that it has taken. By default it
+    /// does so in a machine with enums.
     pub fn speculation(mut self, on: bool) -> Self {
         self.speculation = on;
         self
@@ -204,8 +206,10 @@ impl Config {
 
     /// Sets how many calls and iterations a function's first machine code records before `tiered`
     /// speculates: 500 by default. It also lowers [`jit_threshold`](Self::jit_threshold) to `count`.
+    ///
+    /// A machine without enums speculates only if this is set.
     pub fn speculate_after(mut self, count: u32) -> Self {
-        self.speculate_after = count;
+        self.speculate_after = Some(count);
         self.jit_threshold = self.jit_threshold.min(count);
         self
     }
@@ -293,6 +297,11 @@ impl Config {
         } else {
             calls.saturating_mul(ITERATIONS_PER_CALL)
         })
+    }
+
+    #[cfg(native)]
+    pub(crate) fn recorded_runs(&self) -> u32 {
+        self.speculate_after.unwrap_or(RECORDED_RUNS)
     }
 
     /// Whether a threshold is below its default.

@@ -254,7 +254,7 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
     }
 }
 
-/// Rows with many paths take ten times as long to compile as others, so their function has to be hot several times.
+/// Rows that match on enums take ten times as long to compile as others, so their function has to be hot several times.
 ///
 /// # Safety
 ///
@@ -262,7 +262,10 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
 unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize) -> bool {
     // SAFETY: the caller's promise.
     let (state, spec) = unsafe { (state(context), (*context).spec()) };
-    if state.budget.is_none() || !versions::can_gain(spec, &function.code().instructions) {
+    if state.budget.is_none()
+        || !spec.has_enums
+        || !versions::can_gain(spec, &function.code().instructions)
+    {
         return false;
     }
     let turns = state.turns.entry(function).or_default();
@@ -349,7 +352,7 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
             core::ptr::from_ref(function),
             feedback.only_loop.as_ref().map(|range| range.start),
         );
-        let window = (*context).config.speculate_after;
+        let window = (*context).config.recorded_runs();
         let versions = move || state(context).versions.entry(region).or_default();
         let tier = match versions().next_step(window, || feedback.seen()) {
             Step::Wait => None,
@@ -382,12 +385,14 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
 
 fn first_tier(context: &Context, instructions: &[Instruction]) -> Tier {
     let config = &context.config;
+    // Most of the gain is in tags. Without them it seldom repays compiling twice.
     if config.speculation
+        && (context.spec().has_enums || config.speculate_after.is_some())
         && instructions.len() <= LARGE_FUNCTION
         && versions::can_gain(context.spec(), instructions)
     {
         Tier::Recording {
-            countdown: config.speculate_after.try_into().unwrap_or(i32::MAX),
+            countdown: config.recorded_runs().try_into().unwrap_or(i32::MAX),
             on_countdown,
         }
     } else {
