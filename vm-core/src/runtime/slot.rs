@@ -121,7 +121,7 @@ impl<'a> Root<'a> {
     ///
     /// # Panics
     ///
-    /// If the root is not a `T`, or the table does not say that a `T` `moves`.
+    /// If the root is not a `T`, or the table does not say that a `T` `moves`, or the value is another variant.
     #[track_caller]
     pub fn set<T: SlotValue>(&mut self, value: T) {
         let moves =
@@ -131,12 +131,14 @@ impl<'a> Root<'a> {
             "a root can only be set to its own type, which needs `moves = true`"
         );
         let [first, second] = value.into_slots();
-        // SAFETY: see `new`. Above an environment's tag is the rest of its frame's call info.
+        // Machine code remembers a tag that it has tested.
+        let keeps_variant =
+            self.spec.as_enum(self.ty).is_none() || self.words()[0] as u32 == first as u32;
+        assert!(keeps_variant, "a root must keep its variant");
+        // SAFETY: see `new`.
         unsafe {
             match self.spec.as_enum(self.ty) {
-                Some(_) => {
-                    (*self.words[0], *self.words[1]) = (*self.words[0] >> 32 << 32 | first, second)
-                }
+                Some(_) => *self.words[1] = second,
                 None => *self.words[0] = first,
             }
         }

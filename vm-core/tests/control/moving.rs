@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use vm_core::{ErrorKind, HostContext, Linkage, Root, Unit, Vm};
+use vm_core::{Config, ErrorKind, HostContext, Linkage, Root, Unit, Vm};
 
-use crate::common::on_every_engine;
+use crate::common::{on_every_engine, panic_of};
 
 vm_macros::machine!("tests/control/moving.toml");
 
@@ -164,4 +164,15 @@ fn enums_stand_in_pools_and_host_fields() {
         );
         assert_eq!(vm.host().last, Note::Rest);
     });
+}
+
+#[test]
+fn a_root_keeps_its_variant() {
+    let unit = Unit::assemble(".function f (Item) -> (Item)\n get 0\n yield\n return").unwrap();
+    let mut vm = Vm::<Moving>::new(heap(), &Config::new()).unwrap();
+    let f = vm.load(&unit).unwrap().find("f").unwrap();
+    let fiber = vm.spawn(f).unwrap();
+    vm.resume(fiber, Item::Number(1)).unwrap();
+    let clear = || vm.visit_fiber_roots(fiber, |_, mut root| root.set(Item::Empty));
+    assert_eq!(panic_of(clear), "a root must keep its variant");
 }

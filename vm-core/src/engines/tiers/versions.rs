@@ -60,8 +60,9 @@ impl Versions {
         (self.count, self.seen) = (self.count + 1, seen);
     }
 
+    /// It is never 1, or a loop could go back and forth without running an iteration.
     pub fn countdown(window: u32) -> u32 {
-        window.clamp(1, SHORT_COUNTDOWN)
+        window.clamp(2, SHORT_COUNTDOWN)
     }
 }
 
