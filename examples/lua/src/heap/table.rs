@@ -17,7 +17,8 @@ use crate::number::float_to_int;
 /// The most items, fields or nodes.
 pub const MAX_ROOM: usize = if usize::BITS > 32 { 1 << 27 } else { 1 << 25 };
 
-#[repr(C)]
+// The values that follow it need that alignment, also where pointers have 32 bits.
+#[repr(C, align(8))]
 pub struct Table {
     /// Its shape's id, for caches.
     pub layout: u32,
