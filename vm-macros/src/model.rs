@@ -159,6 +159,8 @@ pub struct Op {
     pub rust: TokenStream,
     /// The semantics as IR, or the expression that makes the opcode a stub.
     pub lowered: Result<ir::Function, String>,
+    /// Of a stub that only waits, what a site runs that can wait by itself.
+    pub short_cut: Option<ir::Function>,
     /// What its type variables stand for, if that is an enum.
     pub aliases: Vec<(char, Ty)>,
     /// The opcodes that take its place where they do.

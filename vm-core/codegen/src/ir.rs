@@ -219,6 +219,8 @@ pub struct Call {
     pub awaited: Option<NonZeroUsize>,
     /// What a call to the trap trampoline reports.
     pub fault: Option<u32>,
+    /// Its fiber may be suspended here, and resumed by other machine code.
+    pub is_exchange: bool,
     /// Where control may go in place of a return.
     pub handler: Option<Label>,
 }
@@ -231,6 +233,7 @@ impl Call {
             shift: 0,
             awaited: None,
             fault: None,
+            is_exchange: false,
             handler: None,
         }
     }

@@ -41,6 +41,11 @@ pub struct Trampolines {
     /// An `extern "C" fn(slots) -> Status`. Loads the argument, `env` and `base` registers, calls
     /// the target, and saves the result registers.
     pub enter: usize,
+    /// An `extern "C" fn(slots, addresses, count) -> Status`. As `enter`, but it loads only `base`, and goes on
+    /// with calls that have these return addresses, innermost first.
+    pub reenter: usize,
+    /// Returns to the innermost `enter` or `reenter`, from any depth.
+    pub abandon: usize,
     /// Calls the Rust function in the callee register.
     pub leave: usize,
     pub trap: usize,
@@ -59,6 +64,8 @@ impl Trampolines {
     pub fn at(self, start: usize) -> Self {
         Self {
             enter: start + self.enter,
+            reenter: start + self.reenter,
+            abandon: start + self.abandon,
             leave: start + self.leave,
             trap: start + self.trap,
             uncompiled: start + self.uncompiled,

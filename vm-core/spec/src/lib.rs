@@ -10,3 +10,11 @@ pub mod profile;
 mod properties;
 
 pub use properties::{Effects, OWNING_TAG, Properties, Tos};
+
+/// Machine code leaves an awaited call to the row's body if it sends more slots than this.
+#[doc(hidden)]
+pub const MOST_AWAITED_SLOTS: usize = 8;
+
+/// The same for a resumption or a suspension that sends or waits for more.
+#[doc(hidden)]
+pub const MOST_EXCHANGED_SLOTS: usize = 7;

@@ -377,6 +377,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         let places = (0..code.instructions.len())
             .filter(|&index| is_there(index) && (index == 0 || !is_there(index - 1)));
         let state = self.state_mut();
+        state.thaw_all();
         for index in places.clone() {
             match on {
                 true => state.breakpoints.insert((function, index as u32)),

@@ -3,11 +3,13 @@
 use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::cell::RefCell;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::fiber_owner::Orphans;
 use super::frame::Call;
+use super::frozen::Frozen;
 use super::function::Function;
 use super::hooks::Hooks;
 use super::segment::{Segment, Spares};
@@ -107,6 +109,7 @@ pub(super) struct FiberData {
     /// As in the request by which it last yielded.
     pub awaits: Option<&'static [Type]>,
     pub rare: Option<Box<Rare>>,
+    pub frozen: Frozen,
 }
 
 impl FiberData {
@@ -122,6 +125,7 @@ impl FiberData {
             leaf: ptr::null_mut(),
             awaits: None,
             rare: None,
+            frozen: Frozen::NONE,
         }
     }
 
@@ -168,6 +172,8 @@ pub(super) struct Fibers {
     /// A fiber's name is its place here, beneath a stamp that no other has had lately in any Vm.
     places: Vec<Option<NonNull<FiberData>>>,
     vacant: Vec<u32>,
+    /// Those that have frozen calls, suspended or running.
+    pub frozen: RefCell<Vec<*mut FiberData>>,
     pub spares: Spares,
     pub orphans: Option<Arc<Orphans>>,
     /// Those that were running when they were last looked at.
@@ -181,6 +187,7 @@ impl Fibers {
             own: Box::leak(Box::new(FiberData::new(FiberState::Running))).into(),
             places: Vec::new(),
             vacant: Vec::new(),
+            frozen: RefCell::default(),
             spares: Spares::default(),
             orphans: None,
             running_orphans: Vec::new(),
@@ -210,6 +217,7 @@ impl Fibers {
         name
     }
 
+    /// Its calls may be frozen: `Context::fiber_named` is for looking at those.
     #[inline]
     pub fn find(&self, name: Fiber) -> Option<*mut FiberData> {
         let fiber = (*self.places.get(name.0 as u32 as usize)?)?.as_ptr();

@@ -134,7 +134,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
 
     pub(super) fn fiber_data(&self, fiber: Fiber) -> Result<*mut FiberData, Error> {
         self.state().check_thread()?;
-        self.state().fibers.get(fiber)
+        self.state().fiber_named(fiber)
     }
 
     /// # Safety
@@ -235,8 +235,9 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     /// Only those of any [`Fiber`].
     #[inline]
     pub fn fiber_state(&self, fiber: Fiber) -> Result<FiberState, Error> {
-        // SAFETY: the fiber is this Vm's.
-        Ok(unsafe { (*self.fiber_data(fiber)?).state })
+        self.state().check_thread()?;
+        // SAFETY: a fiber is live while it has a name.
+        Ok(unsafe { (*self.state().fibers.get(fiber)?).state })
     }
 
     /// The fiber that is running, unless the guest runs in a plain call.

@@ -20,6 +20,7 @@ mod fiber;
 mod fiber_api;
 mod fiber_owner;
 mod frame;
+mod frozen;
 mod fuel;
 mod function;
 mod hooks;
@@ -45,6 +46,9 @@ mod stats;
 mod status;
 mod step;
 mod stops;
+#[cfg(native)]
+mod switching;
+mod thaw;
 mod thunk;
 mod unload;
 mod values;
@@ -65,6 +69,8 @@ pub use fiber_owner::FiberOwner;
 pub use frame::{Call, Frame, Position, TAIL_CALLED};
 #[cfg(native)]
 pub use frame::{FEW_SPILL_SLOTS, SPILL_SLOTS};
+#[cfg(native)]
+pub use frozen::{Exchange, Frozen};
 pub use function::{Function, InterpretedCode};
 pub use hooks::{Event, Hooks};
 pub use host::HostContext;

@@ -4,7 +4,7 @@
 use core::ptr;
 
 use super::context::{Activation, Context};
-use super::driver;
+use super::driver::{self, Nested};
 use super::frame::{Progress, SPILL_SLOTS};
 use super::function::Function;
 use super::request::{Callee, Request};
@@ -104,9 +104,9 @@ impl Context {
             }
             // A debugger could drop a local that `direct` is about to replace.
             let can_nest = (*context).calls.nested < MOST_NESTED
+                && Self::has_room_to_nest(context)
                 && (*context).frame != (*(*context).calls.activation).records
-                && !(spec.debuggable && spec.owns)
-                && stacks::has_native_room(&(*context).native_stack, (*context).config.stack_slots);
+                && !(spec.debuggable && spec.owns);
             (*context).calls.nested += 1;
             let status = match (*context).request {
                 Some(Request::Call(callee))
@@ -115,7 +115,8 @@ impl Context {
                     Self::call_in_place(context, callee, end)
                 }
                 Some(Request::Resume(fiber)) if can_nest => {
-                    Self::resume_in_place(context, fiber, end, results)
+                    (*context).request = None;
+                    Self::resume_in_place(context, Nested::Resume(fiber), end, results)
                 }
                 _ => {
                     Self::park(context, Progress::Called);
@@ -123,23 +124,51 @@ impl Context {
                 }
             };
             (*context).calls.nested -= 1;
-            if spec.debuggable && Self::must_leave_engine(context, caller, slots) {
-                if status == Status::Done {
-                    let values = results.iter().enumerate().map(|(slot, &ty)| Slot {
-                        ty,
-                        bits: *end.add(slot),
-                    });
-                    (*context).transit.extend(values);
-                    let _failed = Self::ask_driver(context, Progress::Called, Request::Deliver);
-                }
-                (*context).edited.retain(|&frame| frame != slots);
-                return ptr::null();
+            match Self::finish_await(context, caller, slots, status, (end, results)) {
+                Status::Done => end,
+                Status::Failed => ptr::null(),
             }
-            if status == Status::Done {
-                end
-            } else {
-                ptr::null()
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `context` is running.
+    #[inline(always)]
+    pub(super) unsafe fn has_room_to_nest(context: *const Context) -> bool {
+        // SAFETY: the caller's promise.
+        let context = unsafe { &*context };
+        context.frame <= context.calls.last_record
+            && stacks::has_native_room(&context.native_stack, context.config.stack_slots)
+    }
+
+    /// Stops the engine after all, if a debugger has come to need the call that waited.
+    ///
+    /// # Safety
+    ///
+    /// As for `await_in_place`, which has come to `status`. If that is `Done`, `results` has its values.
+    #[inline(always)]
+    pub(super) unsafe fn finish_await(
+        context: *mut Context,
+        caller: &Function,
+        slots: *mut u64,
+        status: Status,
+        (results, types): (*mut u64, &[Type]),
+    ) -> Status {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if !(*context).spec().debuggable || !Self::must_leave_engine(context, caller, slots) {
+                return status;
+            } else if status == Status::Done {
+                let values = types.iter().enumerate().map(|(slot, &ty)| Slot {
+                    ty,
+                    bits: *results.add(slot),
+                });
+                (*context).transit.extend(values);
+                let _failed = Self::ask_driver(context, Progress::Called, Request::Deliver);
             }
+            (*context).edited.retain(|&frame| frame != slots);
+            Status::Failed
         }
     }
 
@@ -214,15 +243,14 @@ impl Context {
 
     /// It leaves the results at `slots`, which are a frame's spill slots.
     #[inline(always)]
-    unsafe fn resume_in_place(
+    pub(super) unsafe fn resume_in_place(
         context: *mut Context,
-        fiber: Fiber,
+        start: Nested,
         slots: *mut u64,
         results: &[Type],
     ) -> Status {
         // SAFETY: the activation is taken off the list before it ends.
         unsafe {
-            (*context).request = None;
             let (resumer, calls) = ((*context).fiber, &raw mut (*context).calls);
             let mut activation = Activation {
                 waiter: (*(*calls).activation).waiter,
@@ -232,7 +260,7 @@ impl Context {
             let outer = ((*calls).free, (*calls).launched, (*calls).wants_stop);
             let activation = &raw mut activation;
             (*calls).activation = activation;
-            let status = driver::drive_nested(context, activation, fiber, results);
+            let status = driver::drive_nested(context, activation, start, results);
             (*calls).activation = (*activation).outer;
             ((*calls).free, (*calls).launched, (*calls).wants_stop) = outer;
             if status == Status::Done {

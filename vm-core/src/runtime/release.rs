@@ -239,7 +239,7 @@ pub(super) unsafe fn empty_fiber(context: *mut Context, fiber: *mut FiberData) {
 /// Drops a fiber that does not run. The others of a call that waits in it fail.
 pub(super) unsafe fn drop_fiber(context: *mut Context, name: Fiber) -> Result<(), Error> {
     unsafe {
-        let fiber = (*context).fibers.get(name)?;
+        let fiber = (*context).fiber_named(name)?;
         if (*fiber).state == FiberState::Running {
             return Err(Error::new(
                 ErrorKind::Usage,
@@ -310,6 +310,7 @@ pub(super) unsafe fn drop_few_exceptions(context: *mut Context) {
 pub(super) unsafe fn drop_all(context: *mut Context) {
     unsafe {
         if (*context).spec().owns && (*context).check_thread().is_ok() {
+            (*context).thaw_all();
             for fiber in (*context).fibers.all().collect::<Vec<_>>() {
                 empty_fiber(context, fiber);
             }

@@ -5,6 +5,8 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ptr::NonNull;
 
+use super::frame::FEW_SPILL_SLOTS;
+
 /// How many unused segments a Vm keeps.
 const SPARES: usize = 8;
 
@@ -39,6 +41,13 @@ impl Segment {
     #[inline]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// `Context::stack_limit` and `stack_end`, on a stack that may have `most_slots`.
+    #[inline(always)]
+    pub fn limits(&self, most_slots: usize) -> [*mut u64; 2] {
+        let usable = (self.len - FEW_SPILL_SLOTS).min(most_slots.saturating_sub(self.origin));
+        [usable, self.len].map(|slots| self.base().wrapping_add(slots))
     }
 }
 

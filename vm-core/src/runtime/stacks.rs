@@ -112,6 +112,6 @@ pub(super) fn native_position() -> usize {
 /// fill `free_slots`.
 #[inline]
 pub(super) fn has_native_room(stack: &Range<usize>, free_slots: usize) -> bool {
-    let left = native_position().saturating_sub(stack.start);
-    !cfg!(native) || left >= HOST_BYTES + free_slots * NATIVE_BYTES_PER_SLOT
+    !cfg!(native)
+        || native_position() >= stack.start + HOST_BYTES + free_slots * NATIVE_BYTES_PER_SLOT
 }

@@ -56,4 +56,6 @@ impl StubExit {
     pub const JUMP: u64 = 3;
     /// Compiled code has caught what the body threw.
     pub const CAUGHT: u64 = 1 << 16;
+    /// Compiled code has resumed the row's fiber, and sends it the values that are in the arguments.
+    pub const RESUMED: u64 = Self::CAUGHT + 1;
 }

@@ -26,6 +26,10 @@ pub struct Stop {
     pub shift: u32,
     /// False for a call whose frame does not fit.
     pub has_begun: bool,
+    /// In compiled code, false if that is only a loop's, and may hand the frame back.
+    pub is_in_whole_function: bool,
+    /// Compiled code has suspended here by itself, and not by a stub.
+    pub is_exchange: bool,
     /// A throw that passes here may have operands to drop.
     pub(super) can_own: bool,
     /// The result that compiled code gets here has 32 bits.
@@ -81,6 +85,8 @@ impl Stop {
             }),
             shift: 0,
             has_begun: true,
+            is_exchange: false,
+            is_in_whole_function: true,
             is_narrow: false,
         }
     }

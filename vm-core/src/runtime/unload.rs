@@ -26,6 +26,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         else {
             return Ok(());
         };
+        self.state().thaw_all();
         let (functions, mut is_used) = (unit.functions(), unit.pins.get() != 0);
         let is_own = |function: *const Function| functions.as_ptr_range().contains(&function);
         // SAFETY: the innermost frame is published for every host function. Once nothing runs the

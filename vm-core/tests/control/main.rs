@@ -7,6 +7,7 @@ mod common;
 mod debugging;
 mod exceptions;
 mod fibers;
+mod frozen;
 mod hostless;
 mod loops;
 mod machine;

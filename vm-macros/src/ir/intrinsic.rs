@@ -393,7 +393,6 @@ intrinsics! {
         native: Native::Never,
     }
 
-    /// If it gives the row its value, it may have a static operand. Its last value is then what it sends.
     AwaitCall {
         name: Some("call"),
         params: &[("callee", Param::Callee), ("values", Param::Sent), ("env", Param::Env)],
@@ -514,6 +513,11 @@ impl Intrinsic {
 
     pub fn definition(self) -> &'static Definition {
         &DEFINITIONS[self as usize].1
+    }
+
+    /// As the value of a row, it may have a static operand, and then has what it sends as its last value.
+    pub fn can_await_natively(self) -> bool {
+        matches!(self, Self::AwaitCall | Self::Resume | Self::Suspend)
     }
 
     pub fn ends_path(self) -> bool {

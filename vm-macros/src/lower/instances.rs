@@ -73,6 +73,7 @@ pub fn add_releasing(ops: &mut Vec<Op>) {
                     | Properties::TRAPS,
                 role: Role::Computes,
                 lowered: Err("values that own beneath the label's".to_owned()),
+                short_cut: None,
                 releases: true,
                 quickens_to: Vec::new(),
                 predict: Vec::new(),

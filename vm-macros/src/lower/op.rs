@@ -132,6 +132,7 @@ impl RowLowerer<'_, '_, '_> {
             parts,
             shape,
             lowered,
+            short_cut: facts.short_cut,
         };
         Some(Lowered {
             op,
@@ -180,7 +181,7 @@ impl RowLowerer<'_, '_, '_> {
         if facts.falls_back || declarations.enums().next().is_some() {
             let mut restricter = Restricter::new(declarations, self.helpers, shape);
             let awaiting = Restricter::new(declarations, self.helpers, shape)
-                .keeping_last_calls(&function.body);
+                .keeping_last_awaits(&function.body, needs_guards);
             let leaves = restricter.restrict(&mut function.body, needs_guards);
             let falls_back = function.body.any(self.helpers, &|part| match part.kind {
                 Kind::Intrinsic(intrinsic, _) => intrinsic.definition().native == Native::Partly,
@@ -198,7 +199,16 @@ impl RowLowerer<'_, '_, '_> {
                 Properties::MAY_PANIC,
                 ownership.contains(Properties::MAY_PANIC) || runs_any_rust && !is_stub,
             );
-            function.body = awaiting.unwrap_or(function.body);
+            match awaiting {
+                Some(body) if is_stub => {
+                    facts.short_cut = Some(Function {
+                        body,
+                        ..function.clone()
+                    })
+                }
+                Some(body) => function.body = body,
+                None => {}
+            }
         }
         // Any other Rust can panic.
         if is_stub || runs_any_rust {

@@ -6,17 +6,16 @@
 
 use std::mem;
 
+use vm_spec::{MOST_AWAITED_SLOTS, MOST_EXCHANGED_SLOTS};
+
 use crate::ir::intrinsic::Native;
 use crate::ir::{Expr, Helper, Intrinsic, Kind, Ty};
 use crate::model::{Declarations, Effects, Shape};
 use crate::text::Text;
 
-/// As `MOST_AWAITED_SLOTS` in vm-core's `jit`.
-const MOST_SENT_SLOTS: usize = 8;
-
-/// What becomes of a call that is awaited as a row's value.
+/// What becomes of an `.await` that gives a row its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum LastCalls {
+enum LastAwaits {
     Cut,
     Kept,
     /// Each path to one gets a `BeginAwait` before it changes anything.
@@ -24,7 +23,7 @@ enum LastCalls {
 }
 
 pub struct Restricter<'a> {
-    last_calls: LastCalls,
+    last_awaits: LastAwaits,
     declarations: &'a Declarations,
     helpers: &'a [Helper],
     shape: &'a Shape,
@@ -37,7 +36,7 @@ pub struct Restricter<'a> {
 impl<'a> Restricter<'a> {
     pub fn new(declarations: &'a Declarations, helpers: &'a [Helper], shape: &'a Shape) -> Self {
         Self {
-            last_calls: LastCalls::Cut,
+            last_awaits: LastAwaits::Cut,
             declarations,
             helpers,
             shape,
@@ -61,21 +60,45 @@ impl<'a> Restricter<'a> {
         !body.diverges || body.any(&[], &leaves)
     }
 
-    /// As `restrict`, but a site can choose to make the calls that are awaited as the row's value.
-    /// It gives `None` if there are none that a plain call can stand for.
-    pub fn keeping_last_calls(mut self, body: &Expr) -> Option<Expr> {
-        let is_exact = !self.declarations.owns()
-            && self.declarations.variadic.is_none()
-            && !self.shape.has_output_window();
-        if !is_exact || !body.any(&[], &is_last_call) {
+    /// As `restrict`, but a site can choose to wait for what gives the row its value. It gives `None` if
+    /// machine code can wait for none of that.
+    pub fn keeping_last_awaits(mut self, body: &Expr, needs_guards: bool) -> Option<Expr> {
+        let has_window = self.shape.has_output_window() || self.shape.owning_window().is_some();
+        if has_window || !body.any(&[], &|part| self.is_last_await(part)) {
             return None;
         }
         let mut body = body.clone();
-        for step in [LastCalls::Kept, LastCalls::Announced] {
-            self.last_calls = step;
+        for step in [LastAwaits::Kept, LastAwaits::Announced] {
+            self.last_awaits = step;
             self.cut(&mut body, false, true);
         }
+        if needs_guards {
+            self.guard(&mut body, &mut false, true);
+        }
         Some(body)
+    }
+
+    fn is_last_await(&self, expr: &Expr) -> bool {
+        let (Kind::Intrinsic(intrinsic, Some(_)), Some(sent)) = (&expr.kind, expr.args.last())
+        else {
+            return false;
+        };
+        let fits = |ty: &Ty, most: usize| {
+            let parts = ty.listed();
+            parts.iter().all(|ty| ty.is_operand() && ty.is_lowered())
+                && parts.iter().flat_map(Ty::slots).count() <= most
+        };
+        match intrinsic {
+            Intrinsic::AwaitCall => {
+                !self.declarations.owns()
+                    && self.declarations.variadic.is_none()
+                    && fits(&sent.ty, MOST_AWAITED_SLOTS)
+            }
+            Intrinsic::Resume | Intrinsic::Suspend => {
+                fits(&sent.ty, MOST_EXCHANGED_SLOTS) && fits(&expr.ty, MOST_EXCHANGED_SLOTS)
+            }
+            _ => false,
+        }
     }
 
     /// `is_tail` if the value of `expr` is the row's output.
@@ -83,7 +106,7 @@ impl<'a> Restricter<'a> {
         let drops_window = self.shape.owning_window().is_some();
         match expr.kind {
             Kind::Opaque | Kind::Unlowered(_) | Kind::FallBack => Native::Never,
-            _ if self.last_calls != LastCalls::Cut && is_last_call(expr) => Native::Effect,
+            _ if self.last_awaits != LastAwaits::Cut && self.is_last_await(expr) => Native::Effect,
             Kind::Intrinsic(
                 Intrinsic::WindowGet | Intrinsic::WindowSet | Intrinsic::WindowAddress,
                 _,
@@ -144,9 +167,9 @@ impl<'a> Restricter<'a> {
             Kind::Break(_) | Kind::Continue(_) => self.loop_falls_back,
             _ => later && expr.ty != Ty::Never,
         };
-        if self.last_calls == LastCalls::Announced
+        if self.last_awaits == LastAwaits::Announced
             && native == Native::Effect
-            && (later || is_last_call(expr))
+            && (later || self.is_last_await(expr))
         {
             let announcement = Expr::intrinsic(Intrinsic::BeginAwait, Vec::new(), Ty::UNIT);
             *expr = mem::replace(expr, Expr::unit()).after(vec![announcement]);
@@ -220,17 +243,6 @@ impl<'a> Restricter<'a> {
                 .for_each(|arg| self.guard(arg, is_guarded, false)),
         }
     }
-}
-
-fn is_last_call(expr: &Expr) -> bool {
-    let (Kind::Intrinsic(Intrinsic::AwaitCall, Some(_)), Some(sent)) =
-        (&expr.kind, expr.args.last())
-    else {
-        return false;
-    };
-    let parts = sent.ty.listed();
-    parts.iter().all(|ty| ty.is_operand() && ty.is_lowered())
-        && parts.iter().flat_map(Ty::slots).count() <= MOST_SENT_SLOTS
 }
 
 fn fall_back(ty: &Ty) -> Expr {

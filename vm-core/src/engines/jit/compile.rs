@@ -336,6 +336,7 @@ fn install(
         bytes: pipeline.layout.total_bytes,
         handlers,
         function,
+        is_whole: request.only_loop.is_none(),
         stop_points: pipeline.layout.stop_points.as_slice().into(),
         calls: pipeline.builder.graph.calls.as_slice().into(),
     };

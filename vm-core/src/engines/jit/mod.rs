@@ -4,6 +4,7 @@ mod arguments;
 mod callbacks;
 mod compile;
 mod feedback;
+mod fibers;
 mod run;
 mod site;
 mod state;

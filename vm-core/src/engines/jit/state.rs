@@ -9,9 +9,10 @@ use vm_codegen::ir::Call;
 use super::feedback::Feedback;
 use crate::engines::native::{CodeCache, NativeCode};
 use crate::runtime::{Context, Fault, Frame, Function, Stop};
-use crate::spec::Type;
+use crate::spec::{MachineSpec, Type};
 
-/// What each prologue checks. It lies near the code, so that one instruction reaches it.
+/// What each prologue checks. It lies near the code, so that one instruction reaches it. A machine without a
+/// memory has the context in a register, and so takes only `native` from here.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -73,6 +74,7 @@ pub struct Compiled {
     pub start: usize,
     pub bytes: usize,
     pub function: *const Function,
+    pub is_whole: bool,
     /// In order of offset.
     pub stop_points: Box<[StopPoint]>,
     pub calls: Box<[Call]>,
@@ -118,6 +120,23 @@ impl JitCode {
     #[inline]
     pub fn limits(&self) -> *mut Limits {
         self.cache.memory.nearby_data().cast()
+    }
+
+    /// Where prologues find `Context::stack_limit` and `stack_end`.
+    pub fn stack_limits(
+        &self,
+        context: *const Context,
+        spec: &MachineSpec,
+    ) -> [*const *mut u64; 2] {
+        match spec.uses_memory {
+            true => [offset_of!(Limits, values), offset_of!(Limits, end)]
+                .map(|offset| self.limits().cast_const().wrapping_byte_add(offset).cast()),
+            false => [
+                offset_of!(Context, stack_limit),
+                offset_of!(Context, stack_end),
+            ]
+            .map(|offset| context.wrapping_byte_add(offset).cast()),
+        }
     }
 
     pub fn add(&mut self, compiled: Compiled) {
@@ -241,7 +260,11 @@ pub unsafe fn locate(context: *const Context, address: usize) -> Stop {
     );
     if let Some(call) = point.call {
         (stop.shift, stop.has_begun) = (call.shift, call.fault != Some(Fault::STACK_OVERFLOW.0));
+        stop.is_exchange = call.is_exchange;
     }
+    stop.is_in_whole_function = code
+        .compiled_before(address - 1)
+        .is_some_and(|(compiled, _)| compiled.is_whole);
     let next = verified
         .instructions
         .get(point.instruction as usize + 1)

@@ -6,7 +6,7 @@ use vm_codegen::build::{Builder, Place, Variable};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
 
-use crate::runtime::{Context, Fault, KNOWN_ENTRIES};
+use crate::runtime::{Context, Exchange, Fault, KNOWN_ENTRIES};
 use crate::spec::{OWNING_TAG, Type};
 
 /// The argument of every generated emitter.
@@ -69,7 +69,7 @@ pub trait NativeSite {
     /// Leaves the whole instruction to its stub. This path has done nothing yet.
     fn fall_back(&mut self);
 
-    /// Falls back, unless this site has `await_call`. Each path to one comes here before it changes anything.
+    /// Falls back, unless this site has `await_call` and `await_fiber`. Each path to one comes here before it changes anything.
     fn begin_await(&mut self) {
         self.fall_back();
     }
@@ -82,6 +82,11 @@ pub trait NativeSite {
         _values: &[Value],
         _types: &'static [Type],
     ) {
+        debug_assert!(!self.builder().is_reachable());
+    }
+
+    /// The same for resuming `fiber`, or without one, for suspending.
+    fn await_fiber(&mut self, _fiber: Option<Value>, _values: &[Value], _: &'static Exchange) {
         debug_assert!(!self.builder().is_reachable());
     }
 

@@ -232,9 +232,6 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
         }
         let promoted = match function.is_compiled.get() {
             true => seal(context),
-            false if state(context).budget.is_some() && suspends(&*context, function) => {
-                Err(Declined::ForGood)
-            }
             false if waits_its_turn(context, function, 1) => Err(Declined::ForNow),
             false => compile(context, function, None, None),
         };
@@ -273,20 +270,17 @@ unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize
     *turns < (function.code().instructions.len() / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
 }
 
-/// Compiled calls take longer to park and resume, so only a hot loop gets such a function compiled.
-fn suspends(context: &Context, function: &Function) -> bool {
-    let ops = context.generated.spec.ops;
-    let mut instructions = function.code().instructions.iter();
-    instructions.any(|instruction| ops[usize::from(instruction.opcode)].can(Properties::SUSPENDS))
-}
-
 fn is_tiny_leaf(context: &Context, function: &Function) -> bool {
     let (instructions, ops) = (&function.code().instructions, context.generated.spec.ops);
     instructions.len() <= TINY_FUNCTION
         && instructions.iter().all(|instruction| {
             !instruction.is_loop_head()
-                && !ops[usize::from(instruction.opcode)]
-                    .can(Properties::CALLS | Properties::TAIL_CALLS)
+                && !ops[usize::from(instruction.opcode)].can(
+                    Properties::CALLS
+                        | Properties::TAIL_CALLS
+                        | Properties::SUSPENDS
+                        | Properties::TAKES_FIBER,
+                )
         })
 }
 

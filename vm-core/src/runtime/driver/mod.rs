@@ -37,6 +37,20 @@ pub(super) enum Start {
     Unwind(*mut FiberData, Error),
 }
 
+/// What a nested activation does first.
+#[derive(Clone, Copy)]
+pub(super) enum Nested {
+    Resume(Fiber),
+    /// An engine has run a call of the fiber that was resumed, as `Driver::after_run` takes it.
+    #[cfg(native)]
+    AfterRun {
+        running: *mut FiberData,
+        status: Status,
+        function: *const super::function::Function,
+        slots: *mut u64,
+    },
+}
+
 /// Runs an activation to its end. A call leaves its results in transit, fitted to `results` if given.
 ///
 /// # Safety
@@ -73,15 +87,25 @@ pub(super) unsafe fn drive(
 pub(super) unsafe fn drive_nested(
     context: *mut Context,
     activation: *mut Activation,
-    fiber: Fiber,
+    start: Nested,
     results: &[Type],
 ) -> Status {
     unsafe {
         let (limits, mut driver) = Driver::new(context, activation, Some(results));
-        let status = match driver.there_and_back(fiber, results) {
-            None => Status::Done,
-            Some(next) => driver.run(next),
+        let next = match start {
+            Nested::Resume(fiber) => driver.there_and_back(fiber, results),
+            #[cfg(native)]
+            Nested::AfterRun {
+                running,
+                status,
+                function,
+                slots,
+            } => {
+                (*context).fiber = running;
+                Some(driver.after_run(status, function, slots))
+            }
         };
+        let status = next.map_or(Status::Done, |next| driver.run(next));
         limits.restore(context);
         status
     }

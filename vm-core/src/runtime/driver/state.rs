@@ -3,7 +3,7 @@
 use crate::error::Error;
 use crate::runtime::context::{Activation, Context};
 use crate::runtime::fiber::FiberData;
-use crate::runtime::frame::{Call, FEW_SPILL_SLOTS, Frame, POISONED_SLOTS, SPILL_SLOTS};
+use crate::runtime::frame::{Call, Frame, POISONED_SLOTS, SPILL_SLOTS};
 use crate::runtime::function::Function;
 use crate::runtime::release;
 use crate::runtime::request::{Callee, Resume};
@@ -159,14 +159,7 @@ impl<'a> Driver<'a> {
                     .min(records),
             );
             (context.stack_limit, context.stack_end) = match &fiber.segment {
-                Some(segment) => {
-                    let usable = (segment.len() - FEW_SPILL_SLOTS)
-                        .min(most_slots.saturating_sub(segment.origin));
-                    (
-                        segment.base().add(usable),
-                        segment.base().add(segment.len()),
-                    )
-                }
+                Some(segment) => segment.limits(most_slots).into(),
                 None if context.is_in_fiber() => Default::default(),
                 None => {
                     let limit = context.calls.values.add(context.config.stack_slots);

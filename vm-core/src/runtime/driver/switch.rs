@@ -20,8 +20,7 @@ impl Driver<'_> {
         unsafe {
             let resumable =
                 (*self.context)
-                    .fibers
-                    .get(name)
+                    .fiber_named(name)
                     .and_then(|fiber| match (*fiber).state {
                         FiberState::New | FiberState::Yielded => Ok(fiber),
                         state => Err(state.refusal()),
@@ -67,7 +66,7 @@ impl Driver<'_> {
     #[inline(always)]
     unsafe fn ready_to_go_on(&self, name: Fiber) -> Option<(*mut FiberData, Call)> {
         unsafe {
-            let fiber = (*self.context).fibers.find(name)?;
+            let fiber = (*self.context).fiber_named(name).ok()?;
             let FiberData {
                 state: FiberState::Yielded,
                 awaits: Some(awaits),

@@ -19,6 +19,12 @@ fn access(ty: &Ty) -> TokenStream {
     quote!(__vm::Access::#name)
 }
 
+/// Those of one value or a tuple, as a slice.
+fn slot_types(ty: &Ty) -> TokenStream {
+    let types = ty.listed().iter().flat_map(Ty::slots).map(slot_type);
+    quote!(&[#(#types),*])
+}
+
 impl Writer<'_> {
     /// How each slot of a `ty` is moved through a raw pointer, and at what offset.
     fn raw_accesses(&mut self, ty: &Ty, offset: &TokenStream) -> Vec<(TokenStream, TokenStream)> {
@@ -78,6 +84,10 @@ impl Writer<'_> {
                 self.call(intrinsic, args);
                 return undefined(ty);
             }
+            Intrinsic::Resume | Intrinsic::Suspend => {
+                self.switch_fibers(args, ty);
+                return undefined(ty);
+            }
             _ if intrinsic.definition().takes(Param::Env) => self.call(intrinsic, args),
             _ => {
                 return Vec::from_iter(
@@ -89,6 +99,14 @@ impl Writer<'_> {
         Vec::new()
     }
 
+    fn switch_fibers(&mut self, args: &[Expr], awaited: &Ty) {
+        let (sent, fiber) = args.split_last().expect("it sends something");
+        let fiber = optional(fiber.first().map(|fiber| self.scalar(fiber)));
+        let values = self.words(sent);
+        let [sent, awaited] = [&sent.ty, awaited].map(slot_types);
+        self.run(quote!(e.await_fiber(#fiber, &[#(#values),*], &const { __vm::Exchange::new(#sent, #awaited) })));
+    }
+
     fn call(&mut self, intrinsic: Intrinsic, args: &[Expr]) {
         use Intrinsic::{CallAny, CallDynamic, TailCall, TailCallAny, TailCallDynamic};
         let (sent, args) = match args {
@@ -96,12 +114,7 @@ impl Writer<'_> {
             _ => (None, args),
         };
         let callee = self.scalar(&args[0]);
-        let sent = sent.map(|sent| {
-            (
-                self.words(sent),
-                sent.ty.listed().iter().flat_map(Ty::slots).map(slot_type),
-            )
-        });
+        let sent = sent.map(|sent| (self.words(sent), slot_types(&sent.ty)));
         let mut env = args.get(1).map(|env| self.words(env)).unwrap_or_default();
         match intrinsic {
             CallDynamic | TailCallDynamic => self.run(quote!(e.check_signature(#callee))),
@@ -117,7 +130,7 @@ impl Writer<'_> {
         }
         if let Some((values, types)) = sent {
             let word = optional(word);
-            return self.run(quote!(e.await_call(#callee, #word, &[#(#values),*], &[#(#types),*])));
+            return self.run(quote!(e.await_call(#callee, #word, &[#(#values),*], #types)));
         }
         let (method, word) = (
             if is_tail {

@@ -13,8 +13,13 @@ use quote::{format_ident, quote};
 
 use super::origins::Origins;
 use super::reference;
+use crate::ir::Function;
 use crate::model::{Model, Op, Properties};
 use writer::Writer;
+
+fn emitted(op: &Op) -> Option<&Function> {
+    op.lowered.as_ref().ok().or(op.short_cut.as_ref())
+}
 
 pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let name = |op: &Op| {
@@ -27,22 +32,23 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     // Templates leave to the stub whatever drops a frame.
     let has_stub = |op: &Op| {
         op.can(Properties::FALLS_BACK)
+            || op.short_cut.is_some()
             || model.declarations.owns() && op.can(Properties::RETURNS | Properties::TAIL_CALLS)
     };
     let entries = model
         .ops
         .iter()
-        .map(|op| match (&op.lowered, name(op), &op.variant) {
-            (Ok(_), name, variant) if has_stub(op) => {
+        .map(|op| match (emitted(op), name(op), &op.variant) {
+            (Some(_), name, variant) if has_stub(op) => {
                 quote!(__vm::NativeOp::Partly(#name, __vm::stub::<super::bodies::#variant>))
             }
-            (Ok(_), name, _) => quote!(__vm::NativeOp::Lowered(#name)),
-            (Err(_), _, variant) => {
+            (Some(_), name, _) => quote!(__vm::NativeOp::Lowered(#name)),
+            (None, _, variant) => {
                 quote!(__vm::NativeOp::Stub(__vm::stub::<super::bodies::#variant>))
             }
         });
     let functions = model.ops.iter().filter_map(|op| {
-        let statements = Writer::opcode(model, op, op.lowered.as_ref().ok()?);
+        let statements = Writer::opcode(model, op, emitted(op)?);
         let (name, doc) = (
             name(op),
             reference::paragraphs(&[&reference::prose(&op.doc)]),

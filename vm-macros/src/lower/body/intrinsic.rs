@@ -154,15 +154,15 @@ impl<'a> Lowerer<'a, '_, '_> {
             sent: sent.as_ref().map(|sent| sent.ty.clone()),
             continuation: None,
         };
-        let is_last_call =
-            intrinsic == Intrinsic::AwaitCall && self.tails.contains(&std::ptr::from_ref(node));
+        let is_last_await =
+            intrinsic.can_await_natively() && self.tails.contains(&std::ptr::from_ref(node));
         let is_plain = |part: &Expr| {
             !matches!(
                 part.kind,
                 Kind::Opaque | Kind::Unlowered(_) | Kind::HostCall(..)
             )
         };
-        if let Some(sent) = sent.filter(|sent| is_last_call && sent.all(&is_plain)) {
+        if let Some(sent) = sent.filter(|sent| is_last_await && sent.all(&is_plain)) {
             static_operand = Some(0);
             values.push(sent);
         }

@@ -70,6 +70,7 @@ pub struct Facts {
     pub intrinsics: Vec<(ir::Intrinsic, Text)>,
     pub continuations: Vec<Continuation>,
     pub slow_paths: u32,
+    pub short_cut: Option<ir::Function>,
     /// The first code that never runs.
     unreachable: Option<Unreachable>,
 }

@@ -10,9 +10,38 @@ const RECORD: Reg = Reg(19);
 
 pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     let enter = asm.position();
-    call_target(asm, config);
+    begin_record(asm, config);
+    for reg in CONVENTION.passed() {
+        read(asm, reg, config.carrier(reg));
+    }
+    call(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
+    let end_record = asm.position();
+    for reg in CONVENTION.results {
+        write(asm, config.carrier(reg), reg);
+    }
+    write_fuel(asm, config);
+    dynasm!(asm; .arch aarch64; mov w0, wzr);
     let leave_enter = asm.position();
     return_to_rust(asm);
+
+    let restore = asm.position();
+    push_link(asm);
+    dynasm!(asm; .arch aarch64; sub x2, x2, 1; ldr x30, [x1, x2, lsl 3]);
+    jump_back(asm, Some(is_zero(Width::I64, Reg(2)).negated()), restore);
+    dynasm!(asm; .arch aarch64; br x30);
+    let reenter = asm.position();
+    begin_record(asm, config);
+    let back = restore as i64 - asm.position() as i64;
+    dynasm!(asm; .arch aarch64; bl back as i32);
+    jump_back(asm, None, end_record);
+
+    let abandon = asm.position();
+    read(asm, RECORD, config.record);
+    let entry = Operand::Mem(Address::at(RECORD, config.entry_pointer));
+    copy(asm, Width::I64, X16, entry);
+    dynasm!(asm; .arch aarch64; sub sp, x16, 16);
+    pop_link(asm);
+    dynasm!(asm; .arch aarch64; ret);
 
     let fail = asm.position();
     copy(
@@ -58,6 +87,8 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     Trampolines {
         land,
         enter,
+        reenter,
+        abandon,
         leave,
         trap,
         uncompiled,
@@ -106,8 +137,8 @@ fn jump_back(asm: &mut Assembler, flags: Option<Flags>, position: usize) {
     asm.put(short_jump(flags, position as i64 - asm.position() as i64));
 }
 
-/// All of `Trampolines::enter` but its return.
-fn call_target(asm: &mut Assembler, config: &TrampolineConfig) {
+/// Leaves `x1` and `x2` alone.
+fn begin_record(asm: &mut Assembler, config: &TrampolineConfig) {
     dynasm!(asm; .arch aarch64
         ; stp x29, x30, [sp, -96]!
         ; mov x29, sp
@@ -121,9 +152,7 @@ fn call_target(asm: &mut Assembler, config: &TrampolineConfig) {
     copy(asm, Width::I64, CONVENTION.frame, Operand::Reg(Reg(0)));
     publish_stack_pointer(asm, config, config.entry_pointer);
     read_fuel(asm, config);
-    for reg in CONVENTION.passed().chain([CONVENTION.base]) {
-        read(asm, reg, config.carrier(reg));
-    }
+    read(asm, CONVENTION.base, config.carrier(CONVENTION.base));
     if let Some(limit) = config.depth_limit.map(Address::absolute) {
         // An absolute address may be reached from the base register, so this comes after it.
         let sum = CONVENTION.callee;
@@ -131,12 +160,6 @@ fn call_target(asm: &mut Assembler, config: &TrampolineConfig) {
         integer::add_shifted(asm, Width::I64, sum, sum, X16, 0);
         memory::store(asm, Access::I64, limit, Operand::Reg(sum));
     }
-    call(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
-    for reg in CONVENTION.results {
-        write(asm, config.carrier(reg), reg);
-    }
-    write_fuel(asm, config);
-    dynasm!(asm; .arch aarch64; mov w0, wzr);
 }
 
 fn return_to_rust(asm: &mut Assembler) {

@@ -8,45 +8,31 @@ const CONTEXT: Reg = Reg(12);
 
 pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     let enter = asm.position();
-    dynasm!(asm; .arch x64; push rbp; push rbx; push r12; push r13; push r14; push r15);
-    find_context(asm, config);
-    integer::sum(
-        asm,
-        Width::I64,
-        RBP,
-        Address::at(RDI, CONVENTION.frame_bias),
-    );
-    read(asm, RAX, config.record);
-    store(
-        asm,
-        Access::I64,
-        Address::at(RAX, config.entry_pointer),
-        Operand::Reg(RSP),
-    );
-    if let Some(limit) = config.depth_limit {
-        copy(asm, Width::I64, RAX, Operand::Imm(limit as u64));
-        dynasm!(asm; .arch x64; add [rax], rsp);
-    }
-    config
-        .fuel
-        .into_iter()
-        .for_each(|fuel| read(asm, CONVENTION.fuel, fuel));
+    begin_record(asm, config);
     CONVENTION
         .passed()
-        .chain([RBX])
         .for_each(|reg| read(asm, reg, config.carrier(reg)));
     control::call(asm, Operand::Mem(Address::at(CONTEXT, config.target)));
+    end_record(asm, config);
+
+    let push_address = asm.position();
+    dynasm!(asm; .arch x64; push QWORD [rsi + rdx * 8]);
+    let restore = asm.position();
+    dynasm!(asm; .arch x64; dec rdx);
+    let back = push_address as i64 - asm.position() as i64 - 2;
+    dynasm!(asm; .arch x64; jnz BYTE back as i8; jmp QWORD [rsi]);
+    let reenter = asm.position();
+    begin_record(asm, config);
+    let back = restore as i64 - asm.position() as i64 - 5;
+    dynasm!(asm; .arch x64; call back as i32);
+    end_record(asm, config);
+
+    let abandon = asm.position();
     find_context(asm, config);
-    CONVENTION
-        .results
-        .into_iter()
-        .for_each(|reg| write(asm, config.carrier(reg), reg));
-    config
-        .fuel
-        .into_iter()
-        .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
-    dynasm!(asm; .arch x64; xor eax, eax);
-    return_to_rust(asm);
+    read(asm, RAX, config.record);
+    let entry = Operand::Mem(Address::at(RAX, config.entry_pointer));
+    copy(asm, Width::I64, RAX, entry);
+    dynasm!(asm; .arch x64; lea rsp, [rax - 8]; ret);
 
     let trap = asm.position();
     copy(asm, Width::I64, RAX, Operand::Imm(config.on_trap as u64));
@@ -91,11 +77,55 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     Trampolines {
         land,
         enter,
+        reenter,
+        abandon,
         leave,
         trap,
         uncompiled,
         done,
     }
+}
+
+/// Leaves `rsi` and `rdx` alone.
+fn begin_record(asm: &mut Assembler, config: &TrampolineConfig) {
+    dynasm!(asm; .arch x64; push rbp; push rbx; push r12; push r13; push r14; push r15);
+    find_context(asm, config);
+    integer::sum(
+        asm,
+        Width::I64,
+        RBP,
+        Address::at(RDI, CONVENTION.frame_bias),
+    );
+    read(asm, RAX, config.record);
+    store(
+        asm,
+        Access::I64,
+        Address::at(RAX, config.entry_pointer),
+        Operand::Reg(RSP),
+    );
+    if let Some(limit) = config.depth_limit {
+        copy(asm, Width::I64, RAX, Operand::Imm(limit as u64));
+        dynasm!(asm; .arch x64; add [rax], rsp);
+    }
+    config
+        .fuel
+        .into_iter()
+        .for_each(|fuel| read(asm, CONVENTION.fuel, fuel));
+    read(asm, RBX, config.carrier(RBX));
+}
+
+fn end_record(asm: &mut Assembler, config: &TrampolineConfig) {
+    find_context(asm, config);
+    CONVENTION
+        .results
+        .into_iter()
+        .for_each(|reg| write(asm, config.carrier(reg), reg));
+    config
+        .fuel
+        .into_iter()
+        .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
+    dynasm!(asm; .arch x64; xor eax, eax);
+    return_to_rust(asm);
 }
 
 fn find_context(asm: &mut Assembler, config: &TrampolineConfig) {

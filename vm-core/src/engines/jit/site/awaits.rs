@@ -1,27 +1,90 @@
-//! A call that is awaited as a row's value. Where speculative code has met one, it makes a plain call, whose
-//! frame takes the place of the row's inputs. Any other code leaves it to the stub.
+//! An `.await` that gives a row its value. Where speculative code has met such a call, it makes a plain one, whose
+//! frame takes the place of the row's inputs, and other code leaves it to the stub. All code switches fibers itself.
 
 use core::mem::offset_of;
 
 use smallvec::SmallVec;
 use vm_codegen::build::Place;
-use vm_codegen::ir::Value;
+use vm_codegen::ir::{Call, Value};
 use vm_codegen::primitive::{Access, Condition, Width};
 
+use vm_spec::MOST_AWAITED_SLOTS;
+
 use super::state::{JitSite, Mode};
-use crate::runtime::{Context, FEW_SPILL_SLOTS, Function};
+use crate::engines::jit::fibers;
+use crate::engines::native::width_of;
+use crate::runtime::{Context, Exchange, FEW_SPILL_SLOTS, Function, StubExit};
 use crate::spec::{Properties, Type};
 
-/// The macro lowers no call that sends more. They may reach past the frame, into its spill slots.
-const MOST_AWAITED_SLOTS: usize = 8;
+// The arguments may reach past the frame, into its spill slots.
 const _: () = assert!(MOST_AWAITED_SLOTS < FEW_SPILL_SLOTS);
 
 impl JitSite<'_> {
-    /// Whether the instruction at hand makes such calls itself.
+    /// Whether the instruction at hand, which may have these `properties`, waits without its stub.
     #[inline]
-    pub(super) fn awaits_natively(&self) -> bool {
-        matches!(self.mode, Mode::Speculative(feedback) if feedback.instruction(self.index).has_fallen_back.get())
-            && self.op.can(Properties::AWAITS)
+    pub(super) fn awaits_natively(&self, properties: Properties) -> bool {
+        properties.contains(Properties::AWAITS)
+            && (properties.intersects(Properties::SUSPENDS | Properties::TAKES_FIBER)
+                || matches!(self.mode, Mode::Speculative(feedback) if feedback.instruction(self.index).has_fallen_back.get()))
+    }
+
+    /// Resumes `fiber`, or suspends the running one.
+    pub(super) fn switch_fibers(
+        &mut self,
+        fiber: Option<Value>,
+        values: &[Value],
+        exchange: &'static Exchange,
+    ) {
+        if !self.b.is_reachable() {
+            return;
+        }
+        self.publish_from(0);
+        let (thunk, own_word) = match fiber {
+            Some(fiber) => (fibers::resumer(self.spec), fiber),
+            None => (
+                fibers::suspender(self.spec),
+                self.slot_address(self.code.frame_slots),
+            ),
+        };
+        let mut arguments = vec![self.b.address(exchange), own_word];
+        arguments.extend(values.iter().map(|&value| self.b.widened(value)));
+        let call = Call {
+            is_exchange: fiber.is_none(),
+            ..self.call_to(self.options.trampolines.leave)
+        };
+        // A driver that resumes the call says `StubExit::NEXT`, and has put the outputs in their slots.
+        self.call_through_trampoline(thunk as usize, &arguments, call);
+        if self.spec.uses_memory {
+            self.restore_base();
+        }
+        self.b.forget_temporaries();
+        if self.spec.debuggable {
+            self.b.forget_slots();
+        }
+        let (exit, in_arguments) = (self.rust_result(0, Width::I64), self.b.label());
+        let in_slots = self.b.label();
+        if fiber.is_none() {
+            let is_resumed = self.b.compare_with(Condition::Eq, exit, StubExit::RESUMED);
+            self.b.branch(is_resumed, true, in_arguments);
+        }
+        let is_next = self.b.compare_with(Condition::Eq, exit, StubExit::NEXT);
+        self.b
+            .branch_expecting(is_next, true, in_slots, Some(false));
+        if fiber.is_none() {
+            // A jump, so that the CPU goes on predicting returns.
+            let abandon = self.b.address(self.options.abandon);
+            self.b.pass(self.options.convention.callee, abandon);
+            self.b.tail_call();
+        }
+        self.b.bind(in_arguments);
+        for (position, &ty) in exchange.awaited.iter().enumerate() {
+            let value = self.rust_result(Exchange::FIRST_VALUE + position, width_of(ty));
+            self.set_output(position, value);
+        }
+        self.leave_opcode();
+        self.b.bind(in_slots);
+        self.outputs_from_slots(true);
+        self.leave_opcode();
     }
 
     pub(super) fn call_awaited(

@@ -11,7 +11,6 @@ use smallvec::SmallVec;
 use super::state::JitSite;
 use crate::Word;
 use crate::engines::jit::callbacks;
-use crate::engines::jit::state::Limits;
 use crate::engines::native::width_of;
 use crate::runtime::{Context, Fault, Function, HostThunk, MemoryView, SPILL_SLOTS};
 use crate::spec::ImmediateKind;
@@ -102,15 +101,13 @@ impl JitSite<'_> {
     fn check_stack(&mut self) {
         let (callee, slots) = (self.options.convention.callee, self.code.frame_slots);
         let spare = self.b.pinned(callee);
+        let [limit, stack_end] = self.options.stack_limits;
         let spills = self
             .function
             .spills_much
             .get()
-            .then_some((slots + SPILL_SLOTS as u32, offset_of!(Limits, end)));
-        for (slots, limit) in [(slots, offset_of!(Limits, values))]
-            .into_iter()
-            .chain(spills)
-        {
+            .then_some((slots + SPILL_SLOTS as u32, stack_end));
+        for (slots, limit) in [(slots, limit)].into_iter().chain(spills) {
             let end = self.slot_address(slots);
             self.b.set(spare, end);
             self.refuse_if_limit(Condition::GtUnsigned, spare, limit);
@@ -118,7 +115,7 @@ impl JitSite<'_> {
         if self.options.depth_limited {
             let pointer = self.b.compute(Op::StackPointer, Width::I64, &[], 0);
             self.b.set(spare, pointer);
-            self.refuse_if_limit(Condition::LtUnsigned, spare, offset_of!(Limits, native));
+            self.refuse_if_limit(Condition::LtUnsigned, spare, self.options.depth_limit);
         }
         if self.spec.debuggable {
             let (spare, flag) = (
@@ -131,8 +128,8 @@ impl JitSite<'_> {
         }
     }
 
-    fn refuse_if_limit(&mut self, condition: Condition, value: Value, limit: usize) {
-        let limit = self.load_absolute(Width::I64, self.options.limits.wrapping_byte_add(limit));
+    fn refuse_if_limit<T>(&mut self, condition: Condition, value: Value, limit: *const T) {
+        let limit = self.load_absolute(Width::I64, limit);
         let is_past = self.b.compare(condition, value, limit);
         self.refuse_if(is_past);
     }
@@ -374,7 +371,7 @@ impl JitSite<'_> {
         unsafe { self.function.memory.as_ref() }
     }
 
-    fn restore_base(&mut self) {
+    pub(super) fn restore_base(&mut self) {
         let base = if self.memory().guarded {
             self.b.address(self.memory().base)
         } else {
@@ -408,7 +405,12 @@ impl JitSite<'_> {
         }
     }
 
-    fn call_through_trampoline(&mut self, function: usize, arguments: &[Value], call: Call) {
+    pub(super) fn call_through_trampoline(
+        &mut self,
+        function: usize,
+        arguments: &[Value],
+        call: Call,
+    ) {
         self.b.mark_cold();
         let context = self.context_base();
         let put = |b: &mut Builder, offset: usize, value: Value| {

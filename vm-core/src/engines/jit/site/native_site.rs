@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::state::{JitSite, Mode};
 use crate::engines::native::{NativeSite, immediate_width};
-use crate::runtime::{Context, Fault};
+use crate::runtime::{Context, Exchange, Fault};
 use crate::spec::{Effects, Properties, Type};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::{Label, Value};
@@ -254,7 +254,7 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn begin_await(&mut self) {
-        if !self.awaits_natively() {
+        if !self.awaits_natively(self.op.properties) {
             self.fall_back();
         }
     }
@@ -267,6 +267,10 @@ impl NativeSite for JitSite<'_> {
         types: &'static [Type],
     ) {
         self.call_awaited(callee, env, values, types);
+    }
+
+    fn await_fiber(&mut self, fiber: Option<Value>, values: &[Value], exchange: &'static Exchange) {
+        self.switch_fibers(fiber, values, exchange);
     }
 
     fn fall_back(&mut self) {

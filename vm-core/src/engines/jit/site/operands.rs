@@ -160,7 +160,7 @@ impl JitSite<'_> {
         if properties.contains(Properties::WRITES_LOCAL) {
             self.detach_locals();
         }
-        let calls = properties.contains(Properties::CALLS) || self.awaits_natively();
+        let calls = properties.contains(Properties::CALLS) || self.awaits_natively(properties);
         if self.code.has_managed || self.code.has_handlers() || self.spec.debuggable {
             self.prepare_for_runtime(properties);
         }

@@ -1,5 +1,6 @@
 //! What the site knows as it walks a function.
 
+use core::mem::offset_of;
 use core::ops::Range;
 use std::collections::BTreeMap;
 
@@ -23,7 +24,10 @@ pub struct CodeOptions {
     pub ops: &'static [NativeOp],
     pub convention: &'static Convention,
     pub trampolines: Trampolines,
-    pub limits: *mut Limits,
+    /// Holds `Trampolines::abandon`.
+    pub abandon: *const usize,
+    pub stack_limits: [*const *mut u64; 2],
+    pub depth_limit: *const usize,
     pub metered: bool,
     pub interruptible: bool,
     pub depth_limited: bool,
@@ -48,7 +52,12 @@ impl CodeOptions {
             ops: native.ops,
             convention: native.backend.convention(),
             trampolines: code.cache.trampolines,
-            limits: code.limits(),
+            abandon: &code.cache.trampolines.abandon,
+            stack_limits: code.stack_limits(context, generated.spec),
+            depth_limit: code
+                .limits()
+                .wrapping_byte_add(offset_of!(Limits, native))
+                .cast(),
             metered: state.metered,
             interruptible: state.interruptible,
             depth_limited: state.depth_limited,
