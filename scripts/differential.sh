@@ -13,4 +13,4 @@ export OPFORGE_TEST_PROGRAMS=$((${1:-200000} / 2)) OPFORGE_TEST_SEED=${2:-1}
 # Some rows panic on purpose.
 export RUST_BACKTRACE=0
 
-step "differential" cargo test --release --workspace --test runtime random_programs_whose_values -- --show-output
+step "differential" cargo test --release -p vm-core --test runtime random_programs_whose_values -- --show-output

@@ -28,6 +28,9 @@ pub struct EngineOptions {
     /// Leave speculative code at random too
     #[arg(long)]
     stress_exits: bool,
+    /// Like --stats, and list the checks that speculative code has failed
+    #[arg(long)]
+    pub report_exits: bool,
     /// Make `direct` run each instruction on its own, without folding operands
     #[arg(long)]
     no_fold: bool,
@@ -45,6 +48,7 @@ impl EngineOptions {
             .engine(self.engine)
             .speculation(!self.no_speculation)
             .stress_exits(self.stress_exits)
+            .report_exits(self.report_exits)
             .fold(!self.no_fold)
             .superinstructions(!self.no_superinstructions)
             .guard_pages(!self.no_guard_pages);

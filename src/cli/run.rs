@@ -45,7 +45,7 @@ impl Run {
             .limits
             .store(config.count_dispatches(self.count_dispatches))?;
         let outcome = self.program.run(&mut store, &module);
-        if self.stats || self.count_dispatches {
+        if self.stats || self.count_dispatches || self.engine.report_exits {
             eprint(format_args!("{}\n", store.stats()));
         }
         outcome

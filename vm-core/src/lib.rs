@@ -39,8 +39,8 @@ pub use profile::Profile;
 pub use program::text::describe_character;
 pub use program::{FunctionBuilder, Label, Local, PoolName, Signature, Unit, UnitBuilder, limits};
 pub use runtime::{
-    Config, Engine, Event, FiberOwner, FiberState, FrameInfo, Hooks, HostContext, Instance,
-    InterruptHandle, Linkage, Memory, Root, Stats, Step, Values, Vm,
+    Config, Engine, Event, FiberOwner, FiberState, FrameInfo, Hooks, HostContext, HotExit,
+    Instance, InterruptHandle, Linkage, Memory, Root, Stats, Step, Values, Vm,
 };
 pub use spec::Type;
 pub use value::SlotValue;

@@ -94,10 +94,12 @@ pub struct Constant {
 pub struct Layout {
     pub name: Ident,
     pub fields: Vec<Field>,
+    pub is_cache: bool,
 }
 
 pub struct Field {
     pub name: Ident,
+    pub region: ir::Region,
     pub line: usize,
     pub ty: Ty,
 }

@@ -41,6 +41,9 @@ struct Arguments {
     /// Leave speculative code at random too
     #[arg(long)]
     stress_exits: bool,
+    /// Like --stats, and list the checks that speculative code has failed
+    #[arg(long)]
+    report_exits: bool,
     /// Give every instruction a dispatch of its own
     #[arg(long)]
     no_fold: bool,
@@ -79,6 +82,7 @@ impl Arguments {
             .checking(self.checking)
             .speculation(!self.no_speculation)
             .stress_exits(self.stress_exits)
+            .report_exits(self.report_exits)
             .fold(!self.no_fold)
             .superinstructions(!self.no_superinstructions)
             .count_dispatches(self.count_dispatches)
@@ -186,7 +190,7 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
         Some(path) => run_file(&mut session, path, arguments),
         None => repl(&mut session),
     };
-    if arguments.stats || arguments.count_dispatches {
+    if arguments.stats || arguments.count_dispatches || arguments.report_exits {
         let stats = session.vm().stats();
         report(format_args!(
             "{stats}\ncollections: {}",

@@ -5,10 +5,13 @@ use std::ptr::null_mut;
 use crate::heap::blocks::{self, Run};
 use crate::heap::event::{Event, events};
 use crate::heap::nodes::{self, Node, Nodes};
-use crate::heap::object::{self, Builtin, Cell, Closure, Prototype, Thread, Userdata, builtins};
+use crate::heap::object::{
+    self, Builtin, Cell, Closure, Prototype, Thread, Upvalue, Userdata, builtins,
+};
 use crate::heap::shape::{Cache, Shape};
 use crate::heap::string::{self, Str};
 use crate::heap::table::Table;
+use crate::heap::{Heap, Pace};
 use crate::runtime::State;
 use crate::runtime::loops::{self, Loop};
 use crate::runtime::results::Results;

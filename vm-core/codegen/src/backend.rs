@@ -41,6 +41,8 @@ pub trait Backend: Sync {
     fn stack_pointer(&self, asm: &mut Assembler, dst: Reg);
 
     fn enter(&self, asm: &mut Assembler);
+    /// As a call that returns to the address in `reg`, and then `enter`.
+    fn enter_from(&self, asm: &mut Assembler, reg: Reg);
     /// Undoes `enter`.
     fn leave(&self, asm: &mut Assembler);
     /// Undoes `enter`, and returns.

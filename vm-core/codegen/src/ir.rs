@@ -78,7 +78,7 @@ pub const NOWHERE: u32 = u32::MAX;
 
 /// The comments name `Inst::args` as a, b, c and d. An address is `a + (b << shift) + aux`, where
 /// `a` may be a constant and `b` absent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Nop,
     Move,
@@ -116,6 +116,8 @@ pub enum Op {
     TrapIf(Condition),
     /// Starts a native frame.
     Enter,
+    /// Starts another, as if it had been called with the return address `a`.
+    EnterFrom,
     /// Takes what a caller or a callee left in a register.
     Receive(Reg),
     /// Puts `a` in a register for the call or return that follows a run of these.
@@ -171,6 +173,8 @@ bitflags::bitflags! {
         const INNER_LOOP = 128;
         /// A label that other code of the same function jumps to, with every variable in its slot.
         const SIDE_ENTRY = 256;
+        /// The head of a loop that uses what its first iteration has computed.
+        const PEELED = 512;
     }
 }
 
@@ -219,10 +223,24 @@ pub struct Call {
     pub awaited: Option<NonZeroUsize>,
     /// What a call to the trap trampoline reports.
     pub fault: Option<u32>,
-    /// Its fiber may be suspended here, and resumed by other machine code.
-    pub is_exchange: bool,
+    pub kind: CallKind,
+    /// In code that is inlined, the caller's number for the calls that are in progress. Otherwise 0.
+    pub inlined: u16,
     /// Where control may go in place of a return.
     pub handler: Option<Label>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallKind {
+    /// A row's `call`, which no temporary survives.
+    Guest,
+    /// The same for a call that it awaits.
+    Awaited,
+    /// To the row's body.
+    Stub,
+    /// Its fiber may be suspended here, and resumed by other machine code.
+    Exchange,
+    Other,
 }
 
 impl Call {
@@ -233,7 +251,8 @@ impl Call {
             shift: 0,
             awaited: None,
             fault: None,
-            is_exchange: false,
+            kind: CallKind::Other,
+            inlined: 0,
             handler: None,
         }
     }

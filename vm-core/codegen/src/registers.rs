@@ -3,7 +3,7 @@
 use crate::primitive::Width;
 
 /// An integer register, numbered as the CPU does, or a float register, numbered from 32.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reg(pub u8);
 
 impl Reg {

@@ -66,6 +66,8 @@ bitflags::bitflags! {
         const TAKES_FIBER = 1 << 29;
         /// It can suspend the running fiber.
         const SUSPENDS = 1 << 30;
+        /// It has one cell, which the table's facts call a cache.
+        const HAS_CACHE = 1 << 31;
     }
 }
 

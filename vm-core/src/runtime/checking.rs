@@ -47,6 +47,21 @@ pub(super) unsafe fn check_safepoint(context: *mut Context) -> Result<(), Error>
     Ok(())
 }
 
+impl Context {
+    /// Fails the call, since memory has changed in a way that the table's facts rule out.
+    ///
+    /// # Safety
+    ///
+    /// As for `fail`.
+    #[cfg(native)]
+    pub unsafe extern "C" fn refute_facts(context: *mut Context) -> super::status::Status {
+        let message =
+            "a row has read memory that was written by another name, which `[facts]` rules out";
+        // SAFETY: the caller's promise.
+        unsafe { Self::fail(context, Error::new(ErrorKind::Usage, message)) }
+    }
+}
+
 fn first_dead_slot(context: &Context, frame: Call) -> *mut u64 {
     use Engine::{Direct, Switch, Tiered, Token};
     let (code, instruction) = (frame.function().code(), frame.instruction());

@@ -44,6 +44,7 @@ pub struct Config {
     pub(crate) speculation: bool,
     pub(crate) speculate_after: Option<u32>,
     pub(crate) stress_exits: bool,
+    pub(crate) report_exits: bool,
     pub(crate) fold: bool,
     pub(crate) superinstructions: bool,
     pub(crate) perf_map: bool,
@@ -91,6 +92,7 @@ impl Config {
             speculation: true,
             speculate_after: None,
             stress_exits: false,
+            report_exits: false,
             fold: true,
             superinstructions: true,
             perf_map: false,
@@ -217,6 +219,12 @@ impl Config {
     /// Makes speculative code also exit at random, from a fixed seed. It is meant for a machine's tests.
     pub fn stress_exits(mut self, on: bool) -> Self {
         self.stress_exits = on;
+        self
+    }
+
+    /// Makes speculative code count each check that it fails, for [`Stats::hot_exits`](crate::Stats::hot_exits).
+    pub fn report_exits(mut self, on: bool) -> Self {
+        self.report_exits = on;
         self
     }
 

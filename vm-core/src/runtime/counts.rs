@@ -1,5 +1,6 @@
 //! What a Vm counts as it runs.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -7,6 +8,7 @@ use core::time::Duration;
 
 use hashbrown::HashMap;
 
+use super::exit_report::ExitCounter;
 use super::function::Function;
 
 /// What engines count as they go.
@@ -30,6 +32,12 @@ pub struct Counters {
     pub functions_speculated: u64,
     pub recompilations: u64,
     pub exits_taken: u64,
+    /// Only with `Config::report_exits`.
+    #[expect(clippy::vec_box, reason = "a counter must stay where it is")]
+    pub exits: Vec<Box<ExitCounter>>,
+    pub calls_inlined: u64,
+    /// The last `Function::stamp`.
+    pub stamps: u64,
     /// The state of the generator that chooses exits for `Config::stress_exits`.
     pub stress: u64,
     pub instructions_stepped: u64,

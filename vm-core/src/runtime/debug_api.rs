@@ -387,6 +387,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             };
         }
         let key = core::ptr::from_ref(function);
+        function.stamp.set(0);
         function.is_diverted.set(
             state
                 .breakpoints

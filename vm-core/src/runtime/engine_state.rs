@@ -36,6 +36,9 @@ pub struct SaveArea {
     pub record: *mut (),
     /// One past the instruction at which compiled code has left its frame to the interpreter.
     pub resume: u32,
+    /// Compiled code is making a tail call to a function that has none, and how many of those are in progress.
+    pub is_tail_call: bool,
+    pub tail_calls: u8,
 }
 
 impl SaveArea {
@@ -44,6 +47,8 @@ impl SaveArea {
         target: 0,
         record: core::ptr::null_mut(),
         resume: 0,
+        is_tail_call: false,
+        tail_calls: 0,
     };
 
     /// The registers, as an interpreter's own struct of them.

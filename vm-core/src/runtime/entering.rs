@@ -136,7 +136,8 @@ unsafe fn free_slot(context: *mut Context) -> *mut u64 {
         };
         // On the Vm's own stack every engine leaves the same room, so all overflow alike.
         let function = &*innermost.stop.function;
-        let has_few = (*context).is_in_fiber() && !function.spills_much.get();
+        let is_alone = innermost.stop.outer.is_none() && function.reach.get() == 0;
+        let has_few = (*context).is_in_fiber() && !function.spills_much.get() && is_alone;
         let spills = if has_few {
             FEW_SPILL_SLOTS
         } else {

@@ -50,6 +50,12 @@ pub struct Function {
     pub spills_much: Cell<bool>,
     /// It has a breakpoint, so engines leave calls to it to the driver.
     pub is_diverted: Cell<bool>,
+    /// Speculative code would inline it, once it has recording code.
+    pub is_wanted: Cell<bool>,
+    /// How many slots past its frame its speculative code needs within the limit of the stack.
+    pub reach: Cell<u16>,
+    /// Code that has inlined it checks this. No other function of the Vm has had it, unless it is 0.
+    pub stamp: Cell<u64>,
     pub index: FunctionIndex,
     /// A bit for each slot of the locals that has a tag which can own, once it is prepared. The top
     /// bit stands for all the rest.
@@ -86,6 +92,9 @@ impl Function {
             is_provisional: Cell::new(false),
             spills_much: Cell::new(false),
             is_diverted: Cell::new(false),
+            is_wanted: Cell::new(false),
+            reach: Cell::new(0),
+            stamp: Cell::new(0),
             index,
             owning_tags: Cell::new(0),
             abandons_owned: Cell::new(false),

@@ -14,6 +14,7 @@ mod engine_name;
 mod engine_state;
 mod entering;
 mod exception_api;
+mod exit_report;
 mod extras_api;
 mod failure;
 mod fiber;
@@ -64,6 +65,9 @@ pub use counts::Counters;
 pub use debug_api::FrameInfo;
 pub use engine_name::Engine;
 pub use engine_state::{EngineState, SaveArea};
+#[cfg(native)]
+pub use exit_report::ExitCounter;
+pub use exit_report::HotExit;
 pub use fiber::FiberState;
 pub use fiber_owner::FiberOwner;
 pub use frame::{Call, Frame, Position, TAIL_CALLED};

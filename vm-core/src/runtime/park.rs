@@ -56,6 +56,33 @@ impl Context {
         Status::Failed
     }
 
+    /// Has the driver move the innermost call, which is `function`'s, if a larger segment would give it more room. Its
+    /// code then goes on with 0 as the first argument.
+    ///
+    /// # Safety
+    ///
+    /// As for `park`, and the call is compiled and has every value in its slot.
+    #[cfg(native)]
+    pub unsafe fn ask_for_room(
+        context: *mut Context,
+        function: &super::function::Function,
+    ) -> Status {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let spills = (*context)
+                .stack_limit
+                .wrapping_add(super::frame::FEW_SPILL_SLOTS);
+            if (*context).is_in_fiber()
+                && spills == (*context).stack_end
+                && !function.code().has_addressed
+            {
+                Self::ask_driver(context, Progress::Begun, Request::Grow)
+            } else {
+                Status::Done
+            }
+        }
+    }
+
     /// Makes a request, and parks nothing yet, since it may be served in place.
     ///
     /// # Safety

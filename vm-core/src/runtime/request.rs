@@ -29,6 +29,9 @@ pub(super) enum Request {
     Deliver,
     /// Those outputs are in their slots.
     Proceed,
+    /// The last call is compiled, and wants more room past its frame.
+    #[cfg(native)]
+    Grow,
     /// The last call is detached, and stands before its instruction.
     Step,
 }

@@ -1,12 +1,16 @@
 //! What a Vm has done so far.
 
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
 
 use super::engine_name::Engine;
+use super::exit_report::{HotExit, hot_exits};
 use super::host::HostContext;
 use crate::{HostKind, Machine};
+
+const MOST_EXITS_SHOWN: usize = 40;
 
 /// What a Vm has done so far. It displays as a `name: value` line for each figure that applies.
 #[derive(Clone, Debug)]
@@ -34,6 +38,10 @@ pub struct Stats {
     pub exits_taken: u64,
     /// How often it was replaced because of that.
     pub recompilations: u64,
+    /// The calls that all such code has had inlined.
+    pub calls_inlined: u64,
+    /// With [`Config::report_exits`](crate::Config::report_exits), the checks that it has failed, most often first.
+    pub hot_exits: Vec<HotExit>,
     /// The instructions that ran one at a time, outside the engine, for hooks and breakpoints.
     pub instructions_stepped: u64,
     /// The fibers that exist.
@@ -77,6 +85,8 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             loops_entered: state.counters.loops_entered,
             functions_speculated: state.counters.functions_speculated,
             exits_taken: state.counters.exits_taken,
+            calls_inlined: state.counters.calls_inlined,
+            hot_exits: hot_exits(&state.counters.exits),
             recompilations: state.counters.recompilations,
             instructions_stepped: state.counters.instructions_stepped,
             fibers: state.fibers.count() as u64,
@@ -125,6 +135,7 @@ impl fmt::Display for Stats {
             ("functions speculated", self.functions_speculated, ""),
             ("exits taken", self.exits_taken, ""),
             ("recompilations", self.recompilations, ""),
+            ("calls inlined", self.calls_inlined, ""),
             ("instructions stepped", self.instructions_stepped, ""),
             ("fibers", self.fibers, ""),
             ("sequences copied", self.sequences_copied, ""),
@@ -153,6 +164,7 @@ impl fmt::Display for Stats {
                 self.compile_time.as_secs_f64() * 1e3
             )?;
         }
-        Ok(())
+        let mut exits = self.hot_exits.iter().take(MOST_EXITS_SHOWN);
+        exits.try_for_each(|exit| write!(f, "\nexit: {exit}"))
     }
 }

@@ -18,6 +18,10 @@ const RECENT: usize = 512;
 pub struct Stop {
     /// A `Frame::position`, or a return address.
     pub(super) address: usize,
+    /// Where a compiled call goes on once it has been parked.
+    pub return_address: usize,
+    /// If the call is inlined, where its caller stands.
+    pub outer: Option<Box<Stop>>,
     pub function: *const Function,
     pub index: u32,
     /// The number of operands beneath the instruction's inputs.
@@ -69,6 +73,8 @@ impl Stop {
         let handler = code.handler_at(spec, index);
         Self {
             address,
+            return_address: address,
+            outer: None,
             function,
             index,
             floor,
@@ -90,7 +96,25 @@ impl Stop {
             is_narrow: false,
         }
     }
+
+    /// The same for a call that stands at `address` in other code.
+    #[cfg(native)]
+    pub fn standing_for(self, address: usize, shift: u32, outer: Option<Box<Self>>) -> Self {
+        Self {
+            address,
+            shift,
+            outer,
+            ..self
+        }
+    }
+
+    /// This one, and those of the calls that it is inlined in.
+    #[inline(always)]
+    pub(super) fn with_outer(&self) -> impl Iterator<Item = &Self> {
+        core::iter::successors(Some(self), |stop| stop.outer.as_deref())
+    }
 }
+
 /// A Vm that never looks at its frames allocates nothing for them.
 #[derive(Default)]
 pub struct Stops(UnsafeCell<Option<Box<Known>>>);

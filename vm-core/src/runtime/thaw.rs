@@ -4,6 +4,7 @@ use super::context::Context;
 use super::fiber::FiberData;
 use super::frame::{Call, Position, Progress};
 use super::frozen::Frozen;
+use super::stops::Stop;
 use crate::error::Error;
 use crate::ids::Fiber;
 
@@ -45,14 +46,17 @@ impl Context {
         unsafe {
             let (frozen, first) = (&raw mut (*fiber).frozen, (*fiber).entries.len());
             let (mut slots, mut progress) = ((*frozen).slots, Progress::Begun);
-            for position in 0..(*frozen).count as usize {
-                let address = *(*frozen).addresses.add(position);
-                let stop = Self::compiled_stop(self, address);
+            let addresses =
+                core::slice::from_raw_parts((*frozen).addresses, (*frozen).count as usize);
+            let stops = addresses
+                .iter()
+                .map(|&address| Self::compiled_stop(self, address));
+            for stop in stops.flat_map(Stop::with_outer) {
                 slots = slots.sub(stop.shift as usize);
                 (*fiber).push_call(Call::at(
                     stop.function,
                     slots,
-                    Position::Compiled(address),
+                    Position::Compiled(stop.return_address),
                     (stop.index, stop.floor),
                     core::mem::replace(&mut progress, Progress::Called),
                 ));

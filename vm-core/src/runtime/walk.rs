@@ -37,7 +37,7 @@ impl Running<'_> {
         let position = match unsafe { (&(*context).edited, (*self.record).position) } {
             (edited, _) if !edited.is_empty() && edited.contains(&self.slots) => Position::Detached,
             (_, position) if self.native.is_null() => Position::Interpreted(position),
-            _ => Position::Compiled(self.stop.address),
+            _ => Position::Compiled(self.stop.return_address),
         };
         Call::at(
             self.stop.function,
@@ -83,14 +83,16 @@ pub(super) unsafe fn running<'a, B>(
                 let stride = (*context).native_frame_bytes;
                 while native.addr() != env as usize - stride {
                     let stop = Context::compiled_stop(context, native.cast::<usize>().read());
-                    slots = slots.wrapping_sub(stop.shift as usize);
-                    if stop.has_begun {
-                        visit(Running {
-                            stop,
-                            slots,
-                            record,
-                            native,
-                        })?;
+                    for stop in stop.with_outer() {
+                        slots = slots.wrapping_sub(stop.shift as usize);
+                        if stop.has_begun {
+                            visit(Running {
+                                stop,
+                                slots,
+                                record,
+                                native,
+                            })?;
+                        }
                     }
                     native = native.add(stride);
                 }

@@ -12,6 +12,7 @@ const PROGRAM: &str = "
     .function conses (Item, Item, Item, Item) -> (Item) | get 2 | get 3 | pair | return
     .function throws (Item, Item, Item, Item) -> (Item) | get 0 | throw
     .function yields (Item, Item, Item, Item) -> (Item) | get 0 | yield | return
+    .function recurses (Item, Item, Item, Item) -> (Item) | get 0 | get 1 | add recurses | return
     .function gives_two (Item, Item, Item, Item) -> (Item, Item) | get 0 | get 1 | return
     .function total (Item) -> (Item) | number 1 | env | pair | get 0 | number 3 | env | env | call repeat | pair | sum | return";
 
@@ -82,6 +83,21 @@ fn a_loop_that_is_compiled_alone_is_speculated_on() {
         ),
         (0, compiled, compiled)
     );
+}
+
+#[test]
+fn awaited_calls_overflow_the_stack_at_one_depth() {
+    let mut fuel_left = Vec::new();
+    on_every_engine(|config| {
+        let (mut vm, [repeat, _]) = start(&config.stack_slots(3000).fuel(1 << 20), "recurses");
+        for _ in 0..3 {
+            let error = vm.call::<_, Item>(repeat, (Item::Number(1), Item::Number(5), Item::Empty));
+            assert_eq!(error.unwrap_err().trap(), Some(&Trap::StackOverflow));
+        }
+        fuel_left.push(vm.fuel());
+    });
+    fuel_left.dedup();
+    assert_eq!(fuel_left.len(), 1, "{fuel_left:?}");
 }
 
 #[test]

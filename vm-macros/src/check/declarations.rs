@@ -8,7 +8,7 @@ use super::names::{Variants, identifier, parse_label, type_name};
 use super::types::{Types, generic};
 use super::{host_type, value_types};
 use crate::diagnostic::Diagnostics;
-use crate::ir::Ty;
+use crate::ir::{Region, Ty};
 use crate::model::{Constant, Declarations, Effects, Field, HostFunction, Layout, Pool, Switches};
 use crate::snippet;
 use crate::table::{self, Table};
@@ -239,6 +239,7 @@ impl Checker<'_, '_> {
         Some(Layout {
             name: type_name(name, self.diagnostics)?,
             fields: self.fields(fields),
+            is_cache: false,
         })
     }
 
@@ -257,6 +258,7 @@ impl Checker<'_, '_> {
                 name: identifier(name, self.diagnostics)?,
                 line: self.line(name),
                 ty,
+                region: Region::Any,
             })
         };
         fields.iter().take(MAX_NAMES).filter_map(field).collect()

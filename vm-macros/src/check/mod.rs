@@ -2,6 +2,7 @@
 //! declarations, stack effects, and that each string parses.
 
 mod declarations;
+mod facts;
 mod helpers;
 mod host_type;
 mod names;
@@ -44,7 +45,8 @@ pub fn check<'t>(table: &'t Table, directory: &Path, diagnostics: &mut Diagnosti
         .as_ref()
         .and_then(|name| names::machine_name(name, diagnostics));
     let options = options(table, directory, diagnostics);
-    let declarations = declarations::check(table, diagnostics);
+    let mut declarations = declarations::check(table, diagnostics);
+    facts::apply(&table.facts, &mut declarations, diagnostics);
     let helpers = helpers::check(table.helpers.as_ref(), &declarations, diagnostics);
     let has_bad_declarations = diagnostics.count() > 0;
     let opcodes = Opcodes::new(&table.rows);

@@ -131,7 +131,7 @@ fn enum_check(
 
 /// Has rustc check that each field has the type that the table declares.
 fn field_checks(owner: &impl ToTokens, fields: &[Field], origins: Origins) -> TokenStream {
-    let check = |Field { name, line, ty }: &Field| {
+    let check = |Field { name, line, ty, .. }: &Field| {
         origins.mark(
             name,
             *line,

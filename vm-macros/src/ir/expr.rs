@@ -76,8 +76,8 @@ pub enum Kind {
     /// A float to a signed integer that it is known to fit.
     CastUnchecked,
     /// Reads or writes at a constant number of bytes from an address.
-    Load(TokenStream),
-    Store(TokenStream),
+    Load(TokenStream, Region),
+    Store(TokenStream, Region),
     Helper(usize),
     /// Leaves a helper.
     Return,
@@ -97,6 +97,14 @@ pub enum Kind {
     IsOwning,
     /// Code that runs only for such a value.
     OwningPath,
+}
+
+/// What the table's facts say of an access. It mirrors `vm_codegen::build::Region`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Region {
+    Any,
+    Field(u32),
+    UniqueField(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -282,8 +290,8 @@ impl Expr {
                 .as_ref()
                 .is_some_and(|helper| helper.body.is_pure(helpers)),
             Kind::Assign(_)
-            | Kind::Load(_)
-            | Kind::Store(_)
+            | Kind::Load(..)
+            | Kind::Store(..)
             | Kind::Return
             | Kind::Intrinsic(..)
             | Kind::HostCall(..)

@@ -520,6 +520,24 @@ impl Intrinsic {
         matches!(self, Self::AwaitCall | Self::Resume | Self::Suspend)
     }
 
+    /// Whether a path that has passed it, and goes on, has changed nothing.
+    pub fn leaves_state_alone(self) -> bool {
+        use Intrinsic::*;
+        self.ends_path()
+            || matches!(
+                self,
+                Local
+                    | Env
+                    | Assume
+                    | ColdPath
+                    | HostAddress
+                    | WindowLen
+                    | WindowGet
+                    | MemoryLoad
+                    | MemorySize
+            )
+    }
+
     pub fn ends_path(self) -> bool {
         self.definition().result == Type::Never
     }

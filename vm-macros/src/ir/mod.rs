@@ -4,6 +4,6 @@ mod expr;
 pub mod intrinsic;
 mod ty;
 
-pub use expr::{Binary, Compare, Expr, Function, Helper, Kind, Unary, Variable, arms};
+pub use expr::{Binary, Compare, Expr, Function, Helper, Kind, Region, Unary, Variable, arms};
 pub use intrinsic::Intrinsic;
 pub use ty::{Enum, Int, SlotType, Ty};

@@ -107,7 +107,7 @@ impl Walk<'_> {
     /// Whether the operation itself, apart from its arguments, may change anything.
     fn changes(&self, expr: &Expr) -> bool {
         match expr.kind {
-            Kind::Store(_) | Kind::HostCall(..) | Kind::Opaque | Kind::Unlowered(_) => true,
+            Kind::Store(..) | Kind::HostCall(..) | Kind::Opaque | Kind::Unlowered(_) => true,
             Kind::Intrinsic(intrinsic, _) => intrinsic.definition().native >= Native::Effect,
             Kind::Helper(index) => {
                 let helper = self.helpers[index].lowered.as_ref();

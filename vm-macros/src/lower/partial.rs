@@ -131,8 +131,8 @@ impl<'a> Restricter<'a> {
                     Native::Effect
                 }
             }
-            Kind::Store(_) => Native::Effect,
-            Kind::Load(_) | Kind::Loop | Kind::CastUnchecked => Native::Checked,
+            Kind::Store(..) => Native::Effect,
+            Kind::Load(..) | Kind::Loop | Kind::CastUnchecked => Native::Checked,
             Kind::Helper(index) => {
                 self.helpers[index]
                     .lowered

@@ -29,6 +29,7 @@ pub struct Table {
     pub value_types: Vec<ValueType>,
     pub constants: Vec<(Text, Text)>,
     pub layouts: Vec<(Text, Vec<(Text, Text)>)>,
+    pub facts: Facts,
     pub pools: Vec<Pool>,
     pub host_fields: Vec<(Text, Text)>,
     pub host_functions: Vec<HostFunction>,
@@ -56,6 +57,13 @@ pub struct ValueType {
     pub moves: Option<Text>,
 }
 
+#[derive(Default)]
+pub struct Facts {
+    pub caches: Vec<Text>,
+    pub exclusive: Vec<Text>,
+    pub unique: Vec<Text>,
+}
+
 pub struct Pool {
     pub name: Text,
     pub doc: String,
@@ -79,7 +87,7 @@ pub fn read(source: &str, overrides: &str, diagnostics: &mut Diagnostics) -> Opt
     let root = Section::root(source, document.get_ref());
     let all_known = root.allow(
         &[
-            "machine", "type", "const", "layout", "pool", "host", "helpers", "op",
+            "machine", "type", "const", "layout", "facts", "pool", "host", "helpers", "op",
         ],
         diagnostics,
     );
@@ -232,6 +240,17 @@ impl Table {
         for section in root.sections("layout", diagnostics) {
             self.layouts
                 .push((section.name.clone(), section.pairs(diagnostics)));
+        }
+        if let Some(section) = root.section("facts", diagnostics) {
+            let keys = ["caches", "exclusive", "unique"];
+            section.allow(&keys, diagnostics);
+            let [caches, exclusive, unique] =
+                keys.map(|key| section.texts(key, diagnostics).unwrap_or_default());
+            self.facts = Facts {
+                caches,
+                exclusive,
+                unique,
+            };
         }
         for section in root.sections("pool", diagnostics) {
             section.allow(&["doc", "type"], diagnostics);

@@ -4,5 +4,5 @@ mod document;
 mod row;
 mod section;
 
-pub use document::{HostFunction, Pool, Table, ValueType, read};
+pub use document::{Facts, HostFunction, Pool, Table, ValueType, read};
 pub use row::{MAX_BYTES, Row};

@@ -20,6 +20,12 @@ pub struct Cell {
     pub is_watched: bool,
 }
 
+/// How the table sees a closure's pointer to one, so that its facts can speak of that.
+#[repr(C)]
+pub struct Upvalue {
+    pub cell: *mut Cell,
+}
+
 /// Pointers to its cells follow it.
 #[repr(C, align(8))]
 pub struct Closure {

@@ -44,8 +44,11 @@ fn done_or_pending(
 
 impl Host for State {
     fn refill(cx: &mut Cx, class: u8) -> Result<()> {
-        collect::poll(cx)?;
         collect::allocating(cx, |state| state.heap.refill(class))
+    }
+
+    fn finalize(cx: &mut Cx) -> Result<()> {
+        collect::finalize(cx)
     }
 
     fn remember(cx: &mut Cx, object: Value) {

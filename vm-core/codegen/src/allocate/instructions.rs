@@ -4,7 +4,7 @@ use super::Allocator;
 use super::moves::Transfer;
 use crate::analysis::Tracking;
 use crate::assembler::{Mark, Section};
-use crate::ir::{Inst, InstFlags, Op, Value};
+use crate::ir::{CallKind, Inst, InstFlags, Op, Value};
 use crate::primitive::{Access, Binary, Condition, Conversion, Width};
 use crate::registers::{Address, Flags, Operand, Reg};
 
@@ -121,6 +121,10 @@ impl Allocator<'_> {
                 self.end_path();
             }
             Op::Enter => self.backend.enter(self.asm),
+            Op::EnterFrom => {
+                let address = self.in_register(inst.args[0]);
+                self.backend.enter_from(self.asm, address);
+            }
             Op::Receive(reg) => self.receive(inst, reg),
             Op::Pass(to) => {
                 let (from, width) = (self.locate(inst.args[0]), inst.args[0].width());
@@ -129,7 +133,8 @@ impl Allocator<'_> {
             }
             Op::Call => {
                 // A temporary that lingers here is for another path, as none outlives a guest call.
-                let is_guest = self.graph.calls[inst.aux as usize].shift != 0;
+                let kind = self.graph.calls[inst.aux as usize].kind;
+                let is_guest = matches!(kind, CallKind::Guest | CallKind::Awaited);
                 for reg in Reg::each(self.dirty) {
                     if !is_guest || self.tracking(self.holders[reg.index()]) != Tracking::Temporary
                     {

@@ -32,7 +32,7 @@ impl Builder {
     pub fn unary(&mut self, op: Unary, a: Value) -> Value {
         match self.bits(a).and_then(|bits| op.evaluate(a.width(), bits)) {
             Some(bits) => self.constant(a.width(), bits),
-            None => self.compute(Op::Unary(op), a.width(), &[a], 0),
+            None => self.compute_once(Op::Unary(op), a.width(), [a, Value::NONE]),
         }
     }
 
@@ -51,8 +51,10 @@ impl Builder {
         };
         simpler.unwrap_or_else(|| match op {
             // Taking a boxed value apart is what opcodes repeat most.
-            Binary::And if self.learns && !b.is_variable() => self.masked(a, b),
-            _ => self.compute_once(Op::Binary(op), width, [a, b], 0),
+            Binary::And if self.learns && !self.numbers_values && !b.is_variable() => {
+                self.masked(a, b)
+            }
+            _ => self.compute_once(Op::Binary(op), width, [a, b]),
         })
     }
 
@@ -71,14 +73,10 @@ impl Builder {
             _ if op.is_shift() && bits.is_multiple_of(width.bits().into()) => Some(a),
             Sub => Some(self.binary_with(Add, a, bits.wrapping_neg())),
             Mul if bits.is_power_of_two() => Some(self.binary_with(Shl, a, bits.ilog2().into())),
-            Mul if matches!(bits, 3 | 5 | 9) => Some(self.compute(
-                Op::Sum {
-                    shift: bits.ilog2() as u8,
-                },
-                width,
-                &[a, a],
-                0,
-            )),
+            Mul if matches!(bits, 3 | 5 | 9) => {
+                let shift = bits.ilog2() as u8;
+                Some(self.compute_once(Op::Sum { shift }, width, [a, a]))
+            }
             DivSigned | DivUnsigned | RemSigned | RemUnsigned => self.divide(op, a, bits),
             _ => None,
         }
@@ -89,7 +87,7 @@ impl Builder {
             .reusable_definition(scaled)
             .filter(|inst| matches!(inst.op, Op::Binary(Binary::Shl)))?;
         let shift = self.bits(inst.args[1]).filter(|shift| *shift <= 3)? as u8;
-        Some(self.compute(Op::Sum { shift }, base.width(), &[base, inst.args[0]], 0))
+        Some(self.compute_once(Op::Sum { shift }, base.width(), [base, inst.args[0]]))
     }
 
     /// The bits that may be set in `value`.
@@ -133,6 +131,11 @@ impl Builder {
         if let Some(bits) = self.bits(a).and_then(|bits| how.evaluate(bits)) {
             return self.constant(to, bits);
         }
+        if let (Conversion::SignedToFloat, Width::I64, Width::F64, Some(bits)) =
+            (how, a.width(), to, self.bits(a))
+        {
+            return self.constant(to, (bits as i64 as f64).to_bits());
+        }
         let (origin, _) = self.origin(a, self.position());
         if let Some(inst) = self.reusable_definition(origin) {
             let undone = matches!(
@@ -148,7 +151,7 @@ impl Builder {
             }
         }
         self.graph.has_bitcasts |= how == Conversion::Bitcast && to.is_wide();
-        self.compute_once(Op::Convert(how), to, [a, Value::NONE], 0)
+        self.compute_once(Op::Convert(how), to, [a, Value::NONE])
     }
 
     /// A value's bits as an `I64`.

@@ -2,7 +2,8 @@
 
 use super::Builder;
 use super::arithmetic::Test;
-use super::numbering::{Available, Numbering};
+use super::numbering::Number;
+use super::scopes::Scope;
 use super::tags::{Tags, TagsId};
 use crate::ir::{Inst, Op, Value};
 use crate::primitive::{Binary, Condition};
@@ -19,7 +20,9 @@ pub(super) struct Known {
     /// One past the index of its newest fact, which links to the rest.
     newest: u32,
     pub tags: TagsId,
-    pub available: Available,
+    /// These two are for numbering. The second is one past the position of the last call.
+    pub scope: Scope,
+    pub last_call: u32,
     /// The opcode has changed nothing so far, so it could start again.
     pub is_pristine: bool,
 }
@@ -38,7 +41,6 @@ pub(super) struct Facts {
     all: Vec<Fact>,
     pub current: Known,
     pub tags: Tags,
-    pub numbering: Numbering,
     /// Temporaries that hold a certain constant unless a cold path has run, oldest first.
     expected: Vec<(Value, u64)>,
 }
@@ -48,7 +50,6 @@ impl Facts {
         self.all.clear();
         self.expected.clear();
         self.tags.reset();
-        self.numbering.reset();
         self.current = Known::default();
     }
 
@@ -68,16 +69,6 @@ impl Facts {
         .take(REACH)
     }
 
-    /// What holds on both of two paths.
-    pub fn common(&mut self, a: Known, b: Known) -> Known {
-        Known {
-            newest: self.common_facts(a.newest, b.newest),
-            tags: self.tags.common(a.tags, b.tags),
-            available: self.numbering.common(a.available, b.available),
-            is_pristine: a.is_pristine && b.is_pristine,
-        }
-    }
-
     fn common_facts(&self, mut a: u32, mut b: u32) -> u32 {
         for _ in 0..REACH {
             if a == b {
@@ -91,9 +82,39 @@ impl Facts {
 }
 
 impl Builder {
+    /// What holds on both of two paths.
+    pub(super) fn common(&mut self, a: Known, b: Known) -> Known {
+        Known {
+            newest: self.facts.common_facts(a.newest, b.newest),
+            tags: self.facts.tags.common(a.tags, b.tags),
+            scope: self.scopes.common(a.scope, b.scope),
+            last_call: a.last_call.max(b.last_call),
+            is_pristine: a.is_pristine && b.is_pristine,
+        }
+    }
+
+    /// Goes on with what is `known`, in code that has its own way in.
+    #[inline]
+    pub(super) fn start_scope(&mut self, known: Known) {
+        self.facts.current = known;
+        if self.numbers_values {
+            self.facts.current.scope = self.scopes.add(known.scope);
+            self.scopes.enter(self.facts.current.scope);
+        }
+    }
+
     /// What is known now, and that `test` holds.
     pub(super) fn known_with(&mut self, test: Test) -> Known {
         let tags = self.tags_with(test);
+        if self.numbers_values {
+            let scope = self.scopes.add(self.facts.current.scope);
+            self.note_test(test, scope);
+            return Known {
+                tags,
+                scope,
+                ..self.facts.current
+            };
+        }
         Known {
             tags,
             ..self.with_fact(test, None)
@@ -116,14 +137,18 @@ impl Builder {
 
     /// Drops all that is known, since slots have changed in a way that was not noted.
     pub fn forget_facts(&mut self) {
-        self.facts.current = Known::default();
+        self.start_scope(Known {
+            last_call: self.facts.current.last_call,
+            ..Known::default()
+        });
     }
 
     /// Takes it as a fact that `boolean` is not zero.
     pub fn assume(&mut self, boolean: Value) {
         if boolean.is_variable() && self.reachable {
             let test = self.test(boolean);
-            self.facts.current = self.known_with(test);
+            let known = self.known_with(test);
+            self.start_scope(known);
         }
     }
 
@@ -157,8 +182,10 @@ impl Builder {
     /// Whether `test` holds, if that is known.
     #[inline]
     pub(super) fn recall(&self, test: Test) -> Option<bool> {
+        if self.numbers_values {
+            return self.noted_outcome(test).or_else(|| self.deduce(test));
+        }
         let (now, negated) = (self.position(), test.condition.negated());
-
         let deciding = self.facts.recent().find(|fact| {
             fact.masked.is_none()
                 && (fact.test.condition == test.condition || fact.test.condition == negated)
@@ -172,7 +199,7 @@ impl Builder {
 
     /// Whether a test against a constant holds, if its other side is known to be some constant.
     fn deduce(&self, test: Test) -> Option<bool> {
-        if !self.deduces {
+        if !self.deduces && !self.numbers_values {
             return None;
         }
         let b = self.bits(test.b)?;
@@ -186,6 +213,9 @@ impl Builder {
     pub fn proven_bits(&self, value: Value) -> Option<u64> {
         let now = self.position();
         self.known_tag(value).or_else(|| {
+            if self.numbers_values {
+                return self.noted_bits(value);
+            }
             let equal = self.facts.recent().find(|fact| {
                 fact.masked.is_none()
                     && fact.test.condition == Condition::Eq
@@ -282,6 +312,11 @@ impl Builder {
     pub fn known_value(&mut self, variable: Value) -> Value {
         if let Some(tag) = self.known_tag(variable) {
             return self.constant(variable.width(), tag);
+        }
+        if self.numbers_values
+            && let Some(Number::Constant(bits)) = self.known_number(variable)
+        {
+            return self.constant(variable.width(), bits);
         }
         match self.definition(variable, self.position()) {
             Some(inst) if matches!(inst.op, Op::Move) && !inst.args[0].is_variable() => {

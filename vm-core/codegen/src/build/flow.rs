@@ -14,15 +14,27 @@ pub(super) struct Merged {
     temporary: Value,
     assignments: u32,
     last: Value,
+    /// What the paths that are not cold assign, and what all do.
     usual: Usual,
+    constant: Usual,
 }
 
-/// What the paths that are not cold assign.
+/// What some paths assign.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Usual {
     Nothing,
     Constant(u64),
     Varies,
+}
+
+impl Usual {
+    fn and(self, bits: Option<u64>) -> Self {
+        match (self, bits.map(Self::Constant)) {
+            (Self::Nothing, Some(first)) => first,
+            (_, Some(next)) if next == self => self,
+            _ => Self::Varies,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -57,13 +69,18 @@ impl Builder {
         label
     }
 
+    /// What holds at every jump to `label` so far.
+    pub(super) fn known_at(&self, label: Label) -> Known {
+        self.labels[label.index()].known
+    }
+
     fn note_jump(&mut self, label: Label, known: Known) {
-        let state = &mut self.labels[label.index()];
-        state.known = if state.jumps == 0 || state.kind == LabelKind::Exit {
-            known
-        } else {
-            self.facts.common(state.known, known)
+        let known = match self.labels[label.index()] {
+            state if state.jumps == 0 || state.kind == LabelKind::Exit => known,
+            state => self.common(state.known, known),
         };
+        let state = &mut self.labels[label.index()];
+        state.known = known;
         self.open_labels += u32::from(state.jumps == 0 && state.kind == LabelKind::Inner);
         self.has_left |= state.kind == LabelKind::Source;
         state.jumps += 1;
@@ -99,9 +116,10 @@ impl Builder {
         }
         let test = self.test(boolean).holding(when);
         let mut taken = self.facts.current;
-        if self.learns {
+        if self.learns || self.numbers_values {
             taken = self.known_with(test);
-            self.facts.current = self.known_with(test.holding(false));
+            let not_taken = self.known_with(test.holding(false));
+            self.start_scope(not_taken);
         }
         // A NaN, the only value that differs from itself, is rare.
         let expected = match test.condition {
@@ -152,17 +170,20 @@ impl Builder {
         }
         self.open_labels -= u32::from(state.kind == LabelKind::Inner);
         if self.reachable {
-            state.known = self.facts.common(state.known, self.facts.current);
+            state.known = self.common(state.known, self.facts.current);
             state.reached_hot |= !self.cold;
         } else if self.absorb_last_jump(label) {
             state.jumps -= 1;
         }
-        (self.reachable, self.cold, self.facts.current) = (true, !state.reached_hot, state.known);
+        (self.reachable, self.cold) = (true, !state.reached_hot);
+        self.start_scope(state.known);
         if state.kind == LabelKind::Source {
             self.cold = false;
         }
-        if state.kind == LabelKind::Source && (state.jumps > 0 || !self.numbers_values) {
+        if state.kind == LabelKind::Source && !self.numbers_values {
             (self.horizon, self.block_start) = (self.position(), self.position());
+        } else if state.kind == LabelKind::Source && state.jumps > 0 {
+            self.block_start = self.position();
         }
         if state.jumps > 0 {
             self.emit(Op::Label, Value::NONE, &[], label.0);
@@ -178,7 +199,8 @@ impl Builder {
 
     /// Binds a source label at which nothing is known.
     pub(super) fn bind_entry(&mut self, label: Label, flags: InstFlags) {
-        (self.reachable, self.cold, self.facts.current) = (true, false, Known::default());
+        (self.reachable, self.cold) = (true, flags.contains(InstFlags::COLD));
+        self.start_scope(Known::default());
         (self.horizon, self.block_start) = (self.position(), self.position());
         self.emit(Op::Label, Value::NONE, &[], label.0);
         self.graph.insts[self.horizon as usize].flags = flags;
@@ -194,19 +216,26 @@ impl Builder {
         }
     }
 
-    /// Starts a loop within this opcode, and gives the label that repeats it.
-    pub fn begin_loop(&mut self) -> Label {
+    /// Starts a loop within this opcode, and gives the label that repeats it. One that `only_reads` neither
+    /// stores, calls, nor assigns a local.
+    pub fn begin_loop(&mut self, only_reads: bool) -> Label {
         let label = self.label();
         if self.reachable {
             // What was known of a variable may not hold in the next turn.
-            self.merged
-                .iter_mut()
-                .for_each(|merged| merged.assignments += 2);
+            for merged in &mut self.merged {
+                (merged.assignments, merged.constant) = (merged.assignments + 2, Usual::Varies);
+            }
             self.labels[label.index()].jumps = 1;
-            self.facts.current = Known::default();
-            (self.horizon, self.block_start) = (self.position(), self.position());
+            if only_reads && self.numbers_values {
+                self.start_scope(self.facts.current);
+            } else {
+                let is_pristine = only_reads && self.is_pristine();
+                self.forget_slots();
+                (self.facts.current.is_pristine, self.horizon) = (is_pristine, self.position());
+            }
+            let position = self.graph.insts.len();
             self.emit(Op::Label, Value::NONE, &[], label.0);
-            self.graph.insts[self.horizon as usize].flags |= InstFlags::INNER_LOOP;
+            self.graph.insts[position].flags |= InstFlags::INNER_LOOP;
             self.graph.has_loops = true;
             self.run_start = self.position();
         }
@@ -249,8 +278,8 @@ impl Builder {
     fn emit_call(&mut self, op: Op, call: Call) {
         if self.reachable {
             self.mark_changed();
-            self.forget_results();
             self.emit(op, Value::NONE, &[], self.graph.calls.len() as u32);
+            self.facts.current.last_call = self.position() + 1;
             self.graph.calls.push(call);
             if let Some(handler) = call.handler {
                 self.labels[handler.index()].jumps += 1;
@@ -317,23 +346,19 @@ impl Builder {
             assignments: 0,
             last: temporary,
             usual: Usual::Nothing,
+            constant: Usual::Nothing,
         });
         Variable(self.merged.len() as u32 - 1)
     }
 
     pub fn assign(&mut self, variable: Variable, value: Value) {
         if self.reachable {
-            let usual = self
-                .usual_bits(value)
-                .map_or(Usual::Varies, Usual::Constant);
+            let (usual, bits) = (self.usual_bits(value), self.bits(value));
             let merged = &mut self.merged[variable.0 as usize];
             if !self.cold {
-                merged.usual = if [Usual::Nothing, usual].contains(&merged.usual) {
-                    usual
-                } else {
-                    Usual::Varies
-                };
+                merged.usual = merged.usual.and(usual);
             }
+            merged.constant = merged.constant.and(bits);
             (merged.assignments, merged.last) = (merged.assignments + 1, value);
             let temporary = merged.temporary;
             self.emit(Op::Move, temporary, &[value], 0);
@@ -346,10 +371,11 @@ impl Builder {
             assignments,
             last,
             usual,
+            constant,
         } = self.merged[variable.0 as usize];
-        match assignments {
+        match (assignments, constant) {
             // Every path to a read has an assignment, so a lone one is on all of them.
-            1 => last,
+            (1, _) | (_, Usual::Constant(_)) => last,
             _ => {
                 let value = self.compute(Op::Move, temporary.width(), &[temporary], 0);
                 if let (true, Usual::Constant(bits)) = (self.deduces, usual) {

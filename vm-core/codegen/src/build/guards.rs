@@ -3,7 +3,7 @@
 use super::facts::Known;
 use super::flow::LabelKind;
 use super::{Builder, Place};
-use crate::ir::{InstFlags, Label, Op, Value};
+use crate::ir::{Inst, InstFlags, Label, Op, Value};
 use crate::primitive::{Access, Binary, Condition, Conversion, Width};
 
 impl Builder {
@@ -70,6 +70,17 @@ impl Builder {
         }
     }
 
+    /// The comparison that holds if `boolean` is `expected`.
+    pub fn comparison_of(&mut self, boolean: Value, expected: bool) -> (Condition, Value, Value) {
+        let test = self.test(boolean).holding(expected);
+        (test.condition, test.a, test.b)
+    }
+
+    /// The instruction that has given `value` what it holds, if that is known.
+    pub fn computation_of(&self, value: Value) -> Option<&Inst> {
+        self.definition(value, self.position())
+    }
+
     /// Whether anything jumps to `label`.
     pub fn is_named(&self, label: Label) -> bool {
         self.labels[label.index()].jumps != 0
@@ -78,7 +89,8 @@ impl Builder {
     /// Starts the cold code at a label of `exit_label`, which no path runs into.
     pub fn bind_exit(&mut self, exit: Label) {
         if self.is_named(exit) {
-            (self.reachable, self.cold, self.facts.current) = (true, true, Known::default());
+            (self.reachable, self.cold) = (true, true);
+            self.start_scope(Known::default());
             self.emit(Op::Label, Value::NONE, &[], exit.0);
             self.run_start = self.position();
         }
@@ -88,6 +100,12 @@ impl Builder {
     pub fn side_entry(&mut self) {
         let label = self.source_label();
         self.bind_entry(label, InstFlags::SIDE_ENTRY);
+    }
+
+    /// As `bind_loop_head`, for a way into the loop that is seldom taken.
+    pub fn bind_loop_entry(&mut self, label: Label) {
+        self.bind_entry(label, InstFlags::LOOP_HEAD | InstFlags::COLD);
+        self.graph.has_loops = true;
     }
 
     /// As `bind_loop_head`, but only this code can jump there.

@@ -5,15 +5,23 @@ mod division;
 mod facts;
 mod flow;
 mod guards;
+mod memory;
 mod numbering;
+mod peeling;
+mod scopes;
 mod tags;
 
 use crate::ir::{Graph, Inst, InstFlags, NOWHERE, Op, Storage, Value, Var};
-use crate::primitive::{Access, Binary, Width};
+use crate::primitive::Width;
 use crate::registers::Reg;
-use facts::Facts;
+use facts::{Facts, Known};
 pub use flow::Variable;
 use flow::{LabelState, Merged};
+use memory::Memory;
+pub use memory::{Place, Region};
+use numbering::Numbering;
+pub use peeling::{FirstIteration, Invariants};
+use scopes::Scopes;
 
 /// The places that pinned registers take in `Builder::writes`, before the slots.
 const REGISTERS: usize = 64;
@@ -27,34 +35,15 @@ struct Write {
     certain: bool,
 }
 
-/// `base + (index << shift) + offset`.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub base: Value,
-    pub index: Value,
-    pub shift: u8,
-    pub offset: i32,
-    pub guarded: bool,
-}
-
-impl Place {
-    pub fn at(base: Value, offset: i32) -> Self {
-        Self {
-            base,
-            index: Value::NONE,
-            shift: 0,
-            offset,
-            guarded: false,
-        }
-    }
-}
-
 #[derive(Default)]
 pub struct Builder {
     pub graph: Graph,
     labels: Vec<LabelState>,
     merged: Vec<Merged>,
     facts: Facts,
+    scopes: Scopes,
+    numbering: Numbering,
+    memory: Memory,
     writes: Vec<Write>,
     /// The bytecode instruction being built.
     source: u32,
@@ -74,8 +63,7 @@ pub struct Builder {
     learns: bool,
     /// Values are often compared with several constants, as the tags of enums are.
     pub deduces: bool,
-    /// Most paths are straight, so that earlier results are worth looking for.
-    pub numbers_values: bool,
+    numbers_values: bool,
 }
 
 impl Builder {
@@ -90,6 +78,15 @@ impl Builder {
         (self.reachable, self.horizon, self.block_start, self.deduces) = (true, 0, 0, false);
         self.numbers_values = false;
         self.start_opcode(0, false);
+    }
+
+    /// Says that most paths are straight, so that earlier results are worth looking for.
+    pub fn number_values(&mut self) {
+        self.numbers_values = true;
+        self.scopes.reset();
+        self.numbering.reset();
+        self.memory.reset();
+        self.start_scope(Known::default());
     }
 
     /// Starts the code of bytecode instruction `source`. If it `learns`, what its branches show
@@ -116,6 +113,12 @@ impl Builder {
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
         self.graph.constants.push(bits & width.mask());
         Value::constant(self.graph.constants.len() - 1, width)
+    }
+
+    /// Changes a constant that nothing has been folded with.
+    pub fn patch(&mut self, constant: Value, change: impl FnOnce(u64) -> u64) {
+        let bits = &mut self.graph.constants[constant.index()];
+        *bits = change(*bits);
     }
 
     pub fn address<T>(&mut self, pointer: *const T) -> Value {
@@ -203,7 +206,14 @@ impl Builder {
     pub fn snapshot(&mut self, value: Value) -> Value {
         match self.storage(value) {
             None | Some(Storage::Temporary) => value,
-            Some(_) => self.compute(Op::Move, value.width(), &[value], 0),
+            Some(_) => {
+                let copy = self.compute(Op::Move, value.width(), &[value], 0);
+                if self.is_numbering() {
+                    let number = self.number(value);
+                    self.give_number(copy, number);
+                }
+                copy
+            }
         }
     }
 
@@ -223,6 +233,7 @@ impl Builder {
             value = tag.map_or(value, |tag| self.constant(value.width(), tag));
             self.note_tag(slot, tag);
         }
+        let number = self.numbers_values.then(|| self.number(value));
         self.emit(Op::Move, variable, &[value], 0);
         if let Some(place) = self.place_of(variable) {
             self.writes[place] = Write {
@@ -230,6 +241,7 @@ impl Builder {
                 certain: self.open_labels == 0,
             };
         }
+        number.inspect(|number| self.give_number(variable, *number));
     }
 
     /// Notes that `slot` changes other than by `set`.
@@ -283,32 +295,6 @@ impl Builder {
             || self.graph.vars[value.index()].definition != NOWHERE
     }
 
-    pub fn load(&mut self, access: Access, from: Place) -> Value {
-        let Place {
-            base,
-            index,
-            shift,
-            offset,
-            guarded,
-        } = self.fold_address(from);
-        let op = Op::Load {
-            access,
-            shift,
-            guarded,
-        };
-        self.compute_once(op, access.width(), [base, index], offset as u32)
-    }
-
-    /// Gives a temporary its value again from memory, where a call has kept it or moved its object.
-    pub fn reload(&mut self, temporary: Value, from: Place) {
-        let op = Op::Load {
-            access: temporary.width().access(),
-            shift: 0,
-            guarded: false,
-        };
-        self.emit(op, temporary, &[from.base], from.offset as u32);
-    }
-
     /// Keeps later code from using a temporary that is not at hand in its own right.
     pub fn forget_temporaries(&mut self) {
         self.horizon = self.position();
@@ -318,47 +304,5 @@ impl Builder {
     pub fn forget_slots(&mut self) {
         self.forget_facts();
         self.block_start = self.position();
-    }
-
-    pub fn store(&mut self, access: Access, to: Place, value: Value) {
-        let Place {
-            base,
-            index,
-            shift,
-            offset,
-            guarded,
-        } = self.fold_address(to);
-        self.mark_changed();
-        self.forget_loads();
-        let value = self.without_narrowing(access, value);
-        let op = Op::Store {
-            access,
-            shift,
-            guarded,
-        };
-        self.emit(op, Value::NONE, &[base, index, value], offset as u32);
-    }
-
-    /// Moves the arithmetic that computed a base into the address.
-    fn fold_address(&mut self, mut place: Place) -> Place {
-        while place.index == Value::NONE {
-            let Some(inst) = self.reusable_definition(place.base) else {
-                break;
-            };
-            let [a, b, ..] = inst.args;
-            match (inst.op, self.bits(b)) {
-                (Op::Binary(Binary::Add), Some(bits)) => {
-                    let sum = (bits as i64).checked_add(place.offset.into());
-                    let Some(offset) = sum.and_then(|sum| i32::try_from(sum).ok()) else {
-                        break;
-                    };
-                    (place.base, place.offset) = (a, offset);
-                }
-                (Op::Binary(Binary::Add), None) => (place.base, place.index) = (a, b),
-                (Op::Sum { shift }, _) => (place.base, place.index, place.shift) = (a, b, shift),
-                _ => break,
-            }
-        }
-        place
     }
 }

@@ -3,7 +3,7 @@
 
 use super::Builder;
 use super::arithmetic::Test;
-use crate::ir::{Storage, Value};
+use crate::ir::{Label, Storage, Value};
 use crate::primitive::Condition;
 
 /// Slots from this one up are not followed.
@@ -44,6 +44,13 @@ impl Tags {
         index.map_or(&[UNKNOWN; SLOTS], |index| &self.states[index])
     }
 
+    fn listed(&self, id: TagsId) -> Vec<(u32, u64)> {
+        let all = (0..).zip(self.state(id));
+        all.filter(|&(slot, &tag)| tag != UNKNOWN && self.follows(slot))
+            .map(|(slot, &tag)| (slot, tag.into()))
+            .collect()
+    }
+
     fn add(&mut self, state: [u8; SLOTS]) -> TagsId {
         self.states.push(state);
         TagsId(self.states.len() as u32)
@@ -75,10 +82,32 @@ impl Tags {
 }
 
 impl Builder {
-    /// Follows the tag in `slot`, which has only one variable, while it is below `limit`.
+    /// Follows the tag in `slot` from here on, while it is below `limit`. It has only one variable meanwhile.
     pub fn follow_tag(&mut self, slot: u32, limit: u64) {
         self.facts.tags.limit = limit.try_into().unwrap_or(UNKNOWN);
         self.facts.tags.slots |= 1u128.unbounded_shl(slot);
+        self.note_tag(slot, None);
+    }
+
+    /// Stops following the slots from `first` on, and gives those that were followed, for `follow_again`.
+    pub fn follow_beneath(&mut self, first: u32) -> u128 {
+        let followed = self.facts.tags.slots;
+        self.facts.tags.slots &= !u128::MAX.unbounded_shl(first);
+        followed
+    }
+
+    pub fn follow_again(&mut self, followed: u128) {
+        self.facts.tags.slots = followed;
+    }
+
+    /// Each followed slot whose tag is known here, with that.
+    pub fn known_tags(&self) -> Vec<(u32, u64)> {
+        self.facts.tags.listed(self.facts.current.tags)
+    }
+
+    /// The same for every jump to `label` so far.
+    pub fn tags_at(&self, label: Label) -> Vec<(u32, u64)> {
+        self.facts.tags.listed(self.known_at(label).tags)
     }
 
     /// Takes it as a fact that `slot` holds `tag`.
@@ -113,7 +142,7 @@ impl Builder {
         self.followed_slot(value).or_else(|| {
             let (origin, at) = self.origin(value, self.position());
             self.followed_slot(origin)
-                .filter(|_| at >= self.horizon && self.is_unchanged_since(origin, at))
+                .filter(|_| at >= self.block_start && self.is_unchanged_since(origin, at))
         })
     }
 

@@ -6,6 +6,9 @@ use crate::Word;
 use crate::os;
 use crate::runtime::{Context, Fault, Function, HostThunk, Status};
 
+/// How many tail calls into the interpreter may be on the native stack.
+const MOST_TAIL_CALLS: u8 = 16;
+
 /// The trap trampoline, if a fault at `address` is a guest's access past its memory.
 pub fn trap_trampoline_for(address: usize) -> Option<usize> {
     let context = os::owner_of_code(address).cast::<Context>();
@@ -54,13 +57,14 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
         let cache = &JitCode::of(context).cache;
         let (convention, done) = (cache.convention, cache.trampolines.done);
         let registers = &(*context).save_area.registers;
-        let stop = innermost_stop(context);
+        let is_tail_call = core::mem::take(&mut (*context).save_area.is_tail_call);
+        let stop = (!is_tail_call).then(|| innermost_stop(context));
+        let call = stop.as_ref().and_then(|stop| stop.call);
         // A prologue comes here too, if its frame does not fit.
-        let is_refused = stop.call.is_some_and(|call| call.fault.is_some());
-        let named = if is_refused {
-            Some(core::ptr::from_ref(stop.function))
-        } else {
-            stop.call.and_then(awaited)
+        let is_refused = call.is_some_and(|call| call.fault.is_some());
+        let named = match stop {
+            Some(stop) if is_refused => Some(core::ptr::from_ref(stop.function)),
+            _ => call.and_then(awaited),
         };
         let function: &Function =
             &*named.unwrap_or(Word::from_bits(registers[convention.callee.index()]));
@@ -68,7 +72,11 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
         for (slot, register, width) in register_params(convention, function) {
             slots.add(slot).write(registers[register] & width.mask());
         }
-        if is_refused {
+        // The driver empties the native stack, and can fail a call that has no caller to blame.
+        let can_nest = (*context).save_area.tail_calls < MOST_TAIL_CALLS
+            && !function.interpreter_entry.get().is_null()
+            && (*context).has_native_room(slots);
+        if is_refused || is_tail_call && !can_nest {
             return counting_depth(context, || {
                 Context::refuse_call(context, function, slots, env)
             });
@@ -79,6 +87,7 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
             .unwrap_unchecked()
             .call_uncompiled;
         let mut has_run = true;
+        (*context).save_area.tail_calls += u8::from(is_tail_call);
         let status = counting_depth(context, || {
             Context::catch_above(context, (*context).frame, || {
                 let status = call_uncompiled(context, function, slots, env);
@@ -86,6 +95,7 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
                 status.unwrap_or(Status::Done)
             })
         });
+        (*context).save_area.tail_calls -= u8::from(is_tail_call);
         set_base(context, convention, function);
         if !has_run {
             load_arguments(context, convention, function, slots, env);

@@ -6,6 +6,7 @@ use std::io;
 use std::time::Instant;
 
 use vm_codegen::allocate::Plan;
+use vm_codegen::ir::CallKind;
 use vm_codegen::listing;
 use vm_codegen::pipeline::Pipeline;
 use vm_codegen::primitive::Width;
@@ -14,11 +15,11 @@ use vm_codegen::trampolines::TrampolineConfig;
 
 use super::callbacks::{on_trap, on_uncompiled, trap_trampoline_for};
 use super::feedback::Feedback;
-use super::site::{self, CodeOptions, Mode, TooLarge};
+use super::site::{self, Built, CodeOptions, Mode, TooLarge};
 use super::state::{Compiled, Jit, JitCode, Limits, Region, awaited};
 use crate::engines::native::{CodeCache, trampoline_config};
 use crate::os::{self, CodeMemory};
-use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, HostThunk, Listing, SPILL_SLOTS};
+use crate::runtime::{Context, Function, HostThunk, Listing};
 
 /// One instruction can make many, so the verifier's limits don't bound them.
 const MOST_PRIMITIVES: usize = 1 << 23;
@@ -102,7 +103,7 @@ pub unsafe fn compile(
         if let Tier::Recording { countdown, .. } = request.tier {
             let feedback = Feedback::new(
                 (*context).spec(),
-                function.code(),
+                function,
                 request.only_loop.clone(),
                 countdown,
             );
@@ -111,9 +112,10 @@ pub unsafe fn compile(
         }
         let is_recording = matches!(request.tier, Tier::Recording { .. });
         let compiled = Pipeline::with(|pipeline| {
-            translate(context, pipeline, function, &request, false)?;
+            let built = translate(context, pipeline, function, &request, false)?;
             let code = (*jit).code.as_mut().expect("it has just been made");
-            let start = install(code, pipeline, function, &request)?;
+            (*context).counters.calls_inlined += built.callees.len() as u64;
+            let start = install(code, pipeline, function, &request, built)?;
             let is_first = is_recording || !code.feedback.contains_key(&key);
             let counters = &mut (*context).counters;
             counters.machine_code_bytes += pipeline.layout.total_bytes as u64;
@@ -235,7 +237,7 @@ unsafe fn translate(
     function: &Function,
     request: &Request,
     marks_sources: bool,
-) -> Result<(), CompileError> {
+) -> Result<Built, CompileError> {
     // SAFETY: the caller vouches for the context.
     let (options, code, enters_loops) = unsafe {
         (
@@ -260,7 +262,7 @@ unsafe fn translate(
         request.only_loop.clone(),
         most,
     );
-    let overhang = built.map_err(|TooLarge { estimate }| match most {
+    let built = built.map_err(|TooLarge { estimate }| match most {
         MOST_PRIMITIVES => io::Error::other(format!("it needs more than {most} operations")).into(),
         _ => CompileError::OverBudget(estimate),
     })?;
@@ -272,21 +274,21 @@ unsafe fn translate(
     };
     let plan = Plan {
         registers: convention.allocatable & !reserved,
-        first_spill_slot: function.code().frame_slots + overhang,
-        spill_slots: if function.spills_much.get() {
-            SPILL_SLOTS
-        } else {
-            FEW_SPILL_SLOTS
-        } - overhang as usize,
+        first_spill_slot: function.code().frame_slots + built.overhang,
+        spill_slots: built.spill_slots(function),
         marks_sources,
         enters_loops,
     };
-    match pipeline.lower(plan, code.cache.backend) {
-        // SAFETY: the caller's promise. The prologue must now check for more room.
-        Err(_) if !function.spills_much.replace(true) => unsafe {
-            translate(context, pipeline, function, request, marks_sources)
-        },
-        lowered => Ok(lowered?),
+    let Err(error) = pipeline.lower(plan, code.cache.backend) else {
+        return Ok(built);
+    };
+    // The prologue then checks for more room, or the code keeps fewer values.
+    let may_fit = !function.spills_much.replace(true)
+        || matches!(mode, Mode::Speculative(feedback) if !feedback.is_cautious.replace(true));
+    match may_fit {
+        // SAFETY: the caller's promise.
+        true => unsafe { translate(context, pipeline, function, request, marks_sources) },
+        false => Err(error.into()),
     }
 }
 
@@ -301,11 +303,27 @@ fn note_entries(feedback: &Feedback, pipeline: &Pipeline, start: usize, is_recor
         };
         entry.set(start + pipeline.layout.offset(block));
     }
+    if !is_recording {
+        return;
+    }
+    feedback.start.set(start);
     for &(index, block) in &pipeline.allocation.side_entries {
-        feedback
-            .instruction(index)
-            .side_entry
-            .set(start + pipeline.layout.offset(block));
+        let offset = pipeline.layout.offset(block) as u32;
+        feedback.instruction(index).side_entry.set(offset);
+    }
+    for point in &pipeline.layout.stop_points {
+        let recorded = || feedback.instruction(point.source);
+        match pipeline
+            .builder
+            .graph
+            .calls
+            .get(point.call as usize)
+            .map(|call| call.kind)
+        {
+            Some(CallKind::Guest) => recorded().call_return.set(point.offset),
+            Some(CallKind::Stub) => recorded().stub_return.set(point.offset),
+            _ => {}
+        }
     }
 }
 
@@ -315,6 +333,7 @@ fn install(
     pipeline: &mut Pipeline,
     function: &Function,
     request: &Request,
+    mut built: Built,
 ) -> io::Result<usize> {
     let is_recording = matches!(request.tier, Tier::Recording { .. });
     let start = match is_recording {
@@ -325,7 +344,11 @@ fn install(
     }?;
     if let Some(feedback) = code.feedback.get(&request.region(function)) {
         note_entries(feedback, pipeline, start, is_recording);
+        built.callees.sort_unstable();
+        built.callees.dedup();
+        feedback.callees.replace(built.callees);
     }
+    function.reach.set(function.reach.get().max(built.reach));
     let handlers = pipeline.allocation.handler_entries.iter();
     let mut handlers: Box<[_]> = handlers
         .map(|&(target, block)| (target, start + pipeline.layout.offset(block)))
@@ -338,6 +361,7 @@ fn install(
         function,
         is_whole: request.only_loop.is_none(),
         stop_points: pipeline.layout.stop_points.as_slice().into(),
+        inlined: built.stops.into(),
         calls: pipeline.builder.graph.calls.as_slice().into(),
     };
     for point in &compiled.stop_points {
@@ -390,10 +414,12 @@ pub unsafe fn disassemble(context: *mut Context, function: &Function) -> Listing
     Pipeline::with(|pipeline| {
         // SAFETY: the caller vouches for the context, and a compiled function is prepared.
         let code = unsafe {
-            let tier = if function.is_provisional.get() {
-                Tier::Speculative
-            } else {
-                Tier::Plain
+            let feedback = JitCode::of(context)
+                .feedback
+                .get(&(core::ptr::from_ref(function), None));
+            let tier = match feedback.filter(|_| function.is_provisional.get()) {
+                Some(_) => Tier::Speculative,
+                None => Tier::Plain,
             };
             translate(
                 context,

@@ -5,11 +5,13 @@ mod callbacks;
 mod compile;
 mod feedback;
 mod fibers;
+mod loops;
 mod run;
 mod site;
 mod state;
 
 pub use compile::{CompileError, Request, Tier, compile, disassemble, seal};
 pub use feedback::Feedback;
-pub use run::{can_run, enter_loop, forget, has_room, land, loop_entry, resume, run};
-pub use state::{Jit, Region, locate};
+pub use loops::Loops;
+pub use run::{can_run, enter_loop, forget, has_reach, has_room, land, loop_entry, resume, run};
+pub use state::{Jit, JitCode, Region, locate};

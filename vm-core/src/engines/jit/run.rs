@@ -54,6 +54,38 @@ pub unsafe fn has_room(context: *const Context, function: &Function, slots: *mut
     !function.spills_much.get() || end <= unsafe { (*context).stack_end }
 }
 
+/// Whether it also has room for the frames that the function's speculative code has inlined.
+///
+/// # Safety
+///
+/// As for `has_room`.
+pub unsafe fn has_reach(context: *const Context, function: &Function, slots: *mut u64) -> bool {
+    let end = slots
+        .wrapping_add(function.code().frame_slots as usize + usize::from(function.reach.get()));
+    // SAFETY: the caller's promise.
+    function.reach.get() == 0 || end <= unsafe { (*context).stack_limit }
+}
+
+/// Where a frame that `has_room` can enter the loop at `head`.
+unsafe fn way_into_loop(
+    context: *const Context,
+    function: &Function,
+    head: u32,
+    slots: *mut u64,
+) -> Option<usize> {
+    // SAFETY: the context has a compiler, and code if the loop has an entry.
+    unsafe {
+        let newest = loop_entry(context, function, head)?;
+        if has_reach(context, function, slots) {
+            return Some(newest);
+        }
+        let all = JitCode::of(context).feedback.iter();
+        let mut own = all.filter(|((other, _), _)| core::ptr::eq(*other, function));
+        let recording = own.find_map(|(_, feedback)| Some(feedback.loops.get(&head)?.entry.get()));
+        Some(recording.unwrap_or(newest))
+    }
+}
+
 /// `Operations::resume`, but it also gives what `enter_loop` does.
 ///
 /// # Safety
@@ -100,7 +132,7 @@ pub unsafe fn resume(
                 (code.resume, shift)
             }
             (_, Resume::At(head)) if has_room(context, function, slots) => {
-                (loop_entry(context, function, head)?, 0)
+                (way_into_loop(context, function, head, slots)?, 0)
             }
             _ => return None,
         };
@@ -175,7 +207,8 @@ pub unsafe fn enter_loop(
 ) -> (Status, Option<u32>) {
     // SAFETY: the caller vouches for the context and the frame.
     unsafe {
-        let entry = loop_entry(context, function, head).expect("every loop head has an entry");
+        let entry =
+            way_into_loop(context, function, head, slots).expect("every loop head has an entry");
         (*context).counters.loops_entered += 1;
         slots.add(function.code().env_slot() as usize).write(env);
         let status = execute(context, function, entry, slots, 0);

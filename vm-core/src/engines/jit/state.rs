@@ -4,9 +4,9 @@ use core::mem::offset_of;
 
 use hashbrown::{HashMap, HashSet};
 use vm_codegen::assembler::StopPoint;
-use vm_codegen::ir::Call;
+use vm_codegen::ir::{Call, CallKind};
 
-use super::feedback::Feedback;
+use super::feedback::{Feedback, Target};
 use crate::engines::native::{CodeCache, NativeCode};
 use crate::runtime::{Context, Fault, Frame, Function, Stop};
 use crate::spec::{MachineSpec, Type};
@@ -78,8 +78,23 @@ pub struct Compiled {
     /// In order of offset.
     pub stop_points: Box<[StopPoint]>,
     pub calls: Box<[Call]>,
+    /// `Call::inlined` is one past a position here.
+    pub inlined: Box<[InlinedStop]>,
     /// The entry of each handler, in the order of their instructions.
     pub handlers: Box<[(u32, usize)]>,
+}
+
+/// Where one of the calls stands that share some speculative code.
+#[derive(Clone, Copy)]
+pub struct InlinedStop {
+    pub function: *const Function,
+    pub instruction: u32,
+    /// Where its frame starts in that of the code.
+    pub offset: u32,
+    /// Where it goes on in its recording code once it has been parked, or 0 if it never does.
+    pub return_address: usize,
+    /// Its caller, as `Call::inlined`.
+    pub outer: u16,
 }
 
 /// A place where compiled code has stopped.
@@ -218,6 +233,80 @@ impl JitCode {
         })
     }
 
+    /// A number that grows whenever something new is seen that the speculative code of `feedback` depends on.
+    pub fn seen(&self, feedback: &Feedback) -> usize {
+        let callees = feedback.callees.borrow();
+        let inlined = callees
+            .iter()
+            .filter_map(|&it| self.feedback.get(&(it, None)));
+        feedback.seen() + inlined.map(|it| it.seen()).sum::<usize>()
+    }
+
+    /// How often that code has exited.
+    pub fn exits(&self, feedback: &Feedback) -> u64 {
+        let callees = feedback.callees.borrow();
+        let inlined = callees
+            .iter()
+            .filter_map(|&it| self.feedback.get(&(it, None)));
+        feedback.exits.get() + inlined.map(|it| it.exits.get()).sum::<u64>()
+    }
+
+    /// Whether a function that it would inline has no feedback yet.
+    pub fn lacks_callee(&self, feedback: &Feedback) -> bool {
+        let mut sites = feedback.calls.values().filter(|site| !site.is_varied.get());
+        sites.any(|site| {
+            let lacks = |it: &Target| !self.feedback.contains_key(&(it.function, None));
+            site.targets
+                .borrow()
+                .iter()
+                .any(|it| it.is_small && !it.is_tail && lacks(it))
+        })
+    }
+
+    /// The stop of the innermost call at `address`, whose frame is `shift` slots beneath the frame register.
+    fn inlined_stop(&self, address: usize, stops: &[InlinedStop], number: u16, shift: u32) -> Stop {
+        let inlined = stops[usize::from(number) - 1];
+        let stop = match inlined.return_address {
+            // SAFETY: a function stays loaded while a call runs it.
+            0 => Stop::new(address, unsafe { &*inlined.function }, inlined.instruction),
+            recorded => self.stop(recorded),
+        };
+        let outer = (inlined.outer != 0)
+            .then(|| Box::new(self.inlined_stop(address, stops, inlined.outer, inlined.offset)));
+        stop.standing_for(address, shift - inlined.offset, outer)
+    }
+
+    fn stop(&self, address: usize) -> Stop {
+        let point = self
+            .point_at(address)
+            .expect("compiled code stops only at its stop points");
+        let (compiled, _) = self.compiled_before(address - 1).expect("it has a point");
+        if let Some(call) = point.call.filter(|call| call.inlined != 0) {
+            return self.inlined_stop(address, &compiled.inlined, call.inlined, call.shift);
+        }
+        let (mut stop, verified) = (
+            Stop::new(address, point.function, point.instruction),
+            point.function.code(),
+        );
+        if let Some(call) = point.call {
+            (stop.shift, stop.has_begun) =
+                (call.shift, call.fault != Some(Fault::STACK_OVERFLOW.0));
+            stop.is_exchange = call.kind == CallKind::Exchange;
+        }
+        stop.is_in_whole_function = compiled.is_whole;
+        let next = verified
+            .instructions
+            .get(point.instruction as usize + 1)
+            .filter(|_| stop.shift != 0);
+        let result = next.and_then(|next| verified.stacks.top_down(next.stack).next());
+        stop.is_narrow = matches!(result, Some(Type::I32 | Type::F32));
+        stop.catch = stop.catch.and_then(|catch| {
+            catch.landing.set(self.handler(address, catch.target)?);
+            Some(catch)
+        });
+        stop
+    }
+
     /// Names for the addresses that any code may refer to.
     pub fn symbols(&self) -> Vec<(usize, String)> {
         let (trampolines, limits) = (self.cache.trampolines, self.limits().addr());
@@ -250,30 +339,5 @@ impl JitCode {
 #[cold]
 pub unsafe fn locate(context: *const Context, address: usize) -> Stop {
     // SAFETY: the caller vouches for the context.
-    let code = unsafe { JitCode::of(context) };
-    let point = code
-        .point_at(address)
-        .expect("compiled code stops only at its stop points");
-    let (mut stop, verified) = (
-        Stop::new(address, point.function, point.instruction),
-        point.function.code(),
-    );
-    if let Some(call) = point.call {
-        (stop.shift, stop.has_begun) = (call.shift, call.fault != Some(Fault::STACK_OVERFLOW.0));
-        stop.is_exchange = call.is_exchange;
-    }
-    stop.is_in_whole_function = code
-        .compiled_before(address - 1)
-        .is_some_and(|(compiled, _)| compiled.is_whole);
-    let next = verified
-        .instructions
-        .get(point.instruction as usize + 1)
-        .filter(|_| stop.shift != 0);
-    let result = next.and_then(|next| verified.stacks.top_down(next.stack).next());
-    stop.is_narrow = matches!(result, Some(Type::I32 | Type::F32));
-    stop.catch = stop.catch.and_then(|catch| {
-        catch.landing.set(code.handler(address, catch.target)?);
-        Some(catch)
-    });
-    stop
+    unsafe { JitCode::of(context) }.stop(address)
 }

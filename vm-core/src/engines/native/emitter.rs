@@ -2,7 +2,7 @@
 
 use core::mem::offset_of;
 
-use vm_codegen::build::{Builder, Place, Variable};
+use vm_codegen::build::{Builder, Place, Region, Variable};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
 
@@ -178,8 +178,13 @@ pub trait NativeSite {
 
     /// Sets the call info of the call that follows, from the tag of its environment if that is an enum.
     fn set_call_info(&mut self, tag: Option<Value>, mark: u64) {
-        let (context, mark) = (self.context_address(), self.constant(Width::I64, mark));
+        let mark = self.constant(Width::I64, mark);
         let info = tag.map_or(mark, |tag| self.binary(Binary::Or, tag, mark));
+        self.send_call_info(info);
+    }
+
+    fn send_call_info(&mut self, info: Value) {
+        let context = self.context_address();
         self.store(
             Access::I64,
             context,
@@ -201,8 +206,8 @@ pub trait NativeSite {
     }
 
     /// Starts a loop of the semantics, and gives the label that repeats it.
-    fn begin_loop(&mut self) -> Label {
-        self.builder().begin_loop()
+    fn begin_loop(&mut self, only_reads: bool) -> Label {
+        self.builder().begin_loop(only_reads)
     }
 
     fn memory_load(&mut self, access: Access, address: Value, offset: Value) -> Value {
@@ -216,10 +221,18 @@ pub trait NativeSite {
     }
 
     fn load(&mut self, access: Access, base: Value, offset: i32) -> Value {
+        self.load_in(Region::Any, access, base, offset)
+    }
+
+    fn load_in(&mut self, _: Region, access: Access, base: Value, offset: i32) -> Value {
         self.builder().load(access, Place::at(base, offset))
     }
 
     fn store(&mut self, access: Access, base: Value, offset: i32, value: Value) {
+        self.store_in(Region::Any, access, base, offset, value);
+    }
+
+    fn store_in(&mut self, _: Region, access: Access, base: Value, offset: i32, value: Value) {
         self.builder().store(access, Place::at(base, offset), value);
     }
 

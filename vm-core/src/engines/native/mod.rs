@@ -16,7 +16,7 @@ pub use widths::{immediate_width, width_of};
 
 pub mod exports {
     pub use dynasmrt::dynasm;
-    pub use vm_codegen::build::Variable;
+    pub use vm_codegen::build::{Region, Variable};
     pub use vm_codegen::ir::{Label, Value};
     pub use vm_codegen::primitive::*;
 

@@ -4,8 +4,6 @@
 mod budget;
 #[cfg(native)]
 mod compiled;
-#[cfg(native)]
-mod loops;
 mod start;
 #[cfg(native)]
 mod tiered;

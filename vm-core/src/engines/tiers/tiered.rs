@@ -6,11 +6,10 @@ use hashbrown::HashMap;
 
 use super::budget::Budget;
 use super::compiled::compile_ahead;
-use super::loops::Loops;
-use super::versions::{self, Step, Versions};
+use super::versions::{Seen, Step, Versions};
 use crate::Word;
 use crate::engines::direct;
-use crate::engines::jit::{self, CompileError, Feedback, Region, Request, Tier};
+use crate::engines::jit::{self, CompileError, Feedback, JitCode, Loops, Region, Request, Tier};
 use crate::program::Instruction;
 use crate::runtime::{
     Call, Compiler, Config, Context, Fault, Frame, Function, Operations, Position, Resume, Status,
@@ -259,10 +258,7 @@ unsafe fn promote_function(context: *mut Context, function: &Function) -> Result
 unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize) -> bool {
     // SAFETY: the caller's promise.
     let (state, spec) = unsafe { (state(context), (*context).spec()) };
-    if state.budget.is_none()
-        || !spec.has_enums
-        || !versions::can_gain(spec, &function.code().instructions)
-    {
+    if state.budget.is_none() || function.is_wanted.get() || !spec.has_enums {
         return false;
     }
     let turns = state.turns.entry(function).or_default();
@@ -348,9 +344,21 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
         );
         let window = (*context).config.recorded_runs();
         let versions = move || state(context).versions.entry(region).or_default();
-        let tier = match versions().next_step(window, || feedback.seen()) {
+        let code = move || JitCode::of(context);
+        let seen = move || Seen {
+            novelty: code().seen(feedback),
+            // Those are meant to be in vain.
+            exits: if (*context).config.stress_exits {
+                0
+            } else {
+                code().exits(feedback)
+            },
+        };
+        let tier = match versions().next_step(window, || code().lacks_callee(feedback), seen) {
             Step::Wait => None,
             Step::Speculate => Some(Tier::Speculative),
+            Step::Retreat if feedback.is_cautious.replace(true) => None,
+            Step::Retreat => Some(Tier::Speculative),
             Step::GiveUp => Some(Tier::Plain),
         };
         let mut countdown = Versions::countdown(window) as i32;
@@ -361,16 +369,18 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
                     0 => counters.functions_speculated += 1,
                     _ => counters.recompilations += 1,
                 }
-                versions().add(feedback.seen());
+                versions().add(seen());
             }
             Some(Err(Declined::Failed)) => return Status::Failed,
             Some(Err(Declined::ForGood)) => countdown = i32::MAX,
             Some(Err(Declined::ForNow)) | None => {}
         }
         feedback.countdown.set(countdown);
-        let head = (head as u32)
-            .checked_sub(1)
-            .filter(|_| jit::has_room(context, function, slots));
+        if !jit::has_room(context, function, slots) || !jit::has_reach(context, function, slots) {
+            (*context).arguments[0] = 0;
+            return Context::ask_for_room(context, function);
+        }
+        let head = (head as u32).checked_sub(1);
         (*context).arguments[0] =
             head.map_or(0, |head| feedback.loops[&head].replacement.get() as u64);
         Status::Done
@@ -383,7 +393,6 @@ fn first_tier(context: &Context, instructions: &[Instruction]) -> Tier {
     if config.speculation
         && (context.spec().has_enums || config.speculate_after.is_some())
         && instructions.len() <= LARGE_FUNCTION
-        && versions::can_gain(context.spec(), instructions)
     {
         Tier::Recording {
             countdown: config.recorded_runs().try_into().unwrap_or(i32::MAX),

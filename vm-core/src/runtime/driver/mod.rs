@@ -165,6 +165,8 @@ impl Driver<'_> {
                 Request::Wait(state) => self.wait(state),
                 Request::Deliver => Next::Deliver,
                 Request::Proceed => self.proceed(),
+                #[cfg(native)]
+                Request::Grow => self.grow_for_last_call(),
                 Request::Step => Next::Step,
             }
         }

@@ -82,7 +82,9 @@ impl Driver<'_> {
             let (moved, offset) = (slots_between(start, end), slots_between(start, wanted));
             let needed = moved.max(offset + frame);
             let slots = match len {
-                0 if !callee.spills_much.get() => needed + FIRST_ROOM + FEW_SPILL_SLOTS,
+                0 if !callee.spills_much.get() => {
+                    needed + FIRST_ROOM.max(callee.reach.get().into()) + FEW_SPILL_SLOTS
+                }
                 _ => (needed + SPILL_SLOTS)
                     .max(2 * len.min(LARGEST / 2))
                     .max(needed + needed / 2),
@@ -115,6 +117,17 @@ impl Driver<'_> {
             fiber.segment = Some(segment);
             self.set_limits();
             Ok(found)
+        }
+    }
+
+    /// Moves the last call to a larger segment if it can, and goes on with it either way.
+    #[cfg(native)]
+    pub(super) unsafe fn grow_for_last_call(&mut self) -> super::state::Next {
+        unsafe {
+            let call = *self.top();
+            _ = self.grow(call.function(), call.end());
+            self.resume(*self.top(), crate::runtime::request::Resume::Return([0; 2]))
+                .expect("compiled code goes on where it stopped")
         }
     }
 

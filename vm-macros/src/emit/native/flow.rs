@@ -237,7 +237,12 @@ impl<'a> Writer<'a> {
 
     pub(super) fn repeat(&mut self, body: &Expr, ty: &Ty) -> Vec<Scalar> {
         let exit = self.merge_point();
-        let head = self.define_as("head", quote!(e.begin_loop()));
+        let only_reads = !body.any(&self.model.helpers, &|part| match part.kind {
+            Kind::Store(..) | Kind::HostCall(..) => true,
+            Kind::Intrinsic(intrinsic, _) => !intrinsic.leaves_state_alone(),
+            _ => false,
+        });
+        let head = self.define_as("head", quote!(e.begin_loop(#only_reads)));
         self.scope.loops.push((head.clone(), exit));
         self.value(body);
         self.run(quote!(e.goto(#head)));

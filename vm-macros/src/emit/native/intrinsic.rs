@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::writer::{Scalar, Writer, scalar_types, undefined, width};
 use crate::ir::intrinsic::{Param, Type};
-use crate::ir::{Expr, Intrinsic, Kind, Ty};
+use crate::ir::{Expr, Intrinsic, Kind, Region, Ty};
 use crate::tokens::{number, optional, slot_type};
 
 fn access(ty: &Ty) -> TokenStream {
@@ -17,6 +17,14 @@ fn access(ty: &Ty) -> TokenStream {
     };
     let name = format_ident!("{name}");
     quote!(__vm::Access::#name)
+}
+
+fn named(region: Region) -> Option<TokenStream> {
+    match region {
+        Region::Any => None,
+        Region::Field(number) => Some(quote!(__vm::Region::Field(#number))),
+        Region::UniqueField(number) => Some(quote!(__vm::Region::UniqueField(#number))),
+    }
 }
 
 /// Those of one value or a tuple, as a slice.
@@ -44,22 +52,38 @@ impl Writer<'_> {
             .collect()
     }
 
-    pub(super) fn load(&mut self, offset: &TokenStream, base: &Expr, ty: &Ty) -> Vec<Scalar> {
+    pub(super) fn load(
+        &mut self,
+        (offset, region): (&TokenStream, Region),
+        base: &Expr,
+        ty: &Ty,
+    ) -> Vec<Scalar> {
         let base = self.scalar(base);
         let places = self.raw_accesses(ty, offset);
         places
             .into_iter()
             .map(|(access, offset)| {
-                Scalar::Named(self.define(quote!(e.load(#access, #base, #offset))))
+                Scalar::Named(self.define(match named(region) {
+                    Some(region) => quote!(e.load_in(#region, #access, #base, #offset)),
+                    None => quote!(e.load(#access, #base, #offset)),
+                }))
             })
             .collect()
     }
 
-    pub(super) fn store(&mut self, offset: &TokenStream, base: &Expr, value: &Expr) -> Vec<Scalar> {
+    pub(super) fn store(
+        &mut self,
+        (offset, region): (&TokenStream, Region),
+        base: &Expr,
+        value: &Expr,
+    ) -> Vec<Scalar> {
         let places = self.raw_accesses(&value.ty, offset);
         let (base, words) = (self.scalar(base), self.words(value));
         for ((access, offset), word) in places.into_iter().zip(words) {
-            self.run(quote!(e.store(#access, #base, #offset, #word)));
+            self.run(match named(region) {
+                Some(region) => quote!(e.store_in(#region, #access, #base, #offset, #word)),
+                None => quote!(e.store(#access, #base, #offset, #word)),
+            });
         }
         Vec::new()
     }

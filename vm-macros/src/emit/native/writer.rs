@@ -262,8 +262,10 @@ impl<'a> Writer<'a> {
                 return self.intrinsic(*intrinsic, *operand, args, ty);
             }
             Kind::HostCall(index, _) => return self.host_call(*index, args),
-            Kind::Store(offset) => return self.store(offset, &args[0], &args[1]),
-            Kind::Load(offset) => return self.load(offset, &args[0], ty),
+            Kind::Store(offset, region) => {
+                return self.store((offset, *region), &args[0], &args[1]);
+            }
+            Kind::Load(offset, region) => return self.load((offset, *region), &args[0], ty),
             Kind::Integer(value) => self.integer(*value, ty),
             Kind::Constant(value) => {
                 let width = width(ty);

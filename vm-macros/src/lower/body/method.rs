@@ -8,7 +8,7 @@ use super::library;
 use super::lowerer::Lowerer;
 use super::rewrite::Rewrite;
 use super::syntax::type_argument;
-use crate::ir::{Binary, Compare, Expr, Int, Intrinsic, Kind, Ty, Unary};
+use crate::ir::{Binary, Compare, Expr, Int, Intrinsic, Kind, Region, Ty, Unary};
 use crate::model::Properties;
 
 /// The methods of floats whose NaNs and zeros `vm_core`'s `Float` pins down.
@@ -315,10 +315,10 @@ impl Lowerer<'_, '_, '_> {
             ("addr" | "expose_provenance", _, []) => receiver.apply(Kind::Cast, Ty::USIZE),
             ("is_null", _, []) => receiver.compare(Compare::Eq, Expr::integer(0, ty)),
             ("read" | "read_unaligned", _, []) if self.is_stored(to) => {
-                receiver.apply(Kind::Load(quote!(0)), to.clone())
+                receiver.apply(Kind::Load(quote!(0), Region::Any), to.clone())
             }
             ("write" | "write_unaligned", _, [value]) if self.is_stored(to) => Expr::new(
-                Kind::Store(quote!(0)),
+                Kind::Store(quote!(0), Region::Any),
                 vec![receiver, self.expect(value, to)],
                 Ty::UNIT,
             ),

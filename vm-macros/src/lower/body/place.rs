@@ -6,7 +6,7 @@ use syn::{Expr as Node, Member};
 
 use super::lowerer::{Binding, Lowerer};
 use super::rewrite::Rewrite;
-use crate::ir::{Binary, Compare, Expr, Intrinsic, Kind, Ty};
+use crate::ir::{Binary, Compare, Expr, Intrinsic, Kind, Region, Ty};
 use crate::model::{Accessor, Field, Operand, Properties};
 use crate::snippet;
 use crate::text::Text;
@@ -22,6 +22,7 @@ struct Memory {
     /// A constant number of bytes from `base`.
     offset: TokenStream,
     ty: Ty,
+    region: Region,
     /// The fields that lead to it from the host. It is behind a raw pointer if there are none.
     host_path: Option<Vec<Ident>>,
 }
@@ -41,6 +42,7 @@ impl Lowerer<'_, '_, '_> {
                         base,
                         offset: quote!(0),
                         ty: *to,
+                        region: Region::Any,
                         host_path: None,
                     }),
                     Ty::Reference(to) => Place::Value(base.apply(Kind::Tuple, *to)),
@@ -74,6 +76,7 @@ impl Lowerer<'_, '_, '_> {
                     offset,
                     ty,
                     host_path,
+                    ..
                 }),
                 Member::Named(_),
             ) => {
@@ -90,7 +93,10 @@ impl Lowerer<'_, '_, '_> {
                 match self.declared_field(&layout.fields, &field.member, &format!("layout.{name}"))
                 {
                     Some(Field {
-                        name: field, ty, ..
+                        name: field,
+                        ty,
+                        region,
+                        ..
                     }) => {
                         let own = quote!(::core::mem::offset_of!(#name, #field));
                         let offset = if offset.to_string() == "0" {
@@ -103,6 +109,7 @@ impl Lowerer<'_, '_, '_> {
                             base,
                             offset,
                             ty: ty.clone(),
+                            region: *region,
                             host_path,
                         })
                     }
@@ -117,8 +124,9 @@ impl Lowerer<'_, '_, '_> {
         if let Err(refused) = self.require_site(node, "host", Properties::USES_HOST) {
             return Place::Value(refused);
         }
-        let Some(Field { name, ty, .. }) =
-            self.declared_field(&self.declarations.host_fields, &field.member, "host.fields")
+        let Some(Field {
+            name, ty, region, ..
+        }) = self.declared_field(&self.declarations.host_fields, &field.member, "host.fields")
         else {
             return Place::Value(self.unsupported(node));
         };
@@ -127,6 +135,7 @@ impl Lowerer<'_, '_, '_> {
             base: Expr::intrinsic(Intrinsic::HostAddress, Vec::new(), Ty::USIZE),
             offset: quote!(::core::mem::offset_of!(__Host, #name)),
             ty: ty.clone(),
+            region: *region,
             host_path: Some(vec![name.clone()]),
         })
     }
@@ -175,6 +184,7 @@ impl Lowerer<'_, '_, '_> {
             base,
             offset,
             ty,
+            region,
             host_path,
         }: Memory,
     ) -> Expr {
@@ -183,7 +193,7 @@ impl Lowerer<'_, '_, '_> {
             (Some(_), _) => {}
             (None, _) => self.require_unsafe(node),
         }
-        base.apply(Kind::Load(offset), ty)
+        base.apply(Kind::Load(offset, region), ty)
     }
 
     /// Stores to a place that [`Self::load`] has accepted.
@@ -193,6 +203,7 @@ impl Lowerer<'_, '_, '_> {
             base,
             offset,
             ty,
+            region,
             host_path,
         }: Memory,
         value: Expr,
@@ -206,7 +217,7 @@ impl Lowerer<'_, '_, '_> {
             (Some(_), Ty::Pointer { .. }) => quote!(__vm::thin_pointer_offset::<#ty>(#offset)),
             _ => offset,
         };
-        Expr::new(Kind::Store(offset), vec![base, value], Ty::UNIT)
+        Expr::new(Kind::Store(offset, region), vec![base, value], Ty::UNIT)
     }
 
     /// Reads a host field of a value type, or writes `value` to it.
@@ -242,11 +253,23 @@ impl Lowerer<'_, '_, '_> {
     /// `&raw mut place`
     pub(super) fn address(&mut self, node: &Node, address: &syn::ExprRawAddr) -> Expr {
         let Place::Memory(Memory {
-            base, offset, ty, ..
+            base,
+            offset,
+            ty,
+            region,
+            ..
         }) = self.place(&address.expr)
         else {
             return self.unsupported(node);
         };
+        if region != Region::Any {
+            let help = "take its owner out of `exclusive` in `[facts]`";
+            return self.error(
+                node,
+                "an exclusive field can't have its address taken",
+                help,
+            );
+        }
         let ty = Ty::pointer(
             matches!(address.mutability, syn::PointerMutability::Mut(_)),
             ty,

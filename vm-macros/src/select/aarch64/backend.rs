@@ -157,6 +157,11 @@ impl Backend for AArch64 {
         control::push_link(asm);
     }
 
+    fn enter_from(&self, asm: &mut Assembler, reg: Reg) {
+        transfer::copy(asm, Width::I64, Reg(30), Operand::Reg(reg));
+        control::push_link(asm);
+    }
+
     fn leave(&self, asm: &mut Assembler) {
         control::pop_link(asm);
     }

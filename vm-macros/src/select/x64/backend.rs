@@ -153,6 +153,10 @@ impl Backend for X64 {
 
     fn enter(&self, _: &mut Assembler) {}
 
+    fn enter_from(&self, asm: &mut Assembler, reg: Reg) {
+        asm.op_short(&sample!(push rax), false, reg, &[]);
+    }
+
     fn leave(&self, _: &mut Assembler) {}
 
     fn ret(&self, asm: &mut Assembler) {

@@ -24,6 +24,7 @@ pub const USAGE: &str = "\
   --no-speculation     never do that
   --stress-exits       leave that code at random too
   --stats              report what ran, on the standard error
+  --report-exits       and the checks that speculative code has failed
   --disasm             list the bytecode and machine code of what ran, likewise
   --perf-map           name compiled functions for `perf report`
   --profile FILE       add the opcodes that ran to FILE
@@ -53,6 +54,7 @@ pub struct Arguments {
     pub speculate_after: Option<u32>,
     pub never_speculates: bool,
     pub stresses_exits: bool,
+    pub reports_exits: bool,
     pub stats: bool,
     pub disassembles: bool,
     pub perf_map: bool,
@@ -100,6 +102,7 @@ impl Arguments {
                 "--speculate-after" => all.speculate_after = parsed(option, value()?)?,
                 "--no-speculation" => all.never_speculates = true,
                 "--stress-exits" => all.stresses_exits = true,
+                "--report-exits" => (all.reports_exits, all.stats) = (true, true),
                 "--stats" => all.stats = true,
                 "--disasm" => all.disassembles = true,
                 "--perf-map" => all.perf_map = true,

@@ -62,6 +62,7 @@ fn options(arguments: &Arguments) -> Options {
         .interruptible(true)
         .speculation(!arguments.never_speculates)
         .stress_exits(arguments.stresses_exits)
+        .report_exits(arguments.reports_exits)
         .perf_map(arguments.perf_map)
         .profile(arguments.profile.is_some());
     config = config.engine(arguments.engine.unwrap_or(if arguments.profile.is_some() {

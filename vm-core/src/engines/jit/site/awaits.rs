@@ -1,11 +1,7 @@
-//! An `.await` that gives a row its value. Where speculative code has met such a call, it makes a plain one, whose
-//! frame takes the place of the row's inputs, and other code leaves it to the stub. All code switches fibers itself.
+//! An `.await` that gives a row its value. All code switches fibers itself. Speculative code that has met such a call
+//! makes a plain one, with the callee's frame past its own as on every engine, and other code leaves it to the driver.
 
-use core::mem::offset_of;
-
-use smallvec::SmallVec;
-use vm_codegen::build::Place;
-use vm_codegen::ir::{Call, Value};
+use vm_codegen::ir::{Call, CallKind, Value};
 use vm_codegen::primitive::{Access, Condition, Width};
 
 use vm_spec::MOST_AWAITED_SLOTS;
@@ -13,19 +9,36 @@ use vm_spec::MOST_AWAITED_SLOTS;
 use super::state::{JitSite, Mode};
 use crate::engines::jit::fibers;
 use crate::engines::native::width_of;
-use crate::runtime::{Context, Exchange, FEW_SPILL_SLOTS, Function, StubExit};
+use crate::runtime::{Context, Exchange, FEW_SPILL_SLOTS, StubExit};
 use crate::spec::{Properties, Type};
 
 // The arguments may reach past the frame, into its spill slots.
 const _: () = assert!(MOST_AWAITED_SLOTS < FEW_SPILL_SLOTS);
+
+fn switches_fibers(properties: Properties) -> bool {
+    properties.intersects(Properties::SUSPENDS | Properties::TAKES_FIBER)
+}
 
 impl JitSite<'_> {
     /// Whether the instruction at hand, which may have these `properties`, waits without its stub.
     #[inline]
     pub(super) fn awaits_natively(&self, properties: Properties) -> bool {
         properties.contains(Properties::AWAITS)
-            && (properties.intersects(Properties::SUSPENDS | Properties::TAKES_FIBER)
-                || matches!(self.mode, Mode::Speculative(feedback) if feedback.instruction(self.index).has_fallen_back.get()))
+            && (switches_fibers(properties)
+                || matches!(self.mode, Mode::Speculative(feedback) if self.is_slow(feedback)))
+    }
+
+    /// Whether its code then goes on afterwards.
+    #[inline]
+    pub(super) fn makes_await(&self, properties: Properties) -> bool {
+        self.awaits_natively(properties)
+            && (switches_fibers(properties)
+                || self.return_address(CallKind::Stub) == 0
+                || self.has_awaited())
+    }
+
+    fn has_awaited(&self) -> bool {
+        matches!(self.mode, Mode::Speculative(it) if it.instruction(self.index).has_awaited.get())
     }
 
     /// Resumes `fiber`, or suspends the running one.
@@ -49,7 +62,7 @@ impl JitSite<'_> {
         let mut arguments = vec![self.b.address(exchange), own_word];
         arguments.extend(values.iter().map(|&value| self.b.widened(value)));
         let call = Call {
-            is_exchange: fiber.is_none(),
+            kind: fiber.map_or(CallKind::Exchange, |_| CallKind::Other),
             ..self.call_to(self.options.trampolines.leave)
         };
         // A driver that resumes the call says `StubExit::NEXT`, and has put the outputs in their slots.
@@ -97,30 +110,41 @@ impl JitSite<'_> {
         if !self.b.is_reachable() {
             return;
         }
-        let first = self.slot_at(self.floor);
-        self.overhang = self
-            .overhang
-            .max((first + values.len() as u32).saturating_sub(self.code.frame_slots));
-        // They overwrite the inputs, which some of them are.
-        let values: SmallVec<[_; MOST_AWAITED_SLOTS]> =
-            values.iter().map(|value| self.b.snapshot(*value)).collect();
-        let (callee, env) = (self.b.snapshot(callee), env.map(|env| self.b.snapshot(env)));
+        let (first, outputs) = (self.offset + self.code.frame_slots, self.output_types());
+        let end = first + values.len().max(outputs.len().min(MOST_AWAITED_SLOTS)) as u32;
+        let overhang = end.saturating_sub(self.shared.outermost().code().frame_slots);
+        self.shared.overhang = self.shared.overhang.max(overhang);
+        self.store_call_info();
+        // Once it has been parked, the call goes on after the stub of the recording code.
+        let has_stub = self.return_address(CallKind::Stub) != 0;
+        if has_stub && self.has_awaited() && outputs.len() <= MOST_AWAITED_SLOTS {
+            // SAFETY: the context is live, and the compiler holds no reference into it.
+            let expected = unsafe { (*self.options.context).signature_id(types, &outputs) };
+            let (fits, mismatch) = (self.has_signature_id(callee, expected), self.b.label());
+            self.b.branch(fits, false, mismatch);
+            self.need_frames();
+            let call = self.standing_for_stub(CallKind::Awaited, first);
+            self.emit_guest_call(callee, env, values, call);
+            let results = self.take_results(first, &outputs);
+            self.after_guest_call(callee);
+            (results.into_iter().enumerate())
+                .for_each(|(position, it)| self.set_output(position, it));
+            self.leave_opcode();
+            self.b.bind(mismatch);
+        }
 
-        // SAFETY: the context is live, and the compiler holds no reference into it.
-        let expected = unsafe { (*self.options.context).signature_id(types, &self.output_types()) };
-        let actual = self.b.load(
-            Access::I32,
-            Place::at(callee, offset_of!(Function, signature_id) as i32),
-        );
-        let (mismatch, fits) = (
-            self.b.label(),
-            self.b.compare_with(Condition::Eq, actual, expected.into()),
-        );
-        self.b.branch(fits, false, mismatch);
-        self.call_with(callee, env, &values, first);
-
-        self.b.bind(mismatch);
-        for (slot, &value) in (first..).zip(&values) {
+        self.b.mark_cold();
+        if let Mode::Speculative(feedback) = self.mode {
+            self.set_flag(&feedback.instruction(self.index).has_awaited);
+        }
+        let call = match has_stub {
+            true => self.standing_for_stub(CallKind::Stub, self.offset),
+            false => Call {
+                kind: CallKind::Stub,
+                ..self.call_to(self.options.trampolines.leave)
+            },
+        };
+        for (slot, &value) in (first..).zip(values) {
             let word = self.b.widened(value);
             self.b.store(Access::I64, self.place(slot), word);
         }
@@ -130,14 +154,28 @@ impl JitSite<'_> {
             self.b.constant(Width::I64, types.len() as u64),
         );
         let arguments = [callee, env, address, self.b.address(types.as_ptr()), count];
-        self.call_rust(
+        self.call_through_trampoline(
             Context::await_in_driver as *const () as usize,
             &arguments,
-            true,
+            call,
         );
+        if has_stub {
+            return self.leave_by(self.options.trampolines.trap);
+        }
+        self.after_host(true);
         self.b.forget_slots();
         self.b.forget_temporaries();
         self.outputs_from_slots(true);
         self.leave_opcode();
+    }
+
+    fn standing_for_stub(&mut self, kind: CallKind, shift: u32) -> Call {
+        self.save_frames(self.floor);
+        Call {
+            kind,
+            shift,
+            inlined: self.stop_here(kind),
+            ..Call::to(self.options.trampolines.leave)
+        }
     }
 }

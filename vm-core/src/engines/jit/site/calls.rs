@@ -8,15 +8,15 @@ use core::num::NonZero;
 
 use smallvec::SmallVec;
 
-use super::state::JitSite;
+use super::state::{FUNCTION_FIELDS, JitSite, Mode};
 use crate::Word;
 use crate::engines::jit::callbacks;
 use crate::engines::native::width_of;
 use crate::runtime::{Context, Fault, Function, HostThunk, MemoryView, SPILL_SLOTS};
-use crate::spec::ImmediateKind;
-use vm_codegen::build::{Builder, Place};
-use vm_codegen::ir::{Call, Op, Storage, Value};
-use vm_codegen::primitive::{Access, Condition, Width};
+use crate::spec::{ImmediateKind, Type};
+use vm_codegen::build::{Builder, Place, Region};
+use vm_codegen::ir::{Call, CallKind, Label, Op, Storage, Value};
+use vm_codegen::primitive::{Access, Binary, Condition, Width};
 
 impl JitSite<'_> {
     pub(super) fn declare_locals(&mut self) {
@@ -33,11 +33,12 @@ impl JitSite<'_> {
         }
     }
 
-    pub(super) fn prologue(&mut self) {
+    /// It gives the constant that it adds to the frame register to find the frame's end.
+    pub(super) fn prologue(&mut self) -> Value {
         let convention = self.options.convention;
         self.declare_locals();
         self.b.emit(Op::Enter, Value::NONE, &[], 0);
-        self.check_stack();
+        let frame_end = self.check_stack();
         let params = self.function.signature().params();
         let widths = params.iter().map(|ty| width_of(*ty));
         for (index, reg) in convention.argument_registers(widths).enumerate() {
@@ -84,10 +85,11 @@ impl JitSite<'_> {
             self.b.store(Access::I64, place, zero);
         }
         self.alias = None;
+        frame_end
     }
 
     /// Whether `slot` is the payload of an enum whose default has none.
-    fn is_unused_default(&self, slot: usize) -> bool {
+    pub(super) fn is_unused_default(&self, slot: usize) -> bool {
         let tag = slot.checked_sub(1).map(|before| self.code.locals[before]);
         let variant = tag.and_then(|ty| {
             let mut variants = self.spec.as_enum(ty)?.variants.iter();
@@ -98,19 +100,17 @@ impl JitSite<'_> {
     }
 
     /// It leaves the registers of the arguments alone, so that the driver can begin the call elsewhere.
-    fn check_stack(&mut self) {
+    fn check_stack(&mut self) -> Value {
         let (callee, slots) = (self.options.convention.callee, self.code.frame_slots);
-        let spare = self.b.pinned(callee);
-        let [limit, stack_end] = self.options.stack_limits;
-        let spills = self
-            .function
-            .spills_much
-            .get()
-            .then_some((slots + SPILL_SLOTS as u32, stack_end));
-        for (slots, limit) in [(slots, limit)].into_iter().chain(spills) {
-            let end = self.slot_address(slots);
+        let (spare, [limit, stack_end]) = (self.b.pinned(callee), self.options.stack_limits);
+        let bytes = self.b.constant(Width::I64, self.place(slots).offset as u64);
+        self.b
+            .emit(Op::Binary(Binary::Add), spare, &[self.frame, bytes], 0);
+        self.refuse_if_limit(Condition::GtUnsigned, spare, limit);
+        if self.function.spills_much.get() {
+            let end = self.slot_address(slots + SPILL_SLOTS as u32);
             self.b.set(spare, end);
-            self.refuse_if_limit(Condition::GtUnsigned, spare, limit);
+            self.refuse_if_limit(Condition::GtUnsigned, spare, stack_end);
         }
         if self.options.depth_limited {
             let pointer = self.b.compute(Op::StackPointer, Width::I64, &[], 0);
@@ -126,6 +126,7 @@ impl JitSite<'_> {
             self.b.set(spare, is_diverted);
             self.refuse_if(spare);
         }
+        bytes
     }
 
     fn refuse_if_limit<T>(&mut self, condition: Condition, value: Value, limit: *const T) {
@@ -137,6 +138,13 @@ impl JitSite<'_> {
     fn refuse_if(&mut self, boolean: Value) {
         let fits = self.b.label();
         self.b.branch(boolean, false, fits);
+        if let Mode::Speculative(feedback) = self.mode {
+            // That may need less room.
+            self.b.mark_cold();
+            let start = self.b.address(feedback.start.as_ptr());
+            self.b.pass(self.options.convention.callee, start);
+            self.b.tail_call();
+        }
         self.b.trap(Call {
             fault: Some(Fault::STACK_OVERFLOW.0),
             ..Call::to(self.options.trampolines.uncompiled)
@@ -146,7 +154,10 @@ impl JitSite<'_> {
 
     /// Returns `count` results, which `result` gives in order. Each may overwrite a local.
     pub(super) fn return_each(&mut self, count: usize, result: impl Fn(&Self, usize) -> Value) {
-        if count == 1 {
+        if self.callers.is_some() {
+            let results: SmallVec<[_; 8]> = (0..count).map(|index| result(self, index)).collect();
+            return self.return_to_caller(&results);
+        } else if count == 1 {
             let value = result(self, 0);
             self.b.pass(
                 self.options.convention.results[usize::from(value.width().is_float())],
@@ -159,7 +170,7 @@ impl JitSite<'_> {
     }
 
     /// The function that `callee` is, if it is an immediate of this instruction.
-    fn named_callee<'f>(&self, callee: Value) -> Option<&'f Function> {
+    pub(super) fn named_callee<'f>(&self, callee: Value) -> Option<&'f Function> {
         let bits = self.b.bits(callee)?;
         let is_named = self
             .op
@@ -177,18 +188,42 @@ impl JitSite<'_> {
     pub(super) fn has_signature(&mut self, callee: Value) -> Value {
         // SAFETY: the context is live, and the compiler holds no reference into it.
         let expected = unsafe { (*self.options.context).call_signature(self.function, self.index) };
+        self.has_signature_id(callee, expected)
+    }
+
+    pub(super) fn has_signature_id(&mut self, callee: Value, expected: u32) -> Value {
         let actual = match self.named_callee(callee) {
             Some(function) => self.b.constant(Width::I32, function.signature_id.into()),
             None => self.b.load(
                 Access::I32,
-                Place::at(callee, offset_of!(Function, signature_id) as i32),
+                Place::at(callee, offset_of!(Function, signature_id) as i32)
+                    .within(FUNCTION_FIELDS),
             ),
         };
         self.b.compare_with(Condition::Eq, actual, expected.into())
     }
 
+    /// Inlines what it can of a call, and tells whether there is a path left that makes it.
+    fn begin_call(&mut self, callee: Value, env: Option<Value>, is_tail: bool) -> bool {
+        if self.b.is_reachable() {
+            self.divert_calls(callee, env, is_tail);
+        }
+        self.store_call_info();
+        self.b.is_reachable()
+    }
+
+    pub(super) fn store_call_info(&mut self) {
+        if let Some(info) = self.call_info.take() {
+            let word = self
+                .options
+                .context
+                .wrapping_byte_add(offset_of!(Context, call_info));
+            self.store_absolute(word, info);
+        }
+    }
+
     pub(super) fn call_guest(&mut self, callee: Value, env: Option<Value>) {
-        if !self.b.is_reachable() {
+        if !self.begin_call(callee, env, false) {
             return;
         }
         self.publish_from(self.floor + self.instruction.window());
@@ -199,7 +234,21 @@ impl JitSite<'_> {
             .iter()
             .map(|entry| entry.value)
             .collect();
-        self.call_with(callee, env, &values, self.window_slot());
+        let call = self.with_frames(Call {
+            shift: self.window_slot(),
+            kind: CallKind::Guest,
+            ..self.call_to(0)
+        });
+        self.emit_guest_call(callee, env, &values, call);
+        match self.output_types()[..] {
+            [ty] => {
+                let result = self.receive_result(ty);
+                self.set_output(0, result);
+            }
+            _ => self.outputs_from_slots(true),
+        }
+        self.after_guest_call(callee);
+        self.leave_opcode();
     }
 
     pub(super) fn callee_env(&mut self, env: Option<Value>) -> Option<Value> {
@@ -209,27 +258,39 @@ impl JitSite<'_> {
         })
     }
 
-    /// Ends a path with a call whose frame starts at the slot `shift`, and takes its results as the outputs.
-    pub(super) fn call_with(
+    fn changes_memory(&self, callee: Value) -> bool {
+        self.spec.uses_memory
+            && (self.named_callee(callee)).is_none_or(|it| it.memory != self.function.memory)
+    }
+
+    pub(super) fn after_guest_call(&mut self, callee: Value) {
+        if self.spec.debuggable {
+            self.b.forget_slots();
+        }
+        if self.changes_memory(callee) {
+            self.restore_base();
+        }
+    }
+
+    /// `call` lacks only its target.
+    pub(super) fn emit_guest_call(
         &mut self,
         callee: Value,
         env: Option<Value>,
         values: &[Value],
-        shift: u32,
+        call: Call,
     ) {
         let (convention, named) = (self.options.convention, self.named_callee(callee));
         let widths = values.iter().map(|value| value.width());
         let registers: SmallVec<[_; 8]> = convention.argument_registers(widths).collect();
-        for ((slot, &value), _) in (shift..)
+        for ((slot, &value), _) in (call.shift..)
             .zip(values)
             .zip(&registers)
             .filter(|(_, reg)| reg.is_none())
         {
             self.store_slot(slot, value);
         }
-        let changes_memory = self.spec.uses_memory
-            && named.is_none_or(|function| function.memory != self.function.memory);
-        if changes_memory {
+        if self.changes_memory(callee) {
             let view = self.b.load(
                 Access::I64,
                 Place::at(callee, offset_of!(Function, memory) as i32),
@@ -246,34 +307,24 @@ impl JitSite<'_> {
         }
         env.into_iter()
             .for_each(|env| self.b.pass(convention.env, env));
-        let call = match named {
-            Some(function) if function.is_compiled.get() && !function.is_provisional.get() => {
-                self.call_to(function.native_entry.get().addr())
-            }
-            Some(function) => Call {
-                awaited: NonZero::new(core::ptr::from_ref(function).expose_provenance()),
-                ..self.call_to(function.native_entry.get().addr())
-            },
-            None => {
-                self.b.pass(convention.callee, callee);
-                self.call_to(0)
-            }
-        };
-        self.b.call_guest(Call { shift, ..call });
-        self.take_results();
-        if self.spec.debuggable {
-            self.b.forget_slots();
+        if named.is_none() {
+            self.b.pass(convention.callee, callee);
         }
-        if changes_memory {
-            self.restore_base();
-        }
-        self.leave_opcode();
+        let may_move = named.filter(|it| !it.is_compiled.get() || it.is_provisional.get());
+        self.b.call_guest(Call {
+            address: named.map_or(0, |function| function.native_entry.get().addr()),
+            awaited: may_move
+                .and_then(|it| NonZero::new(core::ptr::from_ref(it).expose_provenance())),
+            ..call
+        });
     }
 
     /// Jumps to `callee` if it has code for this memory, and otherwise leaves the call to the driver.
     pub(super) fn tail_call_guest(&mut self, callee: Value, env: Option<Value>) {
-        if !self.b.is_reachable() {
+        if !self.begin_call(callee, env, true) {
             return;
+        } else if self.callers.is_some() {
+            return self.call_for_caller(callee, env);
         }
         let (convention, named, slow) = (
             self.options.convention,
@@ -290,7 +341,7 @@ impl JitSite<'_> {
             let is_compiled = self
                 .b
                 .load(Access::U8, field(offset_of!(Function, is_compiled)));
-            self.b.branch(is_compiled, false, slow);
+            self.leave_to_interpreter_unless(is_compiled, slow);
         }
         if named.is_none() && self.spec.uses_memory {
             let (view, own) = (
@@ -339,6 +390,24 @@ impl JitSite<'_> {
         );
     }
 
+    /// A tail call goes through the trampoline of an uncompiled callee, or else to `slow`.
+    fn leave_to_interpreter_unless(&mut self, is_compiled: Value, slow: Label) {
+        let (spec, options) = (self.spec, self.options);
+        // The trampoline may leave the call to the driver, which only such a machine always has.
+        let has_driver = spec.has_enums && !spec.owns && !spec.uses_memory;
+        if !has_driver || !options.is_tiering || options.depth_limited || self.has_wide_window() {
+            return self.b.branch(is_compiled, false, slow);
+        }
+        let onwards = self.b.label();
+        self.b
+            .branch_expecting(is_compiled, true, onwards, Some(true));
+        let flag = options
+            .context
+            .wrapping_byte_add(offset_of!(Context, save_area.is_tail_call));
+        self.set_flag(flag.cast());
+        self.b.bind(onwards);
+    }
+
     /// Calls a function of the runtime, and if that does not fail, leaves by `trampoline`.
     pub(super) fn stop_engine(&mut self, thunk: HostThunk, arguments: &[Value], trampoline: usize) {
         self.b.mark_cold();
@@ -354,16 +423,19 @@ impl JitSite<'_> {
         });
     }
 
-    fn take_results(&mut self) {
-        let [ty] = self.output_types()[..] else {
-            return self.outputs_from_slots(true);
+    /// The few results of a call whose frame started at the slot `first`.
+    pub(super) fn take_results(&mut self, first: u32, types: &[Type]) -> SmallVec<[Value; 8]> {
+        let take = |(slot, &ty)| match types.len() {
+            1 => self.receive_result(ty),
+            _ => self.load_slot(slot, width_of(ty)),
         };
+        (first..).zip(types).map(take).collect()
+    }
+
+    fn receive_result(&mut self, ty: Type) -> Value {
         let width = width_of(ty);
-        let result = self.b.receive(
-            self.options.convention.results[usize::from(width.is_float())],
-            width,
-        );
-        self.set_output(0, result);
+        let register = self.options.convention.results[usize::from(width.is_float())];
+        self.b.receive(register, width)
     }
 
     pub(super) fn memory(&self) -> &MemoryView {
@@ -412,11 +484,16 @@ impl JitSite<'_> {
         call: Call,
     ) {
         self.b.mark_cold();
+        let call = if call.inlined == 0 {
+            self.with_frames(call)
+        } else {
+            call
+        };
         let context = self.context_base();
         let put = |b: &mut Builder, offset: usize, value: Value| {
             b.store(
                 value.width().access(),
-                Place::at(context, offset as i32),
+                Place::at(context, offset as i32).within(Region::Runtime),
                 value,
             );
         };

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::state::{JitSite, Mode};
+use super::state::{INTERRUPT_FLAG, JitSite, Mode};
 use super::wide;
 use crate::program::Edge;
 use crate::runtime::Fault;
@@ -25,6 +25,16 @@ impl JitSite<'_> {
         }
     }
 
+    /// Ends the path at hand, if there is one, with a jump to the instruction that follows it.
+    pub(super) fn fall_through_to(&mut self, index: u32) {
+        if self.b.is_reachable() {
+            let after = self.code.instructions[index as usize].stack;
+            self.materialize_beneath(self.code.stacks.height(after), after);
+            let label = self.label_at(index);
+            self.b.goto(label);
+        }
+    }
+
     /// Binds the label of the current instruction.
     pub(super) fn arrive(&mut self) {
         let height = self.code.stacks.height(self.instruction.stack);
@@ -33,35 +43,41 @@ impl JitSite<'_> {
         }
         self.work.pending.clear();
         self.materialized = height;
-        self.b.start_opcode(self.index, false);
+        self.b.start_opcode(self.source(), false);
         let label = self.label_at(self.index);
         if let Some(&entry) = self.work.catches.get(&self.index) {
             self.enter_handler(self.index, entry, label);
         }
-        if self.instruction.is_loop_head() {
-            self.b.bind_loop_head(label);
-            match self.mode {
-                Mode::Plain => {}
-                Mode::Recording(feedback, on_countdown) => {
-                    self.record_iteration(feedback, on_countdown)
-                }
-                Mode::Speculative(feedback) => self.guard_loop(feedback),
+        let mode = self.mode;
+        match mode {
+            _ if !self.instruction.is_loop_head() => self.b.bind(label),
+            Mode::Speculative(feedback) if self.enter_guarded_loop(feedback, label) => {}
+            Mode::Recording(feedback, on_countdown) => {
+                self.b.bind_loop_head(label);
+                self.record_iteration(feedback, on_countdown);
             }
-        } else {
-            self.b.bind(label);
+            _ => self.b.bind_loop_head(label),
         }
+    }
+
+    pub(super) fn interrupt_flag(&mut self) -> Value {
+        // SAFETY: the context is live, and its flag never moves.
+        let flag = self.b.address(unsafe { (*self.options.context).interrupt });
+        self.b
+            .load(Access::U8, Place::at(flag, 0).within(INTERRUPT_FLAG))
     }
 
     pub(super) fn start_block(&mut self) {
         self.floor = self.height();
         self.work.window.clear();
-        if self.options.resumable && (self.options.metered || self.options.interruptible) {
+        // The caller of an inlined function has polled for it.
+        let polls =
+            self.options.interruptible && self.code.polls_at(self.index) && self.callers.is_none();
+        if self.options.resumable && (self.options.metered || polls) {
             self.materialize_beneath(self.floor, self.instruction.stack);
         }
-        if self.options.interruptible && self.code.polls_at(self.index) {
-            // SAFETY: the context is live, and its flag never moves.
-            let flag = self.b.address(unsafe { (*self.options.context).interrupt });
-            let flag = self.b.load(Access::U8, Place::at(flag, 0));
+        if polls && !self.poll_by_exit() {
+            let flag = self.interrupt_flag();
             self.trap_if(flag, Fault::INTERRUPTED);
         }
         if self.options.metered {
@@ -84,6 +100,7 @@ impl JitSite<'_> {
             is_pause && self.options.resumable,
         );
         self.publish_from(0);
+        let call = self.with_frames(call);
         if waits || self.spec.catches_errors && call.handler.is_some() {
             self.b.mark_cold();
             self.b.call(call);

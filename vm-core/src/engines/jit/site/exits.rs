@@ -23,12 +23,7 @@ impl JitSite<'_> {
 
     /// Ends every path that leads out of the instructions. A whole function has none.
     pub(super) fn build_exits(&mut self, most_primitives: usize) -> Result<(), TooLarge> {
-        if self.b.is_reachable() {
-            let after = self.code.instructions[self.range.end as usize].stack;
-            self.materialize_beneath(self.code.stacks.height(after), after);
-            let label = self.label_at(self.range.end);
-            self.b.goto(label);
-        }
+        self.fall_through_to(self.range.end);
         self.build_outer_handlers();
         if self.work.exits.is_empty() {
             return Ok(());
@@ -37,10 +32,7 @@ impl JitSite<'_> {
         for (index, label) in exits {
             self.b.start_opcode(index, false);
             self.b.bind(label);
-            let stack = self.code.instructions[index as usize].stack;
-            let depths = (0..self.code.stacks.height(stack)).rev();
-            for (depth, ty) in depths.zip(self.code.stacks.top_down(stack)) {
-                let variable = self.operand_variable(depth, ty);
+            for (_, variable) in self.operand_variables_at(index) {
                 self.hand_back(variable);
             }
             let resume = self

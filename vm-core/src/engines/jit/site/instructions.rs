@@ -6,15 +6,19 @@ use vm_codegen::build::Builder;
 use vm_codegen::ir::{Storage, Value};
 use vm_codegen::primitive::{Condition, Width};
 
-use super::state::{CodeOptions, JitSite, Mode, TooLarge, Workspace};
-use super::wide;
+use super::state::{Built, CodeOptions, JitSite, Mode, Shared, TooLarge, Workspace};
+use super::{inlining, wide};
 use crate::engines::native::{NativeOp, width_of};
-use crate::program::Instruction;
 use crate::runtime::{FEW_SPILL_SLOTS, Function};
 use crate::spec::{Properties, Role, Type};
 
-/// Builds in `b` a function that has been prepared, or only one of its loops. It gives how many
-/// slots past the frame are not free for spills.
+/// How often speculative code is built with guesses, before it is built without.
+const ATTEMPTS: u32 = 6;
+
+/// The most slots for what peeled loops keep of their first iterations.
+const MOST_INVARIANTS: u32 = 48;
+
+/// Builds in `b` a function that has been prepared, or only one of its loops.
 pub fn build(
     b: &mut Builder,
     options: &CodeOptions,
@@ -22,87 +26,177 @@ pub fn build(
     mode: Mode<'_>,
     only_loop: Option<Range<u32>>,
     most_primitives: usize,
-) -> Result<u32, TooLarge> {
-    let (code, spec, convention) = (function.code(), options.generated.spec, options.convention);
-    let range = only_loop
-        .clone()
-        .unwrap_or(0..code.instructions.len() as u32);
-    let instructions = &code.instructions[range.start as usize..range.end as usize];
-    b.reset(code.frame_slots + FEW_SPILL_SLOTS as u32);
-    b.deduces = spec.has_enums;
-    let mut site = JitSite {
-        frame: b.pinned(convention.frame),
-        base: b.pinned(convention.base),
-        fuel: b.pinned(convention.fuel),
-        b,
-        work: Workspace {
-            labels: vec![None; range.len()],
-            pending: Vec::with_capacity(16),
-            ..Workspace::default()
-        },
-        options,
-        mode,
-        spec,
-        function,
-        code,
-        range: range.clone(),
-        is_whole: only_loop.is_none(),
-        first_memory_slot: wide::first_memory_slot(spec, code, range.clone()),
-        materialized: code.stacks.height(instructions[0].stack),
-        overhang: 0,
-        index: range.start,
-        instruction: &instructions[0],
-        op: &spec.ops[usize::from(instructions[0].opcode)],
-        floor: 0,
-        end: None,
-        fallback: None,
-        has_stub: false,
-        exit: None,
-        next_branch: None,
-        alias: None,
-    };
-    if let Mode::Speculative(_) = mode {
-        site.b.numbers_values = true;
-        site.follow_tags();
-    }
-    site.declare_handlers();
-    match only_loop {
-        Some(_) => site.take_over_frame(),
-        None => site.prologue(),
-    }
-    for (index, instruction) in range.clone().zip(instructions) {
-        site.visit(index, instruction);
-        let primitives = site.b.graph.insts.len();
-        if primitives > most_primitives {
-            let visited = (index + 1 - range.start) as usize;
-            return Err(TooLarge {
-                estimate: primitives * range.len() / visited,
+) -> Result<Built, TooLarge> {
+    let (frame_slots, mut attempts) = (function.code().frame_slots, 0);
+    loop {
+        attempts += 1;
+        let (inlined_slots, is_cautious) = match mode {
+            Mode::Speculative(it) => (
+                inlining::MOST_OVERHANG,
+                it.is_cautious.get() || attempts > ATTEMPTS,
+            ),
+            _ => (0, true),
+        };
+        b.reset(frame_slots + inlined_slots + FEW_SPILL_SLOTS as u32);
+        b.deduces = options.generated.spec.has_enums;
+        let mut shared = Shared::new(function, inlining::BUDGET, is_cautious);
+        let site = JitSite::new(b, &mut shared, options, function, mode, only_loop.clone());
+        let frame_end = site.build_outermost(most_primitives)?;
+        let invariants = match is_cautious {
+            true => 0,
+            false => b.house_invariants(frame_slots + shared.overhang),
+        };
+        if invariants > MOST_INVARIANTS {
+            attempts = ATTEMPTS;
+        } else if !shared.is_spoiled {
+            let overhang = shared.overhang + invariants;
+            // A little fits among the spill slots.
+            let is_little = shared.callees.is_empty() && overhang as usize <= FEW_SPILL_SLOTS / 2;
+            let reach = if is_little { 0 } else { overhang as u16 };
+            frame_end
+                .inspect(|&end| b.patch(end, |bytes| bytes.wrapping_add(8 * u64::from(reach))));
+            return Ok(Built {
+                overhang,
+                reach,
+                stops: shared.stops,
+                callees: shared.callees,
             });
         }
     }
-    site.build_exits(most_primitives)?;
-    if let Mode::Speculative(feedback) = mode {
-        site.finish_exits(feedback);
-    }
-    Ok(site.overhang)
 }
 
 impl<'a> JitSite<'a> {
-    #[inline]
-    fn visit(&mut self, index: u32, instruction: &'a Instruction) {
-        self.op = &self.spec.ops[usize::from(instruction.opcode)];
-        (self.index, self.instruction) = (index, instruction);
-        if instruction.is_target() {
-            self.arrive();
+    pub(super) fn new(
+        b: &'a mut Builder,
+        shared: &'a mut Shared,
+        options: &'a CodeOptions,
+        function: &'a Function,
+        mode: Mode<'a>,
+        only_loop: Option<Range<u32>>,
+    ) -> Self {
+        let (code, spec, convention) =
+            (function.code(), options.generated.spec, options.convention);
+        let range = only_loop
+            .clone()
+            .unwrap_or(0..code.instructions.len() as u32);
+        let instruction = &code.instructions[range.start as usize];
+        Self {
+            frame: b.pinned(convention.frame),
+            base: b.pinned(convention.base),
+            fuel: b.pinned(convention.fuel),
+            b,
+            shared,
+            work: Workspace {
+                labels: vec![None; range.len()],
+                pending: Vec::with_capacity(16),
+                ..Workspace::default()
+            },
+            callers: None,
+            join: None,
+            offset: 0,
+            options,
+            mode,
+            spec,
+            function,
+            code,
+            is_whole: only_loop.is_none(),
+            first_memory_slot: wide::first_memory_slot(spec, code, range.clone()),
+            materialized: code.stacks.height(instruction.stack),
+            index: range.start,
+            range,
+            instruction,
+            op: &spec.ops[usize::from(instruction.opcode)],
+            floor: 0,
+            end: None,
+            fallback: None,
+            has_stub: false,
+            exit: None,
+            next_branch: None,
+            content: None,
+            miss: None,
+            call_info: None,
+            alias: None,
         }
+    }
+
+    /// It gives the constant by which a prologue finds the end of the frame.
+    fn build_outermost(mut self, most_primitives: usize) -> Result<Option<Value>, TooLarge> {
+        if let Mode::Speculative(_) = self.mode {
+            self.b.number_values();
+            self.follow_tags();
+        }
+        self.declare_handlers();
+        let frame_end = self.is_whole.then(|| self.prologue());
+        if !self.is_whole {
+            self.take_over_frame();
+        }
+        let mut next = self.range.start;
+        while next < self.range.end {
+            next = match self.peelable(next) {
+                Some(body) => {
+                    self.peel(body.clone());
+                    body.end
+                }
+                None => {
+                    self.visit(next);
+                    next + 1
+                }
+            };
+            let primitives = self.b.graph.insts.len();
+            if primitives > most_primitives {
+                return Err(TooLarge {
+                    estimate: primitives * self.range.len() / (next - self.range.start) as usize,
+                });
+            }
+        }
+        self.build_exits(most_primitives)?;
+        if let Mode::Speculative(feedback) = self.mode {
+            self.build_loop_exits(feedback);
+            self.build_exit_tail(feedback);
+        }
+        Ok(frame_end)
+    }
+
+    #[inline]
+    fn move_to(&mut self, index: u32) {
+        (self.index, self.instruction) = (index, &self.code.instructions[index as usize]);
+        self.op = &self.spec.ops[usize::from(self.instruction.opcode)];
+        if self.callers.is_none() {
+            self.shared.source = index;
+        }
+    }
+
+    /// The instruction that the code at hand belongs to, in the function that it is compiled for.
+    #[inline]
+    pub(super) fn source(&self) -> u32 {
+        self.shared.source
+    }
+
+    pub(super) fn arrive_at(&mut self, index: u32) {
+        self.move_to(index);
+        self.arrive();
+    }
+
+    #[inline]
+    pub(super) fn visit(&mut self, index: u32) {
+        let has_label = self.work.labels[(index - self.range.start) as usize].is_some();
+        if has_label || self.code.instructions[index as usize].is_target() {
+            self.arrive_at(index);
+        }
+        self.run_instruction(index);
+    }
+
+    #[inline]
+    pub(super) fn run_instruction(&mut self, index: u32) {
         if !self.b.is_reachable() {
             return;
         }
+        self.move_to(index);
         self.b.start_opcode(
-            index,
+            self.source(),
             self.op.can(Properties::TRAPS | Properties::USES_HOST) || self.op.enums.is_some(),
         );
-        if instruction.starts_block() {
+        if self.instruction.starts_block() {
             self.start_block();
         }
         self.admit_exits();
@@ -126,15 +220,24 @@ impl<'a> JitSite<'a> {
         if self.op.can(Properties::QUICKENS) {
             self.run_quickening_emitters();
         } else {
+            let cache = self.cache_site();
+            cache.inspect(|cache| _ = cache.sample());
             self.prepare_operands(self.op.properties);
             self.open_exit();
+            if let Some(cache) = cache {
+                self.run_for_contents(cache);
+            }
             self.run_emitter(self.instruction.opcode);
+            self.content = None;
         }
         self.close_exit();
         if let Some(end) = self.end.take() {
             self.b.bind(end);
         }
         self.push_outputs();
+        if !self.work.inlined_calls.is_empty() {
+            self.build_inlined_calls();
+        }
     }
 
     fn run_quickening_emitters(&mut self) {
@@ -173,7 +276,7 @@ impl<'a> JitSite<'a> {
     }
 
     #[inline]
-    fn run_emitter(&mut self, opcode: u16) {
+    pub(super) fn run_emitter(&mut self, opcode: u16) {
         self.op = &self.spec.ops[usize::from(opcode)];
         self.next_branch = match self.mode {
             Mode::Plain => None,
@@ -192,7 +295,11 @@ impl<'a> JitSite<'a> {
                     self.call_stub(stub);
                 }
             }
-            NativeOp::Stub(stub) => self.call_stub(stub),
+            NativeOp::Stub(stub) => {
+                self.exit_unless_slow();
+                self.record_fallback();
+                self.call_stub(stub);
+            }
         }
         if self.has_output_window() && self.b.is_reachable() {
             self.flush_window();
@@ -210,7 +317,8 @@ impl<'a> JitSite<'a> {
 
     pub(super) fn slot_variable(&mut self, slot: u32, ty: Type) -> Value {
         // The runtime finds the tag of an environment in the call info.
-        let is_env_tag = self.spec.has_call_info && slot == self.code.call_info_slot();
+        let is_env_tag =
+            self.spec.has_call_info && slot == self.shared.outermost().code().call_info_slot();
         let storage = if self.spec.is_managed(ty)
             || is_env_tag
             || self.spec.debuggable

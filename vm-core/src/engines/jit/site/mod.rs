@@ -2,15 +2,20 @@
 //! as constants and its operands as whatever was pushed.
 
 mod awaits;
+mod caches;
 mod calls;
 mod control;
 mod enums;
 mod exits;
 mod handlers;
+mod inlining;
 mod instructions;
+mod join;
+mod loops;
 mod native_site;
 mod operands;
 mod recording;
+mod report;
 mod speculation;
 mod state;
 mod stubs;
@@ -18,4 +23,4 @@ mod wide;
 mod window;
 
 pub use instructions::build;
-pub use state::{CodeOptions, Mode, TooLarge};
+pub use state::{Built, CodeOptions, Mode, TooLarge};

@@ -6,7 +6,7 @@ use super::state::{JitSite, Mode};
 use crate::engines::native::{NativeSite, immediate_width};
 use crate::runtime::{Context, Exchange, Fault};
 use crate::spec::{Effects, Properties, Type};
-use vm_codegen::build::{Builder, Place};
+use vm_codegen::build::{Builder, Place, Region};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};
 
@@ -112,7 +112,7 @@ impl NativeSite for JitSite<'_> {
                 .any(|depth| self.spec.is_managed(self.type_at(depth)));
         let is_caught =
             self.spec.catches_errors && self.code.handler_at(self.spec, self.index).is_some();
-        let guarded = self.memory().guarded && is_published && !is_caught;
+        let guarded = self.memory().guarded && is_published && !is_caught && self.callers.is_none();
         if !guarded {
             let start = self.sum_of_unsigned(address, offset);
             let end = self
@@ -136,6 +136,7 @@ impl NativeSite for JitSite<'_> {
             shift: 0,
             offset: offset as i32,
             guarded,
+            region: Region::Any,
         }
     }
 
@@ -145,6 +146,19 @@ impl NativeSite for JitSite<'_> {
 
     fn host_call(&mut self, index: usize, arguments: &[Value]) {
         let effects = self.spec.host_functions[index].effects;
+        arguments
+            .iter()
+            .for_each(|&argument| self.keep_content(argument, 0));
+        let moves_roots =
+            effects.contains(Effects::COLLECTS) && self.spec.value_types.iter().any(|ty| ty.moves);
+        // The function can't change a local of the frame that calls it, but may change any other's.
+        let edits_callers = self.spec.debuggable
+            && self.callers.is_some()
+            && !effects.is_empty()
+            && effects != Effects::COLLECTS;
+        if moves_roots || edits_callers {
+            self.need_frames();
+        }
         self.b.mark_cold();
         self.publish_from(0);
         if effects.contains(Effects::SUSPENDS) {
@@ -161,7 +175,7 @@ impl NativeSite for JitSite<'_> {
         } else if effects.contains(Effects::COLLECTS) {
             self.reload(self.height(), false);
         }
-        if self.spec.debuggable && effects.contains(Effects::REENTERS) {
+        if edits_callers {
             self.b.forget_slots();
         }
         self.reclaim_window();
@@ -244,19 +258,64 @@ impl NativeSite for JitSite<'_> {
         self.b.branch(boolean, when, label);
     }
 
-    /// Recording code is kept small by leaving a cold path to the stub, so nothing is known past one.
+    /// Recording code is kept small by leaving a cold path to the stub, so nothing is known past one. It is
+    /// numbered as a branch, whose flags stay clear in that case.
     fn cold_path(&mut self) {
-        if matches!(self.mode, Mode::Recording(..)) && self.has_stub && self.b.is_pristine() {
-            self.fall_back();
+        let branch = self.next_branch;
+        self.next_branch = branch.map(|branch| branch + 1);
+        match (self.mode, branch) {
+            (Mode::Recording(feedback, _), Some(branch)) => {
+                feedback.flags(branch);
+                match self.has_stub && self.b.is_pristine() && self.b.is_reachable() {
+                    true => self.fall_back(),
+                    false => feedback.assume_both(branch),
+                }
+                self.b.mark_changed();
+            }
+            (Mode::Speculative(feedback), Some(branch)) => {
+                if !self.try_next_content()
+                    && !feedback.has_been(branch, true)
+                    && self.b.is_pristine()
+                {
+                    self.exit_unless_slow();
+                }
+            }
+            _ => {}
         }
-        self.b.mark_changed();
         self.b.mark_cold();
     }
 
     fn begin_await(&mut self) {
-        if !self.awaits_natively(self.op.properties) {
+        if !self.awaits_natively(self.op.properties) || self.miss.is_some() {
             self.fall_back();
         }
+    }
+
+    fn load_in(&mut self, region: Region, access: Access, base: Value, offset: i32) -> Value {
+        let place = Place::at(base, offset).within(region);
+        if let Some(constant) = self.load_from_content(access, base, offset) {
+            return constant;
+        } else if !self.options.checking {
+            return self.b.load(access, place);
+        }
+        let (value, differs) = self.b.load_doubting(access, place);
+        if let Some(differs) = differs {
+            let holds = self.b.label();
+            self.b.branch(differs, false, holds);
+            self.stop_engine(Context::refute_facts, &[], self.options.trampolines.trap);
+            self.b.bind(holds);
+        }
+        value
+    }
+
+    fn store_in(&mut self, region: Region, access: Access, base: Value, offset: i32, value: Value) {
+        self.keep_content(base, offset);
+        self.b
+            .store(access, Place::at(base, offset).within(region), value);
+    }
+
+    fn send_call_info(&mut self, info: Value) {
+        self.call_info = Some(info);
     }
 
     fn await_call(
@@ -274,6 +333,8 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn fall_back(&mut self) {
+        self.miss.inspect(|&miss| self.b.goto(miss));
+        self.exit_unless_slow();
         if self.b.is_reachable() {
             self.b.mark_cold();
             let fallback = *self.fallback.get_or_insert_with(|| self.b.label());

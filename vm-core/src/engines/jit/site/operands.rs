@@ -8,7 +8,7 @@ use super::wide::WIDE;
 use crate::engines::native::width_of;
 use crate::program::StackId;
 use crate::spec::{ImmediateKind, Operand, Properties, Type};
-use vm_codegen::build::Place;
+use vm_codegen::build::{Place, Region};
 use vm_codegen::ir::{Storage, Value};
 use vm_codegen::primitive::Width;
 
@@ -26,14 +26,18 @@ impl JitSite<'_> {
 
     #[inline]
     pub(super) fn slot_at(&self, depth: u32) -> u32 {
-        self.code.first_operand_slot() + depth
+        self.offset + self.code.first_operand_slot() + depth
     }
 
     pub(super) fn place(&self, slot: u32) -> Place {
-        Place::at(
+        let place = Place::at(
             self.frame,
             slot as i32 * 8 - self.options.convention.frame_bias,
-        )
+        );
+        match self.code.has_addressed {
+            true => place,
+            false => place.within(Region::Frame),
+        }
     }
 
     pub(super) fn slot_address(&mut self, slot: u32) -> Value {
@@ -61,26 +65,46 @@ impl JitSite<'_> {
 
     pub(super) fn load_absolute<T>(&mut self, width: Width, pointer: *const T) -> Value {
         let address = self.b.address(pointer);
-        self.b.load(width.access(), Place::at(address, 0))
+        self.b.load(
+            width.access(),
+            Place::at(address, 0).within(Region::Runtime),
+        )
     }
 
     /// The variable for a value of `ty` at `depth`.
     #[inline]
     pub(super) fn operand_variable(&mut self, depth: u32, ty: Type) -> Value {
+        self.frame_variable(self.slot_at(depth), ty)
+    }
+
+    /// The variable for an operand or an inlined function's local.
+    #[inline]
+    pub(super) fn frame_variable(&mut self, slot: u32, ty: Type) -> Value {
         let kind = if self.spec.is_managed(ty) {
             4
         } else {
             width_of(ty) as usize
         };
-        if self.work.operands.len() <= depth as usize {
-            self.work
-                .operands
-                .resize(depth as usize + 1, [Value::NONE; 5]);
+        let position = (slot - self.shared.first_operand_slot) as usize;
+        if self.shared.variables.len() <= position {
+            self.shared.variables.resize(position + 1, [Value::NONE; 5]);
         }
-        if self.work.operands[depth as usize][kind] == Value::NONE {
-            self.work.operands[depth as usize][kind] = self.slot_variable(self.slot_at(depth), ty);
+        if self.shared.variables[position][kind] == Value::NONE {
+            self.shared.variables[position][kind] = self.slot_variable(slot, ty);
         }
-        self.work.operands[depth as usize][kind]
+        self.shared.variables[position][kind]
+    }
+
+    /// The depth and the variable of each operand before the instruction at `index`.
+    pub(super) fn operand_variables_at(&mut self, index: u32) -> Vec<(u32, Value)> {
+        let (stacks, stack) = (
+            &self.code.stacks,
+            self.code.instructions[index as usize].stack,
+        );
+        let operands = (0..stacks.height(stack)).rev().zip(stacks.top_down(stack));
+        operands
+            .map(|(depth, ty)| (depth, self.operand_variable(depth, ty)))
+            .collect()
     }
 
     #[inline]
@@ -160,12 +184,20 @@ impl JitSite<'_> {
         if properties.contains(Properties::WRITES_LOCAL) {
             self.detach_locals();
         }
-        let calls = properties.contains(Properties::CALLS) || self.awaits_natively(properties);
+        self.work.callees.clear();
+        let only_leaves =
+            properties.intersects(Properties::CALLS | Properties::TAIL_CALLS) && self.plan_calls();
+        let calls =
+            properties.contains(Properties::CALLS) && !only_leaves || self.makes_await(properties);
         if self.code.has_managed || self.code.has_handlers() || self.spec.debuggable {
             self.prepare_for_runtime(properties);
         }
         if properties.contains(Properties::JUMPS)
-            || calls && (self.code.has_managed || self.spec.debuggable)
+            || calls
+                && (self.code.has_managed
+                    || self.spec.debuggable
+                    || self.callers.is_some()
+                    || !self.work.callees.is_empty())
         {
             self.materialize_beneath(self.floor, self.instruction.stack);
         } else if calls {

@@ -1,12 +1,14 @@
 //! Code that records which ways its branches go, and that speculative code can come back into.
 
-use vm_codegen::build::Place;
+use core::cell::Cell;
+
+use vm_codegen::build::{Place, Region};
 use vm_codegen::ir::Value;
 use vm_codegen::primitive::{Access, Binary, Condition, Width};
 
 use super::state::{JitSite, Mode};
-use crate::engines::jit::feedback::Feedback;
-use crate::runtime::{Context, HostThunk};
+use crate::engines::jit::feedback::{Feedback, note_target};
+use crate::runtime::{Context, Function, HostThunk};
 use crate::spec::{Properties, Role};
 
 impl JitSite<'_> {
@@ -90,18 +92,41 @@ impl JitSite<'_> {
     }
 
     pub(super) fn record_fallback(&mut self) {
-        if let Mode::Recording(feedback, _) = self.mode {
-            let flag = self
-                .b
-                .address(&feedback.instruction(self.index).has_fallen_back);
-            let yes = self.b.constant(Width::I32, 1);
-            self.b.store(Access::U8, Place::at(flag, 0), yes);
+        if let (Mode::Recording(feedback, _), None) = (self.mode, self.cache_site()) {
+            self.set_flag(&feedback.instruction(self.index).has_fallen_back);
         }
+    }
+
+    pub(super) fn record_target(&mut self, callee: Value, is_tail: bool) {
+        let Mode::Recording(feedback, _) = self.mode else {
+            return;
+        };
+        let Some(site) = feedback.calls.get(&self.index) else {
+            return;
+        };
+        let place = Place::at(callee, core::mem::offset_of!(Function, stamp) as i32);
+        let stamp = self.b.load(Access::I64, place);
+        let last = self.load_absolute(Width::I64, site.last[usize::from(is_tail)].as_ptr());
+        let (is_last, onwards) = (self.b.compare(Condition::Eq, stamp, last), self.b.label());
+        self.b.branch(is_last, true, onwards);
+        let is_tail = self.b.constant(Width::I64, is_tail.into());
+        let arguments = [self.b.address(site), callee, is_tail];
+        self.call_runtime(note_target as *const () as usize, &arguments);
+        self.b.bind(onwards);
+    }
+
+    pub(super) fn set_flag(&mut self, flag: *const Cell<bool>) {
+        let (flag, yes) = (self.b.address(flag), self.b.constant(Width::I32, 1));
+        self.b
+            .store(Access::U8, Place::at(flag, 0).within(Region::Runtime), yes);
     }
 
     pub(super) fn store_absolute<T>(&mut self, pointer: *const T, value: Value) {
         let address = self.b.address(pointer);
-        self.b
-            .store(value.width().access(), Place::at(address, 0), value);
+        self.b.store(
+            value.width().access(),
+            Place::at(address, 0).within(Region::Runtime),
+            value,
+        );
     }
 }

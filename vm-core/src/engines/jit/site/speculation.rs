@@ -1,18 +1,19 @@
 //! Code for only the ways that have been seen. Any other way *exits*: it puts every value in its slot, and
 //! the function's recording code runs the instruction again.
 
+use core::cell::Cell;
 use core::mem::offset_of;
 
 use vm_codegen::ir::{Label, Storage, Value};
 use vm_codegen::primitive::{Binary, Condition, Width};
 
-use super::state::{Exit, GuardedLoop, JitSite, Mode};
-use crate::engines::jit::feedback::Feedback;
+use super::state::{Exit, JitSite, Mode};
+use crate::engines::jit::feedback::{CacheSite, Feedback};
 use crate::runtime::Context;
 use crate::spec::OWNING_TAG;
 
 /// An exit looks at each operand, so an instruction with more has none.
-const MOST_OPERANDS: u32 = 96;
+pub const MOST_OPERANDS: u32 = 96;
 
 /// How many of the top operands are searched for known tags.
 const NEAR_OPERANDS: u32 = 12;
@@ -36,10 +37,10 @@ impl JitSite<'_> {
         let Mode::Speculative(feedback) = self.mode else {
             return self.b.mark_pristine();
         };
-        let entry = feedback.instruction(self.index).side_entry.get();
-        if entry == 0 || self.height() > MOST_OPERANDS {
+        let entry = feedback.address(feedback.instruction(self.index).side_entry.get());
+        let Some(entry) = entry.filter(|_| self.height() <= MOST_OPERANDS) else {
             return;
-        }
+        };
         self.substitute_tags();
         let label = self.b.exit_label();
         self.exit = Some(Exit { label, entry });
@@ -88,17 +89,44 @@ impl JitSite<'_> {
             feedback.has_been(branch, when),
             feedback.has_been(branch, !when),
         );
-        match self.exit.filter(|_| self.b.is_pristine()) {
-            Some(exit) if !jumps && !stays => self.b.goto(exit.label),
-            Some(exit) if !jumps => self.b.guard(boolean, !when, exit.label),
-            Some(exit) if !stays => {
-                self.b.guard(boolean, when, exit.label);
+        match (self.exit.filter(|_| self.b.is_pristine()), self.miss) {
+            (Some(_), Some(miss)) if !jumps && !stays => self.b.goto(miss),
+            (Some(_), Some(miss)) if !jumps => self.b.branch(boolean, when, miss),
+            (Some(_), Some(miss)) if !stays => {
+                self.b.branch(boolean, !when, miss);
+                self.b.goto(label);
+            }
+            (Some(exit), _) if !jumps && !stays => self.leave_by_exit(exit.label, "not to run"),
+            (Some(exit), _) if !jumps => self.guard(boolean, !when, exit.label),
+            (Some(exit), _) if !stays => {
+                self.guard(boolean, when, exit.label);
                 self.b.goto(label);
             }
             _ => self
                 .b
                 .branch_expecting(boolean, when, label, (jumps != stays).then_some(jumps)),
         }
+    }
+
+    /// Ends a path that the recording code leaves to the stub, unless it has had to.
+    pub(super) fn exit_unless_slow(&mut self) {
+        if let (Mode::Speculative(feedback), Some(exit)) = (self.mode, self.exit)
+            && !self.is_slow(feedback)
+        {
+            self.leave_by_exit(exit.label, "its usual path");
+        }
+    }
+
+    /// Code that reads a cache must be able to fill it.
+    pub(super) fn is_slow(&self, feedback: &Feedback) -> bool {
+        let is_filled =
+            |cache: &CacheSite| self.content.is_none() && cache.contents.borrow().len() > 1;
+        feedback.has_been_slow(self.index) || self.cache_site().is_some_and(is_filled)
+    }
+
+    /// Has the code built again, with a flag of the feedback set that avoids the guess which has just failed.
+    pub(super) fn build_again_with(&mut self, flag: &Cell<bool>) {
+        self.shared.is_spoiled |= !flag.replace(true) || !self.shared.is_cautious;
     }
 
     /// After an opcode's emitters.
@@ -119,11 +147,11 @@ impl JitSite<'_> {
         for (tag, depth, ty) in borrowed {
             self.clone_in_place(tag, self.slot_at(depth), ty);
         }
+        let entry = self.b.constant(Width::I64, entry as u64);
         self.exit_to(entry);
     }
 
-    fn exit_to(&mut self, entry: usize) {
-        let entry = self.b.constant(Width::I64, entry as u64);
+    pub(super) fn exit_to(&mut self, entry: Value) {
         let target = self
             .options
             .context
@@ -136,72 +164,27 @@ impl JitSite<'_> {
         self.b.goto(tail);
     }
 
-    /// At a loop's head, which anything may have jumped to.
-    pub(super) fn guard_loop(&mut self, feedback: &Feedback) {
-        let locals = &feedback.loops[&self.index].locals;
-        if locals.iter().all(|local| local.tag().is_none()) || self.height() > MOST_OPERANDS {
-            return;
-        }
-        let guarded = GuardedLoop {
-            body: self.b.source_label(),
-            exit: self.b.exit_label(),
-        };
-        self.work.guarded_loops.insert(self.index, guarded);
-        self.guard_tags(self.index);
-        self.b.bind_guarded_loop_head(guarded.body);
-        for (slot, tag) in locals
-            .iter()
-            .filter_map(|local| Some((local.slot, local.tag()?)))
-        {
-            self.b.assume_tag(slot, tag);
-        }
-    }
-
-    /// If `head` is that of a guarded loop, checks the tags that are not known, and gives its body.
-    pub(super) fn guard_tags(&mut self, head: u32) -> Option<Label> {
-        let Mode::Speculative(feedback) = self.mode else {
-            return None;
-        };
-        let GuardedLoop { body, exit } = *self.work.guarded_loops.get(&head)?;
-        for local in &feedback.loops[&head].locals {
-            if let Some(usual) = local.tag() {
-                let tag = self.read_slot(local.slot as usize);
-                let is_usual = self.b.compare_with(Condition::Eq, tag, usual);
-                self.b.guard(is_usual, true, exit);
-            }
-        }
-        Some(body)
-    }
-
-    /// Builds the exits of the loops, and the end that all exits share.
-    pub(super) fn finish_exits(&mut self, feedback: &Feedback) {
-        for (head, guarded) in core::mem::take(&mut self.work.guarded_loops) {
-            self.b.start_opcode(head, false);
-            self.b.bind_exit(guarded.exit);
-            let stack = self.code.instructions[head as usize].stack;
-            let depths = (0..self.code.stacks.height(stack)).rev();
-            for (depth, ty) in depths.zip(self.code.stacks.top_down(stack)) {
-                let variable = self.operand_variable(depth, ty);
-                self.store_slot(self.slot_at(depth), variable);
-            }
-            self.exit_to(feedback.loops[&head].entry.get());
-        }
+    /// Builds the end that the function's exits share.
+    pub(super) fn build_exit_tail(&mut self, feedback: &Feedback) {
         let Some(tail) = self.work.exit_tail else {
             return;
         };
+        self.b.start_opcode(self.source(), false);
         self.b.bind_exit(tail);
+        let counters = self
+            .options
+            .context
+            .wrapping_byte_add(offset_of!(Context, counters.exits_taken));
+        self.increment(counters.cast());
+        self.increment(feedback.exits.as_ptr());
+        if let Some(callers) = self.callers.clone() {
+            return self.unfold_frames(&callers);
+        }
         for variable in self.work.locals.clone() {
             if let Some(Storage::Slot(_)) = self.b.storage(variable) {
                 self.hand_back(variable);
             }
         }
-        let count = self
-            .options
-            .context
-            .wrapping_byte_add(offset_of!(Context, counters.exits_taken));
-        let before = self.load_absolute(Width::I64, count);
-        let after = self.b.binary_with(Binary::Add, before, 1);
-        self.store_absolute(count, after);
         self.jump_through(offset_of!(Context, save_area.target));
     }
 }

@@ -4,17 +4,23 @@ use core::mem::offset_of;
 use core::ops::Range;
 use std::collections::BTreeMap;
 
-use vm_codegen::build::{Builder, Variable};
+use smallvec::SmallVec;
+use vm_codegen::build::{Builder, Invariants, Region, Variable};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::registers::Convention;
 use vm_codegen::trampolines::Trampolines;
 
-use crate::engines::jit::feedback::Feedback;
-use crate::engines::jit::state::{Jit, JitCode, Limits};
+use super::join::Join;
+use crate::engines::jit::feedback::{Content, Feedback};
+use crate::engines::jit::state::{InlinedStop, Jit, JitCode, Limits};
 use crate::engines::native::NativeOp;
 use crate::program::{Code, Instruction};
-use crate::runtime::{Context, Function, Generated, HostThunk};
+use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, Generated, HostThunk, SPILL_SLOTS};
 use crate::spec::{MachineSpec, OpSpec};
+
+/// No code stores to these, so only a call or a loop's head makes it load them again.
+pub const INTERRUPT_FLAG: Region = Region::Field(u32::MAX);
+pub const FUNCTION_FIELDS: Region = Region::Field(u32::MAX - 1);
 
 /// What a Vm's code depends on besides its bytecode.
 #[derive(Clone, Copy)]
@@ -34,6 +40,8 @@ pub struct CodeOptions {
     /// A call may go on after it has run out of fuel or been interrupted.
     pub resumable: bool,
     pub stresses_exits: bool,
+    pub reports_exits: bool,
+    pub is_tiering: bool,
     pub checking: bool,
 }
 
@@ -63,6 +71,8 @@ impl CodeOptions {
             depth_limited: state.depth_limited,
             resumable: state.config.resumable,
             stresses_exits: state.config.stress_exits,
+            reports_exits: state.config.report_exits,
+            is_tiering: state.is_tiering(),
             checking: state.config.checking,
         }
     }
@@ -85,21 +95,123 @@ pub struct Exit {
 }
 
 /// A loop whose locals are taken to keep their tags.
-#[derive(Clone, Copy)]
 pub struct GuardedLoop {
-    /// Its head, past the guards.
-    pub body: Label,
+    /// Its head past the guards, and where the copy that is being built jumps back to.
+    pub first: Label,
+    pub next: Label,
     pub exit: Label,
+    /// The further tags that the copy at `next` takes for granted, by slot, and what else it does.
+    pub retyped: Vec<(u32, u64)>,
+    pub invariants: Option<Invariants>,
+}
+
+/// A callee that the instruction at hand inlines.
+#[derive(Clone, Copy)]
+pub struct Inlinable<'a> {
+    pub function: &'a Function,
+    pub feedback: &'a Feedback,
+    pub is_tail: bool,
+    pub is_leaf: bool,
+}
+
+/// A path that has come to one.
+pub struct InlinedCall<'a> {
+    pub label: Label,
+    pub callee: Inlinable<'a>,
+    pub arguments: SmallVec<[Value; 8]>,
+    pub env: Option<Value>,
+    pub info: Option<Value>,
+}
+
+/// The calls that a function is inlined in.
+#[derive(Clone, Default)]
+pub struct Callers<'a> {
+    /// Where the innermost stands, as `Call::inlined`.
+    pub stop: u16,
+    /// Where each goes on in its recording code, outermost first.
+    pub returns: SmallVec<[usize; 4]>,
+    /// Their values that are not in their slots.
+    pub unsaved: Vec<(u32, Value)>,
+    /// Of each function that has been inlined on the way here, this one too.
+    pub hosts: Vec<&'a Feedback>,
+}
+
+/// What the sites of one piece of code have in common.
+pub struct Shared {
+    outermost: *const Function,
+    pub first_operand_slot: u32,
+    /// For each slot from the outermost function's operands on, its variable of each width, then the one for a traced type.
+    pub variables: Vec<[Value; 5]>,
+    /// In a debuggable machine, the variables of windows, by slot and width.
+    pub staging: BTreeMap<(u32, u8), Value>,
+    /// The outermost function's instruction at hand.
+    pub source: u32,
+    /// How many slots past the frame the arguments of awaited calls and the inlined frames take.
+    pub overhang: u32,
+    pub stops: Vec<InlinedStop>,
+    pub callees: Vec<*const Function>,
+    /// How many more instructions may be inlined.
+    pub inlining_budget: usize,
+    /// Nothing is inlined or peeled, and caches are read.
+    pub is_cautious: bool,
+    /// A guess has failed, so the code must be built again with what the feedback now says.
+    pub is_spoiled: bool,
+}
+
+impl Shared {
+    pub fn new(outermost: &Function, inlining_budget: usize, is_cautious: bool) -> Self {
+        Self {
+            outermost,
+            first_operand_slot: outermost.code().first_operand_slot(),
+            variables: Vec::new(),
+            staging: BTreeMap::new(),
+            source: 0,
+            overhang: 0,
+            stops: Vec::new(),
+            callees: Vec::new(),
+            inlining_budget,
+            is_cautious,
+            is_spoiled: false,
+        }
+    }
+
+    #[inline]
+    pub fn outermost<'f>(&self) -> &'f Function {
+        // SAFETY: it outlives its compilation.
+        unsafe { &*self.outermost }
+    }
+}
+
+/// What goes with the instructions that have been built.
+pub struct Built {
+    /// How many slots past the frame are not free for spills, and how many the code has checked to be there.
+    pub overhang: u32,
+    pub reach: u16,
+    pub stops: Vec<InlinedStop>,
+    /// One for each call that is inlined.
+    pub callees: Vec<*const Function>,
+}
+
+impl Built {
+    /// They end within `SPILL_SLOTS` of every frame that may be the innermost.
+    pub fn spill_slots(&self, function: &Function) -> usize {
+        let code = function.code();
+        let operands = match self.callees.is_empty() {
+            true => 0,
+            false => code.frame_slots - code.first_operand_slot(),
+        };
+        match function.spills_much.get() {
+            true => SPILL_SLOTS - (self.overhang + operands) as usize,
+            false => FEW_SPILL_SLOTS + usize::from(self.reach) - self.overhang as usize,
+        }
+    }
 }
 
 #[derive(Default)]
-pub struct Workspace {
-    /// The variable of each local, then of the environment. An addressed local has none.
+pub struct Workspace<'a> {
+    /// The variable of each local, then of the environment. An addressed local has none, and in a leaf
+    /// one that is never assigned is its value.
     pub locals: Vec<Value>,
-    /// For each operand slot, its variable of each width, then the one for a traced type.
-    pub operands: Vec<[Value; 5]>,
-    /// In a debuggable machine, the variables of windows, by slot and width.
-    pub staging: BTreeMap<(u32, u8), Value>,
     /// For each instruction that is being compiled.
     pub labels: Vec<Option<Label>>,
     /// For each other instruction that they lead to.
@@ -114,6 +226,10 @@ pub struct Workspace {
     pub pending: Vec<Value>,
     pub outputs: Vec<Output>,
     pub window: Window,
+    pub callees: Vec<Inlinable<'a>>,
+    /// Whether the instruction at hand also makes a call, and a tail call.
+    pub makes_call: [bool; 2],
+    pub inlined_calls: Vec<InlinedCall<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -125,7 +241,12 @@ pub enum Output {
 
 pub struct JitSite<'a> {
     pub b: &'a mut Builder,
-    pub work: Workspace,
+    pub shared: &'a mut Shared,
+    pub work: Workspace<'a>,
+    /// These two are present if the function is inlined. Its frame then starts at the slot `offset`.
+    pub callers: Option<Callers<'a>>,
+    pub join: Option<&'a mut Join>,
+    pub offset: u32,
     pub options: &'a CodeOptions,
     pub mode: Mode<'a>,
     pub spec: &'static MachineSpec,
@@ -142,8 +263,6 @@ pub struct JitSite<'a> {
     pub first_memory_slot: u32,
     /// The operands beneath `pending`, each of which is in its own slot's variable.
     pub materialized: u32,
-    /// How many slots past the frame the arguments of awaited calls take.
-    pub overhang: u32,
 
     pub index: u32,
     pub instruction: &'a Instruction,
@@ -158,6 +277,11 @@ pub struct JitSite<'a> {
     pub exit: Option<Exit>,
     /// The number of the emitter's next branch, if the feedback has it.
     pub next_branch: Option<usize>,
+    /// What stands for the instruction's cache, and where the code goes on that has the next such.
+    pub content: Option<Content>,
+    pub miss: Option<Label>,
+    /// That of the call that follows.
+    pub call_info: Option<Value>,
     /// A temporary that this opcode has assigned to a local.
     pub alias: Option<(Value, Value)>,
 }

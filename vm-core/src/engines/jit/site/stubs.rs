@@ -1,16 +1,24 @@
 //! The code around an opcode that has no emitter: its operands go to the frame, its Rust body
 //! runs there, and the code goes where the body said.
 
-use super::state::JitSite;
+use super::state::{JitSite, Mode};
+use crate::engines::jit::feedback::watch_stub;
 use crate::engines::native::{NativeSite, width_of};
 use crate::engines::stub::Stub;
 use crate::runtime::StubExit;
 use crate::spec::{ImmediateKind, Properties};
-use vm_codegen::ir::Value;
+use vm_codegen::ir::{Call, CallKind, Value};
 use vm_codegen::primitive::{Condition, Width};
 
 impl JitSite<'_> {
     pub(super) fn call_stub(&mut self, stub: Stub) {
+        if !self.b.is_reachable() {
+            return;
+        } else if self.callers.is_some()
+            && self.op.can(Properties::RETURNS | Properties::TAIL_CALLS)
+        {
+            self.stay_apart();
+        }
         let awaits = self.op.can(Properties::AWAITS);
         self.b.mark_cold();
         self.publish(self.floor, awaits);
@@ -43,23 +51,36 @@ impl JitSite<'_> {
         );
         locals.retain(|index| self.work.locals[*index] != Value::NONE);
         for &index in locals.iter().chain(&env) {
-            self.store_slot(index as u32, self.work.locals[index]);
+            self.store_slot(self.offset + index as u32, self.work.locals[index]);
         }
-        let arguments = [
+        let mut arguments = vec![
             self.b.address(self.function),
             self.b.constant(Width::I64, self.index.into()),
         ];
-        self.call_rust(stub as usize, &arguments, true);
+        let mut function = stub as usize;
+        if let (Mode::Recording(..), Some(cache)) = (self.mode, self.cache_site()) {
+            arguments.extend([
+                self.b.constant(Width::I64, function as u64),
+                self.b.address(cache),
+            ]);
+            function = watch_stub as *const () as usize;
+        }
+        let call = Call {
+            kind: CallKind::Stub,
+            ..self.call_to(self.options.trampolines.leave)
+        };
+        self.call_through_trampoline(function, &arguments, call);
+        self.after_host(true);
         // Another call may have run over the spill slots.
         self.reload(self.floor, awaits);
-        if self.spec.debuggable && awaits {
+        if self.spec.debuggable && (awaits || self.callers.is_some()) {
             self.b.forget_slots();
         }
         for &index in locals
             .iter()
             .filter(|_| self.op.can(Properties::WRITES_LOCAL))
         {
-            let value = self.load_slot(index as u32, self.work.locals[index].width());
+            let value = self.load_slot(self.offset + index as u32, self.work.locals[index].width());
             self.write_local(index, value);
         }
         self.follow_stub();

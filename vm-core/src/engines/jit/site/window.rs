@@ -41,7 +41,7 @@ impl JitSite<'_> {
             return self.operand_variable(depth, untraced(width));
         }
         *self
-            .work
+            .shared
             .staging
             .entry((slot, width as u8))
             .or_insert_with(|| self.b.var(Storage::Slot(slot), width))
@@ -74,12 +74,18 @@ impl JitSite<'_> {
     }
 
     fn assign_entry(&mut self, index: usize, value: Value) {
+        if !self.b.is_reachable() {
+            return;
+        }
         let entry = &mut self.work.window.entries[index];
         self.b.set(entry.variable, value);
         entry.value = entry.variable;
     }
 
     pub(super) fn expose_window(&mut self) -> Value {
+        if !self.b.is_reachable() {
+            return self.frame;
+        }
         self.flush_window();
         // The host may read whole words.
         for index in 0..self.work.window.len() {

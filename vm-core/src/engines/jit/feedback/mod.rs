@@ -1,19 +1,29 @@
 //! What the recording code of a function or a loop has seen, and where speculative code can come back into it.
 
+mod caches;
+mod targets;
+
 use core::cell::{Cell, RefCell};
 use core::ops::Range;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
+use super::loops::Loops;
 use crate::program::Code;
+use crate::runtime::Function;
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, Properties, Role};
+pub use caches::{CacheSite, Content, watch_stub};
+pub use targets::{CallSite, Target, machine_can_inline, note_target};
 
 const BRANCHES_PER_CHUNK: usize = 128;
 
 /// How many instructions of a loop are searched for locals, and how many of those are watched.
 const LOOP_SAMPLE: usize = 256;
 const MOST_WATCHED_LOCALS: usize = 12;
+
+/// A loop with more instructions is not peeled.
+const MOST_PEELED: usize = 320;
 
 /// Whether a branch's condition has been false, and whether it has been true.
 pub type Ways = [Cell<bool>; 2];
@@ -30,14 +40,34 @@ pub struct Feedback {
     #[expect(clippy::vec_box, reason = "a chunk must stay where it is")]
     ways: RefCell<Vec<Box<[Ways; BRANCHES_PER_CHUNK]>>>,
     pub loops: BTreeMap<u32, LoopHead>,
+    pub calls: BTreeMap<u32, CallSite>,
+    pub caches: BTreeMap<u32, CacheSite>,
     instructions: Box<[Recorded]>,
+    /// The address of the recording code.
+    pub start: Cell<usize>,
+    /// How often speculative code has exited to that.
+    pub exits: Cell<u64>,
+    /// The functions that its newest speculative code has inlined. They may have been unloaded since.
+    pub callees: RefCell<Vec<*const Function>>,
+    /// What the compiler has found: it is no leaf; it can't be inlined; its code must take nothing but branches for granted.
+    pub needs_frame: Cell<bool>,
+    pub stays_apart: Cell<bool>,
+    pub is_cautious: Cell<bool>,
 }
 
+/// An offset is in the recording code, and 0 is nowhere.
 #[derive(Clone, Default)]
 pub struct Recorded {
-    /// Where the recording code starts the instruction, once its fuel is paid. 0 is nowhere.
-    pub side_entry: Cell<usize>,
+    /// Where it starts the instruction, once its fuel is paid.
+    pub side_entry: Cell<u32>,
+    /// Where the instruction's callee and its stub return to.
+    pub call_return: Cell<u32>,
+    pub stub_return: Cell<u32>,
     pub has_fallen_back: Cell<bool>,
+    /// Speculative code has come to its awaited call.
+    pub has_awaited: Cell<bool>,
+    /// The compiler has found that it can't exit in place of its call.
+    pub needs_call: Cell<bool>,
 }
 
 pub struct LoopHead {
@@ -46,6 +76,10 @@ pub struct LoopHead {
     /// In the newest code that has replaced that, or 0.
     pub replacement: Cell<usize>,
     pub locals: Box<[WatchedLocal]>,
+    /// One past its last instruction, if it is short and has no loop inside.
+    pub end: Option<u32>,
+    /// The compiler has found that it can't be peeled.
+    pub stays_whole: Cell<bool>,
 }
 
 /// An enum that a loop reads before it assigns it.
@@ -66,20 +100,37 @@ impl WatchedLocal {
 impl Feedback {
     pub fn new(
         spec: &MachineSpec,
-        code: &Code,
+        function: &Function,
         only_loop: Option<Range<u32>>,
         countdown: i32,
     ) -> Self {
+        let code = function.code();
         let range = only_loop
             .clone()
             .unwrap_or(0..code.instructions.len() as u32);
-        let heads = range
-            .clone()
-            .filter(|&index| code.instructions[index as usize].is_loop_head());
-        let head = |index| LoopHead {
-            entry: Cell::new(0),
-            replacement: Cell::new(0),
-            locals: watched_locals(spec, code, index),
+        let instructions = || {
+            range
+                .clone()
+                .map(|index| (index, &code.instructions[index as usize]))
+        };
+        let with =
+            |properties| instructions().filter(move |(_, it)| function.op(it).can(properties));
+        let heads = instructions().filter(|(_, it)| it.is_loop_head());
+        let heads: Vec<_> = heads.map(|(index, _)| index).collect();
+        let loops = (!heads.is_empty()).then(|| Loops::of(spec, code));
+        let head = |(position, &index): (usize, &u32)| {
+            let extent = loops.as_ref().map(|loops| loops.extent(index));
+            let next = heads.get(position + 1).map_or(range.end, |next| *next);
+            let head = LoopHead {
+                entry: Cell::new(0),
+                replacement: Cell::new(0),
+                locals: watched_locals(spec, code, index),
+                end: extent
+                    .filter(|it| it.end <= next && it.len() <= MOST_PEELED)
+                    .map(|it| it.end),
+                stays_whole: Cell::new(false),
+            };
+            (index, head)
         };
         Self {
             only_loop,
@@ -87,8 +138,35 @@ impl Feedback {
             first_branches: RefCell::default(),
             branches: Cell::new(0),
             ways: RefCell::default(),
-            loops: heads.map(|index| (index, head(index))).collect(),
+            loops: heads.iter().enumerate().map(head).collect(),
+            calls: with(Properties::CALLS | Properties::TAIL_CALLS)
+                .filter(|_| machine_can_inline(spec))
+                .map(|(index, _)| (index, CallSite::default()))
+                .collect(),
+            caches: with(Properties::HAS_CACHE)
+                .filter(|(_, it)| !function.op(it).can(Properties::QUICKENS))
+                .filter_map(|(index, it)| Some((index, CacheSite::new(function, it)?)))
+                .collect(),
             instructions: vec![Recorded::default(); range.len()].into(),
+            start: Cell::new(0),
+            exits: Cell::new(0),
+            callees: RefCell::default(),
+            needs_frame: Cell::new(false),
+            stays_apart: Cell::new(false),
+            is_cautious: Cell::new(false),
+        }
+    }
+
+    /// The address of an offset in the recording code.
+    pub fn address(&self, offset: u32) -> Option<usize> {
+        (offset != 0).then(|| self.start.get() + offset as usize)
+    }
+
+    /// Whether the instruction's row has needed more than its usual paths.
+    pub fn has_been_slow(&self, index: u32) -> bool {
+        match self.caches.get(&index) {
+            Some(cache) => cache.has_missed.get() || cache.is_varied.get(),
+            None => self.instruction(index).has_fallen_back.get(),
         }
     }
 
@@ -142,9 +220,11 @@ impl Feedback {
         let chunks = self.ways.borrow();
         let ways = chunks.iter().flat_map(|chunk| chunk.as_flattened());
         let locals = self.loops.values().flat_map(|head| &head.locals);
-        ways.chain(self.instructions.iter().map(|it| &it.has_fallen_back))
-            .filter(|flag| flag.get())
-            .count()
+        let flags =
+            (self.instructions.iter()).flat_map(|it| [&it.has_fallen_back, &it.has_awaited]);
+        ways.chain(flags).filter(|flag| flag.get()).count()
+            + self.calls.values().map(CallSite::seen).sum::<usize>()
+            + self.caches.values().map(CacheSite::seen).sum::<usize>()
             + locals
                 .map(|local| local.bits.get().count_ones() as usize)
                 .sum::<usize>()

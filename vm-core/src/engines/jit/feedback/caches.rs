@@ -1,0 +1,91 @@
+//! What the cache of an instruction has held. Each older content is still right, so speculative code takes them as constants.
+
+use core::cell::{Cell, RefCell};
+use core::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::Word;
+use crate::engines::stub::Stub;
+use crate::program::Instruction;
+use crate::runtime::{Context, Function, Status};
+use crate::spec::ImmediateKind;
+
+/// With more, the code reads the cache.
+const MOST_CONTENTS: usize = 4;
+
+pub type Content = SmallVec<[u64; 4]>;
+
+pub struct CacheSite {
+    cell: *const [Cell<u64>],
+    /// Oldest first. An empty cache is not among them.
+    pub contents: RefCell<Vec<Content>>,
+    /// It has had too many, or the row's paths are not fit for constants.
+    pub is_varied: Cell<bool>,
+    /// The row has taken its slow path for something else than filling the cache.
+    pub has_missed: Cell<bool>,
+}
+
+impl CacheSite {
+    /// For an instruction whose row has `Properties::HAS_CACHE`.
+    pub fn new(function: &Function, instruction: &Instruction) -> Option<Self> {
+        let mut immediates = function.op(instruction).immediates.iter().enumerate();
+        let cell = immediates.find_map(|(position, immediate)| match immediate.kind {
+            ImmediateKind::Cell { words } => Some(core::ptr::slice_from_raw_parts(
+                Word::from_bits(function.linked_immediate(instruction, position)),
+                words.into(),
+            )),
+            _ => None,
+        })?;
+        Some(Self {
+            cell,
+            contents: RefCell::default(),
+            is_varied: Cell::new(false),
+            has_missed: Cell::new(false),
+        })
+    }
+
+    pub fn addresses(&self) -> Range<u64> {
+        let start = self.cell.addr() as u64;
+        start..start + 8 * self.cell.len() as u64
+    }
+
+    /// Notes what the cache holds now, and gives that.
+    pub fn sample(&self) -> Content {
+        // SAFETY: a function's cells outlive its feedback.
+        let content: Content = unsafe { &*self.cell }.iter().map(Cell::get).collect();
+        let mut contents = self.contents.borrow_mut();
+        if content.iter().any(|&word| word != 0) && !contents.contains(&content) {
+            match contents.len() {
+                MOST_CONTENTS => self.is_varied.set(true),
+                _ => contents.push(content.clone()),
+            }
+        }
+        content
+    }
+
+    pub fn seen(&self) -> usize {
+        self.sample();
+        let flags = [&self.is_varied, &self.has_missed];
+        self.contents.borrow().len() + flags.iter().filter(|flag| flag.get()).count()
+    }
+}
+
+/// Runs a stub, and notes what that does to the cache.
+///
+/// # Safety
+///
+/// As for the stub, which is the third argument. The fourth is the instruction's `CacheSite`.
+pub unsafe extern "C" fn watch_stub(context: *mut Context) -> Status {
+    // SAFETY: the caller's promise. The function is not unloaded while its call is in progress.
+    unsafe {
+        let [_, _, stub, site, ..] = (*context).arguments;
+        let stub: Stub = core::mem::transmute(stub as usize);
+        let site = &*<*const CacheSite>::from_bits(site);
+        let (before, status) = (site.sample(), stub(context));
+        if site.sample() == before {
+            site.has_missed.set(true);
+        }
+        status
+    }
+}
