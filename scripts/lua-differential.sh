@@ -49,7 +49,20 @@ compare() {
     done
 }
 
+# The programs that get hot and then break an assumption, of which one process runs many.
+compare_assumptions() {
+    local setup flags
+    "$oracle/bin/lua" "$assumptions" "$first" "$programs" >expected
+    for setup in "--engine direct" "--engine jit" --speculate-after\ {1,4,20} "--speculate-after 8 --stress-exits"; do
+        echo "$setup"
+        read -ra flags <<<"$setup"
+        "$lua" "${flags[@]}" "$assumptions" "$first" "$programs" | diff expected -
+    done
+}
+
+assumptions=$PWD/examples/lua/tests/lua/assumptions/main.lua
 scratch=$(mktemp -d "$cache/lua-differential.XXXXXX")
 cd "$scratch"
 step "$programs random Lua programs" compare
+step "$programs that break assumptions" compare_assumptions
 rm -r "$scratch"

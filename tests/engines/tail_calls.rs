@@ -80,3 +80,26 @@ fn a_tail_call_through_a_table_checks_a_refined_type() {
         (assert_trap (invoke "open" (i32.const 3)) "undefined element")"#,
     );
 }
+
+#[test]
+fn arguments_are_read_before_they_overwrite_their_locals() {
+    const COUNT: i64 = 24;
+    let list = |each: fn(i64) -> String| (0..COUNT).map(each).collect::<String>();
+    let module = module_v3(&format!(
+        r#"(func $weigh (param {narrow}) (result i32) (i32.const 0) {weigh})
+        (func $turn (param {wide}) (result i32) (return_call $weigh {reversed}))
+        (func (export "run") (result i32) (call $turn {numbers}))"#,
+        narrow = list(|_| "i32 ".into()),
+        wide = list(|_| "i64 ".into()),
+        weigh = list(|n| format!("(i32.mul (local.get {n}) (i32.const {n})) i32.add ")),
+        reversed = list(|n| format!("(i32.wrap_i64 (local.get {}))", COUNT - 1 - n)),
+        numbers = list(|n| format!("(i64.const {n})")),
+    ));
+    let expected: i64 = (0..COUNT).map(|n| n * (COUNT - 1 - n)).sum();
+    on_every_engine(|config| {
+        let mut guest = Guest::new(&config, &module);
+        for _ in 0..3 {
+            assert_eq!(guest.call::<(), i32>("run", ()).unwrap(), expected as i32);
+        }
+    });
+}

@@ -98,6 +98,8 @@ impl UnitData {
         }
         if self.translate.is_none() {
             self.verify_all()?;
+            // A front end may keep thousands of small units.
+            self.shortcuts = Default::default();
         }
         Ok(())
     }

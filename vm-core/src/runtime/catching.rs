@@ -73,14 +73,17 @@ impl Context {
     ) -> Option<Running<'a>> {
         // SAFETY: the caller's promise. No guest code runs in a destructor.
         unsafe {
-            let Some(Request::Throw {
-                value,
-                is_rethrow: false,
-            }) = (*context).request
-            else {
+            let Some(Request::Throw { value, is_rethrow }) = (*context).request else {
                 return None;
             };
-            if (*context).surplus != 0 || (*context).generated.on_throw.is_some() {
+            let needs_driver = match is_rethrow {
+                true => (*(*context).fiber)
+                    .rare
+                    .as_ref()
+                    .is_some_and(|it| !it.cleanups.is_empty()),
+                false => (*context).generated.on_throw.is_some(),
+            };
+            if (*context).surplus != 0 || needs_driver {
                 return None;
             }
             let (spec, records, mut owns) = ((*context).spec(), ((*context).frame, bottom), false);

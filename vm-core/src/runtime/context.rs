@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use core::any::Any;
 use core::ops::Range;
 use core::ptr;
-use core::sync::atomic::AtomicBool;
+use core::sync::atomic::AtomicU32;
 
 use super::config::Config;
 use super::counts::{Counters, ExecutionCounts};
@@ -244,7 +244,8 @@ pub struct Context {
     pub after_deferred: *const (),
     /// What is left, when `metered`.
     pub fuel: i64,
-    pub interrupt: *const AtomicBool,
+    /// Not zero once the guest is to be interrupted. It is a word, which machine code can test in place.
+    pub interrupt: *const AtomicU32,
     /// The machine's `Host`.
     pub host: *mut (),
     pub arguments: [u64; MAX_HOST_ARGUMENTS],
@@ -347,7 +348,7 @@ impl Context {
         config: &Config,
         operations: Operations,
     ) -> Box<Self> {
-        static NEVER_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+        static NEVER_INTERRUPTED: AtomicU32 = AtomicU32::new(0);
         let wants_guards =
             config.guard_pages && operations.compiler.is_some() && generated.spec.uses_memory;
         let fibers = Fibers::new();

@@ -116,7 +116,7 @@ fn leave(context: &mut Context, stacks: Box<Stacks>) {
         if calls.interrupted
             && let Some(handle) = &context.interrupt_handle
         {
-            handle.0.store(false, Ordering::Relaxed);
+            handle.0.store(0, Ordering::Relaxed);
         }
     }
 }

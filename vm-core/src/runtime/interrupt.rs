@@ -1,7 +1,7 @@
 //! Stopping a guest from another thread.
 
 use alloc::sync::Arc;
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::{AtomicU32, Ordering};
 
 /// Stops a Vm's guest from any thread.
 ///
@@ -21,13 +21,13 @@ use core::sync::atomic::{AtomicBool, Ordering};
 /// # }
 /// ```
 #[derive(Clone, Debug)]
-pub struct InterruptHandle(pub(super) Arc<AtomicBool>);
+pub struct InterruptHandle(pub(super) Arc<AtomicU32>);
 
 impl InterruptHandle {
     /// Makes the guest trap with [`Trap::Interrupted`](crate::Trap::Interrupted) at its next call
     /// or loop iteration. If it is not running, its next call traps. Calls after that one run as
     /// usual.
     pub fn interrupt(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.store(1, Ordering::Relaxed);
     }
 }

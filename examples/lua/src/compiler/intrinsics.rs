@@ -94,6 +94,7 @@ impl<'a> Emitter<'a> {
                     .try_for_each(|&argument| self.value(argument))?;
                 let code = self.next();
                 match name {
+                    b"raise" => code.raise(),
                     b"protect" => code.protect(),
                     b"unprotect" => code.unprotect().nil(),
                     b"mark" => code.mark(),

@@ -278,6 +278,11 @@ impl Heap {
             .map(|resource| resource.size())
             .sum::<usize>();
         self.young_resource_bytes = 0;
+        if is_major {
+            let resources = self.resources.all.iter();
+            let code = resources.filter(|resource| matches!(resource, Resource::Prototype(_)));
+            self.pace.code = code.map(|resource| resource.size()).sum();
+        }
         self.pace
             .note_collection(is_major, allocated, self.old_bytes(), root_bytes);
         if is_major {

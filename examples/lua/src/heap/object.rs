@@ -69,6 +69,8 @@ pub struct Prototype {
     pub children: Vec<Gc<Prototype>>,
     /// What its code takes outside the heap.
     pub bytes: usize,
+    /// The window and the number of arguments of the last call that had them in the open list, and its entry.
+    pub last_listed: Option<((u16, u32), vm_core::Entry)>,
 }
 
 pub const SUSPENDED: u8 = 0;
@@ -287,6 +289,7 @@ impl Heap {
             .map_or(0, |(chunk, function)| chunk.share_of(*function));
         let prototype = Prototype {
             entries: [0; ENTRIES],
+            last_listed: None,
             is_native: native.is_some(),
             is_marked: false,
             is_watched: false,

@@ -11,6 +11,8 @@ pub struct Pace {
     pub stress: Option<u32>,
     /// A collection has found objects whose finalizers or destructors are yet to run.
     pub has_finalizers: bool,
+    /// The part of `live` that is code. It costs a collection little, so it makes little room for garbage.
+    pub(super) code: usize,
     is_due: bool,
     needs_major: bool,
     allocations: u32,
@@ -31,6 +33,7 @@ impl Pace {
             pause: 200,
             stress: None,
             has_finalizers: false,
+            code: 0,
             is_due: false,
             needs_major: false,
             allocations: 0,
@@ -79,9 +82,14 @@ impl Pace {
         self.credit >= self.live
     }
 
+    /// What a major collection of so many old bytes costs.
+    fn to_mark(&self, old: usize) -> usize {
+        old.saturating_sub(self.code / 8 * 7)
+    }
+
     pub(super) fn wants_major(&self, old: usize) -> bool {
         // The nursery takes the last part of the pause.
-        let growth = (self.live / 100)
+        let growth = (self.to_mark(self.live) / 100)
             .saturating_mul(self.pause.clamp(140, 1000) as usize - 125)
             .max(2 * SMALLEST_NURSERY);
         let growth = growth.min(self.limit.saturating_sub(self.live) / 2);
@@ -105,7 +113,9 @@ impl Pace {
         if is_major {
             (self.live, self.allocated, self.credit, self.minors_in_a_row) = (old, 0, 0, 0);
         }
-        let wanted = SMALLEST_NURSERY.max(old / 4).max(roots.min(old));
+        let wanted = SMALLEST_NURSERY
+            .max(self.to_mark(old) / 4)
+            .max(roots.min(old));
         self.nursery = wanted.min((self.limit.saturating_sub(old) / 4).max(16 << 10));
     }
 

@@ -51,6 +51,9 @@ pub struct Cache {
     /// The slot that the key gets when it is added to that, and the shape then.
     pub slot: u32,
     pub next_shape: *mut Shape,
+    /// For a method, the layouts of the next two tables on the way to it, which lack it too, or 0.
+    pub parent: u32,
+    pub grandparent: u32,
 }
 
 /// Where a new key comes from. Keys that are data would use up the shared shapes.

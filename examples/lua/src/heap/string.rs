@@ -60,8 +60,9 @@ impl Gc<Str> {
 #[derive(Default)]
 pub struct Interner {
     hasher: DefaultHashBuilder,
-    all: HashTable<Gc<Str>>,
-    young: Vec<Gc<Str>>,
+    /// Most young ones die, so their table is emptied at once.
+    old: HashTable<Gc<Str>>,
+    young: HashTable<Gc<Str>>,
     long_literals: HashTable<Gc<Str>>,
 }
 
@@ -94,17 +95,19 @@ impl Interner {
         self.long_literals
             .retain(|text| unsafe { blocks::is_marked(text.raw(), text.size()) });
         if is_major {
-            self.all.retain(|text| is_live(*text));
-            self.young.clear();
-            if self.all.len() < self.all.capacity() / 16 && self.all.capacity() > 1 << 18 {
-                self.all
-                    .shrink_to(self.all.len() * 2, |text| widen(text.hash));
+            self.old.retain(|text| is_live(*text));
+            if self.old.len() < self.old.capacity() / 16 && self.old.capacity() > 1 << 18 {
+                self.old
+                    .shrink_to(self.old.len() * 2, |text| widen(text.hash));
             }
         }
-        for dead in self.young.drain(..).filter(|&text| !is_live(text)) {
-            if let Ok(entry) = self.all.find_entry(widen(dead.hash), |&text| text == dead) {
-                entry.remove();
-            }
+        let count = self.young.len();
+        for text in self.young.drain().filter(|&text| is_live(text)) {
+            self.old
+                .insert_unique(widen(text.hash), text, |text| widen(text.hash));
+        }
+        if count < self.young.capacity() / 16 {
+            self.young = HashTable::with_capacity(count);
         }
     }
 }
@@ -122,17 +125,18 @@ impl Heap {
         let mut hasher = self.interner.hasher.build_hasher();
         hasher.write(bytes);
         let hash = hasher.finish() as u32;
-        if let Some(&text) = self.interner.all.find(widen(hash), |text| {
-            text.hash == hash && are_equal(text.bytes(), bytes)
-        }) {
+        let is_it = |text: &Gc<Str>| text.hash == hash && are_equal(text.bytes(), bytes);
+        let Interner { old, young, .. } = &self.interner;
+        if let Some(&text) = old
+            .find(widen(hash), is_it)
+            .or_else(|| young.find(widen(hash), is_it))
+        {
             return Ok(text);
         }
         let mut text = self.long_string(bytes.len(), [bytes])?;
         text.hash = hash;
-        self.interner
-            .all
-            .insert_unique(widen(hash), text, |text| widen(text.hash));
-        self.interner.young.push(text);
+        let young = &mut self.interner.young;
+        young.insert_unique(widen(hash), text, |text| widen(text.hash));
         Ok(text)
     }
 

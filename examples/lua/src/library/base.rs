@@ -15,7 +15,7 @@ static NEXT_ITEM: Native = Native::new("?", next_item).known_as(Builtin::NextIte
 
 static FUNCTIONS: &[Native] = &[
     Native::new("assert", assert).known_as(Builtin::Assert),
-    Native::new("error", error),
+    Native::new("error", error).with_script(0, "(problem, level) raise(rust(problem, level)) end"),
     Native::new("getmetatable", getmetatable).known_as(Builtin::GetMetatable),
     Native::new("ipairs", ipairs).known_as(Builtin::Ipairs),
     Native::new("pairs", pairs)
@@ -88,10 +88,15 @@ pub fn open(state: &mut State, globals: Gc<Table>) -> Result<()> {
     set_text(state, globals, "_VERSION", "Lua 5.4")
 }
 
-fn raise(call: &mut Call, problem: Value, level: i64) -> vm_core::Error {
+/// A string gets the position of the call at `level`.
+fn positioned(call: &mut Call, problem: Value, level: i64) -> Result<Value> {
     match problem.as_string() {
-        Some(message) if level > 0 => fail::at_level(call.cx, level as usize, message.bytes()),
-        _ => call.cx.throw(problem),
+        Some(message) if level > 0 => text::build(call.cx, |cx, out| {
+            fail::write_position(cx, level as usize, out);
+            out.extend_from_slice(message.bytes());
+            Ok(())
+        }),
+        _ => Ok(problem),
     }
 }
 
@@ -99,14 +104,14 @@ fn assert(call: &mut Call) -> Result<Reply> {
     let holds = call.any(1)?.is_truthy();
     match *call.args {
         _ if holds => call.give_all(call.args),
-        [_, problem, ..] => Err(raise(call, problem, 1)),
+        [_, problem, ..] => positioned(call, problem, 1).and_then(|it| Err(call.cx.throw(it))),
         _ => Err(call.error("assertion failed!")),
     }
 }
 
 fn error(call: &mut Call) -> Result<Reply> {
     let level = call.int_or(2, 1)?;
-    Err(raise(call, call.arg(1), level))
+    positioned(call, call.arg(1), level).and_then(|problem| call.give(problem))
 }
 
 /// After a failure it also raises what the handler had to put off.

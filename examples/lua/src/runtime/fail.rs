@@ -12,11 +12,15 @@ use crate::heap::value::Value;
 #[cold]
 pub fn at_level(cx: &mut Cx, level: usize, message: impl AsRef<[u8]>) -> Error {
     let mut text = Vec::with_capacity(128);
-    if let Some(frame) = frames::at_level(cx, cx.host().running(), level) {
-        frame.write_position(level == 0, &mut text);
-    }
+    write_position(cx, level, &mut text);
     text.extend_from_slice(message.as_ref());
     plain(cx, text)
+}
+
+pub fn write_position(cx: &mut Cx, level: usize, out: &mut Vec<u8>) {
+    if let Some(frame) = frames::at_level(cx, cx.host().running(), level) {
+        frame.write_position(level == 0, out);
+    }
 }
 
 /// An error of the running instruction.

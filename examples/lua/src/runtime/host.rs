@@ -244,6 +244,7 @@ impl Host for State {
                 lacking: before.id,
                 slot: after.count,
                 next_shape: after.raw(),
+                ..*cache
             };
         }
         Ok(())

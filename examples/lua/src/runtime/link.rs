@@ -28,6 +28,11 @@ pub fn link(cx: &mut Cx, args: &mut [Value], is_open: bool) -> Result<Entry> {
         .filter(|_| !is_open && window <= MAX_COUNTED)
     {
         return in_window(cx, function, window);
+    } else if !is_open && let Some(Value::Function(method)) = state.metamethod(args[0], Event::Call)
+    {
+        state.results.set(args);
+        args[0] = Value::Function(method);
+        return listed(cx, Gc::new(method), window);
     } else if is_open {
         state.results.starting_with(args[window]);
         state.results.prepend(&args[1..window]);
@@ -69,7 +74,13 @@ pub fn in_window(cx: &mut Cx, function: Gc<Closure>, argc: usize) -> Result<Entr
 pub fn listed(cx: &mut Cx, function: Gc<Closure>, window: usize) -> Result<Entry> {
     let count = cx.host().results.count;
     cx.charge_fuel((count / 4).into())?;
-    version(cx, function.prototype(), window, Some(count as usize))
+    let (mut prototype, shape) = (function.prototype(), (window as u16, count));
+    if let Some((_, entry)) = prototype.last_listed.filter(|last| last.0 == shape) {
+        return Ok(entry);
+    }
+    let entry = version(cx, prototype, window, Some(count as usize))?;
+    prototype.last_listed = Some((shape, entry));
+    Ok(entry)
 }
 
 fn version(

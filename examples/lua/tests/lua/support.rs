@@ -41,9 +41,15 @@ pub fn setups() -> Vec<String> {
 /// What a script that must succeed prints.
 #[track_caller]
 pub fn output_of(script: &Path, flags: &str) -> String {
+    output_with(script, flags, &[])
+}
+
+#[track_caller]
+pub fn output_with(script: &Path, flags: &str, arguments: &[&str]) -> String {
     let output = command()
         .args(flags.split(' '))
         .arg(script)
+        .args(arguments)
         .output()
         .unwrap();
     let complaint = String::from_utf8_lossy(&output.stderr);

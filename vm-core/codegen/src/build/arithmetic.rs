@@ -115,6 +115,7 @@ impl Builder {
                     .bits(inst.args[1])
                     .is_some_and(|m| m & stored == stored),
                 Op::Convert(Conversion::Wrap) => true,
+                Op::Convert(Conversion::Bitcast) => self.numbers_values && access == Access::I64,
                 Op::Unary(Unary::Extend8) => access.bytes() == 1,
                 Op::Unary(Unary::Extend16) => access.bytes() <= 2,
                 _ => false,
@@ -206,7 +207,7 @@ impl Builder {
             None => self.compute(
                 Op::Compare(test.condition),
                 Width::I32,
-                &[test.a, test.b],
+                &[self.uncopied(test.a), self.uncopied(test.b)],
                 0,
             ),
         }

@@ -147,9 +147,13 @@ impl Builder {
     pub fn assume(&mut self, boolean: Value) {
         if boolean.is_variable() && self.reachable {
             let test = self.test(boolean);
-            let known = self.known_with(test);
-            self.start_scope(known);
+            self.assume_test(test);
         }
+    }
+
+    pub(super) fn assume_test(&mut self, test: Test) {
+        let known = self.known_with(test);
+        self.start_scope(known);
     }
 
     /// `value & mask`, which is computed only if no earlier result is at hand.

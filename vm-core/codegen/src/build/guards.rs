@@ -1,10 +1,14 @@
 //! Guards, which leave speculative code, and the entries of the code that they leave to.
 
+use super::arithmetic::Test;
 use super::facts::Known;
 use super::flow::LabelKind;
 use super::{Builder, Place};
-use crate::ir::{Inst, InstFlags, Label, Op, Value};
+use crate::ir::{Inst, InstFlags, Label, NOWHERE, Op, Value};
 use crate::primitive::{Access, Binary, Condition, Conversion, Width};
+
+/// How many instructions a guard can move back past.
+const STRENGTHENING_REACH: usize = 48;
 
 impl Builder {
     /// Starts the part of an opcode that can be run again elsewhere, until it changes something.
@@ -42,13 +46,78 @@ impl Builder {
 
     /// Goes to `exit` unless `boolean` is `expected`.
     pub fn guard(&mut self, boolean: Value, expected: bool, exit: Label) {
-        if self.reachable && boolean.is_variable() {
-            let test = self.test(boolean).holding(expected);
-            if let (Condition::Eq, Some(usual)) = (test.condition, self.bits(test.b)) {
-                self.drop_weaker_guards(test.a, usual, exit);
+        if !self.reachable || !boolean.is_variable() {
+            return self.branch_expecting(boolean, !expected, exit, Some(false));
+        }
+        let test = self.test(boolean).holding(expected);
+        if let (Condition::Eq, Some(usual)) = (test.condition, self.bits(test.b)) {
+            self.drop_weaker_guards(test.a, usual, exit);
+            if self.strengthen_guard(test) {
+                return self.assume_test(test);
             }
         }
         self.branch_expecting(boolean, !expected, exit, Some(false));
+        self.sink_bitcasts();
+    }
+
+    /// Has an earlier guard that only rules out one constant do the work of `test`, if nothing but other guards
+    /// branches in between. That exits a little sooner.
+    fn strengthen_guard(&mut self, test: Test) -> bool {
+        let start = self.graph.insts.len().saturating_sub(STRENGTHENING_REACH);
+        for inst in self.graph.insts[start.max(self.horizon as usize)..]
+            .iter_mut()
+            .rev()
+        {
+            let is_guard = || self.labels[inst.label().index()].kind == LabelKind::Exit;
+            match inst.op {
+                _ if inst.flags.contains(InstFlags::COLD) && inst.op != Op::Label => {}
+                Op::Branch(Condition::Eq)
+                    if is_guard()
+                        && inst.args[0] == test.a
+                        && self.graph.vars[test.a.index()].definition != NOWHERE
+                        && !inst.args[1].is_variable()
+                        && self.graph.constants[inst.args[1].index()]
+                            != self.graph.constants[test.b.index()] =>
+                {
+                    (inst.op, inst.args[1]) = (Op::Branch(Condition::Ne), test.b);
+                    return true;
+                }
+                Op::Branch(_) | Op::Label if is_guard() => {}
+                Op::Branch(_) | Op::Label | Op::Jump | Op::JumpTable | Op::Call => return false,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// A pattern takes its payloads before it has tested the tags. After the guard, a payload that only the exit
+    /// has other use for can become a float where it is.
+    fn sink_bitcasts(&mut self) {
+        let Some(mut guard) = self.graph.insts.len().checked_sub(1) else {
+            return;
+        };
+        let branch = self.graph.insts[guard];
+        let is_skipped = |inst: &Inst| matches!(inst.op, Op::Compare(_) | Op::Nop);
+        for position in (self.opcode_start as usize..guard).rev() {
+            let inst = self.graph.insts[position];
+            let is_read = |other: &Inst| other.args.contains(&inst.dst);
+            if is_skipped(&inst) {
+                continue;
+            } else if !matches!(
+                (inst.op, branch.op),
+                (Op::Convert(Conversion::Bitcast), Op::Branch(_))
+            ) || self.graph.insts[position..=guard].iter().any(is_read)
+            {
+                return;
+            }
+            self.graph.insts[position..=guard].rotate_left(1);
+            for (moved, inst) in (position as u32..).zip(&self.graph.insts[position..=guard]) {
+                if inst.dst.is_variable() {
+                    self.graph.vars[inst.dst.index()].definition = moved;
+                }
+            }
+            guard -= 1;
+        }
     }
 
     /// A `match` rules out one tag after another until it meets the usual one, whose guard does it all.

@@ -50,6 +50,7 @@ pub struct Place {
 }
 
 impl Place {
+    #[inline]
     pub fn at(base: Value, offset: i32) -> Self {
         Self {
             base,
@@ -61,6 +62,7 @@ impl Place {
         }
     }
 
+    #[inline]
     pub fn within(self, region: Region) -> Self {
         Self { region, ..self }
     }
@@ -221,7 +223,7 @@ impl Builder {
             self.memory.contents.extend(content);
         }
         self.mark_changed();
-        let value = self.without_narrowing(access, value);
+        let value = self.without_narrowing(access, self.uncopied(value));
         let op = Op::Store {
             access,
             shift: to.shift,

@@ -51,6 +51,7 @@ pub struct Builder {
     cold: bool,
     /// Where the code starts that runs only if the current position is reached.
     run_start: u32,
+    opcode_start: u32,
     /// No temporary from before this position may be used again.
     horizon: u32,
     /// The position of the last source label.
@@ -96,7 +97,7 @@ impl Builder {
         self.merged.clear();
         (self.source, self.learns) = (source, learns);
         (self.cold, self.has_left, self.open_labels) = (false, false, 0);
-        self.run_start = self.position();
+        (self.run_start, self.opcode_start) = (self.position(), self.position());
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use super::Builder;
 use super::arithmetic::Test;
 use super::scopes::Scope;
-use crate::ir::{Op, Storage, Value};
+use crate::ir::{Inst, Op, Storage, Value};
 use crate::primitive::{Condition, Conversion, Width};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,6 +64,7 @@ impl Numbering {
 
 impl Builder {
     /// The number of `value`, if anything can be known of it.
+    #[inline]
     pub(super) fn known_number(&self, value: Value) -> Option<Number> {
         if !value.is_variable() {
             return Some(Number::Constant(self.bits(value).unwrap_or(0)));
@@ -80,6 +81,7 @@ impl Builder {
         }
     }
 
+    #[inline]
     pub(super) fn number(&mut self, value: Value) -> Number {
         self.known_number(value).unwrap_or_else(|| {
             self.numbering.contents += 1;
@@ -132,6 +134,26 @@ impl Builder {
         is_at_hand.then(|| self.snapshot(earlier.value))
     }
 
+    /// The variable that `value` is a copy of, if that still holds it, and otherwise `value`.
+    #[inline]
+    pub(super) fn uncopied(&self, value: Value) -> Value {
+        let copy = self
+            .numbers_values
+            .then(|| self.reusable_definition(value))
+            .flatten();
+        match copy.filter(|copy| copy.op == Op::Move) {
+            Some(Inst {
+                args: [source, ..], ..
+            }) if self
+                .known_number(source)
+                .is_some_and(|it| Some(it) == self.known_number(value)) =>
+            {
+                source
+            }
+            _ => value,
+        }
+    }
+
     /// As `compute`, for an operation with no effect, whose earlier result will do.
     #[inline]
     pub(super) fn compute_once(&mut self, op: Op, width: Width, args: [Value; 2]) -> Value {
@@ -153,7 +175,7 @@ impl Builder {
         if let Some(value) = earlier.and_then(|earlier| self.reuse(&earlier)) {
             return value;
         }
-        let result = self.compute(op, width, &args, 0);
+        let result = self.compute(op, width, &args.map(|arg| self.uncopied(arg)), 0);
         earlier.inspect(|earlier| self.give_number(result, earlier.number));
         let computed = self.earlier(result);
         self.numbering.results.insert(expression, computed);

@@ -326,5 +326,5 @@ pub fn charge(fuel: &mut i64, amount: u32) -> bool {
 #[inline(always)]
 pub unsafe fn is_interrupted(context: *mut Context) -> bool {
     // SAFETY: an interruptible context owns its flag.
-    unsafe { (*(*context).interrupt).load(core::sync::atomic::Ordering::Relaxed) }
+    unsafe { (*(*context).interrupt).load(core::sync::atomic::Ordering::Relaxed) != 0 }
 }

@@ -57,7 +57,7 @@ impl Driver<'_> {
         let code = call.function().code();
         if context.interruptible
             && code.polls_at(call.index)
-            && unsafe { &*context.interrupt }.load(Ordering::Relaxed)
+            && unsafe { &*context.interrupt }.load(Ordering::Relaxed) != 0
         {
             return Some(Fault::INTERRUPTED);
         } else if context.metered && call.instruction().starts_block() {

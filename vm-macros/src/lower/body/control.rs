@@ -22,6 +22,26 @@ pub(super) fn join(kind: Kind, tests: impl IntoIterator<Item = Expr>) -> Option<
     }
 }
 
+/// One test for several patterns of an enum, if they are just its first few variants.
+fn tag_range(tests: &[Expr]) -> Option<Expr> {
+    let tag_of = |test: &Expr| match (&test.kind, &test.args[..]) {
+        (Kind::Compare(Compare::Eq), [slot, tag]) => match (&slot.kind, &tag.kind) {
+            (Kind::Field(0), Kind::Integer(tag)) => Some(*tag),
+            _ => None,
+        },
+        _ => None,
+    };
+    let mut tags: Vec<_> = tests.iter().map(tag_of).collect::<Option<_>>()?;
+    tags.sort_unstable();
+    let count = tags.len() as i128;
+    let test = || {
+        tests[0].args[0]
+            .clone()
+            .compare(Compare::Lt, Expr::integer(count, Ty::U64))
+    };
+    tags.into_iter().eq(0..count).then(test)
+}
+
 impl Lowerer<'_, '_, '_> {
     pub(super) fn scoped<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope.len();
@@ -197,7 +217,11 @@ impl Lowerer<'_, '_, '_> {
                 if self.scope.len() > bound {
                     self.unsupported(pattern);
                 }
-                join(Kind::Or, tests)
+                // Speculative code gains by telling two payloads apart.
+                let are_alike =
+                    tests.len() > 2 || cases.cases.iter().all(|case| matches!(case, Pat::Path(_)));
+                let range = (are_alike && matches!(ty, Ty::Enum(_))).then(|| tag_range(&tests));
+                range.flatten().or_else(|| join(Kind::Or, tests))
             }
             (Pat::Tuple(tuple), Ty::Tuple(types)) if tuple.elems.len() == types.len() => {
                 let parts = tuple.elems.iter().zip(types).enumerate();

@@ -47,6 +47,7 @@ impl<'a> Matcher<'a> {
             items,
             first,
             is_anchored,
+            leading_run,
             ..
         } = self.pattern;
         while start <= self.text.len() {
@@ -59,7 +60,12 @@ impl<'a> Matcher<'a> {
             match self.rest(items, start, 0)? {
                 Some(end) if Some(end) != last_end => return Ok(Some(start..end)),
                 _ if *is_anchored => break,
-                _ => start += 1,
+                Some(_) => start += 1,
+                None => {
+                    start += leading_run
+                        .map_or(0, |set| set.span(&self.text[start..]))
+                        .max(1)
+                }
             }
         }
         Ok(None)
@@ -110,7 +116,7 @@ impl<'a> Matcher<'a> {
                     }
                 }
                 Item::Longest(ref set, least) | Item::Run(ref set, least) => {
-                    let count = text[at..].iter().take_while(|&&byte| set.has(byte)).count();
+                    let count = set.span(&text[at..]);
                     self.steps -= count as i64;
                     if count < least.into() {
                         return Ok(None);

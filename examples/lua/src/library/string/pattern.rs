@@ -58,6 +58,8 @@ pub struct Pattern {
     pub is_anchored: bool,
     /// The bytes that a match can start with, if it must have one.
     pub first: Option<Set>,
+    /// The run that it starts with, if a match that fails there would fail anywhere within that.
+    pub leading_run: Option<Set>,
 }
 
 const CLASSES: [(u8, Set); 11] = [
@@ -94,6 +96,15 @@ impl Set {
     #[inline(always)]
     pub fn has(&self, byte: u8) -> bool {
         self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
+    }
+
+    /// How many of the first bytes it has.
+    #[inline(always)]
+    pub fn span(&self, bytes: &[u8]) -> usize {
+        match self.0 {
+            [u64::MAX, u64::MAX, u64::MAX, u64::MAX] => bytes.len(),
+            _ => bytes.iter().take_while(|&&byte| self.has(byte)).count(),
+        }
     }
 
     fn with(self, other: Self) -> Self {
@@ -163,6 +174,7 @@ impl Pattern {
             captures: Vec::new(),
             is_anchored,
             first: None,
+            leading_run: None,
         };
         while !text.is_empty() && !matches!(pattern.items.last(), Some(Item::Mistake(_))) {
             let item = pattern.item(&mut text).unwrap_or_else(Item::Mistake);
@@ -189,7 +201,23 @@ impl Pattern {
                 _ => (None, false),
             };
         }
-        Self { first, ..pattern }
+        let repeats = pattern
+            .items
+            .iter()
+            .any(|item| matches!(item, Item::Repeat(_)));
+        let leading_run = match pattern
+            .items
+            .iter()
+            .find(|item| !matches!(item, Item::Open(_)))
+        {
+            Some(&(Item::Run(set, _) | Item::Longest(set, _))) if !repeats => Some(set),
+            _ => None,
+        };
+        Self {
+            first,
+            leading_run,
+            ..pattern
+        }
     }
 
     fn item(&mut self, text: &mut &[u8]) -> Result<Item, Mistake> {

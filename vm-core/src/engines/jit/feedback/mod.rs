@@ -64,7 +64,8 @@ pub struct Recorded {
     pub call_return: Cell<u32>,
     pub stub_return: Cell<u32>,
     pub has_fallen_back: Cell<bool>,
-    /// Speculative code has come to its awaited call.
+    /// Past a cold path, speculative code has come to a call to the host, and to its awaited call.
+    pub has_called_host: Cell<bool>,
     pub has_awaited: Cell<bool>,
     /// The compiler has found that it can't exit in place of its call.
     pub needs_call: Cell<bool>,
@@ -220,8 +221,8 @@ impl Feedback {
         let chunks = self.ways.borrow();
         let ways = chunks.iter().flat_map(|chunk| chunk.as_flattened());
         let locals = self.loops.values().flat_map(|head| &head.locals);
-        let flags =
-            (self.instructions.iter()).flat_map(|it| [&it.has_fallen_back, &it.has_awaited]);
+        let flags = (self.instructions.iter())
+            .flat_map(|it| [&it.has_fallen_back, &it.has_called_host, &it.has_awaited]);
         ways.chain(flags).filter(|flag| flag.get()).count()
             + self.calls.values().map(CallSite::seen).sum::<usize>()
             + self.caches.values().map(CacheSite::seen).sum::<usize>()

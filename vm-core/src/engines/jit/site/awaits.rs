@@ -2,7 +2,7 @@
 //! makes a plain one, with the callee's frame past its own as on every engine, and other code leaves it to the driver.
 
 use vm_codegen::ir::{Call, CallKind, Value};
-use vm_codegen::primitive::{Access, Condition, Width};
+use vm_codegen::primitive::{Condition, Width};
 
 use vm_spec::MOST_AWAITED_SLOTS;
 
@@ -146,7 +146,7 @@ impl JitSite<'_> {
         };
         for (slot, &value) in (first..).zip(values) {
             let word = self.b.widened(value);
-            self.b.store(Access::I64, self.place(slot), word);
+            self.store_slot(slot, word);
         }
         let env = self.callee_env(env).unwrap_or(callee);
         let (address, count) = (

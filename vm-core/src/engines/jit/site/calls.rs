@@ -368,11 +368,7 @@ impl JitSite<'_> {
         }
         self.release_frame();
         for (slot, _) in (0..).zip(&registers).filter(|(_, reg)| reg.is_none()) {
-            self.b.store(
-                values[slot as usize].width().access(),
-                self.place(slot),
-                values[slot as usize],
-            );
+            self.store_slot(slot, values[slot as usize]);
         }
         let registers = registers
             .into_iter()

@@ -64,7 +64,7 @@ impl JitSite<'_> {
         // SAFETY: the context is live, and its flag never moves.
         let flag = self.b.address(unsafe { (*self.options.context).interrupt });
         self.b
-            .load(Access::U8, Place::at(flag, 0).within(INTERRUPT_FLAG))
+            .load(Access::I32, Place::at(flag, 0).within(INTERRUPT_FLAG))
     }
 
     pub(super) fn start_block(&mut self) {

@@ -110,6 +110,7 @@ impl<'a> JitSite<'a> {
             end: None,
             fallback: None,
             has_stub: false,
+            is_past_cold_path: false,
             exit: None,
             next_branch: None,
             content: None,
@@ -283,6 +284,7 @@ impl<'a> JitSite<'a> {
             Mode::Recording(feedback, _) => Some(feedback.begin_branches(self.index, opcode)),
             Mode::Speculative(feedback) => feedback.first_branch(self.index, opcode),
         };
+        self.is_past_cold_path = false;
         self.has_stub = matches!(self.options.ops[usize::from(opcode)], NativeOp::Partly(..));
         match self.options.ops[usize::from(opcode)] {
             NativeOp::Lowered(emit) => emit(self),

@@ -149,6 +149,7 @@ impl NativeSite for JitSite<'_> {
         arguments
             .iter()
             .for_each(|&argument| self.keep_content(argument, 0));
+        self.exit_unless_host_is_needed();
         let moves_roots =
             effects.contains(Effects::COLLECTS) && self.spec.value_types.iter().any(|ty| ty.moves);
         // The function can't change a local of the frame that calls it, but may change any other's.
@@ -279,6 +280,7 @@ impl NativeSite for JitSite<'_> {
                 {
                     self.exit_unless_slow();
                 }
+                self.is_past_cold_path |= self.b.is_reachable();
             }
             _ => {}
         }
@@ -289,6 +291,7 @@ impl NativeSite for JitSite<'_> {
         if !self.awaits_natively(self.op.properties) || self.miss.is_some() {
             self.fall_back();
         }
+        self.exit_unless_host_is_needed();
     }
 
     fn load_in(&mut self, region: Region, access: Access, base: Value, offset: i32) -> Value {

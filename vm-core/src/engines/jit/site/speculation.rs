@@ -117,6 +117,18 @@ impl JitSite<'_> {
         }
     }
 
+    /// A call to the host spoils what is known on the paths that join it, so one past a cold path waits until it is needed.
+    pub(super) fn exit_unless_host_is_needed(&mut self) {
+        let (Mode::Speculative(feedback), Some(exit)) = (self.mode, self.exit) else {
+            return;
+        };
+        let is_needed = &feedback.instruction(self.index).has_called_host;
+        if self.is_past_cold_path && self.b.is_pristine() && !is_needed.get() {
+            self.set_flag(is_needed);
+            self.leave_by_exit(exit.label, "no call to the host");
+        }
+    }
+
     /// Code that reads a cache must be able to fill it.
     pub(super) fn is_slow(&self, feedback: &Feedback) -> bool {
         let is_filled =

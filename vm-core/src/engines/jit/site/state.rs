@@ -274,6 +274,7 @@ pub struct JitSite<'a> {
     /// Where the paths meet that leave this opcode to its stub.
     pub fallback: Option<Label>,
     pub has_stub: bool,
+    pub is_past_cold_path: bool,
     pub exit: Option<Exit>,
     /// The number of the emitter's next branch, if the feedback has it.
     pub next_branch: Option<usize>,

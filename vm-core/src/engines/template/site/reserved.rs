@@ -23,7 +23,7 @@ impl Cpu<'_> {
 
     pub(super) fn poll(&mut self) {
         let flag = self.read(self.context, offset_of!(Context, interrupt));
-        let flag = self.b.load(Access::U8, Place::at(flag, 0));
+        let flag = self.b.load(Access::I32, Place::at(flag, 0));
         self.raise_if(flag, Fault::INTERRUPTED);
     }
 
