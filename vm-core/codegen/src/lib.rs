@@ -15,6 +15,7 @@ mod analysis;
 pub mod assembler;
 pub mod backend;
 pub mod build;
+mod check;
 mod evaluate;
 pub mod fragment;
 pub mod ir;

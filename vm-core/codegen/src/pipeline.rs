@@ -38,7 +38,9 @@ impl Pipeline {
 
     /// Turns what has been built into code that lacks only an address.
     pub fn lower(&mut self, plan: Plan, backend: &dyn Backend) -> io::Result<()> {
+        self.check("building");
         self.analysis.run(&mut self.builder.graph);
+        self.check("analysis");
         let allocated = self.allocation.allocate(
             &self.builder.graph,
             &self.analysis,
@@ -49,5 +51,11 @@ impl Pipeline {
         allocated.map_err(|_| io::Error::other("an opcode keeps too many values alive at once"))?;
         self.layout.plan(&mut self.asm, backend);
         Ok(())
+    }
+
+    fn check(&self, stage: &str) {
+        if cfg!(debug_assertions) {
+            crate::check::assert_sound(&self.builder.graph, stage);
+        }
     }
 }

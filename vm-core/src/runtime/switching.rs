@@ -44,7 +44,7 @@ impl Context {
             if !Self::has_room_to_nest(context) {
                 return Self::resume_slowly(context);
             } else if (*frozen).exchange.awaited_key != exchange.sent_key {
-                core::hint::cold_path();
+                rarely();
                 if !Self::freeze(context, fiber, exchange.sent) {
                     return Self::resume_slowly(context);
                 }
@@ -296,3 +296,8 @@ impl Context {
         }
     }
 }
+
+/// Marks its path as unlikely.
+#[cold]
+#[inline(always)]
+fn rarely() {}

@@ -6,6 +6,7 @@ mod calls;
 mod common;
 mod debugging;
 mod exceptions;
+mod facts;
 mod fibers;
 mod frozen;
 mod hostless;

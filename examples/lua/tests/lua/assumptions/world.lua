@@ -90,7 +90,8 @@ local function watch_calls()
   local left = 12
   debug.sethook(function(event)
     local frame = debug.getinfo(2, "Sl")
-    mix(event, frame.linedefined, event == "return" and frame.what == "Lua" and frame.currentline)
+    if frame.what ~= "Lua" then return end
+    mix(event, frame.linedefined, event == "return" and frame.currentline)
     left = left - 1
     if left == 0 then debug.sethook() end
   end, "cr")

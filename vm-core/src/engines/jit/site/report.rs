@@ -93,6 +93,7 @@ impl JitSite<'_> {
         let arguments = inst.args.iter().filter(|arg| **arg != Value::NONE);
         let arguments: Vec<_> = arguments.map(|&arg| self.spell(arg, depth - 1)).collect();
         match inst.op {
+            Op::Load { .. } if inst.aux == 0 => format!("[{}]", arguments.join(" + ")),
             Op::Load { .. } => format!("[{} + {}]", arguments.join(" + "), inst.aux as i32),
             Op::Binary(op) => format!("{op:?}({})", arguments.join(", ")),
             Op::Unary(op) => format!("{op:?}({})", arguments[0]),

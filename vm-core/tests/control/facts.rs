@@ -1,0 +1,154 @@
+//! What speculative code takes from `[facts]`, and the calls that it inlines.
+
+use vm_core::{Config, Engine, Entry, Error, ErrorKind, HostContext, Unit, Vm};
+
+use crate::common::on_every_engine;
+
+vm_macros::machine!("tests/control/facts.toml");
+
+#[repr(C)]
+pub struct Record {
+    shape: u32,
+    fields: *mut i64,
+    count: i64,
+}
+
+#[repr(C)]
+pub struct Cache {
+    shape: u32,
+    position: u32,
+}
+
+pub struct World;
+
+impl Host for World {
+    fn double_count(_: &mut HostContext<'_, Records>, record: *mut Record) {
+        // SAFETY: the test keeps its records alive.
+        unsafe { (*record).count = (*record).count * 2 % 1000 };
+    }
+}
+
+/// `repeat` runs the body as often as its first argument says, and adds what that gives to its last.
+const PROGRAM: &str = "
+    .function repeat (Field, Field, Field, Field) -> (Field)
+    again: | count_down 0, done | get 3 | BODY | add | set 3 | jump again | done: | get 3 | return
+    .function outer (Field, Field) -> (Field) | get 0 | get 1 | call inner | get 1 | add | return
+    .function inner (Field, Field) -> (Field) | get 0 | get 1 | add | return";
+
+const ROUNDS: i64 = 100;
+
+struct Loop(Vm<Records>, Entry);
+
+impl Loop {
+    fn new(config: &Config, body: &str) -> Self {
+        let unit = Unit::assemble(&PROGRAM.replace("BODY", body).replace('|', "\n")).unwrap();
+        let mut vm = Vm::new(World, config).unwrap();
+        let repeat = vm.load(&unit).unwrap().find("repeat").unwrap();
+        Self(vm, repeat)
+    }
+
+    fn run(&mut self, a: Field, b: Field) -> Result<Field, Error> {
+        self.0
+            .call(self.1, (Field::Whole(ROUNDS), a, b, Field::Whole(0)))
+    }
+
+    /// The sum for new records of this shape, which are one and the same if `are_one`.
+    fn sum(&mut self, shape: u32, are_one: bool) -> Result<Field, Error> {
+        let mut fields = [[1, 2, 3, 4, 5, 6]; 2];
+        let mut records = fields.each_mut().map(|fields| Record {
+            shape,
+            fields: fields.as_mut_ptr(),
+            count: 1,
+        });
+        let [a, b] = records.each_mut().map(|record| Field::Record(record));
+        self.run(a, if are_one { a } else { b })
+    }
+}
+
+fn speculating() -> Config {
+    Config::new().speculate_after(5)
+}
+
+#[test]
+fn a_write_by_another_pointer_or_by_the_host_is_seen() {
+    let rising = (1..=ROUNDS).map(|round| round + round + 1).sum();
+    let doubling = std::iter::successors(Some(1), |count| Some(count * 2 % 1000));
+    let doubling: Vec<i64> = doubling.take(ROUNDS as usize + 1).collect();
+    let doubling = doubling.windows(2).flatten().sum();
+    for (read, write, expected) in [
+        ("count", "count", rising),
+        ("first", "fields", rising),
+        ("count", "in_host", doubling),
+    ] {
+        let body = format!("get 1 | {read} | get 2 | bump_{write} | get 1 | {read} | add");
+        on_every_engine(|config| {
+            let mut repeat = Loop::new(&config, &body);
+            for (are_one, sum) in [(false, 2 * ROUNDS), (true, expected), (false, 2 * ROUNDS)] {
+                assert_eq!(repeat.sum(1, are_one).unwrap(), Field::Whole(sum), "{body}");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_cache_serves_any_number_of_shapes() {
+    on_every_engine(|config| {
+        let mut repeat = Loop::new(&config, "get 1 | first");
+        for shape in [1, 2, 1, 3, 2, 4, 5, 6, 1, 6] {
+            let sum = Field::Whole(ROUNDS * i64::from(shape));
+            assert_eq!(repeat.sum(shape, false).unwrap(), sum);
+        }
+    });
+}
+
+#[test]
+fn checking_refutes_a_fact_that_is_wrong() {
+    let body = "get 1 | count | get 2 | bump_by_stealth | get 1 | count | add";
+    let mut repeat = Loop::new(&speculating().checking(true), body);
+    assert_eq!(repeat.sum(1, false).unwrap(), Field::Whole(2 * ROUNDS));
+    if Engine::Jit.is_available() {
+        let error = repeat.sum(1, true).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Usage);
+        assert!(error.to_string().contains("`[facts]` rules out"), "{error}");
+    }
+}
+
+#[test]
+fn inlined_calls_keep_their_frames_and_their_fuel() {
+    let mut outcomes = Vec::new();
+    let mut run = |config: Config| {
+        let mut repeat = Loop::new(&config.fuel(1 << 20), "get 1 | get 2 | call outer");
+        let sum = repeat.run(Field::Whole(1), Field::Whole(2));
+        assert_eq!(sum.unwrap(), Field::Whole(5 * ROUNDS));
+        let error = repeat.run(Field::Real(1.0), Field::Whole(2)).unwrap_err();
+        let frames = error.backtrace().unwrap().frames();
+        let frames = Vec::from_iter(frames.iter().map(|frame| frame.function()));
+        assert_eq!(frames, ["inner", "outer", "repeat"]);
+        outcomes.push(repeat.0.fuel());
+        repeat.0.stats()
+    };
+    on_every_engine(|config| _ = run(config));
+    assert_eq!(
+        run(speculating()).calls_inlined >= 2,
+        Engine::Jit.is_available()
+    );
+    outcomes.dedup();
+    assert_eq!(outcomes.len(), 1, "{outcomes:?}");
+}
+
+#[test]
+fn a_report_names_the_row_and_what_it_expected() {
+    let mut repeat = Loop::new(&speculating().report_exits(true), "get 1 | first");
+    for shape in [1, 2] {
+        repeat.sum(shape, false).unwrap();
+    }
+    let exits = repeat.0.stats().hot_exits;
+    let words = exits.iter().find(|exit| exit.row == "first");
+    let words = words.map(|exit| (&*exit.function, &*exit.expected));
+    assert_eq!(
+        words,
+        Engine::Jit
+            .is_available()
+            .then_some(("repeat", "[input 0] == 1"))
+    );
+}

@@ -1,0 +1,3 @@
+vm_macros::machine!("wrong_facts.toml");
+
+fn main() {}
