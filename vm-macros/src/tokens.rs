@@ -81,3 +81,9 @@ pub fn release_window(shape: &Shape, first: TokenStream) -> Option<TokenStream> 
     let ty = slot_type(shape.owning_window()?.slot());
     Some(quote!(unsafe { __vm::release_window(__site, #ty, #first) };))
 }
+
+/// Those of one value or a tuple, as a slice.
+pub fn slot_types(ty: &Ty) -> TokenStream {
+    let types = ty.listed().iter().flat_map(Ty::slots).map(slot_type);
+    quote!(&[#(#types),*])
+}

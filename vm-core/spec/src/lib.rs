@@ -11,7 +11,7 @@ mod properties;
 
 pub use properties::{Effects, OWNING_TAG, Properties, Tos};
 
-/// Machine code leaves an awaited call to the row's body if it sends more slots than this.
+/// An engine leaves an awaited call to the runtime if it sends more slots than this, or waits for more.
 #[doc(hidden)]
 pub const MOST_AWAITED_SLOTS: usize = 8;
 

@@ -1,8 +1,10 @@
 //! How an opcode's one Rust body reaches its operands, wherever an engine keeps them.
 
-use crate::Entry;
-use crate::runtime::{Context, Fault, Function};
-use crate::spec::{OpSpec, Properties};
+use vm_spec::MOST_AWAITED_SLOTS;
+
+use crate::ids::{Entry, Fiber};
+use crate::runtime::{Context, Exchange, Fault, Function};
+use crate::spec::{OpSpec, Operand, Properties, Type, TypeRef};
 use crate::{Machine, Word};
 
 /// An opcode's semantics as rustc compiles them.
@@ -77,6 +79,55 @@ pub enum Flow {
     Deferred,
 }
 
+/// An `.await` that gives a row its value.
+#[derive(Clone, Copy)]
+pub enum Wait {
+    Call {
+        callee: Entry,
+        env: u64,
+        /// Those of the arguments, and of the results.
+        types: &'static [&'static [Type]; 2],
+    },
+    Resume(Fiber, &'static Exchange),
+    Suspend(&'static Exchange),
+}
+
+impl Wait {
+    /// The slots that it sends, and those that it waits for.
+    #[inline(always)]
+    pub fn types(self) -> [&'static [Type]; 2] {
+        match self {
+            Self::Call { types, .. } => *types,
+            Self::Resume(_, exchange) | Self::Suspend(exchange) => {
+                [exchange.sent, exchange.awaited]
+            }
+        }
+    }
+}
+
+/// The types of a row's outputs and then some padding, if it can wait in place.
+pub const fn awaited_outputs(op: &OpSpec) -> Option<[Type; MOST_AWAITED_SLOTS]> {
+    let mut types = [Type::I64; MOST_AWAITED_SLOTS];
+    let mut can = op.kept_on_jump == 0
+        && op.outputs.len() <= MOST_AWAITED_SLOTS
+        && op.can(Properties::FALLS_THROUGH);
+    can &= !op.can(Properties::SENDS_ANY.union(Properties::KEEPS_EXTRAS));
+    let mut position = 0;
+    while position < op.inputs.len() {
+        can &= matches!(op.inputs[position], Operand::One(_));
+        position += 1;
+    }
+    position = 0;
+    while can && position < op.outputs.len() {
+        match op.outputs[position] {
+            Operand::One(TypeRef::Is(ty)) => types[position] = ty,
+            _ => can = false,
+        }
+        position += 1;
+    }
+    if can { Some(types) } else { None }
+}
+
 /// One instruction in a running frame. Positions index the lists of the opcode's `OpSpec`, and
 /// are literals, so that they fold away.
 ///
@@ -138,4 +189,15 @@ pub trait Site {
     }
     /// Follows every host call, whether it failed or not, before any other use of the site.
     unsafe fn resume(&mut self, moved_memory: bool);
+
+    /// Takes a wait and its values, at a safepoint, unless it leaves that to the runtime.
+    #[inline(always)]
+    unsafe fn begin_wait(&mut self, _wait: Wait, _values: &[u64]) -> bool {
+        false
+    }
+    /// Serves the wait that it has taken, if any. It gives the slots of the outputs, or null if the engine must stop.
+    #[inline(always)]
+    unsafe fn finish_wait(&mut self) -> Option<*const u64> {
+        None
+    }
 }

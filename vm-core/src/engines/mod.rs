@@ -22,13 +22,13 @@ mod stub;
 mod template;
 mod tiers;
 
-pub use body::{Body, Flow, Site};
+pub use body::{Body, Flow, Site, Wait, awaited_outputs};
 pub use tiers::EngineTables;
 #[cfg(native)]
 pub use tiers::explain;
 
 pub mod exports {
-    pub use super::body::{Body, Flow, Site};
+    pub use super::body::{Body, Flow, Site, Wait};
     #[cfg(native)]
     pub use super::native::exports::*;
     pub use super::stub::detached;

@@ -145,8 +145,7 @@ pub(super) struct Activation {
     pub base: *mut u64,
     /// A row has made it, to resume a fiber in place.
     pub is_nested: bool,
-    /// If machine code has made it and it has no driver, the key of what that row waits for. Otherwise 0.
-    #[cfg(native)]
+    /// If an engine has made it and it has no driver, the key of what that row waits for. Otherwise 0.
     pub awaited_key: u64,
 }
 
@@ -167,7 +166,6 @@ impl Activation {
             waiter: ptr::null_mut(),
             base,
             is_nested: false,
-            #[cfg(native)]
             awaited_key: 0,
         }
     }

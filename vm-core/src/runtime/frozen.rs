@@ -1,5 +1,5 @@
-//! The short cut for fibers that switch in machine code. A compiled call is only a return address, so a
-//! suspension *freezes* the fiber's calls by copying those addresses past its innermost frame, and a
+//! The short cut for fibers that switch within an engine. A compiled call is only a return address, and an interpreted
+//! one a record. So a suspension *freezes* the fiber's calls by copying those past its innermost frame, and a
 //! resumption copies them back. Whatever else looks at the fiber first *thaws* them into parked calls.
 
 use core::ptr;
@@ -10,24 +10,24 @@ use super::function::Function;
 use crate::spec::Type;
 
 /// What a row that resumes or suspends sends, and what it waits for.
-#[cfg_attr(not(native), allow(dead_code))]
 pub struct Exchange {
     pub sent: &'static [Type],
     pub awaited: &'static [Type],
-    /// Equal lists of types have equal keys, and none has 0.
+    pub(super) is_interpreted: bool,
+    /// Equal lists of types have equal keys, unless only one row is interpreted. None has 0.
     pub(super) sent_key: u64,
     pub(super) awaited_key: u64,
 }
 
 impl Exchange {
     /// Where its values start in `Context::arguments`.
-    #[cfg(native)]
     pub const FIRST_VALUE: usize = 2;
 
     /// No other is its counterpart.
     pub(super) const NONE: Self = Self {
         sent: &[],
         awaited: &[],
+        is_interpreted: false,
         sent_key: 0,
         awaited_key: 0,
     };
@@ -36,8 +36,18 @@ impl Exchange {
         Self {
             sent,
             awaited,
+            is_interpreted: false,
             sent_key: key(sent),
             awaited_key: key(awaited),
+        }
+    }
+
+    pub const fn interpreted(sent: &'static [Type], awaited: &'static [Type]) -> Self {
+        Self {
+            is_interpreted: true,
+            sent_key: !key(sent),
+            awaited_key: !key(awaited),
+            ..Self::new(sent, awaited)
         }
     }
 }
@@ -59,14 +69,13 @@ const fn key(mut types: &[Type]) -> u64 {
 }
 
 /// A fiber's innermost calls, from when they leave its list until they are parked again.
-#[cfg_attr(not(native), allow(dead_code))]
 pub struct Frozen {
     /// That of the row that has suspended them, or `Exchange::NONE` if none has.
     pub(super) exchange: &'static Exchange,
-    /// The innermost frame.
+    /// As `Freezer::slots` gives it for the innermost.
     pub slots: *mut u64,
-    /// Innermost first.
-    pub addresses: *mut usize,
+    /// Return addresses or records, innermost first.
+    pub calls: *mut (),
     pub count: u32,
     /// The fiber's position in `Fibers::frozen`.
     pub(super) place: u32,
@@ -81,7 +90,7 @@ impl Frozen {
     pub const NONE: Self = Self {
         exchange: &Exchange::NONE,
         slots: ptr::null_mut(),
-        addresses: ptr::null_mut(),
+        calls: ptr::null_mut(),
         count: 0,
         place: 0,
         limits: [ptr::null_mut(); 2],
@@ -111,7 +120,10 @@ mod tests {
             &[Type::I32; MOST_EXCHANGED_SLOTS],
             &[Type::Value(255); MOST_EXCHANGED_SLOTS],
         ];
-        let keys = alloc::collections::BTreeSet::from(lists.map(key));
-        assert_eq!((keys.len(), keys.contains(&0)), (lists.len(), false));
+        let keys: alloc::collections::BTreeSet<_> = (lists.iter())
+            .flat_map(|list| [Exchange::new(list, &[]), Exchange::interpreted(list, &[])])
+            .map(|exchange| exchange.sent_key)
+            .collect();
+        assert_eq!((keys.len(), keys.contains(&0)), (2 * lists.len(), false));
     }
 }

@@ -11,7 +11,7 @@ use core::ptr::NonNull;
 use super::memory::{Memory, MemoryView};
 use crate::ids::{Entry, FunctionIndex};
 use crate::program::{Code, Declaration, Instruction, Signature, Signatures, UnitData};
-use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, OpSpec, Operand, Properties};
+use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, OpSpec, Operand, Properties, Type};
 use crate::{Error, Word};
 
 /// A function linked for the Vm's interpreter.
@@ -62,6 +62,8 @@ pub struct Function {
     owning_tags: Cell<u64>,
     /// As in its `Code`.
     abandons_owned: Cell<bool>,
+    /// What `has_slot_types` last found to be so.
+    slot_types: Cell<*const [&'static [Type]; 2]>,
     unit: NonNull<LoadedUnit>,
     signature: NonNull<Signature>,
     prepared: OnceCell<Prepared>,
@@ -98,6 +100,7 @@ impl Function {
             index,
             owning_tags: Cell::new(0),
             abandons_owned: Cell::new(false),
+            slot_types: Cell::new(core::ptr::null()),
             unit: unit.into(),
             signature: unit.data.slot_signature_of(index).into(),
             prepared: OnceCell::new(),
@@ -153,6 +156,18 @@ impl Function {
     pub fn signature(&self) -> &Signature {
         // SAFETY: it is part of the unit's data, which never changes.
         unsafe { self.signature.as_ref() }
+    }
+
+    /// Whether these are its parameters and its results.
+    #[inline(always)]
+    pub fn has_slot_types(&self, types: &'static [&'static [Type]; 2]) -> bool {
+        let Signature { params, results } = self.signature();
+        let has_them =
+            core::ptr::eq(self.slot_types.get(), types) || [&params[..], results] == *types;
+        if has_them {
+            self.slot_types.set(types);
+        }
+        has_them
     }
 
     /// The verified code, translated if need be, without preparing the function to run.

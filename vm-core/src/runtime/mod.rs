@@ -47,7 +47,6 @@ mod stats;
 mod status;
 mod step;
 mod stops;
-#[cfg(native)]
 mod switching;
 mod thaw;
 mod thunk;
@@ -73,7 +72,6 @@ pub use fiber_owner::FiberOwner;
 pub use frame::{Call, Frame, Position, TAIL_CALLED};
 #[cfg(native)]
 pub use frame::{FEW_SPILL_SLOTS, SPILL_SLOTS};
-#[cfg(native)]
 pub use frozen::{Exchange, Frozen};
 pub use function::{Function, InterpretedCode};
 pub use hooks::{Event, Hooks};
@@ -93,6 +91,7 @@ pub use status::{Fault, Status, StubExit};
 pub use step::Step;
 #[cfg(native)]
 pub use stops::{Running, Stop};
+pub use switching::{Freezer, MOST_FROZEN};
 pub use values::Values;
 pub use vm::Vm;
 
@@ -100,5 +99,5 @@ pub mod exports {
     pub use super::context::MAX_HOST_ARGUMENTS;
     pub use super::thunk::{call_hook, call_host, call_on_throw, call_to_exception};
     pub use super::{Context, Fault, Function, Generated, HostThunk, Status};
-    pub use super::{TAIL_CALLED, Transfer};
+    pub use super::{Exchange, TAIL_CALLED, Transfer};
 }

@@ -103,12 +103,11 @@ impl Context {
                 return ptr::null();
             }
             // A debugger could drop a local that `direct` is about to replace.
-            let can_nest = (*context).calls.nested < MOST_NESTED
+            let can_nest = Self::may_nest(context)
                 && Self::has_room_to_nest(context)
                 && (*context).frame != (*(*context).calls.activation).records
                 && !(spec.debuggable && spec.owns);
-            (*context).calls.nested += 1;
-            let status = match (*context).request {
+            let status = Self::nested(context, || match (*context).request {
                 Some(Request::Call(callee))
                     if can_nest && Self::can_call(context, &*callee.function, end, results) =>
                 {
@@ -122,12 +121,73 @@ impl Context {
                     Self::park(context, Progress::Called);
                     Status::Failed
                 }
-            };
-            (*context).calls.nested -= 1;
+            });
             match Self::finish_await(context, caller, slots, status, (end, results)) {
                 Status::Done => end,
                 Status::Failed => ptr::null(),
             }
+        }
+    }
+
+    /// As `await_in_place`, for an interpreter that has put the arguments of a call at `end`, past its innermost frame.
+    /// `run` makes the call there, unless it gives `None`.
+    ///
+    /// # Safety
+    ///
+    /// As for `await_in_place`, but no request has begun. `types` are those of the arguments and the results.
+    #[inline(always)]
+    pub unsafe fn await_call(
+        context: *mut Context,
+        (callee, env): (&Function, u64),
+        end: *mut u64,
+        types: &'static [&'static [Type]; 2],
+        run: impl FnOnce() -> Option<Status>,
+    ) -> *const u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let record = (*context).frame;
+            let (caller, slots) = (&*(*record).function, (*record).slots);
+            if Self::may_nest(context)
+                && Self::has_room_to_nest(context)
+                && let Some(status) = Self::nested(context, run)
+            {
+                return match Self::finish_await(context, caller, slots, status, (end, types[1])) {
+                    Status::Done => end,
+                    Status::Failed => ptr::null(),
+                };
+            }
+            for (position, &ty) in types[0].iter().enumerate() {
+                Self::send_slot(context, ty, *end.add(position));
+            }
+            Self::begin_call(context, callee.entry().to_bits(), env);
+            Self::await_in_place(context, caller, slots, types[1])
+        }
+    }
+
+    /// Whether one more row may wait in place.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running.
+    #[inline(always)]
+    pub unsafe fn may_nest(context: *const Context) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (*context).calls.nested < MOST_NESTED }
+    }
+
+    /// Counts a row as waiting in place during `run`.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running.
+    #[inline(always)]
+    pub unsafe fn nested<R>(context: *mut Context, run: impl FnOnce() -> R) -> R {
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*context).calls.nested += 1;
+            let result = run();
+            (*context).calls.nested -= 1;
+            result
         }
     }
 

@@ -1,4 +1,4 @@
-//! Resuming and suspending for machine code, which [freezes](super::frozen) calls where it can.
+//! Resuming and suspending for an engine that [freezes](super::frozen) calls where it can.
 //!
 //! Both take in `Context::arguments` the row's `Exchange`, a word of their own, and then the values that it
 //! sends. The values that it waits for come back in the place of those.
@@ -6,9 +6,9 @@
 use core::ptr;
 
 use super::context::{Activation, Context};
-use super::driver::Nested;
+use super::driver::{Nested, output_types};
 use super::fiber::{FiberData, FiberState, Parked};
-use super::frame::{Call, FEW_SPILL_SLOTS, Position};
+use super::frame::{Call, FEW_SPILL_SLOTS, Frame};
 use super::frozen::{Exchange, Frozen};
 use super::function::Function;
 use super::status::{Status, StubExit};
@@ -17,23 +17,46 @@ use crate::ids::Fiber;
 use crate::spec::Type;
 use crate::word::Word;
 
-/// How many return addresses fit in the spill slots, and how many parked calls are frozen at once.
-const MOST_FROZEN: usize = FEW_SPILL_SLOTS;
+/// How many calls a suspension freezes, whose return addresses fit in the spill slots, and how many parked ones a resumption does.
+pub const MOST_FROZEN: usize = FEW_SPILL_SLOTS;
 const MOST_UNPARKED: usize = MOST_FROZEN / 2;
 
+/// An engine that switches fibers itself.
+///
+/// # Safety
+///
+/// Each method needs `context` to be running the engine, and the calls to be its own.
+#[expect(clippy::missing_safety_doc, reason = "the trait states it once")]
+pub trait Freezer {
+    /// What it keeps of a call.
+    type Frozen;
+    /// False only if the machine is not.
+    const IS_DEBUGGABLE: bool;
+
+    /// Whether it can run frozen calls above those that it is running.
+    unsafe fn has_room(context: *mut Context) -> bool;
+    /// Gives nothing unless `call` can go on when `inner` returns, or without that, when it is resumed.
+    unsafe fn freeze(
+        context: *mut Context,
+        call: &Call,
+        inner: Option<&Call>,
+    ) -> Option<Self::Frozen>;
+    /// The slots that it needs to know of the innermost call.
+    fn slots(innermost: &Call) -> *mut u64;
+    /// Goes on with the calls, which get what `exchange` has sent.
+    unsafe fn run(context: *mut Context, frozen: &Frozen, exchange: &Exchange) -> Status;
+    /// Puts the results of the outermost, which has just returned, in the slots of its frame.
+    unsafe fn take_results(context: *mut Context, function: &Function, slots: *mut u64);
+}
+
 impl Context {
-    /// Its own word is the fiber. `run` goes on with frozen calls under a new record, and `take_result`
-    /// puts the result of a function that has returned in the slots of its frame.
+    /// Its own word is the fiber.
     ///
     /// # Safety
     ///
-    /// Compiled code has called it from a safepoint, with the arguments that the module lists.
+    /// The engine has called it from a safepoint, with the arguments that the module lists.
     #[inline(always)]
-    pub unsafe fn resume_for_code<const DEBUGGABLE: bool>(
-        context: *mut Context,
-        run: impl FnOnce(&Frozen) -> Status,
-        take_result: unsafe fn(*mut Context, &Function, *mut u64),
-    ) -> Status {
+    pub unsafe fn resume_frozen<F: Freezer>(context: *mut Context) -> Status {
         // SAFETY: the caller's promise. The activation is taken off the list before it ends.
         unsafe {
             let exchange = &*<*const Exchange>::from_bits((*context).arguments[0]);
@@ -41,11 +64,11 @@ impl Context {
                 return Self::resume_slowly(context);
             };
             let frozen = &raw mut (*fiber).frozen;
-            if !Self::has_room_to_nest(context) {
+            if !Self::has_room_to_nest(context) || !F::has_room(context) {
                 return Self::resume_slowly(context);
             } else if (*frozen).exchange.awaited_key != exchange.sent_key {
                 rarely();
-                if !Self::freeze(context, fiber, exchange.sent) {
+                if !Self::freeze::<F>(context, fiber, exchange.sent) {
                     return Self::resume_slowly(context);
                 }
             }
@@ -66,59 +89,79 @@ impl Context {
             ((*fiber).state, (*fiber).parent) = (FiberState::Running, resumer);
             ((*context).fiber, (*context).calls.activation) = (fiber, &raw const activation);
 
-            let status = run(&*frozen);
+            let status = F::run(context, &*frozen, exchange);
 
             (*context).calls.activation = activation.outer;
             [(*context).stack_limit, (*context).stack_end] = limits;
             if !(*frozen).is_suspended() {
-                return Self::take_over(context, fiber, status, exchange, take_result);
+                return Self::take_over(context, fiber, status, exchange, F::take_results);
             }
             ((*fiber).state, (*fiber).parent) = (FiberState::Yielded, ptr::null_mut());
             (*context).fiber = activation.fiber;
-            if DEBUGGABLE && Self::may_be_debugged(context) {
+            if F::IS_DEBUGGABLE && Self::may_be_debugged(context) {
                 let caller = Self::awaiting_call(context);
-                return Self::finish_for_code(context, &caller, Status::Done, exchange);
+                return Self::finish_exchange(context, &caller, Status::Done, exchange);
             }
             Status::Done
         }
     }
 
-    /// Its own word is the end of the row's frame. If it succeeds, the calls are frozen, and the code must leave
-    /// its record. The return addresses are `stride` bytes apart.
+    /// Whether the calls above the activation's records may be frozen, for a row that suspends with `exchange`.
     ///
     /// # Safety
     ///
-    /// As for `resume_for_code`.
+    /// `context` is running.
     #[inline(always)]
-    pub unsafe fn suspend_for_code<const DEBUGGABLE: bool>(
-        context: *mut Context,
-        stride: usize,
-    ) -> Status {
+    pub unsafe fn may_freeze<F: Freezer>(context: *const Context, exchange: &Exchange) -> bool {
         // SAFETY: the caller's promise. An activation with a key has resumed the running fiber.
         unsafe {
-            let [exchange, end, ..] = (*context).arguments;
-            let exchange: &'static Exchange = &*<*const Exchange>::from_bits(exchange);
-            let (record, fiber) = (&*(*context).frame, (*context).fiber);
-            let activation = &*(*context).calls.activation;
-            let count = (record.env as usize - record.position.addr()) / stride - 1;
-            if activation.awaited_key != exchange.sent_key
-                || activation.records.add(1) != (*context).frame
-                || count > MOST_FROZEN
-                || (*fiber).rare.is_some()
-                || DEBUGGABLE && Self::may_be_debugged(context)
-            {
-                Self::begin_suspend(context);
-                return Self::await_for_code(context);
-            }
-            let (frozen, addresses) = (&mut (*fiber).frozen, <*mut usize>::from_bits(end));
-            (frozen.exchange, frozen.count) = (exchange, count as u32);
-            (frozen.slots, frozen.addresses) = (record.slots, addresses);
-            let copy = |position| {
-                *addresses.add(position) = *record.position.add(position * stride).cast::<usize>();
-            };
-            copy(0);
-            (1..count).for_each(copy);
-            Status::Done
+            (*(*context).calls.activation).awaited_key == exchange.sent_key
+                && (*(*context).fiber).rare.is_none()
+                && !(F::IS_DEBUGGABLE && Self::may_be_debugged(context))
+        }
+    }
+
+    /// The record beneath those of the running fiber's calls, if `may_freeze`.
+    ///
+    /// # Safety
+    ///
+    /// `context` is running.
+    #[inline(always)]
+    pub unsafe fn resumer_record(context: *const Context) -> *mut Frame {
+        // SAFETY: the caller's promise.
+        unsafe { (*(*context).calls.activation).records }
+    }
+
+    /// Suspends the running fiber, whose engine must then leave all of its calls.
+    ///
+    /// # Safety
+    ///
+    /// `may_freeze`, and the engine has put them at `calls`. The rest is as in `Frozen`.
+    #[inline(always)]
+    pub unsafe fn suspend_frozen<T>(
+        context: *mut Context,
+        exchange: &'static Exchange,
+        slots: *mut u64,
+        (calls, count): (*mut T, usize),
+    ) {
+        // SAFETY: the caller's promise.
+        let frozen = unsafe { &mut (*(*context).fiber).frozen };
+        (frozen.exchange, frozen.count) = (exchange, count as u32);
+        (frozen.slots, frozen.calls) = (slots, calls.cast());
+    }
+
+    /// Suspends it by parking its calls.
+    ///
+    /// # Safety
+    ///
+    /// As for `resume_frozen`.
+    #[cold]
+    #[inline(never)]
+    pub unsafe fn suspend_slowly(context: *mut Context) -> Status {
+        // SAFETY: the arguments are as the module says.
+        unsafe {
+            Self::begin_suspend(context);
+            Self::await_slowly(context)
         }
     }
 
@@ -130,9 +173,13 @@ impl Context {
         fiber.rare.is_some() || context.edited.len() | context.breakpoints.len() != 0
     }
 
-    /// Takes the innermost calls from a fiber's list, if they are compiled and wait for just `sent`.
+    /// Takes the innermost calls from a fiber's list, if they are the engine's and wait for just `sent`.
     #[inline(never)]
-    unsafe fn freeze(context: *mut Context, data: *mut FiberData, sent: &[Type]) -> bool {
+    unsafe fn freeze<F: Freezer>(
+        context: *mut Context,
+        data: *mut FiberData,
+        sent: &[Type],
+    ) -> bool {
         // SAFETY: the fiber is the context's, and its stack has spill slots past every frame.
         unsafe {
             if (*data).state != FiberState::Yielded
@@ -152,22 +199,24 @@ impl Context {
                 return false;
             };
             let limits = segment.limits((*context).config.stack_slots);
-            let most = MOST_UNPARKED.min(fiber.entries.len() - segment.first_entry);
-            let addresses = innermost.end().cast::<usize>();
+            let calls = innermost.end().cast::<F::Frozen>();
+            let room = limits[1].addr().saturating_sub(calls.addr()) / size_of::<F::Frozen>();
+            let most = (fiber.entries.len() - segment.first_entry).min(MOST_UNPARKED.min(room));
             let (mut outermost, mut count) = (innermost, 0);
+            // A callee may have taken the place of one with other results.
+            let is_variadic = (*context).spec().variadic.is_some();
+            let fits = |call: &Call, inner: &Call| {
+                !is_variadic
+                    || output_types(call, call.floor())[..] == *inner.function().signature().results
+            };
             while count < most
                 && let Some(&Parked::Call(call)) = fiber.entries.last()
-                && let Position::Compiled(address) = call.position
-                && let stop = Self::compiled_stop(context, address)
-                && stop.is_in_whole_function
-                && (count != 0 || stop.is_exchange)
                 && !call.is_past_handlers
                 && !call.function().code().reads_varargs
-                && call.slots.wrapping_add(stop.shift as usize) == outermost.slots
-                && (count == 0) == (stop.shift == 0)
-                && call.function().memory == innermost.function().memory
+                && let Some(frozen) = F::freeze(context, &call, (count != 0).then_some(&outermost))
+                && (count == 0 || fits(&call, &outermost))
             {
-                *addresses.add(count) = address;
+                calls.add(count).write(frozen);
                 fiber.pop_call(&call);
                 (outermost, count) = (call, count + 1);
             }
@@ -178,8 +227,8 @@ impl Context {
             let mut all = (*context).fibers.frozen.borrow_mut();
             fiber.frozen = Frozen {
                 exchange: &Exchange::NONE,
-                slots: innermost.slots,
-                addresses,
+                slots: F::slots(&innermost),
+                calls: calls.cast(),
                 count: count as u32,
                 place: all.len() as u32,
                 limits,
@@ -197,7 +246,7 @@ impl Context {
         // SAFETY: the arguments are as the module says.
         unsafe {
             Self::begin_resume(context, (*context).arguments[1]);
-            Self::await_for_code(context)
+            Self::await_slowly(context)
         }
     }
 
@@ -212,7 +261,7 @@ impl Context {
     /// Serves the request that has begun as it would be for a body.
     #[cold]
     #[inline(never)]
-    unsafe fn await_for_code(context: *mut Context) -> Status {
+    unsafe fn await_slowly(context: *mut Context) -> Status {
         // SAFETY: the arguments are as the module says, and the row has given up its values.
         unsafe {
             let [exchange, _, values @ ..] = (*context).arguments;
@@ -252,13 +301,13 @@ impl Context {
         fiber: *mut FiberData,
         status: Status,
         exchange: &Exchange,
-        take_result: unsafe fn(*mut Context, &Function, *mut u64),
+        take_results: unsafe fn(*mut Context, &Function, *mut u64),
     ) -> Status {
         // SAFETY: the resumer's record is the innermost again. Nothing runs before the results are taken.
         unsafe {
             let (function, slots) = ((*fiber).frozen.function, (*fiber).frozen.first_slots);
             if status == Status::Done {
-                take_result(context, &*function, slots);
+                take_results(context, &*function, slots);
             }
             (*context).end_frozen(fiber);
             let running = core::mem::replace(&mut (*context).fiber, (*fiber).parent);
@@ -270,11 +319,11 @@ impl Context {
             };
             let caller = Self::awaiting_call(context);
             Self::catch(context, || {
-                (*context).calls.nested += 1;
-                let status = Self::resume_in_place(context, start, caller.end(), exchange.awaited);
-                (*context).calls.nested -= 1;
+                let status = Self::nested(context, || {
+                    Self::resume_in_place(context, start, caller.end(), exchange.awaited)
+                });
                 Self::give_results(context, caller.end(), exchange.awaited);
-                Self::finish_for_code(context, &caller, status, exchange)
+                Self::finish_exchange(context, &caller, status, exchange)
             })
         }
     }
@@ -282,7 +331,7 @@ impl Context {
     /// `finish_await`, with the results in the arguments.
     #[cold]
     #[inline(never)]
-    unsafe fn finish_for_code(
+    unsafe fn finish_exchange(
         context: *mut Context,
         caller: &Call,
         status: Status,

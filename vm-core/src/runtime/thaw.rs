@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::fiber::FiberData;
-use super::frame::{Call, Position, Progress};
+use super::frame::{Call, Frame, Position, Progress};
 use super::frozen::Frozen;
 use super::stops::Stop;
 use crate::error::Error;
@@ -15,7 +15,7 @@ impl Context {
         let fiber = self.fibers.get(name)?;
         // SAFETY: it is this context's.
         unsafe {
-            if cfg!(native) && (*fiber).frozen.is_suspended() {
+            if (*fiber).frozen.is_suspended() {
                 self.thaw(fiber);
             }
         }
@@ -45,21 +45,36 @@ impl Context {
         // SAFETY: the caller's promise. Code is unloaded only after `thaw_all`.
         unsafe {
             let (frozen, first) = (&raw mut (*fiber).frozen, (*fiber).entries.len());
-            let (mut slots, mut progress) = ((*frozen).slots, Progress::Begun);
-            let addresses =
-                core::slice::from_raw_parts((*frozen).addresses, (*frozen).count as usize);
-            let stops = addresses
-                .iter()
-                .map(|&address| Self::compiled_stop(self, address));
-            for stop in stops.flat_map(Stop::with_outer) {
-                slots = slots.sub(stop.shift as usize);
-                (*fiber).push_call(Call::at(
+            let (calls, count) = ((*frozen).calls, (*frozen).count as usize);
+            let mut progress = Progress::Begun;
+            let mut park = |stop: &Stop, slots, position| {
+                let progress = core::mem::replace(&mut progress, Progress::Called);
+                let call = Call::at(
                     stop.function,
                     slots,
-                    Position::Compiled(stop.return_address),
+                    position,
                     (stop.index, stop.floor),
-                    core::mem::replace(&mut progress, Progress::Called),
-                ));
+                    progress,
+                );
+                (*fiber).push_call(call);
+                call
+            };
+            if (*frozen).exchange.is_interpreted {
+                for record in core::slice::from_raw_parts(calls.cast::<Frame>(), count) {
+                    let stop = Self::interpreted_stop(self, record);
+                    let call = park(stop, record.slots, Position::Interpreted(record.position));
+                    if self.spec().env.is_some() {
+                        *call.env_slot() = record.env;
+                    }
+                }
+            } else {
+                let mut slots = (*frozen).slots;
+                for &address in core::slice::from_raw_parts(calls.cast::<usize>(), count) {
+                    for stop in Self::compiled_stop(self, address).with_outer() {
+                        slots = slots.sub(stop.shift as usize);
+                        park(stop, slots, Position::Compiled(stop.return_address));
+                    }
+                }
             }
             (&mut (*fiber).entries)[first..].reverse();
             (*fiber).awaits = Some((*frozen).exchange.awaited);

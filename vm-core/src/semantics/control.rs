@@ -9,17 +9,12 @@
     reason = "the module states it once"
 )]
 
-use core::marker::PhantomData;
-
-use crate::engines::{Body, Flow, Site};
+use crate::engines::{Body, Flow, Site, Wait, awaited_outputs};
 use crate::ids::{Entry, Fiber};
 use crate::runtime::{Context, Status, Transfer, known_place};
-use crate::spec::{Operand, Properties, Type, TypeRef};
+use crate::spec::Type;
 use crate::value::SlotValue;
 use crate::word::Word;
-
-/// With more slots of outputs, a row does not wait in place. They fit among a frame's spill slots.
-const MOST_OUTPUTS: usize = 8;
 
 /// Runs a function of the runtime that looks at the frame.
 #[inline(always)]
@@ -99,31 +94,31 @@ pub unsafe fn transfer(
     Flow::Failed
 }
 
-/// The types of a row's outputs, if it can wait in place.
-struct Outputs<B>(PhantomData<B>);
+/// The slots of a value that is being sent.
+#[inline(always)]
+pub fn sent_slots<V: SlotValue>(value: V) -> [u64; 2] {
+    value.into_slots()
+}
 
-impl<B: Body> Outputs<B> {
-    const LISTED: &'static Option<[Type; MOST_OUTPUTS]> = &{
-        let (op, mut types) = (B::SPEC, [Type::I64; MOST_OUTPUTS]);
-        let mut can = op.kept_on_jump == 0
-            && op.outputs.len() <= MOST_OUTPUTS
-            && op.can(Properties::FALLS_THROUGH);
-        can &= !op.can(Properties::SENDS_ANY.union(Properties::KEEPS_EXTRAS));
-        let mut position = 0;
-        while position < op.inputs.len() {
-            can &= matches!(op.inputs[position], Operand::One(_));
-            position += 1;
+/// As `send` and `transfer`, for a wait that the site may serve itself.
+#[inline(always)]
+pub unsafe fn wait(site: &mut impl Site, wait: Wait, values: &[u64]) -> Flow {
+    unsafe {
+        site.publish(true);
+        if site.begin_wait(wait, values) {
+            return Flow::Failed;
         }
-        position = 0;
-        while can && position < op.outputs.len() {
-            match op.outputs[position] {
-                Operand::One(TypeRef::Is(ty)) => types[position] = ty,
-                _ => can = false,
-            }
-            position += 1;
+        let context = site.context();
+        for (&ty, &bits) in wait.types()[0].iter().zip(values) {
+            Context::send_slot(context, ty, bits);
         }
-        if can { Some(types) } else { None }
-    };
+        match wait {
+            Wait::Call { callee, env, .. } => Context::begin_call(context, callee.to_bits(), env),
+            Wait::Resume(fiber, _) => Context::begin_resume(context, fiber.to_bits()),
+            Wait::Suspend(_) => Context::begin_suspend(context),
+        }
+    }
+    Flow::Failed
 }
 
 /// `core::hint::cold_path`, which is newer than the oldest Rust that we support.
@@ -135,16 +130,25 @@ pub fn cold_path() {}
 #[inline(always)]
 pub unsafe fn settle<B: Body>(site: &mut impl Site, flow: Flow) -> Flow {
     unsafe {
-        let context = site.context();
-        if !matches!(flow, Flow::Failed) || !(*context).is_awaiting() {
+        if !matches!(flow, Flow::Failed) {
             return flow;
         }
-        let Some(types) = Outputs::<B>::LISTED else {
+        let (context, served) = (site.context(), site.finish_wait());
+        if served.is_none() && !(*context).is_awaiting() {
+            return flow;
+        }
+        let Some(types) = (const { &awaited_outputs(B::SPEC) }) else {
             let _failed = Context::park_for_await(context);
             return Flow::Failed;
         };
-        let (types, (function, slots)) = (&types[..B::SPEC.outputs.len()], site.frame());
-        let results = Context::await_in_place(context, &*function, slots, types);
+        let types = &types[..B::SPEC.outputs.len()];
+        let results = match served {
+            Some(results) => results,
+            None => {
+                let (function, slots) = site.frame();
+                Context::await_in_place(context, &*function, slots, types)
+            }
+        };
         if results.is_null() {
             return Flow::Failed;
         }

@@ -95,3 +95,16 @@ fn values_that_own_and_exceptions_pass_between_plain_turns() {
         }
     });
 }
+
+#[test]
+fn a_callee_with_other_results_takes_the_place_of_one_that_is_awaited() {
+    let text = "fn pair 0 2 | int 1 | yield | int 1 | yield | add | int 1 | yield | add | object 5 | return_any 2
+        fn relay 0 1 | tail_any 0, pair
+        fn outer 1 1 | again: | call relay | note | jump again
+        fn main 0 1 | spawn outer | int 10 | int 2 | call total | return";
+    with(&format!("{TREE} | {text}"), |program| {
+        for _ in 0..3 {
+            assert_eq!(program.trace(), "~5 6 ~5 6 ~5 6 => 10");
+        }
+    });
+}

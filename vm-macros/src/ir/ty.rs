@@ -247,6 +247,14 @@ impl Ty {
         }
     }
 
+    /// Whether each that it lists is an operand of a known type, with at most so many slots in all.
+    pub fn fits_in(&self, most: usize) -> bool {
+        let is_known =
+            |ty: &Self| ty.is_operand() && ty.is_lowered() && !matches!(ty, Self::Variable(..));
+        self.listed().iter().all(is_known)
+            && self.listed().iter().flat_map(Self::slots).count() <= most
+    }
+
     /// How the verifier sees each slot of an operand.
     pub fn slots(&self) -> Vec<SlotType> {
         match self {

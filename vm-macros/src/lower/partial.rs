@@ -83,19 +83,14 @@ impl<'a> Restricter<'a> {
         else {
             return false;
         };
-        let fits = |ty: &Ty, most: usize| {
-            let parts = ty.listed();
-            parts.iter().all(|ty| ty.is_operand() && ty.is_lowered())
-                && parts.iter().flat_map(Ty::slots).count() <= most
-        };
         match intrinsic {
             Intrinsic::AwaitCall => {
                 !self.declarations.owns()
                     && self.declarations.variadic.is_none()
-                    && fits(&sent.ty, MOST_AWAITED_SLOTS)
+                    && sent.ty.fits_in(MOST_AWAITED_SLOTS)
             }
             Intrinsic::Resume | Intrinsic::Suspend => {
-                fits(&sent.ty, MOST_EXCHANGED_SLOTS) && fits(&expr.ty, MOST_EXCHANGED_SLOTS)
+                sent.ty.fits_in(MOST_EXCHANGED_SLOTS) && expr.ty.fits_in(MOST_EXCHANGED_SLOTS)
             }
             _ => false,
         }

@@ -42,6 +42,48 @@ fn done_or_pending(
     })
 }
 
+/// The usual case of that: a table's own metamethod, which is a function whose code is known.
+#[inline(always)]
+fn pending_at_once(
+    state: &mut State,
+    table: Gc<Table>,
+    event: Event,
+    argc: usize,
+    relay: Option<Reason>,
+) -> Option<Value> {
+    let method = state
+        .heap
+        .metamethod(table.metatable(), event)?
+        .as_function()?;
+    let entry = match relay {
+        Some(reason) => state.codes.relays[reason as usize]?,
+        None => link::known(method, argc)?,
+    };
+    (state.callee, state.receiver) = (method.into(), table.into());
+    Some(Value::Pending(entry))
+}
+
+#[inline(never)]
+fn operate(cx: &mut Cx, event: Event, a: Value, b: Value, relay: Option<Reason>) -> Result<Value> {
+    let found = operators::operate(cx, event, a, b)?;
+    done_or_pending(cx, found, 2, relay)
+}
+
+#[inline(never)]
+fn index(cx: &mut Cx, object: Value, key: Value) -> Result<Value> {
+    let found = index::find(cx, object, key)?;
+    done_or_pending(cx, found, 2, None)
+}
+
+#[inline(never)]
+fn assign(cx: &mut Cx, object: Value, key: Value, value: Value) -> Result<Value> {
+    let found = match index::store(cx, object, key, value)? {
+        Found::Done(()) => return Ok(Value::Nil),
+        Found::Method(method, receiver) => Found::Method(method, receiver),
+    };
+    done_or_pending(cx, found, 3, Some(Reason::Assignment))
+}
+
 impl Host for State {
     fn refill(cx: &mut Cx, class: u8) -> Result<()> {
         collect::allocating(cx, |state| state.heap.refill(class))
@@ -129,15 +171,17 @@ impl Host for State {
         Ok(values.first().copied().into())
     }
 
+    #[inline]
     fn operate(cx: &mut Cx, event: u8, a: Value, b: Value) -> Result<Value> {
         let event = Event::ALL[usize::from(event)];
-        let found = operators::operate(cx, event, a, b)?;
-        done_or_pending(
-            cx,
-            found,
-            2,
-            matches!(event, Event::Eq | Event::Lt | Event::Le).then_some(Reason::Test),
-        )
+        let relay = matches!(event, Event::Eq | Event::Lt | Event::Le).then_some(Reason::Test);
+        let table = a
+            .as_table()
+            .filter(|_| event != Event::Eq || b.as_table().is_some() && !a.is_same(b));
+        match table.and_then(|table| pending_at_once(cx.host_mut(), table, event, 2, relay)) {
+            Some(pending) => Ok(pending),
+            None => operate(cx, event, a, b, relay),
+        }
     }
 
     fn modulo(_: &mut Cx, x: f64, y: f64) -> f64 {
@@ -202,20 +246,30 @@ impl Host for State {
         Gc::new(table).length()
     }
 
+    #[inline]
     fn index(cx: &mut Cx, object: Value, key: Value) -> Result<Value> {
-        let found = index::find(cx, object, key)?;
-        done_or_pending(cx, found, 2, None)
+        if let Some(table) = object.as_table() {
+            let value = table.get(key);
+            if !value.is_nil() {
+                return Ok(value);
+            } else if let Some(pending) =
+                pending_at_once(cx.host_mut(), table, Event::Index, 2, None)
+            {
+                return Ok(pending);
+            }
+        }
+        index(cx, object, key)
     }
 
+    #[inline]
     fn assign(cx: &mut Cx, object: Value, key: Value, value: Value) -> Result<Value> {
-        match index::store(cx, object, key, value)? {
-            Found::Done(()) => Ok(Value::Nil),
-            Found::Method(method, receiver) => done_or_pending(
-                cx,
-                Found::Method(method, receiver),
-                3,
-                Some(Reason::Assignment),
-            ),
+        let relay = Some(Reason::Assignment);
+        let table = object.as_table().filter(|table| table.get(key).is_nil());
+        match table
+            .and_then(|table| pending_at_once(cx.host_mut(), table, Event::NewIndex, 3, relay))
+        {
+            Some(pending) => Ok(pending),
+            None => assign(cx, object, key, value),
         }
     }
 

@@ -59,15 +59,22 @@ pub fn link(cx: &mut Cx, args: &mut [Value], is_open: bool) -> Result<Entry> {
 /// The entry for a call with all its arguments in its window.
 #[inline]
 pub fn in_window(cx: &mut Cx, function: Gc<Closure>, argc: usize) -> Result<Entry> {
-    let mut prototype = function.prototype();
-    if let Some(&known) = prototype.entries.get(argc).filter(|&&known| known != 0) {
-        return Ok(Entry::from_bits(known));
+    if let Some(entry) = known(function, argc) {
+        return Ok(entry);
     }
+    let mut prototype = function.prototype();
     let entry = version(cx, prototype, argc, None)?;
     if argc < ENTRIES {
         prototype.entries[argc] = entry.to_bits();
     }
     Ok(entry)
+}
+
+/// The same, if rows can find it.
+#[inline(always)]
+pub fn known(function: Gc<Closure>, argc: usize) -> Option<Entry> {
+    let bits = *function.prototype().entries.get(argc)?;
+    (bits != 0).then(|| Entry::from_bits(bits))
 }
 
 /// The entry for a call with all its arguments in the open list.

@@ -41,18 +41,7 @@ pub fn order(cx: &mut Cx, a: Gc<Str>, b: Gc<Str>) -> Result<Ordering> {
 }
 
 /// A unary operator has its operand twice.
-#[inline(always)]
 pub fn operate(cx: &mut Cx, event: Event, a: Value, b: Value) -> Result<Found<Value>> {
-    if let Value::Table(table) = a
-        && event != Event::Eq
-        && let Some(method) = cx.host().heap.metamethod(Gc::new(table).metatable(), event)
-    {
-        return Ok(Found::Method(method, a));
-    }
-    operate_otherwise(cx, event, a, b)
-}
-
-fn operate_otherwise(cx: &mut Cx, event: Event, a: Value, b: Value) -> Result<Found<Value>> {
     if let Some(result) = primitive(cx, event, a, b)? {
         return Ok(Found::Done(result));
     }

@@ -1,16 +1,17 @@
-//! Starts calls, links what control reaches, and takes handlers back when the native stack has grown.
+//! Starts calls, and links what control reaches.
 
 use alloc::boxed::Box;
 use core::any::Any;
 
 use super::catalogue::Direct;
 use super::format::resumes_in_place;
+use super::interpret::interpret;
 use super::link::ThreadedCode;
 use super::linker::Linker;
-use super::registers::{Cache, Exit, Registers};
+use super::registers::{Cache, Registers};
 use crate::engines::interpreter::frames::{self, Linked};
 use crate::engines::interpreter::lasting_properties;
-use crate::runtime::{Call, Context, Function, Position, Resume, SaveArea, Status};
+use crate::runtime::{Call, Context, Function, Position, Resume, Status};
 
 /// `Context::interpreter`.
 #[repr(C)]
@@ -109,46 +110,5 @@ pub unsafe fn resume(context: *mut Context, call: &Call, how: Resume) -> Option<
             landing(context, how.instruction(call))
                 .map_or(Status::Failed, |ip| interpret(ip, registers))
         }))
-    }
-}
-
-#[inline(always)]
-unsafe fn interpret(mut ip: *const u8, mut registers: Registers) -> Status {
-    loop {
-        // SAFETY: `ip` is a function's entry, or where a handler parked the registers.
-        unsafe {
-            match registers.dispatch(ip) {
-                Exit::Done => return Status::Done,
-                Exit::Failed if !(*registers.context).is_deferring() => return Status::Failed,
-                Exit::Failed => match catch(registers.context) {
-                    Some(handler) => (ip, registers) = handler,
-                    None => return Status::Failed,
-                },
-                Exit::Parked => {
-                    (ip, registers) = *SaveArea::parked(&raw mut (*registers.context).save_area)
-                }
-            }
-        }
-    }
-}
-
-/// Where the handler of what a row has thrown starts, if this run of the engine has it.
-#[inline(never)]
-unsafe fn catch(context: *mut Context) -> Option<(*const u8, Registers)> {
-    // SAFETY: the row has published its frame, and the records above `entry_frame` are this run's.
-    unsafe {
-        let catcher = Context::catch_in_place(context, (*context).entry_frame)?;
-        (*context).frame = catcher.record;
-        let catch = catcher.stop.catch.as_ref()?;
-        if catch.landing.get() == 0 {
-            catch
-                .landing
-                .set(landing(context, catch.target)?.expose_provenance());
-        }
-        let registers = Registers::entering(context, catcher.stop.function, catcher.slots);
-        Some((
-            core::ptr::with_exposed_provenance(catch.landing.get()),
-            registers,
-        ))
     }
 }

@@ -5,6 +5,7 @@
 //! handler notices and unwinds to the driver.
 
 mod action;
+mod awaits;
 mod catalogue;
 mod constant;
 #[cfg(native)]
@@ -13,6 +14,7 @@ mod driver;
 pub mod format;
 mod glue;
 mod handlers;
+mod interpret;
 pub mod link;
 mod linker;
 mod registers;

@@ -5,17 +5,19 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::action::{Action, Quickening};
+use super::awaits;
 use super::format::{
     ASSIGNS, FOLDED_INPUTS, Form, Layout, Mode, enums, has_ownership, keeps_windows,
-    long_constants, may_assign, predicts_callee, value_of_slot,
+    long_constants, may_assign, predicts_callee, resumes_in_place, value_of_slot,
 };
 use super::glue::{label, set_label};
 use super::registers::{Cache, Registers};
-use crate::engines::body::Site;
+use crate::engines::body::{Site, Wait, awaited_outputs};
 use crate::engines::interpreter::frames;
 use crate::engines::interpreter::{Windows, read, window_among};
+use crate::ids::Entry;
 use crate::machine::Machine;
-use crate::runtime::{Context, Function};
+use crate::runtime::{Context, Exchange, Function};
 use crate::spec::{EnumOperands, OWNING_TAG, Operand, Properties, Type, TypeRef};
 use crate::word::Word;
 
@@ -27,7 +29,18 @@ pub struct MicroOpSite<A, const FORM: u8, const DEFERS: bool = false> {
     lone: Cell<u64>,
     /// `may_own` has been found to be false.
     pub(super) owns_nothing: bool,
+    /// What `begin_wait` has taken.
+    waiting: Waiting,
     action: PhantomData<A>,
+}
+
+#[derive(Clone, Copy)]
+enum Waiting {
+    No,
+    /// With the other arguments of `awaits::call`.
+    Call(Entry, u64, *mut u64, &'static [&'static [Type]; 2]),
+    Resume,
+    Suspend,
 }
 
 // The unsafe methods need `at` to be a micro-op of this action and form, in a running frame.
@@ -171,6 +184,7 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
             produced: Cache::EMPTY,
             lone: Cell::new(0),
             owns_nothing: false,
+            waiting: Waiting::No,
             action: PhantomData,
         };
         if const { Self::LONE_WINDOW.is_some() } {
@@ -478,5 +492,68 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> Site for MicroOpSite<A, FORM
                 const { <A::Machine>::SPEC.uses_memory },
             );
         }
+    }
+
+    /// A value that owns is left to the runtime, which drops it if one of the row's destructors panics.
+    #[inline(always)]
+    unsafe fn begin_wait(&mut self, wait: Wait, values: &[u64]) -> bool {
+        let (spec, [sent, awaited]) = (<A::Machine>::SPEC, wait.types());
+        let Some(outputs) = (const { &awaited_outputs(A::SPEC) }) else {
+            return false;
+        };
+        let owns = |(&ty, bits): (&Type, &u64)| {
+            spec.is_owning(ty) && !spec.is_payload(ty) && bits & OWNING_TAG != 0
+        };
+        // A debugger could drop a local that the micro-op is about to replace.
+        if const { A::PROPERTIES.contains(Properties::QUICKENS) }
+            || *awaited != outputs[..A::SPEC.outputs.len()]
+            || spec.owns && (spec.debuggable || sent.iter().zip(values).any(owns))
+        {
+            return false;
+        }
+        unsafe {
+            let context = self.registers.context;
+            let exchange = |exchange: &Exchange, own_word| {
+                (*context).arguments[0] = core::ptr::from_ref(exchange).to_bits();
+                (*context).arguments[1] = own_word;
+                awaits::exchanged(context)
+            };
+            let place;
+            (self.waiting, place) = match wait {
+                Wait::Call { callee, env, types } => {
+                    let end = awaits::frame_end(frames::running(context), self.registers.slots);
+                    (Waiting::Call(callee, env, end, types), end)
+                }
+                Wait::Resume(fiber, with) => (Waiting::Resume, exchange(with, fiber.to_bits())),
+                Wait::Suspend(with) => {
+                    let outputs = match awaited {
+                        _ if const { !resumes_in_place(A::PROPERTIES) } => core::ptr::null_mut(),
+                        [] => self.registers.slots,
+                        _ => self.slot(const { Self::LAYOUT.outputs }),
+                    };
+                    (Waiting::Suspend, exchange(with, outputs.to_bits()))
+                }
+            };
+            frames::move_down(values.as_ptr(), place, values.len());
+        }
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn finish_wait(&mut self) -> Option<*const u64> {
+        let context = self.registers.context;
+        Some(unsafe {
+            match self.waiting {
+                Waiting::No => return None,
+                Waiting::Call(callee, env, end, types) => {
+                    awaits::call(context, Function::at(callee), env, end, types)
+                }
+                Waiting::Resume => awaits::resume::<A::Machine>(context),
+                Waiting::Suspend => {
+                    awaits::suspend::<A::Machine>(context);
+                    core::ptr::null()
+                }
+            }
+        })
     }
 }

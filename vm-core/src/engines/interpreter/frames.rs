@@ -221,7 +221,7 @@ pub unsafe fn run(
         if !push(context, function, entry, slots, env, true) {
             return Context::refuse_call(context, function, slots, env);
         }
-        run_pushed(context, || interpret(entry))
+        run_above(context, (*context).frame.sub(1), || interpret(entry))
     }
 }
 
@@ -240,7 +240,7 @@ pub unsafe fn resume(
     // SAFETY: the caller's promise.
     unsafe {
         push_parked(context, call, position);
-        run_pushed(context, interpret)
+        run_above(context, (*context).frame.sub(1), interpret)
     }
 }
 
@@ -249,27 +249,38 @@ pub unsafe fn resume(
 /// As for `Operations::resume`. There is a record to spare past any limit.
 #[inline(always)]
 pub unsafe fn push_parked(context: *mut Context, call: &Call, position: *const u8) {
-    // SAFETY: the caller's promise, and a parked call has its environment in its slot.
+    // SAFETY: the caller's promise.
     unsafe {
         (*context).frame = (*context).frame.add(1);
-        let env = (*context).spec().env.map_or(0, |_| *call.env_slot());
-        (*context).frame.write(Frame {
-            function: call.function(),
-            position,
-            slots: call.slots,
-            env,
-        });
+        (*context).frame.write(record_of(context, call, position));
     }
 }
 
 /// # Safety
 ///
-/// The innermost record has just been pushed for `interpret`.
+/// `call` is one that `context` has parked.
 #[inline(always)]
-unsafe fn run_pushed(context: *mut Context, interpret: impl FnOnce() -> Status) -> Status {
+pub unsafe fn record_of(context: *const Context, call: &Call, position: *const u8) -> Frame {
+    Frame {
+        function: call.function(),
+        position,
+        slots: call.slots,
+        // SAFETY: a parked call has its environment in its slot.
+        env: unsafe { (*context).spec().env.map_or(0, |_| *call.env_slot()) },
+    }
+}
+
+/// # Safety
+///
+/// The records above `frame` have just been pushed for `interpret`.
+#[inline(always)]
+pub unsafe fn run_above(
+    context: *mut Context,
+    frame: *mut Frame,
+    interpret: impl FnOnce() -> Status,
+) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
-        let frame = (*context).frame.sub(1);
         let outer = ((*context).entry_frame, (*context).unwind_below);
         (*context).entry_frame = frame;
         (*context).unwind_below =
@@ -302,7 +313,7 @@ pub fn forget_nothing(_: *mut Context, _: &[Function]) {}
 ///
 /// # Safety
 ///
-/// Both ranges are within the stack, and `to` is not above `from`.
+/// Both ranges are valid, and if they overlap, `to` is not above `from`.
 #[inline(always)]
 pub unsafe fn move_down(from: *const u64, to: *mut u64, count: usize) {
     let mut index = 0;

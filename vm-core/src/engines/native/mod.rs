@@ -22,7 +22,6 @@ pub mod exports {
 
     pub use super::emitter::Emitter;
     pub use super::{NativeCode, NativeOp};
-    pub use crate::runtime::Exchange;
 
     /// What a CPU's emitters are written against.
     pub mod cpu {

@@ -17,7 +17,7 @@ pub(in crate::runtime) type Types = SmallVec<[Type; 8]>;
 
 /// The type of each slot that a call's instruction leaves when it falls through.
 #[inline(never)]
-fn output_types(call: &Call, floor: u32) -> Types {
+pub(in crate::runtime) fn output_types(call: &Call, floor: u32) -> Types {
     let code = call.function().code();
     let after = code.instructions[call.index as usize + 1].stack;
     let count = (code.stacks.height(after) - floor) as usize;

@@ -24,7 +24,7 @@ use super::status::Status;
 use crate::error::Error;
 use crate::ids::Fiber;
 use crate::spec::Type;
-pub(super) use deliver::awaited_types;
+pub(super) use deliver::{awaited_types, output_types};
 use state::{Driver, Next};
 
 /// What an activation does first. The values that go with it are in transit.
@@ -42,7 +42,6 @@ pub(super) enum Start {
 pub(super) enum Nested {
     Resume(Fiber),
     /// An engine has run a call of the fiber that was resumed, as `Driver::after_run` takes it.
-    #[cfg(native)]
     AfterRun {
         running: *mut FiberData,
         status: Status,
@@ -94,7 +93,6 @@ pub(super) unsafe fn drive_nested(
         let (limits, mut driver) = Driver::new(context, activation, Some(results));
         let next = match start {
             Nested::Resume(fiber) => driver.there_and_back(fiber, results),
-            #[cfg(native)]
             Nested::AfterRun {
                 running,
                 status,

@@ -6,7 +6,7 @@ use quote::{ToTokens, format_ident, quote};
 use super::writer::{Scalar, Writer, scalar_types, undefined, width};
 use crate::ir::intrinsic::{Param, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Region, Ty};
-use crate::tokens::{number, optional, slot_type};
+use crate::tokens::{number, optional, slot_types};
 
 fn access(ty: &Ty) -> TokenStream {
     let name = match ty {
@@ -28,11 +28,6 @@ fn named(region: Region) -> Option<TokenStream> {
 }
 
 /// Those of one value or a tuple, as a slice.
-fn slot_types(ty: &Ty) -> TokenStream {
-    let types = ty.listed().iter().flat_map(Ty::slots).map(slot_type);
-    quote!(&[#(#types),*])
-}
-
 impl Writer<'_> {
     /// How each slot of a `ty` is moved through a raw pointer, and at what offset.
     fn raw_accesses(&mut self, ty: &Ty, offset: &TokenStream) -> Vec<(TokenStream, TokenStream)> {

@@ -6,11 +6,12 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::Expr as Node;
+use vm_spec::{MOST_AWAITED_SLOTS, MOST_EXCHANGED_SLOTS};
 
 use crate::ir::intrinsic::{Param, Safety};
 use crate::ir::{Intrinsic, Ty};
 use crate::model::{Declarations, Shape};
-use crate::tokens::{number, release_window, slot_type, write_results};
+use crate::tokens::{number, release_window, slot_type, slot_types, write_results};
 
 /// What the walk found out about a call to an intrinsic.
 #[derive(Clone)]
@@ -301,6 +302,16 @@ impl SiteCall {
                 _ => quote!(let __sent0: #ty = #values;),
             }
         });
+        if let Some(wait) = self.last_wait(variadic) {
+            let (names, result) = (sent.iter().map(|(name, _)| name), &self.result);
+            let words = sent
+                .iter()
+                .flat_map(|(name, ty)| (0..ty.slots().len()).map(move |slot| quote!(#name[#slot])));
+            return Some(quote!(::core::convert::identity::<#result>({
+                #target #evaluate #env #(let #names = __vm::sent_slots(#names);)* #pass
+                return unsafe { __vm::wait(__site, #wait, &[#(#words),*]) }
+            })));
+        }
         let sends = sent.iter().map(|(name, ty)| {
             let slots = ty.slots().into_iter().map(slot_type);
             quote!(unsafe { __vm::send::<#ty>(__site, &[#(#slots),*], #name) };)
@@ -315,6 +326,27 @@ impl SiteCall {
             #target #evaluate #env #(#sends)* #pass
             return unsafe { __vm::transfer(__site, __vm::Transfer::#transfer, #sends_window, #continuation, ::vm_core::Word::to_bits(__callee), __env) }
         })))
+    }
+
+    /// The `Wait` for an `.await` that gives a row its value, if that has few slots, of known types.
+    fn last_wait(&self, variadic: Option<&Ty>) -> Option<TokenStream> {
+        let sent = resolve_transferred(self.sent.as_ref()?, variadic);
+        let most = match self.intrinsic {
+            Intrinsic::AwaitCall => MOST_AWAITED_SLOTS,
+            _ => MOST_EXCHANGED_SLOTS,
+        };
+        if self.continuation.is_some() || !sent.fits_in(most) || !self.result.fits_in(most) {
+            return None;
+        }
+        let [sent, awaited] = [&sent, &self.result].map(slot_types);
+        let exchange = quote!(&const { __vm::Exchange::interpreted(#sent, #awaited) });
+        Some(match self.intrinsic {
+            Intrinsic::AwaitCall => {
+                quote!(__vm::Wait::Call { callee: __callee, env: __env, types: &[#sent, #awaited] })
+            }
+            Intrinsic::Resume => quote!(__vm::Wait::Resume(__callee, #exchange)),
+            _ => quote!(__vm::Wait::Suspend(#exchange)),
+        })
     }
 }
 
