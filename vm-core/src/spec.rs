@@ -62,6 +62,9 @@ pub struct MachineSpec {
     /// Whether each frame has a last local that its caller fills: the tag of an enum environment,
     /// and the mark of a tail call.
     pub has_call_info: bool,
+    /// The offset in the host of the `u64` that changes when older contents of caches stop being right.
+    #[doc(hidden)]
+    pub cache_epoch: Option<usize>,
     /// False if the host is `Send` and a value is not. A Vm that keeps values then has a thread.
     pub can_keep_values: bool,
 }

@@ -48,6 +48,8 @@ pub struct Declarations {
     pub layouts: Vec<Layout>,
     pub pools: Vec<Pool>,
     pub host_fields: Vec<Field>,
+    /// One of those.
+    pub cache_epoch: Option<Ident>,
     pub host_functions: Vec<HostFunction>,
 }
 

@@ -24,6 +24,7 @@ pub mod layout;
 pub mod listing;
 pub mod pipeline;
 pub mod primitive;
+mod range;
 pub mod registers;
 pub mod trampolines;
 #[cfg(target_arch = "x86_64")]

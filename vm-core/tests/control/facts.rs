@@ -19,9 +19,31 @@ pub struct Cache {
     position: u32,
 }
 
-pub struct World;
+#[derive(Default)]
+pub struct World {
+    epoch: u64,
+    skipped: u32,
+    caches: Vec<*mut Cache>,
+}
 
 impl Host for World {
+    fn note_cache(cx: &mut HostContext<'_, Records>, cache: *mut Cache) {
+        cx.host_mut().caches.push(cache);
+    }
+
+    /// It acts at every thirtieth call.
+    fn skip_one(cx: &mut HostContext<'_, Records>, record: *mut Record) {
+        let world = cx.host_mut();
+        // SAFETY: the test keeps its records and its code alive.
+        unsafe {
+            (*record).count += 1;
+            if (*record).count % 30 == 0 {
+                world.caches.drain(..).for_each(|it| it.write_bytes(0, 1));
+                (world.epoch, world.skipped) = (world.epoch + 1, world.skipped + 1);
+            }
+        }
+    }
+
     fn double_count(_: &mut HostContext<'_, Records>, record: *mut Record) {
         // SAFETY: the test keeps its records alive.
         unsafe { (*record).count = (*record).count * 2 % 1000 };
@@ -42,7 +64,7 @@ struct Loop(Vm<Records>, Entry);
 impl Loop {
     fn new(config: &Config, body: &str) -> Self {
         let unit = Unit::assemble(&PROGRAM.replace("BODY", body).replace('|', "\n")).unwrap();
-        let mut vm = Vm::new(World, config).unwrap();
+        let mut vm = Vm::new(World::default(), config).unwrap();
         let repeat = vm.load(&unit).unwrap().find("repeat").unwrap();
         Self(vm, repeat)
     }
@@ -99,6 +121,34 @@ fn a_cache_serves_any_number_of_shapes() {
             assert_eq!(repeat.sum(shape, false).unwrap(), sum);
         }
     });
+}
+
+#[test]
+fn the_contents_of_caches_expire_with_their_epoch() {
+    let expected = (2..ROUNDS + 2).map(|count| 1 + count / 30).sum();
+    on_every_engine(|config| {
+        let mut repeat = Loop::new(&config, "get 1 | bump_skipped | get 1 | first");
+        assert_eq!(repeat.sum(1, false).unwrap(), Field::Whole(expected));
+    });
+}
+
+#[test]
+fn a_range_settles_only_the_tests_that_all_of_it_passes() {
+    for (term, bound) in [(0, 8), (0, 7), (1, 8), (-1, 8), (-9, 8), (8, 8), (7, 8)] {
+        let sums = (0..ROUNDS).map(|round| (round & 7) + term);
+        let expected = sums.map(|sum| {
+            if (0..bound).contains(&sum) {
+                sum % 5
+            } else {
+                sum % 3 * 1000
+            }
+        });
+        let expected = Field::Whole(expected.sum());
+        on_every_engine(|config| {
+            let mut repeat = Loop::new(&config, &format!("get 0 | below 7, {term}, {bound}"));
+            assert_eq!(repeat.sum(1, false).unwrap(), expected, "{term} {bound}");
+        });
+    }
 }
 
 #[test]

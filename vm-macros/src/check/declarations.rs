@@ -73,6 +73,7 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
     checker.require_host(table);
     let mut host = checker.parse(table.host.as_ref());
     Declarations {
+        cache_epoch: None,
         host_lifetimes: host
             .as_mut()
             .map(host_type::name_lifetimes)

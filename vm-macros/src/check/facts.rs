@@ -1,5 +1,7 @@
 //! `[facts]`: what a table promises of its memory, for speculative code.
 
+use proc_macro2::Ident;
+
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Region, Ty};
 use crate::model::{Declarations, Field};
@@ -24,6 +26,9 @@ pub fn apply(facts: &Facts, declarations: &mut Declarations, diagnostics: &mut D
         if let Some(layout) = position(name, &names, diagnostics) {
             declarations.layouts[layout].is_cache = true;
         }
+    }
+    if let Some(name) = &facts.cache_epoch {
+        declarations.cache_epoch = cache_epoch(name, &declarations.host_fields, diagnostics);
     }
 
     names.push(HOST.into());
@@ -52,6 +57,21 @@ pub fn apply(facts: &Facts, declarations: &mut Declarations, diagnostics: &mut D
             None => diagnostics.unknown(name, "field", fields.iter().map(|it| it.0.as_str())),
         }
     }
+}
+
+fn cache_epoch(name: &Text, fields: &[Field], diagnostics: &mut Diagnostics) -> Option<Ident> {
+    let Some(field) = fields.iter().find(|field| field.name == **name) else {
+        let names: Vec<_> = fields.iter().map(|it| it.name.to_string()).collect();
+        let names = names.iter().map(String::as_str);
+        diagnostics.unknown_or(name, "host field", names, "declare it in `[host.fields]`");
+        return None;
+    };
+    if field.ty != Ty::U64 {
+        diagnostics
+            .error(name.span(), format!("`{name}` is no `u64`"))
+            .help("an epoch must never come back to an earlier value");
+    }
+    Some(field.name.clone())
 }
 
 fn make_unique(name: &Text, field: &mut Field, diagnostics: &mut Diagnostics) {

@@ -98,6 +98,8 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let has_call_info =
         declarations.env.as_ref().is_some_and(Ty::is_enum) || model.marks_tail_calls();
     let uses_memory = model.ops.iter().any(|op| op.can(Properties::USES_MEMORY));
+    let cache_epoch = declarations.cache_epoch.as_ref();
+    let cache_epoch = optional(cache_epoch.map(|it| quote!(::core::mem::offset_of!(__Host, #it))));
     let sources = model.ops.iter().map(|op| &op.source);
     quote! {
         /// The table as data.
@@ -124,6 +126,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
                 has_enums: #has_enums,
                 owns: #owns,
                 has_call_info: #has_call_info,
+                cache_epoch: #cache_epoch,
                 can_keep_values: {
                     use __vm::Lacks as _;
                     !__vm::Probe::<__Host>::IS_SEND || __vm::Probe::<(#(#enum_types,)*)>::IS_SEND

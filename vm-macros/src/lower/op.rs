@@ -150,11 +150,11 @@ impl RowLowerer<'_, '_, '_> {
                 .iter()
                 .any(|it| it.kind == ImmediateKind::Handler),
         );
-        let cells = shape.immediates.iter().filter_map(|it| match &it.kind {
+        let mut cells = shape.immediates.iter().filter_map(|it| match &it.kind {
             ImmediateKind::Cell(ty) => Some(ty.to_string()),
             _ => None,
         });
-        if let [cell] = &Vec::from_iter(cells)[..] {
+        if let Some(cell) = cells.next() {
             let mut layouts = self.globals.declarations.layouts.iter();
             let is_cache = layouts.any(|layout| layout.is_cache && layout.name == cell);
             properties.set(Properties::HAS_CACHE, is_cache);

@@ -60,6 +60,7 @@ pub struct ValueType {
 #[derive(Default)]
 pub struct Facts {
     pub caches: Vec<Text>,
+    pub cache_epoch: Option<Text>,
     pub exclusive: Vec<Text>,
     pub unique: Vec<Text>,
 }
@@ -242,12 +243,15 @@ impl Table {
                 .push((section.name.clone(), section.pairs(diagnostics)));
         }
         if let Some(section) = root.section("facts", diagnostics) {
-            let keys = ["caches", "exclusive", "unique"];
-            section.allow(&keys, diagnostics);
-            let [caches, exclusive, unique] =
-                keys.map(|key| section.texts(key, diagnostics).unwrap_or_default());
+            section.allow(
+                &["caches", "cache-epoch", "exclusive", "unique"],
+                diagnostics,
+            );
+            let [caches, exclusive, unique] = ["caches", "exclusive", "unique"]
+                .map(|key| section.texts(key, diagnostics).unwrap_or_default());
             self.facts = Facts {
                 caches,
+                cache_epoch: section.text("cache-epoch", diagnostics),
                 exclusive,
                 unique,
             };

@@ -116,7 +116,7 @@ impl Caches {
     pub fn clear(&mut self) {
         for cell in self.filled.drain(..) {
             // SAFETY: whoever filled the cell vouched for it.
-            unsafe { (*cell).shape = 0 };
+            unsafe { cell.write_bytes(0, 1) };
         }
     }
 }

@@ -98,6 +98,7 @@ fn collect(cx: &mut HostContext<'_, Lox>, is_thorough: bool) -> Result<usize, Re
     }
     runtime.literals.values().copied().for_each(root);
     let Runtime {
+        epoch,
         heap,
         shapes,
         caches,
@@ -118,6 +119,7 @@ fn collect(cx: &mut HostContext<'_, Lox>, is_thorough: bool) -> Result<usize, Re
     let sweeps_shapes = is_thorough || heap.is_stressed() || shapes.wants_sweep();
     if sweeps_shapes && shapes.sweep(&mut heap.quota) {
         caches.clear();
+        *epoch += 1;
     }
     let live = heap.sweep(roots + size_of_val(shapes.all.as_slice()));
     if is_thorough {

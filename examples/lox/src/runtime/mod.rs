@@ -49,6 +49,8 @@ pub struct Runtime {
     /// Parts of `heap` and `caches` that the table reaches without a call.
     pub runs: *mut Run,
     pub spilled: *mut Cache,
+    /// How often the caches have been emptied.
+    pub epoch: u64,
     pub collections: u64,
     heap: Heap,
     caches: Caches,
@@ -70,6 +72,7 @@ impl Runtime {
         let mut runtime = Self {
             runs: heap.runs(),
             spilled: caches.spilled(),
+            epoch: 0,
             collections: 0,
             shapes: Shapes::new(&mut heap.quota),
             heap,

@@ -1,5 +1,6 @@
 //! Lox's tests, in one binary.
 
+mod assumptions;
 mod command;
 mod language;
 mod limits;

@@ -3,6 +3,7 @@
 use super::Builder;
 use crate::ir::{Op, Value};
 use crate::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
+use crate::range::Range;
 
 /// How far `two_valued` looks through the operations on a comparison's result.
 const BOXING_DEPTH: u32 = 4;
@@ -49,12 +50,15 @@ impl Builder {
             }
             _ => None,
         };
-        simpler.unwrap_or_else(|| match op {
+        let result = simpler.unwrap_or_else(|| match op {
             // Taking a boxed value apart is what opcodes repeat most.
             Binary::And if self.learns && !self.numbers_values && !b.is_variable() => {
                 self.masked(a, b)
             }
             _ => self.compute_once(Op::Binary(op), width, [a, b]),
+        });
+        self.bound(result, |it| {
+            Range::binary(op, width, it.range(a), it.range(b))
         })
     }
 
@@ -67,6 +71,7 @@ impl Builder {
     fn with_constant(&mut self, op: Binary, a: Value, bits: u64) -> Option<Value> {
         use Binary::*;
         let width = a.width();
+        let are_natural = || self.range(a).is_natural() && width.signed(bits) >= 0;
         match op {
             Add | Or | Xor if bits == 0 => Some(a),
             And if bits == width.mask() || self.possible_bits(a) & !bits == 0 => Some(a),
@@ -77,6 +82,8 @@ impl Builder {
                 let shift = bits.ilog2() as u8;
                 Some(self.compute_once(Op::Sum { shift }, width, [a, a]))
             }
+            DivSigned if are_natural() => self.divide(DivUnsigned, a, bits),
+            RemSigned if are_natural() => self.divide(RemUnsigned, a, bits),
             DivSigned | DivUnsigned | RemSigned | RemUnsigned => self.divide(op, a, bits),
             _ => None,
         }
@@ -152,7 +159,8 @@ impl Builder {
             }
         }
         self.graph.has_bitcasts |= how == Conversion::Bitcast && to.is_wide();
-        self.compute_once(Op::Convert(how), to, [a, Value::NONE])
+        let result = self.compute_once(Op::Convert(how), to, [a, Value::NONE]);
+        self.bound(result, |it| it.range(a).converted(how, to))
     }
 
     /// A value's bits as an `I64`.
@@ -305,7 +313,8 @@ impl Builder {
         if let Some(bits) = self.bits(boolean) {
             return if bits != 0 { yes } else { no };
         }
-        let Test { condition, a, b } = self.test(boolean);
-        self.compute(Op::Select(condition), yes.width(), &[a, b, yes, no], 0)
+        let test @ Test { condition, a, b } = self.test(boolean);
+        let result = self.compute(Op::Select(condition), yes.width(), &[a, b, yes, no], 0);
+        self.bound(result, |it| it.range_of_choice(test, yes, no))
     }
 }

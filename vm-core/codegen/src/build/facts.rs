@@ -109,6 +109,7 @@ impl Builder {
         if self.numbers_values {
             let scope = self.scopes.add(self.facts.current.scope);
             self.note_test(test, scope);
+            self.bound_by(test, scope);
             return Known {
                 tags,
                 scope,
@@ -187,7 +188,8 @@ impl Builder {
     #[inline]
     pub(super) fn recall(&self, test: Test) -> Option<bool> {
         if self.numbers_values {
-            return self.noted_outcome(test).or_else(|| self.deduce(test));
+            let outcome = self.noted_outcome(test).or_else(|| self.deduce(test));
+            return outcome.or_else(|| self.outcome_by_range(test));
         }
         let (now, negated) = (self.position(), test.condition.negated());
         let deciding = self.facts.recent().find(|fact| {

@@ -4,6 +4,7 @@ use super::Builder;
 use super::facts::Known;
 use crate::ir::{Call, InstFlags, Label, Op, Storage, Value};
 use crate::primitive::{Condition, Width};
+use crate::range::Range;
 use crate::registers::Reg;
 
 /// A value of one opcode that several of its paths assign.
@@ -17,6 +18,8 @@ pub(super) struct Merged {
     /// What the paths that are not cold assign, and what all do.
     usual: Usual,
     constant: Usual,
+    /// Of all that has been assigned.
+    range: Option<Range>,
 }
 
 /// What some paths assign.
@@ -224,6 +227,7 @@ impl Builder {
             // What was known of a variable may not hold in the next turn.
             for merged in &mut self.merged {
                 (merged.assignments, merged.constant) = (merged.assignments + 2, Usual::Varies);
+                merged.range = Some(Range::any(merged.temporary.width()));
             }
             self.labels[label.index()].jumps = 1;
             if only_reads && self.numbers_values {
@@ -347,6 +351,7 @@ impl Builder {
             last: temporary,
             usual: Usual::Nothing,
             constant: Usual::Nothing,
+            range: None,
         });
         Variable(self.merged.len() as u32 - 1)
     }
@@ -354,7 +359,9 @@ impl Builder {
     pub fn assign(&mut self, variable: Variable, value: Value) {
         if self.reachable {
             let (usual, bits) = (self.usual_bits(value), self.bits(value));
+            let range = self.range(value);
             let merged = &mut self.merged[variable.0 as usize];
+            merged.range = Some(merged.range.map_or(range, |all| all.union(range)));
             if !self.cold {
                 merged.usual = merged.usual.and(usual);
             }
@@ -372,6 +379,7 @@ impl Builder {
             last,
             usual,
             constant,
+            range,
         } = self.merged[variable.0 as usize];
         match (assignments, constant) {
             // Every path to a read has an assignment, so a lone one is on all of them.
@@ -381,7 +389,7 @@ impl Builder {
                 if let (true, Usual::Constant(bits)) = (self.deduces, usual) {
                     self.facts.expect(value, bits);
                 }
-                value
+                self.bound(value, |_| range.unwrap_or(Range::any(value.width())))
             }
         }
     }

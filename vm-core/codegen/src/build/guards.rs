@@ -56,8 +56,39 @@ impl Builder {
                 return self.assume_test(test);
             }
         }
+        if test.condition == Condition::FloatEq && test.a == test.b {
+            self.drop_nan_guards(test.a, exit);
+        }
         self.branch_expecting(boolean, !expected, exit, Some(false));
         self.sink_bitcasts();
+    }
+
+    /// Arithmetic passes a NaN on, so a guard against one in `result` does the work of those on what that comes from.
+    fn drop_nan_guards(&mut self, result: Value, exit: Label) {
+        use Binary::*;
+        let mut sources = vec![result];
+        let start = self.graph.insts.len().saturating_sub(STRENGTHENING_REACH);
+        for inst in self.graph.insts[start..].iter_mut().rev() {
+            let [a, b, ..] = inst.args;
+            match inst.op {
+                Op::Branch(_) if inst.label() != exit => return,
+                Op::Branch(Condition::FloatNe) if a == b && sources.contains(&a) => {
+                    (inst.op, inst.args) = (Op::Nop, [Value::NONE; 4]);
+                }
+                Op::Branch(_) | Op::Nop => {}
+                // These can fault, and so may rely on any guard before them.
+                Op::Load { .. } | Op::Binary(DivSigned | DivUnsigned | RemSigned | RemUnsigned) => {
+                    return;
+                }
+                op if !op.is_pure() => return,
+                Op::Binary(FloatAdd | FloatSub | FloatMul | FloatDiv)
+                    if sources.contains(&inst.dst) =>
+                {
+                    sources.extend([a, b])
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Has an earlier guard that only rules out one constant do the work of `test`, if nothing but other guards

@@ -7,6 +7,7 @@ use super::Builder;
 use super::numbering::{Earlier, Number};
 use crate::ir::{Op, Value};
 use crate::primitive::{Access, Binary};
+use crate::range::Range;
 
 /// How many stores a load looks past.
 const REACH: usize = 64;
@@ -162,6 +163,7 @@ impl Builder {
         }
         let value = self.emit_load(access, from);
         earlier.inspect(|earlier| self.give_number(value, earlier.number));
+        self.bound(value, |_| Range::loaded(access));
         let loaded = self.earlier(value);
         self.memory.contents.insert(location, loaded);
         if let (Region::UniqueField(field), None) = (from.region, earlier) {
@@ -210,7 +212,8 @@ impl Builder {
             // A narrower load would have to cut it.
             let is_whole = access == value.width().access();
             let content = self.content(&location, to.region);
-            if is_whole && content.is_some_and(|it| it.number == stored.number) && !to.guarded {
+            let is_there = |it: Earlier| self.settled(it.number) == self.settled(stored.number);
+            if is_whole && content.is_some_and(is_there) && !to.guarded {
                 return;
             }
             self.memory.stores.push(Store {

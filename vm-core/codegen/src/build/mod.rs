@@ -8,6 +8,7 @@ mod guards;
 mod memory;
 mod numbering;
 mod peeling;
+mod ranges;
 mod scopes;
 mod tags;
 
@@ -21,6 +22,7 @@ use memory::Memory;
 pub use memory::{Place, Region};
 use numbering::Numbering;
 pub use peeling::{FirstIteration, Invariants};
+use ranges::Ranges;
 use scopes::Scopes;
 
 /// The places that pinned registers take in `Builder::writes`, before the slots.
@@ -43,6 +45,7 @@ pub struct Builder {
     facts: Facts,
     scopes: Scopes,
     numbering: Numbering,
+    ranges: Ranges,
     memory: Memory,
     writes: Vec<Write>,
     /// The bytecode instruction being built.
@@ -86,6 +89,7 @@ impl Builder {
         self.numbers_values = true;
         self.scopes.reset();
         self.numbering.reset();
+        self.ranges.reset();
         self.memory.reset();
         self.start_scope(Known::default());
     }

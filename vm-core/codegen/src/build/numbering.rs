@@ -219,12 +219,17 @@ impl Builder {
 
     /// The constant that `value` has been given, or found equal to.
     pub(super) fn noted_bits(&self, value: Value) -> Option<u64> {
-        match self.known_number(value)? {
+        match self.settled(self.known_number(value)?) {
             Number::Constant(bits) => Some(bits),
-            number => {
-                let &(bits, scope) = self.numbering.constants.get(&number)?;
-                self.scopes.dominates(scope).then_some(bits)
-            }
+            _ => None,
+        }
+    }
+
+    /// The constant that `number` has been found equal to, or else itself.
+    pub(super) fn settled(&self, number: Number) -> Number {
+        match self.numbering.constants.get(&number) {
+            Some(&(bits, scope)) if self.scopes.dominates(scope) => Number::Constant(bits),
+            _ => number,
         }
     }
 }

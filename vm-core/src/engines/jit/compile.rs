@@ -101,12 +101,7 @@ pub unsafe fn compile(
         }
         let key = request.region(function);
         if let Tier::Recording { countdown, .. } = request.tier {
-            let feedback = Feedback::new(
-                (*context).spec(),
-                function,
-                request.only_loop.clone(),
-                countdown,
-            );
+            let feedback = Feedback::new(&*context, function, request.only_loop.clone(), countdown);
             let code = (*jit).code.as_mut().expect("it has just been made");
             code.feedback.insert(key, feedback.into());
         }

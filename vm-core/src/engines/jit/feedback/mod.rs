@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 
 use super::loops::Loops;
 use crate::program::Code;
-use crate::runtime::Function;
+use crate::runtime::{Context, Function};
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, Properties, Role};
 pub use caches::{CacheSite, Content, watch_stub};
 pub use targets::{CallSite, Target, machine_can_inline, note_target};
@@ -100,12 +100,14 @@ impl WatchedLocal {
 
 impl Feedback {
     pub fn new(
-        spec: &MachineSpec,
+        context: &Context,
         function: &Function,
         only_loop: Option<Range<u32>>,
         countdown: i32,
     ) -> Self {
-        let code = function.code();
+        let (spec, code) = (context.spec(), function.code());
+        let epoch =
+            (spec.cache_epoch).map(|at| context.host.wrapping_byte_add(at).cast_const().cast());
         let range = only_loop
             .clone()
             .unwrap_or(0..code.instructions.len() as u32);
@@ -146,7 +148,7 @@ impl Feedback {
                 .collect(),
             caches: with(Properties::HAS_CACHE)
                 .filter(|(_, it)| !function.op(it).can(Properties::QUICKENS))
-                .filter_map(|(index, it)| Some((index, CacheSite::new(function, it)?)))
+                .filter_map(|(index, it)| Some((index, CacheSite::new(function, it, epoch)?)))
                 .collect(),
             instructions: vec![Recorded::default(); range.len()].into(),
             start: Cell::new(0),

@@ -2,7 +2,7 @@
 //! that as constants. What one content doesn't serve goes on to the next, and in the end to the cache itself or an exit.
 
 use vm_codegen::ir::Value;
-use vm_codegen::primitive::Access;
+use vm_codegen::primitive::{Access, Condition, Width};
 
 use super::state::{JitSite, Mode};
 use crate::engines::jit::feedback::{CacheSite, Content};
@@ -19,13 +19,16 @@ impl<'a> JitSite<'a> {
 
     /// Runs the emitter for each content but the last, and leaves that for the run that follows.
     pub(super) fn run_for_contents(&mut self, cache: &CacheSite) {
-        if self.exit.is_none() || self.shared.is_cautious {
+        let takes_constants = !self.shared.is_cautious && !cache.is_varied.get();
+        let Some(exit) = self.exit.filter(|_| takes_constants) else {
             return;
-        }
-        if cache.is_varied.get() {
-            return;
-        }
+        };
         let mut contents = cache.contents.borrow().clone();
+        if let Some((word, epoch)) = cache.epoch.as_ref().filter(|_| !contents.is_empty()) {
+            let now = self.load_absolute(Width::I64, *word);
+            let is_same = self.b.compare_with(Condition::Eq, now, epoch.get());
+            self.guard(is_same, true, exit.label);
+        }
         let last = (!cache.has_missed.get() && !contents.is_empty()).then(|| contents.remove(0));
         for content in contents.into_iter().rev() {
             let miss = self.b.label();

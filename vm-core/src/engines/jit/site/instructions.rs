@@ -231,9 +231,11 @@ impl<'a> JitSite<'a> {
             self.run_emitter(self.instruction.opcode);
             self.content = None;
         }
-        self.close_exit();
         if let Some(end) = self.end.take() {
             self.b.bind(end);
+        }
+        if !self.may_share_exit() {
+            self.close_exit();
         }
         self.push_outputs();
         if !self.work.inlined_calls.is_empty() {

@@ -1,5 +1,6 @@
 //! Code for only the ways that have been seen. Any other way *exits*: it puts every value in its slot, and
-//! the function's recording code runs the instruction again.
+//! the function's recording code runs the instruction again. Instructions share the exit of an earlier one for as long as
+//! nothing has changed since that began.
 
 use core::cell::Cell;
 use core::mem::offset_of;
@@ -10,7 +11,7 @@ use vm_codegen::primitive::{Binary, Condition, Width};
 use super::state::{Exit, JitSite, Mode};
 use crate::engines::jit::feedback::{CacheSite, Feedback};
 use crate::runtime::Context;
-use crate::spec::OWNING_TAG;
+use crate::spec::{OWNING_TAG, Role};
 
 /// An exit looks at each operand, so an instruction with more has none.
 pub const MOST_OPERANDS: u32 = 96;
@@ -37,13 +38,14 @@ impl JitSite<'_> {
         let Mode::Speculative(feedback) = self.mode else {
             return self.b.mark_pristine();
         };
-        let entry = feedback.address(feedback.instruction(self.index).side_entry.get());
-        let Some(entry) = entry.filter(|_| self.height() <= MOST_OPERANDS) else {
+        if !self.b.is_pristine() {
+            self.close_exit();
+        }
+        self.substitute_tags();
+        self.exit = self.exit.or_else(|| self.new_exit(feedback));
+        let Some(Exit { label, .. }) = self.exit else {
             return;
         };
-        self.substitute_tags();
-        let label = self.b.exit_label();
-        self.exit = Some(Exit { label, entry });
         if self.options.stresses_exits {
             let word = self
                 .options
@@ -57,6 +59,34 @@ impl JitSite<'_> {
             self.b.guard(stays, true, label);
         }
         self.b.mark_pristine();
+    }
+
+    fn new_exit(&mut self, feedback: &Feedback) -> Option<Exit> {
+        let entry = feedback.address(feedback.instruction(self.index).side_entry.get());
+        let entry = entry.filter(|_| self.height() <= MOST_OPERANDS)?;
+        self.work.exit_operands.clear();
+        for depth in 0..self.height() {
+            let operand = (self.operand(depth), self.type_at(depth));
+            self.work.exit_operands.push(operand);
+        }
+        let label = self.b.exit_label();
+        Some(Exit { label, entry })
+    }
+
+    /// Whether the next opcode that has emitters follows this one on its only path.
+    pub(super) fn may_share_exit(&self) -> bool {
+        let later = &self.code.instructions[self.index as usize + 1..self.range.end as usize];
+        let straight = later
+            .iter()
+            .take_while(|it| !it.starts_block() && !it.is_target());
+        let mut roles = straight.map(|it| self.function.op(it).role);
+        self.exit.is_some()
+            && self.b.is_reachable()
+            && self.b.is_pristine()
+            && self.work.inlined_calls.is_empty()
+            && roles
+                .find(|&role| role != Role::PushesLocal)
+                .is_some_and(|role| !matches!(role, Role::PopsToLocal | Role::CopiesToLocal))
     }
 
     /// Frees the registers of the waiting tags that guards have settled.
@@ -141,26 +171,29 @@ impl JitSite<'_> {
         self.shared.is_spoiled |= !flag.replace(true) || !self.shared.is_cautious;
     }
 
-    /// After an opcode's emitters.
+    /// Builds the exit's code, once no later guard can use it.
     pub(super) fn close_exit(&mut self) {
         let Some(Exit { label, entry }) =
             self.exit.take().filter(|exit| self.b.is_named(exit.label))
         else {
             return;
         };
-        self.leave_opcode();
+        let onwards = self.b.label();
+        self.b.goto(onwards);
         self.b.bind_exit(label);
-        let mut borrowed = Vec::new();
-        for depth in 0..self.height() {
-            let (value, ty) = (self.operand(depth), self.type_at(depth));
-            self.store_slot(self.slot_at(depth), value);
-            borrowed.extend(self.is_borrowed(value, ty).then_some((value, depth, ty)));
+        let operands = core::mem::take(&mut self.work.exit_operands);
+        for (slot, &(value, _)) in (self.slot_at(0)..).zip(&operands) {
+            self.store_slot(slot, value);
         }
-        for (tag, depth, ty) in borrowed {
-            self.clone_in_place(tag, self.slot_at(depth), ty);
+        for (slot, &(tag, ty)) in (self.slot_at(0)..).zip(&operands) {
+            if self.is_borrowed(tag, ty) {
+                self.clone_in_place(tag, slot, ty);
+            }
         }
+        self.work.exit_operands = operands;
         let entry = self.b.constant(Width::I64, entry as u64);
         self.exit_to(entry);
+        self.b.bind(onwards);
     }
 
     pub(super) fn exit_to(&mut self, entry: Value) {

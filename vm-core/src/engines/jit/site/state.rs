@@ -16,7 +16,7 @@ use crate::engines::jit::state::{InlinedStop, Jit, JitCode, Limits};
 use crate::engines::native::NativeOp;
 use crate::program::{Code, Instruction};
 use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, Generated, HostThunk, SPILL_SLOTS};
-use crate::spec::{MachineSpec, OpSpec};
+use crate::spec::{MachineSpec, OpSpec, Type};
 
 /// No code stores to these, so only a call or a loop's head makes it load them again.
 pub const INTERRUPT_FLAG: Region = Region::Field(u32::MAX);
@@ -221,6 +221,8 @@ pub struct Workspace<'a> {
     pub catches: BTreeMap<u32, Label>,
     pub guarded_loops: BTreeMap<u32, GuardedLoop>,
     /// Where the exits of speculative code meet.
+    /// The operands of the instruction that `JitSite::exit` goes to.
+    pub exit_operands: Vec<(Value, Type)>,
     pub exit_tail: Option<Label>,
     /// The top of the operand stack. Each is a constant, a temporary, a local or its own slot.
     pub pending: Vec<Value>,
