@@ -283,13 +283,15 @@ impl Window {
     /// They hold `V`s.
     #[inline(always)]
     pub unsafe fn lend<V: SlotValue + Copy>(&self) -> SmallVec<[V; 8]> {
+        let mut values = SmallVec::new();
         // SAFETY: see `new`, and the caller's promise.
         unsafe {
-            (*self.0)
-                .chunks_exact(V::SLOTS)
-                .map(|slots| V::from_slots([slots[0], slots[V::SLOTS - 1]]))
-                .collect()
+            // Unlike `collect`, this is inlined.
+            for slots in (*self.0).chunks_exact(V::SLOTS) {
+                values.push(V::from_slots([slots[0], slots[V::SLOTS - 1]]));
+            }
         }
+        values
     }
 
     /// Writes back the values that differ from what was `lent`. A collector may have moved the others.

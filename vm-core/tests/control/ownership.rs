@@ -217,3 +217,32 @@ fn a_trace_names_variants() {
     assert_eq!(vm.call::<(), Value>(main, ()).unwrap(), Value::Int(10));
     assert!(lines.lock().unwrap()[2].ends_with("[Nil, Int(0xa)]"));
 }
+
+#[test]
+fn an_inlined_callee_drops_what_it_owns_also_after_an_exit_or_a_throw() {
+    let text = "fn second 2 1 | .local Value | object 3 | set 2 | get 1 | jump_unless fail | get 1 | get 1 | add | return
+        fail: | get 0 | throw
+        fn through 1 1 | object 2 | get 0 | call second | return
+        fn main 1 1 | object 1 | get 0 | call through | note | note | nil | return";
+    let cases = [
+        (Value::Int(4), "~3 ~2 8 #1 ~1"),
+        (Value::Float(0.25), "~3 ~2 0.5 #1 ~1"),
+        (Value::Nil, "~3 ~1 ~2"),
+    ];
+    let mut inlined = 0;
+    with(text, |program| {
+        for (argument, expected) in &cases {
+            for _ in 0..8 {
+                let outcome = program.call("main", vec![argument.clone()]);
+                let thrown = outcome
+                    .err()
+                    .map(|it| program.vm.take_exception::<Value>(&it).unwrap());
+                assert_eq!(thrown.is_some(), *argument == Value::Nil);
+                drop(thrown);
+                assert_eq!(program.log.take(), *expected);
+            }
+        }
+        inlined = inlined.max(program.vm.stats().calls_inlined);
+    });
+    assert_eq!(inlined >= 2, vm_core::Engine::Jit.is_available());
+}

@@ -85,7 +85,7 @@ impl Value {
         match raw {
             Raw::False | Raw::True => Self::Boolean(raw.is_truthy()),
             Raw::Int(i) => Self::Integer(i),
-            Raw::Float(x) => Self::Number(x),
+            Raw::Float(bits) => Self::Number(f64::from_bits(bits)),
             Raw::Light(address) => Self::LightUserData(address),
             Raw::Str(text) => Self::String(LuaString::new(Gc::new(text).bytes())),
             Raw::Table(_) => Self::Table(Table(Handle::new(lua, raw))),
@@ -102,7 +102,7 @@ impl Value {
             Self::Nil => Raw::Nil,
             &Self::Boolean(test) => test.into(),
             &Self::Integer(i) => Raw::Int(i),
-            &Self::Number(x) => Raw::Float(x),
+            &Self::Number(x) => x.into(),
             &Self::LightUserData(address) => Raw::Light(address),
             Self::String(text) => state.string(text.as_bytes()).map_err(|_| Error::Memory)?,
             Self::Table(Table(handle))

@@ -161,7 +161,7 @@ pub fn compile_native(
     convention: Convention,
     stops: bool,
 ) -> Result<Entry> {
-    let (mut code, [function, a, b, c]) = (Builder::new(), [0, 1, 2, 3].map(Local::new));
+    let (mut code, [function, a, b, c, d]) = (Builder::new(), [0, 1, 2, 3, 4].map(Local::new));
     let (argc, rest) = if convention.arguments == Arguments::InWindow {
         (convention.window, Rest::None)
     } else {
@@ -172,6 +172,7 @@ pub fn compile_native(
         (1, false) => code.native1(function, a),
         (2, false) => code.native2(function, a, b),
         (3, false) => code.native3(function, a, b, c),
+        (4, false) => code.native4(function, a, b, c, d),
         _ => {
             (0..=argc).for_each(|index| _ = code.get_local(Local::new(index.into())));
             if stops {

@@ -63,7 +63,7 @@ impl Key {
     pub fn new(value: Value) -> Self {
         let (tag, bits) = match value {
             Value::Int(i) => (INT_KEY, i as u64),
-            Value::Float(x) => (FLOAT_KEY, x.to_bits()),
+            Value::Float(bits) => (FLOAT_KEY, bits),
             Value::False | Value::True => (BOOLEAN_KEY, value.is_truthy().into()),
             Value::Light(address) => (LIGHT_KEY, address as u64),
             Value::Str(object) => (STRING_KEY, object.expose_provenance() as u64),
@@ -85,7 +85,7 @@ impl Key {
     pub fn value(self) -> Value {
         match self.tag {
             INT_KEY => Value::Int(self.bits as i64),
-            FLOAT_KEY => Value::Float(f64::from_bits(self.bits)),
+            FLOAT_KEY => Value::Float(self.bits),
             BOOLEAN_KEY => (self.bits != 0).into(),
             LIGHT_KEY => Value::Light(self.bits as usize),
             STRING_KEY => Value::Str(self.object()),

@@ -52,10 +52,9 @@ impl From<OutOfMemory> for Refusal {
 /// A float that an integer can hold is the same key as that integer.
 #[inline]
 fn normal(key: Value) -> Value {
-    match key {
-        Value::Float(x) => float_to_int(x).map_or(key, Value::Int),
-        _ => key,
-    }
+    key.as_float()
+        .and_then(float_to_int)
+        .map_or(key, Value::Int)
 }
 
 impl Gc<Table> {
@@ -205,7 +204,7 @@ impl Gc<Table> {
     pub fn insert(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), Refusal> {
         match normal(key) {
             Value::Nil => return Err(Refusal::Nil),
-            Value::Float(x) if x.is_nan() => return Err(Refusal::NaN),
+            Value::Float(bits) if f64::from_bits(bits).is_nan() => return Err(Refusal::NaN),
             _ if value.is_nil() => {}
             Value::Str(name) if Gc::new(name).is_short() => {
                 self.add_field(heap, Gc::new(name), value, Origin::Data)?

@@ -116,7 +116,7 @@ impl From<Number> for Value {
     fn from(number: Number) -> Self {
         match number {
             Number::Int(i) => Self::Int(i),
-            Number::Float(x) => Self::Float(x),
+            Number::Float(x) => x.into(),
         }
     }
 }
@@ -131,7 +131,7 @@ impl From<i64> for Value {
 impl From<f64> for Value {
     #[inline]
     fn from(x: f64) -> Self {
-        Self::Float(x)
+        Self::Float(x.to_bits())
     }
 }
 
@@ -220,7 +220,14 @@ impl Value {
     pub(crate) fn as_number(self) -> Option<Number> {
         match self {
             Self::Int(i) => Some(Number::Int(i)),
-            Self::Float(x) => Some(Number::Float(x)),
+            _ => self.as_float().map(Number::Float),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn as_float(self) -> Option<f64> {
+        match self {
+            Self::Float(bits) => Some(f64::from_bits(bits)),
             _ => None,
         }
     }

@@ -53,7 +53,7 @@ static FUNCTIONS: &[Native] = &[
 
 pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
     let floats = [("huge", f64::INFINITY), ("pi", std::f64::consts::PI)]
-        .map(|(name, x)| (name, Value::Float(x)));
+        .map(|(name, x)| (name, Value::from(x)));
     let integers =
         [("maxinteger", i64::MAX), ("mininteger", i64::MIN)].map(|(name, i)| (name, Value::Int(i)));
     for (name, value) in floats.into_iter().chain(integers) {
@@ -86,7 +86,7 @@ fn round(call: &mut Call, function: fn(f64) -> f64) -> Result<Reply> {
         return call.give(i);
     }
     let whole = function(call.float(1)?);
-    call.give(float_to_int(whole).map_or(Value::Float(whole), Value::Int))
+    call.give(float_to_int(whole).map_or(whole.into(), Value::Int))
 }
 
 fn fmod(call: &mut Call) -> Result<Reply> {
@@ -125,7 +125,7 @@ fn modf(call: &mut Call) -> Result<Reply> {
         return call.give_all(&[whole, 0.0.into()]);
     }
     let x = call.float(1)?;
-    let whole = float_to_int(x.trunc()).map_or(Value::Float(x.trunc()), Value::Int);
+    let whole = float_to_int(x.trunc()).map_or(x.trunc().into(), Value::Int);
     call.give_all(&[whole, if x == x.trunc() { 0.0 } else { x.fract() }.into()])
 }
 

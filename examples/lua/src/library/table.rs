@@ -238,9 +238,9 @@ fn sort_natively(values: &mut [Value]) -> bool {
         values.sort_unstable_by_key(|value| if let Value::Int(i) = *value { i } else { 0 });
     } else if values
         .iter()
-        .all(|value| matches!(value, Value::Float(x) if !x.is_nan()))
+        .all(|value| value.as_float().is_some_and(|x| !x.is_nan()))
     {
-        let float = |value: &Value| if let Value::Float(x) = *value { x } else { 0.0 };
+        let float = |value: &Value| value.as_float().unwrap_or_default();
         values.sort_unstable_by(|a, b| float(a).total_cmp(&float(b)));
     } else if values.iter().all(|value| matches!(value, Value::Str(_))) {
         values.sort_unstable_by_key(|value| value.as_string().map(Gc::bytes));

@@ -121,6 +121,18 @@ impl Host for State {
         native::run(cx, function, &[a, b, c])
     }
 
+    #[inline]
+    fn native4(
+        cx: &mut Cx,
+        function: Value,
+        a: Value,
+        b: Value,
+        c: Value,
+        d: Value,
+    ) -> Result<Value> {
+        native::run(cx, function, &[a, b, c, d])
+    }
+
     fn native(cx: &mut Cx, args: &[Value], rest: u8) -> Result<Value> {
         let results = &mut cx.host_mut().results;
         let all: SmallVec<[Value; 16]> = match args[1..].split_last() {

@@ -69,7 +69,7 @@ pub fn plan(cx: &mut Cx, start: Value, limit: Value, step: Value) -> Result<Loop
     let bound = bits(if limit.is_nan() { f64::NAN } else { limit });
     Ok(Loop {
         is_empty,
-        first: Value::Float(start),
+        first: start.into(),
         index: bits(start),
         step: bits(step),
         bound,

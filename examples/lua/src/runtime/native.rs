@@ -123,10 +123,10 @@ impl Call<'_, '_> {
         self.give_all(&[])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn give_all(&mut self, values: &[Value]) -> Result<Reply> {
         self.state().results.set(values);
-        self.give_list()
+        Ok(Reply(values.first().copied().into()))
     }
 
     /// Gives the open list, which has its first value too.

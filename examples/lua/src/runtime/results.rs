@@ -62,18 +62,23 @@ impl Results {
     }
 
     /// Values beyond the old count are stale, and must all be written.
-    #[inline]
+    #[inline(always)]
     fn resize(&mut self, count: usize) -> &mut [Value] {
-        if count > self.storage.len() {
-            self.storage
-                .resize(count.max(self.storage.len() * 2), Value::Nil);
-            self.values = self.storage.as_mut_ptr();
+        if count > LEAST_ROOM && count > self.storage.len() {
+            self.grow(count);
         }
         self.count = count as u32;
         self.all()
     }
 
-    #[inline]
+    #[cold]
+    fn grow(&mut self, count: usize) {
+        self.storage
+            .resize(count.max(self.storage.len() * 2), Value::Nil);
+        self.values = self.storage.as_mut_ptr();
+    }
+
+    #[inline(always)]
     pub fn set(&mut self, values: &[Value]) {
         self.resize(values.len()).copy_from_slice(values);
     }

@@ -308,8 +308,8 @@ fn write(call: &mut Call, handle: Value, file: &File, first: usize) -> Result<Re
     for position in first..=call.args.len() {
         digits.clear();
         let bytes = match call.arg(position) {
-            Value::Float(x) => {
-                number::write_float(x, &mut digits);
+            Value::Float(bits) => {
+                number::write_float(f64::from_bits(bits), &mut digits);
                 &digits
             }
             int @ Value::Int(_) if int.write_text(&mut digits) => &digits,

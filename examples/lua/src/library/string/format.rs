@@ -188,11 +188,12 @@ fn write_quoted(call: &mut Call, position: usize, out: &mut Vec<u8>) -> Result<(
             out.push(b'"');
         }
         Value::Int(i64::MIN) => out.extend(b"0x8000000000000000"),
-        Value::Float(x) if x.is_nan() => out.extend(b"(0/0)"),
-        Value::Float(x) if x.is_infinite() => {
-            out.extend(if x > 0.0 { "1e9999" } else { "-1e9999" }.bytes())
-        }
-        Value::Float(x) => write_float(&Spec::default(), b'a', x, out),
+        Value::Float(bits) => match f64::from_bits(bits) {
+            x if x.is_nan() => out.extend(b"(0/0)"),
+            f64::INFINITY => out.extend(b"1e9999"),
+            f64::NEG_INFINITY => out.extend(b"-1e9999"),
+            x => write_float(&Spec::default(), b'a', x, out),
+        },
         Value::Int(i) => Number::Int(i).write(out),
         value @ (Value::Nil | Value::False | Value::True) => text::write(call.cx, value, out)?,
         _ => return Err(call.bad(position, "value has no literal form")),

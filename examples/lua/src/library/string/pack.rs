@@ -292,10 +292,8 @@ pub fn unpack(call: &mut Call) -> Result<Reply> {
             Kind::Signed | Kind::Unsigned => {
                 Value::Int(format.read_integer(call, bytes, kind == Kind::Signed)?)
             }
-            Kind::Float if size == 4 => {
-                Value::Float(f32::from_bits(format.read(bytes) as u32).into())
-            }
-            Kind::Float => Value::Float(f64::from_bits(format.read(bytes) as u64)),
+            Kind::Float if size == 4 => f64::from(f32::from_bits(format.read(bytes) as u32)).into(),
+            Kind::Float => Value::Float(format.read(bytes) as u64),
             Kind::Fixed => call.state().string(bytes)?,
             Kind::Counted => {
                 let len = format.read_integer(call, bytes, false)?;

@@ -280,10 +280,10 @@ fn substitute(
         let key = capture(call, matcher, whole, 0)?;
         index::get(call.cx, replacer, key)?
     } else {
-        let captures = (0..matcher.pattern.captures.len().max(1))
-            .map(|index| capture(call, matcher, whole, index));
-        let captures: smallvec::SmallVec<[Value; MAX_CAPTURES / 8]> =
-            captures.collect::<Result<_>>()?;
+        let mut captures = smallvec::SmallVec::<[Value; MAX_CAPTURES / 8]>::new();
+        for index in 0..matcher.pattern.captures.len().max(1) {
+            captures.push(capture(call, matcher, whole, index)?);
+        }
         call::call(call.cx, replacer, &captures)?
     };
     match replacement {

@@ -14,7 +14,7 @@ use crate::program::Code;
 use crate::runtime::{Context, Function};
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, Properties, Role};
 pub use caches::{CacheSite, Content, watch_stub};
-pub use targets::{CallSite, Target, machine_can_inline, note_target};
+pub use targets::{CallSite, Target, note_target};
 
 const BRANCHES_PER_CHUNK: usize = 128;
 
@@ -143,7 +143,6 @@ impl Feedback {
             ways: RefCell::default(),
             loops: heads.iter().enumerate().map(head).collect(),
             calls: with(Properties::CALLS | Properties::TAIL_CALLS)
-                .filter(|_| machine_can_inline(spec))
                 .map(|(index, _)| (index, CallSite::default()))
                 .collect(),
             caches: with(Properties::HAS_CACHE)
@@ -154,7 +153,8 @@ impl Feedback {
             start: Cell::new(0),
             exits: Cell::new(0),
             callees: RefCell::default(),
-            needs_frame: Cell::new(false),
+            // A value that owns is known by the slot that it is in.
+            needs_frame: Cell::new(spec.owns),
             stays_apart: Cell::new(false),
             is_cautious: Cell::new(false),
         }

@@ -50,16 +50,13 @@ impl CallSite {
     }
 }
 
-/// Whether a machine's frames are plain enough for one function's code to run another's.
-pub fn machine_can_inline(spec: &MachineSpec) -> bool {
-    !spec.owns && spec.variadic.is_none()
-}
-
 fn is_small(spec: &MachineSpec, code: &Code) -> bool {
-    let stops = Properties::SUSPENDS | Properties::TAKES_FIBER | Properties::WAITS;
+    let mut stops = Properties::SUSPENDS | Properties::TAKES_FIBER | Properties::WAITS;
+    stops.set(Properties::TAIL_CALLS, spec.owns);
     code.instructions.len() <= MOST_INSTRUCTIONS
         && code.frame_slots <= code.first_operand_slot() + MOST_OPERANDS
         && !code.has_addressed
+        && !code.reads_varargs
         && !code.has_handlers()
         && (code.instructions.iter())
             .all(|it| !it.is_loop_head() && !spec.ops[usize::from(it.opcode)].can(stops))

@@ -73,16 +73,8 @@ impl JitSite<'_> {
             self.write_local(index, default);
         }
         if self.spec.has_call_info {
-            let place = Place::at(
-                self.b.address(self.options.context),
-                offset_of!(Context, call_info) as i32,
-            );
-            let (info, zero) = (
-                self.b.load(Access::I64, place),
-                self.b.constant(Width::I64, 0),
-            );
+            let info = self.take_call_info();
             self.write_local(self.code.call_info_slot() as usize, info);
-            self.b.store(Access::I64, place, zero);
         }
         self.alias = None;
         frame_end
@@ -210,6 +202,18 @@ impl JitSite<'_> {
         }
         self.store_call_info();
         self.b.is_reachable()
+    }
+
+    /// Takes the call info that waits in the context.
+    pub(super) fn take_call_info(&mut self) -> Value {
+        let context = self.b.address(self.options.context);
+        let place = Place::at(context, offset_of!(Context, call_info) as i32);
+        let (info, zero) = (
+            self.b.load(Access::I64, place),
+            self.b.constant(Width::I64, 0),
+        );
+        self.b.store(Access::I64, place, zero);
+        info
     }
 
     pub(super) fn store_call_info(&mut self) {
@@ -487,6 +491,12 @@ impl JitSite<'_> {
         };
         let context = self.context_base();
         let put = |b: &mut Builder, offset: usize, value: Value| {
+            // Rust loads a whole word, which would wait for a narrower store.
+            let value = if value.width().is_wide() {
+                value
+            } else {
+                b.widened(value)
+            };
             b.store(
                 value.width().access(),
                 Place::at(context, offset as i32).within(Region::Runtime),

@@ -15,10 +15,11 @@ impl JitSite<'_> {
     /// Whether `value` is the tag, of the type `ty`, of an enum that a local still owns.
     #[inline]
     pub(super) fn is_borrowed(&self, value: Value, ty: Type) -> bool {
+        let locals = || self.offset..self.offset + self.code.env_slot();
         self.spec.owns
             && self.spec.is_owning(ty)
             && !self.spec.is_payload(ty)
-            && matches!(self.b.storage(value), Some(Storage::Root(slot)) if slot < self.code.env_slot())
+            && matches!(self.b.storage(value), Some(Storage::Root(slot)) if locals().contains(&slot))
     }
 
     /// Calls a function that neither fails nor looks at the frame's operands, if `tag` owns.

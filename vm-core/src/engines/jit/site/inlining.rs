@@ -14,7 +14,7 @@ use vm_codegen::primitive::{Access, Binary, Condition, Width};
 
 use super::join::Join;
 use super::state::{Callers, FUNCTION_FIELDS, Inlinable, InlinedCall, JitSite, Mode};
-use crate::engines::jit::feedback::{Feedback, Target, machine_can_inline};
+use crate::engines::jit::feedback::{Feedback, Target};
 use crate::engines::jit::state::{InlinedStop, JitCode};
 use crate::engines::native::width_of;
 use crate::runtime::{Context, Function};
@@ -69,7 +69,6 @@ impl<'a> JitSite<'a> {
         };
         let is_possible = target.is_small
             && can_return
-            && machine_can_inline(self.spec)
             && !(options.depth_limited || options.metered && options.resumable)
             && !self.shared.is_cautious
             && self.first_memory_slot == u32::MAX

@@ -122,6 +122,9 @@ impl JitSite<'_> {
                     site.rust_result(1, Width::I64),
                     site.rust_result(2, Width::I64),
                 );
+                if site.spec.has_call_info && !site.work.callees.is_empty() {
+                    site.call_info = Some(site.take_call_info());
+                }
                 site.call_guest(callee, Some(env));
             });
         }
