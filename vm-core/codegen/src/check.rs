@@ -7,11 +7,16 @@ use crate::ir::{CallKind, Graph, Inst, InstFlags, NOWHERE, Op, Storage, Value};
 /// The sets of a longer graph would take quadratic time, so its temporaries are not followed.
 const MOST_FOLLOWED: usize = 1 << 14;
 
+/// How many instructions a panic lists before the wrong one.
+const SHOWN: usize = 60;
+
 /// Panics at the first instruction that is wrong after `stage`.
 pub fn assert_sound(graph: &Graph, stage: &str) {
     if let Err((position, fault)) = check(graph) {
-        let inst = graph.insts[position];
-        panic!("after {stage}, instruction {position} {fault}: {inst:?}");
+        let lines = (position.saturating_sub(SHOWN)..=position)
+            .map(|at| format!("\n{at} {:?}", graph.insts[at]));
+        let lines = String::from_iter(lines);
+        panic!("after {stage}, instruction {position} {fault}:{lines}");
     }
 }
 
@@ -61,6 +66,8 @@ fn check_operands(graph: &Graph, position: usize, inst: &Inst) -> Result<(), &'s
     }
     let definition = temporary(graph, inst.dst).map(|index| graph.vars[index].definition);
     match definition.filter(|&it| it != NOWHERE && it as usize != position) {
+        // The analysis has merged its copy into the instruction before.
+        Some(copy) if graph.insts[copy as usize].op == Op::Nop => Ok(()),
         // `Builder::reload` gives a temporary the same value again.
         Some(_) if !matches!(inst.op, Op::Load { .. }) => {
             Err("assigns a temporary that is defined elsewhere")

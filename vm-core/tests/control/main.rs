@@ -15,6 +15,7 @@ mod machine;
 mod moving;
 mod nesting;
 mod ownership;
+mod records;
 mod speculating;
 mod unloading;
 mod variadic;

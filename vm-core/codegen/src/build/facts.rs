@@ -25,6 +25,8 @@ pub(super) struct Known {
     pub last_call: u32,
     /// The opcode has changed nothing so far, so it could start again.
     pub is_pristine: bool,
+    /// It is an exit's, and so may have left before any write that has been built.
+    pub is_exit: bool,
 }
 
 struct Fact {
@@ -90,6 +92,7 @@ impl Builder {
             scope: self.scopes.common(a.scope, b.scope),
             last_call: a.last_call.max(b.last_call),
             is_pristine: a.is_pristine && b.is_pristine,
+            is_exit: a.is_exit || b.is_exit,
         }
     }
 
@@ -283,6 +286,7 @@ impl Builder {
         let position = match self.place_of(value) {
             None if value.is_variable() => self.graph.vars[value.index()].definition,
             None => return None,
+            Some(_) if self.facts.current.is_exit => return None,
             Some(place) => {
                 let write = self.writes[place];
                 let holds = write.certain && write.end > self.block_start && write.end <= at;

@@ -191,6 +191,7 @@ impl Builder {
         if self.is_named(exit) {
             (self.reachable, self.cold) = (true, true);
             self.start_scope(Known::default());
+            self.facts.current.is_exit = true;
             self.emit(Op::Label, Value::NONE, &[], exit.0);
             self.run_start = self.position();
         }

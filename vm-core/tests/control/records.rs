@@ -1,0 +1,86 @@
+//! A machine with records, a cache and facts about them, and a loop to run on it.
+
+use vm_core::{Config, Entry, Error, HostContext, Unit, Vm};
+
+vm_macros::machine!("tests/control/records.toml");
+
+#[repr(C)]
+pub struct Record {
+    shape: u32,
+    fields: *mut i64,
+    count: i64,
+}
+
+#[repr(C)]
+pub struct Cache {
+    shape: u32,
+    position: u32,
+}
+
+#[derive(Default)]
+pub struct World {
+    epoch: u64,
+    skipped: u32,
+    caches: Vec<*mut Cache>,
+}
+
+impl Host for World {
+    fn note_cache(cx: &mut HostContext<'_, Records>, cache: *mut Cache) {
+        cx.host_mut().caches.push(cache);
+    }
+
+    /// It acts at every thirtieth call.
+    fn skip_one(cx: &mut HostContext<'_, Records>, record: *mut Record) {
+        let world = cx.host_mut();
+        // SAFETY: the test keeps its records and its code alive.
+        unsafe {
+            (*record).count += 1;
+            if (*record).count % 30 == 0 {
+                world.caches.drain(..).for_each(|it| it.write_bytes(0, 1));
+                (world.epoch, world.skipped) = (world.epoch + 1, world.skipped + 1);
+            }
+        }
+    }
+
+    fn double_count(_: &mut HostContext<'_, Records>, record: *mut Record) {
+        // SAFETY: the test keeps its records alive.
+        unsafe { (*record).count = (*record).count * 2 % 1000 };
+    }
+}
+
+/// `repeat` runs the body as often as its first argument says, and adds what that gives to its last.
+const PROGRAM: &str = "
+    .function repeat (Field, Field, Field, Field) -> (Field)
+    again: | count_down 0, done | get 3 | BODY | add | set 3 | jump again | done: | get 3 | return
+    .function outer (Field, Field) -> (Field) | get 0 | get 1 | call inner | get 1 | add | return
+    .function inner (Field, Field) -> (Field) | get 0 | get 1 | add | return";
+
+pub const ROUNDS: i64 = 100;
+
+pub struct Loop(pub Vm<Records>, pub Entry);
+
+impl Loop {
+    pub fn new(config: &Config, body: &str) -> Self {
+        let unit = Unit::assemble(&PROGRAM.replace("BODY", body).replace('|', "\n")).unwrap();
+        let mut vm = Vm::new(World::default(), config).unwrap();
+        let repeat = vm.load(&unit).unwrap().find("repeat").unwrap();
+        Self(vm, repeat)
+    }
+
+    pub fn run(&mut self, a: Field, b: Field) -> Result<Field, Error> {
+        self.0
+            .call(self.1, (Field::Whole(ROUNDS), a, b, Field::Whole(0)))
+    }
+
+    /// The sum for new records of this shape, which are one and the same if `are_one`.
+    pub fn sum(&mut self, shape: u32, are_one: bool) -> Result<Field, Error> {
+        let mut fields = [[1, 2, 3, 4, 5, 6]; 2];
+        let mut records = fields.each_mut().map(|fields| Record {
+            shape,
+            fields: fields.as_mut_ptr(),
+            count: 1,
+        });
+        let [a, b] = records.each_mut().map(|record| Field::Record(record));
+        self.run(a, if are_one { a } else { b })
+    }
+}
