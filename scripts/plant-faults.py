@@ -52,7 +52,7 @@ def make_copy() -> list[str]:
         for name, (right, wrong) in faults.items():
             source = plant(source, len(names), right, wrong)
             names.append(name)
-        (COPY / file).write_text(source)
+        (COPY / file).write_text("#![allow(unused_parens)]\n" + source)
     return names
 
 

@@ -149,23 +149,24 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         let (context, arguments, env) = (self.context.as_ptr(), arguments.into_words(), env());
         // SAFETY: the function is this Vm's, the types are its own, and the effect is declared.
         unsafe {
-            if (*context).needs_driver(M::SPEC) {
+            let (Some(sent), Some(wanted)) = (P::SLOTS, R::SLOTS) else {
                 send_values::<P>(context, &signature.params, &arguments);
-                call_by_driver(
-                    context,
-                    function,
-                    env,
-                    R::SLOTS.map(|_| &signature.results[..]),
-                )?;
+                let types = R::SLOTS.map(|_| &signature.results[..]);
+                call_by_driver(context, function, env, types)?;
                 let results = receive_values(context);
                 release::resume_late_panic(context);
                 return Ok(results);
-            }
+            };
             let mut results = R::zeros(0);
-            let (from, to) = (arguments.as_ref().as_ptr(), results.as_mut().as_mut_ptr());
-            let write =
-                |slots: *mut u64| slots.copy_from_nonoverlapping(from, P::SLOTS.unwrap_or(0));
-            let read = |slots: *const u64| slots.copy_to_nonoverlapping(to, R::SLOTS.unwrap_or(0));
+            let (from, to) = (&arguments.as_ref()[..sent], &mut results.as_mut()[..wanted]);
+            if (*context).needs_driver(M::SPEC) {
+                call_exactly(context, function, env, from, to)?;
+                let results = R::from_words(results);
+                release::resume_late_panic(context);
+                return Ok(results);
+            }
+            let write = |slots: *mut u64| slots.copy_from_nonoverlapping(from.as_ptr(), sent);
+            let read = |slots: *const u64| slots.copy_to_nonoverlapping(to.as_mut_ptr(), wanted);
             call_engine(context, function, env[0], write, read)?;
             Ok(R::from_words(results))
         }
@@ -357,8 +358,64 @@ unsafe fn finish_by_driver(
 pub(super) unsafe fn call_by_driver(
     context: *mut Context,
     function: &Function,
-    [first, second]: [u64; 2],
+    env: [u64; 2],
     results: Option<&[Type]>,
+) -> Result<(), Error> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        with_callee(context, function, env, |callee| {
+            run_driver(context, Start::Call(callee), results)
+        })
+    }
+}
+
+/// As `call_by_driver`, with a word for each parameter and result. They stay out of the transit if they can.
+///
+/// # Safety
+///
+/// As for `call_by_driver`, and the arguments have no other owner.
+#[inline(always)]
+unsafe fn call_exactly(
+    context: *mut Context,
+    function: &Function,
+    env: [u64; 2],
+    arguments: &[u64],
+    results: &mut [u64],
+) -> Result<(), Error> {
+    // SAFETY: the caller's promise, and the driver gives slots with room for the frame.
+    unsafe {
+        let signature = function.signature();
+        let write = |slots: Option<*mut u64>| match slots {
+            Some(slots) => copy_canonical(arguments.as_ptr(), slots, &signature.params),
+            None => send(context, &signature.params, arguments),
+        };
+        let to = results.as_mut_ptr();
+        let read = |slots| copy_canonical(slots, to, &signature.results);
+        with_callee(context, function, env, |callee| {
+            let work = |activation| driver::drive_exact(context, activation, callee, write, read);
+            activate_driver(context, work).inspect_err(|_| {
+                write(None);
+                release::truncate(context, &raw mut (*context).transit, 0);
+            })
+        })?;
+        if !(*context).transit.is_empty() {
+            receive(context, results);
+        }
+        Ok(())
+    }
+}
+
+/// Keeps `function` loaded during `run`, which gives an error if the call has not begun.
+///
+/// # Safety
+///
+/// As for `call_by_driver`.
+#[inline(always)]
+unsafe fn with_callee(
+    context: *mut Context,
+    function: &Function,
+    [first, second]: [u64; 2],
+    run: impl FnOnce(Callee) -> Result<Status, Error>,
 ) -> Result<(), Error> {
     // SAFETY: the caller's promise.
     unsafe {
@@ -366,15 +423,11 @@ pub(super) unsafe fn call_by_driver(
         let is_enum = spec.env.is_some_and(|ty| spec.as_enum(ty).is_some());
         let (env, info) = if is_enum { (second, first) } else { (first, 0) };
         function.pin();
-        let outcome = run_driver(
-            context,
-            Start::Call(Callee {
-                function,
-                env,
-                info,
-            }),
-            results,
-        );
+        let outcome = run(Callee {
+            function,
+            env,
+            info,
+        });
         function.unpin();
         outcome
             .inspect_err(|_| release::drop_env(context, info, env))
@@ -394,15 +447,29 @@ pub(super) unsafe fn run_driver(
 ) -> Result<Status, Error> {
     // SAFETY: the caller's promise.
     unsafe {
+        let work = |activation| driver::drive(context, activation, start, results);
+        activate_driver(context, work)
+            .inspect_err(|_| release::truncate(context, &raw mut (*context).transit, 0))
+    }
+}
+
+/// As `activate`, and keeps the extras of the row that has called the host.
+///
+/// # Safety
+///
+/// As for `activate`.
+#[inline(always)]
+unsafe fn activate_driver(
+    context: *mut Context,
+    work: impl FnOnce(*mut Activation) -> Status,
+) -> Result<Status, Error> {
+    // SAFETY: the caller's promise.
+    unsafe {
         let entries = (*(*context).fiber).entries.len();
         Context::save_extras(context);
-        let status = (*context).check_thread().and_then(|()| {
-            activate(context, 0, |activation| {
-                driver::drive(context, activation, start, results)
-            })
-        });
+        let status = ((*context).check_thread()).and_then(|()| activate(context, 0, work));
         Context::restore_extras(context, entries);
-        status.inspect_err(|_| release::truncate(context, &raw mut (*context).transit, 0))
+        status
     }
 }
 

@@ -18,6 +18,7 @@ fn a_write_by_another_pointer_or_by_the_host_is_seen() {
     for (read, write, expected) in [
         ("count", "count", rising),
         ("first", "fields", rising),
+        ("first", "alias", rising),
         ("count", "in_host", doubling),
     ] {
         let body = format!("get 1 | {read} | get 2 | bump_{write} | get 1 | {read} | add");

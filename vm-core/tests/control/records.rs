@@ -9,6 +9,8 @@ pub struct Record {
     shape: u32,
     fields: *mut i64,
     count: i64,
+    /// The same as `fields`, but no fact is stated of it.
+    alias: *mut i64,
 }
 
 #[repr(C)]
@@ -75,10 +77,14 @@ impl Loop {
     /// The sum for new records of this shape, which are one and the same if `are_one`.
     pub fn sum(&mut self, shape: u32, are_one: bool) -> Result<Field, Error> {
         let mut fields = [[1, 2, 3, 4, 5, 6]; 2];
-        let mut records = fields.each_mut().map(|fields| Record {
-            shape,
-            fields: fields.as_mut_ptr(),
-            count: 1,
+        let mut records = fields.each_mut().map(|fields| {
+            let fields = fields.as_mut_ptr();
+            Record {
+                shape,
+                fields,
+                count: 1,
+                alias: fields,
+            }
         });
         let [a, b] = records.each_mut().map(|record| Field::Record(record));
         self.run(a, if are_one { a } else { b })

@@ -1,4 +1,4 @@
-//! The speculative code of small loops, so that a change to it shows as a diff.
+//! The speculative code that small loops repeat, so that a change to it shows as a diff.
 //!
 //! `scripts/golden.sh` writes each CPU's folder afresh.
 #![cfg(all(
@@ -20,12 +20,35 @@ use vm_core::Config;
 const CASES: [(&str, &str); 4] = [
     ("numbers_stay_unboxed", "get 0 | get 0 | add"),
     ("calls_are_inlined", "get 0 | get 3 | call outer"),
-    (
-        "a_cached_load_is_hoisted",
-        "get 1 | first | get 1 | first | add",
-    ),
+    ("a_load_is_hoisted", "get 1 | count | get 1 | count | add"),
     ("a_range_settles_a_bound", "get 0 | below 7, 0, 8"),
 ];
+
+/// The offset and the text of a line of machine code.
+fn instruction(line: &str) -> Option<(u32, &str)> {
+    let (offset, text) = line.trim_start().split_once("  ")?;
+    Some((u32::from_str_radix(offset, 16).ok()?, text))
+}
+
+/// An instruction's text up to its target, and that target.
+fn jump(text: &str) -> Option<(&str, u32)> {
+    let (start, target) = text.rsplit_once(" .")?;
+    Some((start, u32::from_str_radix(target, 16).ok()?))
+}
+
+/// The instructions of the first loop. All else, like their offsets, depends on where the Vm is in memory.
+fn first_loop(listing: &str) -> String {
+    let all = Vec::from_iter(listing.lines().filter_map(instruction));
+    let goes_back = |&(offset, text)| Some(jump(text)?.1..=offset).filter(|it| !it.is_empty());
+    let offsets = all.iter().find_map(goes_back).expect("it has a loop");
+    let line = |&(_, text): &(u32, &str)| match jump(text) {
+        Some((start, target)) if target == *offsets.start() => format!("{start} <head>\n"),
+        Some((start, _)) => format!("{start} <out>\n"),
+        None => format!("{text}\n"),
+    };
+    let inside = all.iter().filter(|(offset, _)| offsets.contains(offset));
+    inside.map(line).collect()
+}
 
 #[test]
 fn each_loop_compiles_to_the_code_in_its_file() {
@@ -39,7 +62,7 @@ fn each_loop_compiles_to_the_code_in_its_file() {
         for _ in 0..20 {
             repeat.sum(1, false).unwrap();
         }
-        let code = repeat.0.disassemble_native(repeat.1).unwrap();
+        let code = first_loop(&repeat.0.disassemble_native(repeat.1).unwrap());
         let file = folder.join(env::consts::ARCH).join(format!("{name}.txt"));
         if overwrites {
             fs::write(file, code).unwrap();

@@ -27,6 +27,25 @@ impl Driver<'_> {
             if self.must_step(function) {
                 return self.begin_detached(callee, slots);
             }
+            let status = self.launch(callee, slots);
+            self.after_run(status, function, slots)
+        }
+    }
+
+    /// Where the host's call can start, if its arguments fit the function and the engine can run it at once.
+    #[inline(always)]
+    pub(super) unsafe fn find_start(&mut self, function: &Function) -> Option<*mut u64> {
+        unsafe {
+            let is_ready = function.is_prepared() && !self.must_step(function);
+            is_ready.then(|| self.find_room(function, (*self.activation).base).ok())?
+        }
+    }
+
+    /// Has the engine run a call whose arguments are at `slots`.
+    #[inline(always)]
+    pub(super) unsafe fn launch(&mut self, callee: Callee, slots: *mut u64) -> Status {
+        unsafe {
+            let (context, function) = (self.context, &*callee.function);
             ((*context).call_info, (*context).call_env) = (callee.info, callee.env);
             ((*context).calls.launched, (*context).calls.wants_stop) = (slots, false);
             let (fiber, calls) = ((*context).fiber, self.fiber().calls);
@@ -45,7 +64,7 @@ impl Driver<'_> {
                     release::drop_slot(context, ty, slots.add(slot));
                 }
             }
-            self.after_run(status, function, slots)
+            status
         }
     }
 

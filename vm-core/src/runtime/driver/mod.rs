@@ -76,6 +76,41 @@ pub(super) unsafe fn drive(
     }
 }
 
+/// As `drive`, for a call whose values have its function's own types. `write` puts the arguments into the slots
+/// that it is given, or else in transit. If the engine needs no help, `read` takes the results from those slots.
+///
+/// # Safety
+///
+/// As the module says.
+#[inline(always)]
+pub(super) unsafe fn drive_exact(
+    context: *mut Context,
+    activation: *mut Activation,
+    callee: Callee,
+    write: impl FnOnce(Option<*mut u64>),
+    read: impl FnOnce(*const u64),
+) -> Status {
+    unsafe {
+        let function = &*callee.function;
+        let results = &function.signature().results[..];
+        let (limits, mut driver) = Driver::new(context, activation, Some(results));
+        let start = driver.find_start(function);
+        write(start);
+        let status = match start {
+            Some(slots) if driver.launch(callee, slots) == Status::Done => {
+                read(slots);
+                driver.shrink();
+                Status::Done
+            }
+            Some(_) => driver.run(Next::Stopped),
+            None => driver.run(Next::Call(callee, (*activation).base)),
+        };
+        (*context).fiber = (*activation).fiber;
+        limits.restore(context);
+        status
+    }
+}
+
 /// As `drive`, for a row that resumes a fiber in place. It fails at the first request that can concern
 /// that row, and leaves the request and the running fiber as they are.
 ///
