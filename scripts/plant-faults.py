@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 COPY = Path(os.environ.get("OPFORGE_CACHE", ROOT / "target/cache")) / "planted"
 
-CARGO_TEST = "cargo test --quiet --package vm-core --package opforge-lua".split()
+CARGO_TEST = ["cargo", "test", "--quiet", "--package", "vm-core", "--package", "opforge-lua"]
 # Parts of `cargo test --workspace`, quickest first.
 SUITES = [
     "--test control -- facts:: speculating::",
@@ -31,7 +31,8 @@ PATIENCE_SECONDS = 600
 def plant(source: str, number: int, right: str, wrong: str) -> str:
     pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", right)))
     is_on = f'std::env::var("PLANTED").is_ok_and(|it| it == "{number}")'
-    switch = f"{{ static ON: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {is_on}); *ON }}"
+    lazy = "std::sync::LazyLock"
+    switch = f"{{ static ON: {lazy}<bool> = {lazy}::new(|| {is_on}); *ON }}"
     both = f"(if {switch} {{ {wrong} }} else {{ {right} }})"
     planted, count = re.subn(pattern, lambda _: both, source)
     if count != 1:
@@ -60,7 +61,7 @@ def first_failure(fault: int | None) -> str | None:
     for suite in SUITES:
         command = ["timeout", str(PATIENCE_SECONDS), *CARGO_TEST, *suite.split()]
         environment = os.environ | {"PLANTED": str(fault)}
-        run = subprocess.run(command, cwd=COPY, env=environment, capture_output=True)
+        run = subprocess.run(command, cwd=COPY, env=environment, capture_output=True, check=False)
         if run.returncode != 0:
             return suite
     return None
@@ -71,7 +72,9 @@ def main() -> None:
     parser.add_argument("faults", nargs="*", type=int, help="only these numbers")
     chosen = parser.parse_args().faults
     names = make_copy()
-    targets = "--no-run --test control --test runtime --test lua".split()
+    # In a shared folder, cargo would take the copy's crates for the checkout's.
+    os.environ["CARGO_TARGET_DIR"] = str(COPY / "target")
+    targets = ["--no-run", "--test", "control", "--test", "runtime", "--test", "lua"]
     subprocess.run([*CARGO_TEST, *targets], cwd=COPY, check=True)
     if suite := first_failure(None):
         sys.exit(f"`{suite}` fails with no fault")

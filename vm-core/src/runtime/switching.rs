@@ -26,7 +26,6 @@ const MOST_UNPARKED: usize = MOST_FROZEN / 2;
 /// # Safety
 ///
 /// Each method needs `context` to be running the engine, and the calls to be its own.
-#[expect(clippy::missing_safety_doc, reason = "the trait states it once")]
 pub trait Freezer {
     /// What it keeps of a call.
     type Frozen;

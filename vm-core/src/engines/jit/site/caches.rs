@@ -69,7 +69,8 @@ impl<'a> JitSite<'a> {
     pub(super) fn keep_content(&mut self, address: Value, offset: i32) {
         if self.within_cache(address, offset).is_none() || self.try_next_content() {
             return;
-        } else if let Some(cache) = self.cache_site().filter(|_| self.b.is_reachable()) {
+        }
+        if let Some(cache) = self.cache_site().filter(|_| self.b.is_reachable()) {
             let flag = match self.b.is_pristine() {
                 true => &cache.has_missed,
                 false => &cache.is_varied,

@@ -89,10 +89,10 @@ impl<'a> JitSite<'a> {
         } else {
             self.slot_at(floor)
         } + code.frame_slots;
-        // SAFETY: the context is live, and the compiler holds no reference into it.
         let is_exact = || {
-            function.signature_id
-                == unsafe { (*options.context).call_signature(self.function, self.index) }
+            // SAFETY: the context is live, and the compiler holds no reference into it.
+            let signature = unsafe { (*options.context).call_signature(self.function, self.index) };
+            function.signature_id == signature
         };
         let is_fit = function.stamp.get() == target.stamp
             && !function.is_diverted.get()
