@@ -389,11 +389,9 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
 
 fn first_tier(context: &Context, instructions: &[Instruction]) -> Tier {
     let config = &context.config;
-    // Most of the gain is in tags and caches. Without them it seldom repays compiling twice.
-    let spec = context.spec();
-    let has_caches = || spec.ops.iter().any(|op| op.can(Properties::HAS_CACHE));
+    // Most of the gain is in tags. Without them it seldom repays compiling twice.
     if config.speculation
-        && (spec.has_enums || config.speculate_after.is_some() || has_caches())
+        && (context.spec().has_enums || config.speculate_after.is_some())
         && instructions.len() <= LARGE_FUNCTION
     {
         Tier::Recording {
