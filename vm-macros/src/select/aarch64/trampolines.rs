@@ -32,7 +32,8 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     let reenter = asm.position();
     begin_record(asm, config);
     let back = restore as i64 - asm.position() as i64;
-    dynasm!(asm; .arch aarch64; bl back as i32);
+    // `bl`. For a run-time offset `dynasm!` names `dynasmrt`, which a machine's crate lacks.
+    asm.put(Encoding(short_jump(None, back).0 | 1 << 31));
     jump_back(asm, None, end_record);
 
     let abandon = asm.position();
