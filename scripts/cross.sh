@@ -58,7 +58,7 @@ wasm32() {
     # With the features of the tests, so that nothing is built again after them.
     cargo test --quiet --workspace --no-run
     find_opforge
-    inside_opforge lox "target/debug/lox /dev/stdin" tests/wasm32/endless.lox benches/lox/held-out/{parser,scheduler,trees}.lox
+    inside_opforge lox "target/debug/lox /dev/stdin" tests/wasm32/endless.lox benches/lox/{parser,scheduler,trees}.lox
     inside_opforge lua "target/debug/opforge-lua -" tests/wasm32/*.lua
 }
 

@@ -20,7 +20,7 @@ for workload in sqlite:1 lua:1 zstd:1 bzip2:1 zlib:1 nbody:1 fib:28; do
 done
 mv "$scratch/wasm" opcodes.profile
 
-for program in benches/lox/*.lox; do
+for program in benches/lox/{allocation,calls,closures,fields,floats,globals,methods,strings}.lox; do
     "${LOX:-target/release/lox}" --engine direct --profile "$scratch/lox" "$program" >/dev/null
 done
 mv "$scratch/lox" examples/lox/opcodes.profile
