@@ -78,7 +78,6 @@ function Book:trade(taker, maker, sign)
   if maker.size == 0 then maker:cancel() end
   self.price = maker.price
   self.trades = self.trades + 1
-  self.volume = self.volume + size
 end
 
 local Trader = class()
@@ -131,10 +130,10 @@ function Chaser:act(book)
   end
 end
 
-local book = setmetatable({ bids = newSide(1), offers = newSide(-1), price = 1000, trades = 0, volume = 0 }, Book)
+local book = setmetatable({ bids = newSide(1), offers = newSide(-1), price = 1000, trades = 0 }, Book)
 local traders
 for _ = 1, 40 do traders = newTrader(Dealer, newTrader(Investor, newChaser(newTrader(Investor, traders)))) end
-for _ = 1, 4200 do
+for _ = 1, 7000 do
   local trader = traders
   while trader do trader:act(book); trader = trader.next end
 end
@@ -143,4 +142,4 @@ while trader do
   if trader.cash + trader.shares * book.price > 0 then winners = winners + 1 end
   trader = trader.next
 end
-print(("%d\n%d\n%d\n%d"):format(book.trades, book.volume, book.price, winners))
+print(("%d\n%d\n%d"):format(book.trades, book.price, winners))

@@ -95,7 +95,7 @@ local slopes, beyond = 0, 0
 for speed = 400, 700, 50 do
   for wind = -10, 10, 5 do
     local rate = motion(0.0002, wind)
-    for target = 3000, 13000, 1250 do
+    for target = 3000, 13000, 800 do
       local slope = aim(integrator, rate, speed, target)
       if slope == 1024 then beyond = beyond + 1 else slopes = slopes + slope end
     end

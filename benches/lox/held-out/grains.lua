@@ -129,7 +129,7 @@ end
 
 local box = newBox(24)
 local tilt = 0.6
-for _ = 1, 18 do
+for _ = 1, 25 do
   box.contacts = 0
   for _ = 1, 150 do box:advance(tilt) end
   tilt = -tilt
