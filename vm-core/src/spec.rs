@@ -65,6 +65,9 @@ pub struct MachineSpec {
     /// The offset in the host of the `u64` that changes when older contents of caches stop being right.
     #[doc(hidden)]
     pub cache_epoch: Option<usize>,
+    /// The regions of the fields that the table's facts call constant.
+    #[doc(hidden)]
+    pub constant_fields: &'static [u32],
     /// False if the host is `Send` and a value is not. A Vm that keeps values then has a thread.
     pub can_keep_values: bool,
 }
@@ -179,6 +182,12 @@ pub struct HostFunctionSpec {
     pub effects: Effects,
     /// Whether it returns a `Result`.
     pub fallible: bool,
+    /// The regions that it may change, if the table's facts list them.
+    #[doc(hidden)]
+    pub changes: Option<&'static [u32]>,
+    /// The table's facts call it rare.
+    #[doc(hidden)]
+    pub is_rare: bool,
 }
 
 /// One opcode.

@@ -50,6 +50,8 @@ pub struct Declarations {
     pub host_fields: Vec<Field>,
     /// One of those.
     pub cache_epoch: Option<Ident>,
+    /// The regions of the fields that never change.
+    pub constant_fields: Vec<u32>,
     pub host_functions: Vec<HostFunction>,
 }
 
@@ -121,6 +123,17 @@ pub struct HostFunction {
     pub result: Ty,
     pub fallible: bool,
     pub effects: Effects,
+    /// The regions that it may change, if the facts list them.
+    pub changes: Option<Vec<u32>>,
+    pub is_rare: bool,
+    /// Present if it is the allocator.
+    pub run: Option<Run>,
+}
+
+/// The layout that an allocator takes its cells from, and the regions of that one's `next` and `end`.
+pub struct Run {
+    pub layout: Ident,
+    pub regions: [u32; 2],
 }
 
 /// A function through which machine code reads or writes a host field of a value type. Only

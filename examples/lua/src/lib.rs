@@ -23,6 +23,7 @@ mod heap;
 mod library;
 mod machine;
 mod number;
+mod random;
 mod runtime;
 mod syntax;
 

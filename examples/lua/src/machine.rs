@@ -8,10 +8,9 @@ use crate::heap::nodes::{self, Node, Nodes};
 use crate::heap::object::{
     self, Builtin, Cell, Closure, Prototype, Thread, Upvalue, Userdata, builtins,
 };
-use crate::heap::shape::{Cache, Shape};
+use crate::heap::shape::{Cache, EventSlot, Shape};
 use crate::heap::string::{self, Str};
 use crate::heap::table::Table;
-use crate::heap::{Heap, Pace};
 use crate::runtime::State;
 use crate::runtime::loops::{self, Loop};
 use crate::runtime::results::Results;

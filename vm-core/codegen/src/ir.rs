@@ -199,6 +199,10 @@ impl Inst {
         Label(self.aux)
     }
 
+    pub fn remove(&mut self) {
+        (self.op, self.dst, self.args) = (Op::Nop, Value::NONE, [Value::NONE; 4]);
+    }
+
     #[inline]
     pub fn is_cold(&self) -> bool {
         self.flags.contains(InstFlags::COLD)

@@ -23,6 +23,10 @@ impl Range {
         }
     }
 
+    pub fn between(low: i64, high: i64) -> Self {
+        Self { low, high }
+    }
+
     /// Nothing is known if an end does not fit.
     fn new(width: Width, low: i128, high: i128) -> Self {
         let any = Self::any(width);

@@ -12,6 +12,8 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::{StackId, Stacks, limits};
+#[cfg(native)]
+use crate::spec::Role;
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Properties, Type};
 
 /// A function that the verifier accepted. Unreachable instructions are gone, and the last one
@@ -156,6 +158,33 @@ impl Code {
     #[inline]
     pub fn call_info_slot(&self) -> u32 {
         self.env_slot() - 1
+    }
+
+    /// Whether the local that starts at `slot` may be read, from the instruction at `index` on, before it is assigned.
+    #[cfg(native)]
+    pub fn may_read(&self, spec: &MachineSpec, index: u32, slot: u32) -> bool {
+        const MOST_VISITED: usize = 512;
+        let (mut due, mut visited) = (alloc::vec![index], hashbrown::HashSet::new());
+        while let Some(index) = due.pop() {
+            if !visited.insert(index) {
+                continue;
+            }
+            let instruction = &self.instructions[index as usize];
+            let op = &spec.ops[usize::from(instruction.opcode)];
+            let names_it = op.immediates.iter().enumerate().any(|(position, it)| {
+                matches!(it.kind, ImmediateKind::Local(_))
+                    && self.immediate(instruction, position) == u64::from(slot)
+            });
+            if names_it && matches!(op.role, Role::PopsToLocal | Role::CopiesToLocal) {
+                continue;
+            } else if names_it || visited.len() > MOST_VISITED {
+                return true;
+            }
+            due.extend(self.edges_from(op, instruction).map(|edge| edge.target));
+            due.extend(self.handler_at(spec, index).map(|handler| handler.target));
+            due.extend(op.can(Properties::FALLS_THROUGH).then_some(index + 1));
+        }
+        false
     }
 
     /// The number by which programs name the local that starts at `slot`.

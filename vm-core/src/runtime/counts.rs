@@ -36,6 +36,7 @@ pub struct Counters {
     #[expect(clippy::vec_box, reason = "a counter must stay where it is")]
     pub exits: Vec<Box<ExitCounter>>,
     pub calls_inlined: u64,
+    pub allocations_sunk: u64,
     /// The last `Function::stamp`.
     pub stamps: u64,
     /// The state of the generator that chooses exits for `Config::stress_exits`.

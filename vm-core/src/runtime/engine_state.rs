@@ -39,7 +39,12 @@ pub struct SaveArea {
     /// Compiled code is making a tail call to a function that has none, and how many of those are in progress.
     pub is_tail_call: bool,
     pub tail_calls: u8,
+    /// What the next awaited call is reported to, with a word of its own.
+    pub await_watcher: Option<(AwaitWatcher, u64)>,
 }
+
+/// It is given the context, its own word, and the bits of the callee's entry.
+pub type AwaitWatcher = unsafe fn(*mut (), u64, u64);
 
 impl SaveArea {
     pub(super) const EMPTY: Self = Self {
@@ -49,6 +54,7 @@ impl SaveArea {
         resume: 0,
         is_tail_call: false,
         tail_calls: 0,
+        await_watcher: None,
     };
 
     /// The registers, as an interpreter's own struct of them.

@@ -33,6 +33,26 @@ pub struct Frame {
     pub env: u64,
 }
 
+impl Frame {
+    /// A word at a time, as it was written, or the loads would wait for the stores.
+    ///
+    /// # Safety
+    ///
+    /// `record` has been written.
+    #[inline(always)]
+    pub(crate) unsafe fn read(record: *const Self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self {
+                function: (&raw const (*record).function).read_volatile(),
+                position: (&raw const (*record).position).read_volatile(),
+                slots: (&raw const (*record).slots).read_volatile(),
+                env: (&raw const (*record).env).read_volatile(),
+            }
+        }
+    }
+}
+
 /// Where in its engine's code a call stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {

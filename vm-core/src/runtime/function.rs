@@ -6,6 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::any::Any;
 use core::cell::{Cell, OnceCell};
+use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::ptr::NonNull;
 
 use super::memory::{Memory, MemoryView};
@@ -39,6 +40,8 @@ pub struct Function {
     pub signature_id: u32,
     /// Counts down to compiling.
     pub heat: Cell<i32>,
+    /// Its plain machine code counts this down to recording.
+    pub countdown: Cell<i32>,
     /// Its unit's memory; an empty one if the unit has none.
     pub memory: NonNull<MemoryView>,
     pub interpreted: OnceCell<Box<dyn InterpretedCode>>,
@@ -57,6 +60,8 @@ pub struct Function {
     /// Code that has inlined it checks this. No other function of the Vm has had it, unless it is 0.
     pub stamp: Cell<u64>,
     pub index: FunctionIndex,
+    /// How many slots its parameters take, if they are few and each is a whole word that is no float.
+    pub word_params: Option<u8>,
     /// A bit for each slot of the locals that has a tag which can own, once it is prepared. The top
     /// bit stands for all the rest.
     owning_tags: Cell<u64>,
@@ -83,11 +88,15 @@ impl Function {
         native_entry: *const u8,
     ) -> Self {
         let signature = unit.data.declaration(index).signature;
+        let params = unit.data.slot_signature_of(index).params();
+        let is_word = |ty: &Type| !matches!(ty, Type::I32 | Type::F32 | Type::F64);
         Self {
+            word_params: u8::try_from(params.len()).ok().filter(|_| params.iter().all(is_word)),
             native_entry: Cell::new(native_entry),
             interpreter_entry: Cell::new(core::ptr::null()),
             signature_id: unit.signature_ids[signature.0 as usize],
             heat: Cell::new(heat),
+            countdown: Cell::new(0),
             memory: unit.memory,
             interpreted: OnceCell::new(),
             is_compiled: Cell::new(false),
@@ -282,6 +291,14 @@ impl Function {
         }
     }
 
+    /// Whether the local that starts at `slot` is in scope at an instruction, if the front end has said.
+    #[cfg(native)]
+    pub fn is_in_scope(&self, instruction: &Instruction, slot: u32) -> Option<bool> {
+        let local = self.code().local_at(slot.into()) as u32;
+        let is_in_scope = self.unit().scopes.as_ref()?;
+        Some(is_in_scope(self.index, instruction.source_offset, local))
+    }
+
     /// The word that holds what an instruction has become, if it can quicken. Every engine
     /// writes it, and reads it when it links.
     #[inline]
@@ -324,6 +341,9 @@ impl Function {
     }
 }
 
+/// See `Linkage::scopes`.
+pub(super) type Scopes = Box<dyn Fn(FunctionIndex, u32, u32) -> bool + Send + Sync + RefUnwindSafe + UnwindSafe>;
+
 /// What the functions of one load share.
 pub(super) struct LoadedUnit {
     pub spec: &'static MachineSpec,
@@ -334,6 +354,8 @@ pub(super) struct LoadedUnit {
     pub pools: Box<[Option<Vec<u64>>]>,
     pub memory: NonNull<MemoryView>,
     pub memory_handle: Option<Memory>,
+    #[cfg_attr(not(native), expect(dead_code, reason = "only the compiler asks"))]
+    pub scopes: Option<Scopes>,
     /// The parked calls and new fibers that run it, and the imports of other loads that name it.
     pub pins: Cell<usize>,
     /// These two point back here, so they are filled in last.

@@ -9,9 +9,10 @@ use alloc::{format, vec};
 use core::cell::{Cell, OnceCell};
 use core::fmt;
 use core::marker::PhantomData;
+use core::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::context::Context;
-use super::function::{Function, LoadedUnit};
+use super::function::{Function, LoadedUnit, Scopes};
 use super::host::HostContext;
 use super::memory::Memory;
 use crate::program::UnitData;
@@ -48,13 +49,13 @@ pub struct Linkage<M> {
     machine: PhantomData<fn() -> M>,
 }
 
-#[derive(Debug)]
 struct Supplied {
     imports: Vec<(FunctionIndex, Entry)>,
     pools: Vec<Vec<u64>>,
     /// For each pool, whether it has been given enums of its own type.
     has_enums: Vec<bool>,
     memory: Option<Memory>,
+    scopes: Option<Scopes>,
 }
 
 impl<M: Machine> Linkage<M> {
@@ -67,6 +68,7 @@ impl<M: Machine> Linkage<M> {
                 pools,
                 has_enums: vec![false; M::SPEC.pools.len()],
                 memory: None,
+                scopes: None,
             },
             machine: PhantomData,
         }
@@ -123,6 +125,18 @@ impl<M: Machine> Linkage<M> {
         self.supplied.memory = Some(memory);
         self
     }
+
+    /// Says, of a function and a source offset, whether the local at a position is in scope. Positions count from the
+    /// first parameter. A local that is not in scope may be given its default.
+    ///
+    /// In a `debuggable` machine, only this lets an object that a local holds be sunk.
+    pub fn scopes(
+        mut self,
+        is_in_scope: impl Fn(FunctionIndex, u32, u32) -> bool + Send + Sync + RefUnwindSafe + UnwindSafe + 'static,
+    ) -> Self {
+        self.supplied.scopes = Some(Box::new(is_in_scope));
+        self
+    }
 }
 
 impl<M: Machine> Default for Linkage<M> {
@@ -133,7 +147,11 @@ impl<M: Machine> Default for Linkage<M> {
 
 impl<M> fmt::Debug for Linkage<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Linkage").field(&self.supplied).finish()
+        f.debug_struct("Linkage")
+            .field("imports", &self.supplied.imports)
+            .field("pools", &self.supplied.pools)
+            .field("memory", &self.supplied.memory)
+            .finish_non_exhaustive()
     }
 }
 
@@ -241,6 +259,7 @@ impl Context {
             pools,
             memory: view,
             memory_handle: memory,
+            scopes: supplied.scopes,
             pins: Cell::new(0),
             functions: OnceCell::new(),
             entries: OnceCell::new(),

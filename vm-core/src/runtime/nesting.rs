@@ -28,6 +28,9 @@ impl Context {
     pub unsafe fn begin_call(context: *mut Context, callee: u64, env: u64) {
         // SAFETY: the caller's promise.
         unsafe {
+            if let Some((watcher, word)) = (*context).save_area.await_watcher.take() {
+                watcher(context.cast(), word, callee);
+            }
             let callee = Self::callee(context, Function::at(Entry::from_bits(callee)), env);
             Self::defer(context, Request::Call(callee));
         }

@@ -40,6 +40,8 @@ pub struct Stats {
     pub recompilations: u64,
     /// The calls that all such code has had inlined.
     pub calls_inlined: u64,
+    /// The allocations that such code leaves to its exits.
+    pub allocations_sunk: u64,
     /// With [`Config::report_exits`](crate::Config::report_exits), the checks that it has failed, most often first.
     pub hot_exits: Vec<HotExit>,
     /// The instructions that ran one at a time, outside the engine, for hooks and breakpoints.
@@ -86,6 +88,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             functions_speculated: state.counters.functions_speculated,
             exits_taken: state.counters.exits_taken,
             calls_inlined: state.counters.calls_inlined,
+            allocations_sunk: state.counters.allocations_sunk,
             hot_exits: hot_exits(&state.counters.exits),
             recompilations: state.counters.recompilations,
             instructions_stepped: state.counters.instructions_stepped,
@@ -136,6 +139,7 @@ impl fmt::Display for Stats {
             ("exits taken", self.exits_taken, ""),
             ("recompilations", self.recompilations, ""),
             ("calls inlined", self.calls_inlined, ""),
+            ("allocations sunk", self.allocations_sunk, ""),
             ("instructions stepped", self.instructions_stepped, ""),
             ("fibers", self.fibers, ""),
             ("sequences copied", self.sequences_copied, ""),

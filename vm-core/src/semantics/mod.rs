@@ -224,6 +224,17 @@ pub unsafe fn ask_host<const N: usize>(
     }
 }
 
+/// The next cell of an allocator's run, if it has one.
+///
+/// # Safety
+///
+/// These are the fields of a run.
+#[inline(always)]
+pub unsafe fn bump(next: *mut usize, end: *mut usize, bytes: usize) -> Option<usize> {
+    // SAFETY: the caller's promise.
+    unsafe { (*next < *end).then(|| next.replace((*next).wrapping_add(bytes))) }
+}
+
 /// The slots that a host function is given as a slice.
 pub struct Window(*mut [u64]);
 

@@ -1,9 +1,9 @@
 //! What speculative code takes from `[facts]`, and the calls that it inlines.
 
-use vm_core::{Config, Engine, ErrorKind};
+use vm_core::{Config, Engine, ErrorKind, Linkage};
 
 use crate::common::on_every_engine;
-use crate::records::{Field, Loop, ROUNDS};
+use crate::records::{Field, Loop, Pool, ROUNDS, Record};
 
 fn speculating() -> Config {
     Config::new().speculate_after(5)
@@ -20,6 +20,8 @@ fn a_write_by_another_pointer_or_by_the_host_is_seen() {
         ("first", "fields", rising),
         ("first", "alias", rising),
         ("count", "in_host", doubling),
+        ("count", "quietly", (0..ROUNDS).map(|round| 12 + 20 * round).sum()),
+        ("first", "second", 2 * ROUNDS),
     ] {
         let body = format!("get 1 | {read} | get 2 | bump_{write} | get 1 | {read} | add");
         on_every_engine(|config| {
@@ -68,6 +70,18 @@ fn a_range_settles_only_the_tests_that_all_of_it_passes() {
             assert_eq!(repeat.sum(1, false).unwrap(), expected, "{term} {bound}");
         });
     }
+}
+
+#[test]
+fn a_constant_field_is_each_pooled_records_own() {
+    let mut records = [3, 40].map(Record::of_shape);
+    let records = records.each_mut().map(std::ptr::from_mut);
+    on_every_engine(|config| {
+        let linkage = Linkage::new().pool(Pool::Record, records);
+        let body = "shape_of 0 | shape_of 1 | add";
+        let mut repeat = Loop::linked(&config, ".pool record 2", body, linkage);
+        assert_eq!(repeat.sum(1, false).unwrap(), Field::Whole(43 * ROUNDS));
+    });
 }
 
 #[test]

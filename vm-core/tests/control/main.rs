@@ -16,6 +16,7 @@ mod moving;
 mod nesting;
 mod ownership;
 mod records;
+mod sinking;
 mod speculating;
 mod unloading;
 mod variadic;

@@ -1,6 +1,6 @@
 //! A machine with records, a cache and facts about them, and a loop to run on it.
 
-use vm_core::{Config, Entry, Error, HostContext, Unit, Vm};
+use vm_core::{Config, Entry, Error, HostContext, Linkage, Unit, Vm};
 
 vm_macros::machine!("tests/control/records.toml");
 
@@ -20,13 +20,71 @@ pub struct Cache {
 }
 
 #[derive(Default)]
+pub struct Run {
+    next: usize,
+    end: usize,
+    is_due: bool,
+}
+
+/// How many records a run has room for.
+const CELLS: usize = 8;
+
 pub struct World {
+    run: *mut Run,
+    /// The memory of each run so far.
+    pub runs: Vec<Vec<u64>>,
+    pub attended: usize,
     epoch: u64,
     skipped: u32,
     caches: Vec<*mut Cache>,
 }
 
+impl Default for World {
+    fn default() -> Self {
+        Self {
+            run: Box::into_raw(Box::default()),
+            runs: Vec::new(),
+            attended: 0,
+            epoch: 0,
+            skipped: 0,
+            caches: Vec::new(),
+        }
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        // SAFETY: `default` has leaked it.
+        drop(unsafe { Box::from_raw(self.run) });
+    }
+}
+
 impl Host for World {
+    fn allocate(cx: &mut HostContext<'_, Records>, run: *mut Run, bytes: usize) -> usize {
+        // SAFETY: it is the world's.
+        let run = unsafe { &mut *run };
+        if run.next == run.end {
+            let mut memory = vec![0u64; CELLS * bytes / 8];
+            run.next = memory.as_mut_ptr().expose_provenance();
+            (run.end, run.is_due) = (run.next + CELLS * bytes, true);
+            cx.host_mut().runs.push(memory);
+        }
+        run.next += bytes;
+        run.next - bytes
+    }
+
+    fn attend(cx: &mut HostContext<'_, Records>) {
+        let world = cx.host_mut();
+        world.attended += 1;
+        // SAFETY: the world owns it.
+        unsafe { (*world.run).is_due = false };
+    }
+
+    fn add_ten(_: &mut HostContext<'_, Records>, record: *mut Record) {
+        // SAFETY: the test keeps its records alive.
+        unsafe { (*record).count += 10 };
+    }
+
     fn note_cache(cx: &mut HostContext<'_, Records>, cache: *mut Cache) {
         cx.host_mut().caches.push(cache);
     }
@@ -52,20 +110,38 @@ impl Host for World {
 
 /// `repeat` runs the body as often as its first argument says, and adds what that gives to its last.
 const PROGRAM: &str = "
-    .function repeat (Field, Field, Field, Field) -> (Field)
+    .function repeat (Field, Field, Field, Field) -> (Field) | .local Field | .local Field
     again: | count_down 0, done | get 3 | BODY | add | set 3 | jump again | done: | get 3 | return
     .function outer (Field, Field) -> (Field) | get 0 | get 1 | call inner | get 1 | add | return
-    .function inner (Field, Field) -> (Field) | get 0 | get 1 | add | return";
+    .function inner (Field, Field) -> (Field) | get 0 | get 1 | add | return
+    .function make (Field) -> (Field) | .local Field
+    get 0 | new | set 1 | unless 0, 20, usual | get 1 | bump_in_host | usual: | get 1 | return";
 
 pub const ROUNDS: i64 = 100;
 
 pub struct Loop(pub Vm<Records>, pub Entry);
 
+impl Record {
+    pub fn of_shape(shape: u32) -> Self {
+        Self {
+            shape,
+            fields: std::ptr::null_mut(),
+            count: 0,
+            alias: std::ptr::null_mut(),
+        }
+    }
+}
+
 impl Loop {
     pub fn new(config: &Config, body: &str) -> Self {
-        let unit = Unit::assemble(&PROGRAM.replace("BODY", body).replace('|', "\n")).unwrap();
+        Self::linked(config, "", body, Linkage::new())
+    }
+
+    pub fn linked(config: &Config, pools: &str, body: &str, linkage: Linkage<Records>) -> Self {
+        let text = pools.to_owned() + &PROGRAM.replace("BODY", body);
+        let unit = Unit::assemble(&text.replace('|', "\n")).unwrap();
         let mut vm = Vm::new(World::default(), config).unwrap();
-        let repeat = vm.load(&unit).unwrap().find("repeat").unwrap();
+        let repeat = vm.load_with(&unit, linkage).unwrap().find("repeat").unwrap();
         Self(vm, repeat)
     }
 

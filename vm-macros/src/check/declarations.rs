@@ -74,6 +74,7 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
     let mut host = checker.parse(table.host.as_ref());
     Declarations {
         cache_epoch: None,
+        constant_fields: Vec::new(),
         host_lifetimes: host
             .as_mut()
             .map(host_type::name_lifetimes)
@@ -289,6 +290,9 @@ impl Checker<'_, '_> {
             params: Vec::new(),
             result: Ty::Opaque,
             fallible: false,
+            changes: None,
+            is_rare: false,
+            run: None,
             effects: declared
                 .effects
                 .as_ref()

@@ -4,7 +4,7 @@ use proc_macro2::Ident;
 
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Region, Ty};
-use crate::model::{Declarations, Field};
+use crate::model::{Declarations, Field, HostFunction, Layout, Run};
 use crate::table::Facts;
 use crate::text::Text;
 
@@ -57,6 +57,105 @@ pub fn apply(facts: &Facts, declarations: &mut Declarations, diagnostics: &mut D
             None => diagnostics.unknown(name, "field", fields.iter().map(|it| it.0.as_str())),
         }
     }
+
+    let constant = facts.constant.iter().filter_map(|it| region_of(it, &fields, diagnostics));
+    declarations.constant_fields = constant.collect();
+
+    let functions = &mut declarations.host_functions;
+    for (name, changed) in &facts.changes {
+        let regions = changed.iter().filter_map(|it| region_of(it, &fields, diagnostics));
+        let regions = regions.collect();
+        if let Some(function) = quiet_function(name, functions, diagnostics) {
+            function.changes = Some(regions);
+        }
+    }
+    for name in &facts.rare {
+        if let Some(function) = host_function(name, functions, diagnostics) {
+            function.is_rare = true;
+        }
+    }
+    if let Some(name) = &facts.allocator
+        && let Some(function) = quiet_function(name, functions, diagnostics)
+        && make_allocator(function, &declarations.layouts).is_none()
+    {
+        diagnostics
+            .error(name.span(), format!("`{name}` is not fit to be the allocator"))
+            .help("it must be `(run: *mut Run, bytes: usize) -> usize`, for an `exclusive` layout with `next` and `end` as `usize`s");
+    }
+}
+
+fn region_number(field: &Field) -> Option<u32> {
+    match field.region {
+        Region::Field(number) | Region::UniqueField(number) => Some(number),
+        Region::Any => None,
+    }
+}
+
+fn region_of(name: &Text, fields: &[(String, &mut Field)], diagnostics: &mut Diagnostics) -> Option<u32> {
+    let Some((_, field)) = fields.iter().find(|(other, _)| **name == **other) else {
+        diagnostics.unknown(name, "field", fields.iter().map(|it| it.0.as_str()));
+        return None;
+    };
+    let number = region_number(field);
+    if number.is_none() {
+        diagnostics
+            .error(name.span(), format!("`{name}` may be reached by other names"))
+            .help("list its owner in `exclusive`");
+    }
+    number
+}
+
+fn host_function<'a>(
+    name: &Text,
+    functions: &'a mut [HostFunction],
+    diagnostics: &mut Diagnostics,
+) -> Option<&'a mut HostFunction> {
+    let names: Vec<_> = functions.iter().map(|it| it.name.to_string()).collect();
+    let function = functions.iter_mut().find(|it| it.name == **name);
+    if function.is_none() {
+        let names = names.iter().map(String::as_str);
+        diagnostics.unknown_or(name, "host function", names, "declare it in `[host.fn]`");
+    }
+    function
+}
+
+/// One that machine code can call while values are not in their slots.
+fn quiet_function<'a>(
+    name: &Text,
+    functions: &'a mut [HostFunction],
+    diagnostics: &mut Diagnostics,
+) -> Option<&'a mut HostFunction> {
+    let function = host_function(name, functions, diagnostics)?;
+    let takes_frame = |(_, ty): &(Ident, Ty)| matches!(ty, Ty::Slice { .. }) || ty.owns();
+    let needs_frame = function.params.iter().any(takes_frame) || function.result.owns();
+    if function.fallible || !function.effects.is_empty() || needs_frame {
+        diagnostics
+            .error(name.span(), format!("`{name}` may look at the guest's frames"))
+            .help("it needs `effects = []`, and can have no `Result`, no window and no value that owns");
+        return None;
+    }
+    Some(function)
+}
+
+fn make_allocator(function: &mut HostFunction, layouts: &[Layout]) -> Option<()> {
+    let [(_, Ty::Pointer { mutable: true, to }), (_, bytes)] = &function.params[..] else {
+        return None;
+    };
+    let (name, takes_size) = (to.to_string(), *bytes == Ty::USIZE);
+    let layout = layouts.iter().find(|it| it.name == name)?;
+    let region = |name| {
+        let field = layout.fields.iter().find(|it| it.name == name && it.ty == Ty::USIZE);
+        region_number(field?)
+    };
+    let run = Run {
+        layout: layout.name.clone(),
+        regions: [region("next")?, region("end")?],
+    };
+    (takes_size && function.result == Ty::USIZE).then(|| {
+        let own = layout.fields.iter().filter_map(region_number);
+        function.changes.get_or_insert_default().extend(own);
+        function.run = Some(run);
+    })
 }
 
 fn cache_epoch(name: &Text, fields: &[Field], diagnostics: &mut Diagnostics) -> Option<Ident> {

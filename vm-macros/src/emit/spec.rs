@@ -70,13 +70,15 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             effects(function.effects),
             function.fallible,
         );
-        quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: #fallible })
+        let changes = optional(function.changes.as_ref().map(|it| quote!(&[#(#it),*])));
+        let is_rare = function.is_rare;
+        quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: #fallible, changes: #changes, is_rare: #is_rare })
     });
     let accessors = model.accessors.iter().map(|Accessor { path, writes, .. }| {
         let name =
             quote!(host #(.#path)*).to_string().replace(' ', "") + if *writes { " =" } else { "" };
         let effects = effects(Effects::empty());
-        quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: false })
+        quote!(__spec::HostFunctionSpec { name: #name, effects: #effects, fallible: false, changes: ::core::option::Option::None, is_rare: false })
     });
     let host_functions = host_functions.chain(accessors);
     let [env, exception, variadic] = [
@@ -100,6 +102,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let uses_memory = model.ops.iter().any(|op| op.can(Properties::USES_MEMORY));
     let cache_epoch = declarations.cache_epoch.as_ref();
     let cache_epoch = optional(cache_epoch.map(|it| quote!(::core::mem::offset_of!(__Host, #it))));
+    let constant_fields = &declarations.constant_fields;
     let sources = model.ops.iter().map(|op| &op.source);
     quote! {
         /// The table as data.
@@ -127,6 +130,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
                 owns: #owns,
                 has_call_info: #has_call_info,
                 cache_epoch: #cache_epoch,
+                constant_fields: &[#(#constant_fields),*],
                 can_keep_values: {
                     use __vm::Lacks as _;
                     !__vm::Probe::<__Host>::IS_SEND || __vm::Probe::<(#(#enum_types,)*)>::IS_SEND

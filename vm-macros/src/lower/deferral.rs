@@ -5,6 +5,7 @@
 
 use crate::ir::intrinsic::Native;
 use crate::ir::{Expr, Helper, Intrinsic, Kind};
+use crate::model::HostFunction;
 
 /// What is known of the paths that reach some point.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +17,7 @@ enum Paths {
 
 struct Walk<'a> {
     helpers: &'a [Helper],
+    host_functions: &'a [HostFunction],
     /// A bit for each call that some path reaches with nothing changed, and for each that another reaches.
     early: u64,
     late: u64,
@@ -26,9 +28,10 @@ struct Walk<'a> {
 }
 
 /// A bit for each call that can be deferred, by its number in the row. It is 0 if every path has one.
-pub fn deferrable_calls(body: &Expr, helpers: &[Helper]) -> u64 {
+pub fn deferrable_calls(body: &Expr, helpers: &[Helper], host_functions: &[HostFunction]) -> u64 {
     let mut walk = Walk {
         helpers,
+        host_functions,
         early: 0,
         late: 0,
         looping: Paths::None,
@@ -77,6 +80,15 @@ impl Walk<'_> {
             (Kind::Loop, [body]) => {
                 let again = before.max(self.after(body, before)).max(self.looping);
                 again.max(self.after(body, again)).max(self.looping)
+            }
+            // It is called only after its arguments, and only if its run is empty.
+            (&Kind::HostCall(index, _), args) if self.host_functions.get(index).is_some_and(|it| it.run.is_some()) => {
+                match args.iter().fold(before, |paths, arg| self.after(arg, paths)) {
+                    Paths::None => return Paths::None,
+                    Paths::Unchanged => self.early |= slow_path(expr),
+                    Paths::Changed => self.late |= slow_path(expr),
+                }
+                Paths::Changed
             }
             _ if before == Paths::Unchanged && slow_path(expr) & !self.late != 0 => {
                 self.early |= slow_path(expr);

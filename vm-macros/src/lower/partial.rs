@@ -9,7 +9,7 @@ use std::mem;
 use vm_spec::{MOST_AWAITED_SLOTS, MOST_EXCHANGED_SLOTS};
 
 use crate::ir::intrinsic::Native;
-use crate::ir::{Expr, Helper, Intrinsic, Kind, Ty};
+use crate::ir::{Expr, Helper, Intrinsic, Kind, Ty, arms};
 use crate::model::{Declarations, Effects, Shape};
 use crate::text::Text;
 
@@ -72,6 +72,7 @@ impl<'a> Restricter<'a> {
             self.last_awaits = step;
             self.cut(&mut body, false, true);
         }
+        announce_early(&mut body);
         if needs_guards {
             self.guard(&mut body, &mut false, true);
         }
@@ -238,6 +239,33 @@ impl<'a> Restricter<'a> {
                 .for_each(|arg| self.guard(arg, is_guarded, false)),
         }
     }
+}
+
+/// Whether every path through `expr` that ends comes to a `BeginAwait`.
+fn always_announces(expr: &Expr) -> bool {
+    match (&expr.kind, &expr.args[..]) {
+        (Kind::Intrinsic(Intrinsic::BeginAwait, _), _) => true,
+        (Kind::If, args) => always_announces(&args[0]) || arms(args).all(always_announces),
+        (Kind::And | Kind::Or, [first, ..]) => always_announces(first),
+        (Kind::Sequence | Kind::Let(_), args) => args.iter().any(always_announces),
+        _ => false,
+    }
+}
+
+/// A cold path that is bound to announce does so at its start, so that a site which falls back has none of its code.
+fn announce_early(expr: &mut Expr) {
+    expr.args.iter_mut().for_each(announce_early);
+    if let (Kind::Sequence, [first, rest @ ..]) = (&expr.kind, &expr.args[..])
+        && matches!(first.kind, Kind::Intrinsic(Intrinsic::ColdPath, _))
+        && rest.iter().all(|step| !step.any(&[], &leaves_early))
+        && rest.iter().any(always_announces)
+    {
+        expr.args.insert(1, Expr::intrinsic(Intrinsic::BeginAwait, Vec::new(), Ty::UNIT));
+    }
+}
+
+fn leaves_early(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Intrinsic(intrinsic, _) if intrinsic.ends_path())
 }
 
 fn fall_back(ty: &Ty) -> Expr {

@@ -63,6 +63,11 @@ pub struct Facts {
     pub cache_epoch: Option<Text>,
     pub exclusive: Vec<Text>,
     pub unique: Vec<Text>,
+    pub constant: Vec<Text>,
+    pub allocator: Option<Text>,
+    pub rare: Vec<Text>,
+    /// Host functions, each with its fields.
+    pub changes: Vec<(Text, Vec<Text>)>,
 }
 
 pub struct Pool {
@@ -244,12 +249,23 @@ impl Table {
         }
         if let Some(section) = root.section("facts", diagnostics) {
             section.allow(
-                &["caches", "cache-epoch", "exclusive", "unique"],
+                &["caches", "cache-epoch", "exclusive", "unique", "constant", "changes", "rare", "allocator"],
                 diagnostics,
             );
-            let [caches, exclusive, unique] = ["caches", "exclusive", "unique"]
+            let [caches, exclusive, unique, constant, rare] = ["caches", "exclusive", "unique", "constant", "rare"]
                 .map(|key| section.texts(key, diagnostics).unwrap_or_default());
+            let changes = section.section("changes", diagnostics).map(|changes| {
+                let fields = |(name, _): (Text, _)| {
+                    let fields = changes.texts(&name, diagnostics).unwrap_or_default();
+                    (name, fields)
+                };
+                changes.entries().map(fields).collect()
+            });
             self.facts = Facts {
+                allocator: section.text("allocator", diagnostics),
+                constant,
+                rare,
+                changes: changes.unwrap_or_default(),
                 caches,
                 cache_epoch: section.text("cache-epoch", diagnostics),
                 exclusive,

@@ -33,6 +33,8 @@ pub struct Emitter<'a> {
     pub live: u16,
     words: Vec<Local>,
     pub live_words: usize,
+    /// Each slot's position among all locals.
+    positions: Vec<u16>,
     homes: Vec<u16>,
     /// For each variable and then each upvalue, whether it has been used as a number.
     pub numbers: Vec<bool>,
@@ -80,6 +82,7 @@ impl<'a> Emitter<'a> {
             live: 1,
             words: Vec::new(),
             live_words: 0,
+            positions: (0..=convention.window).collect(),
             homes: vec![0; function.variables.len()],
             numbers: vec![false; function.variables.len() + function.upvalues.len()],
             active: Vec::new(),
@@ -161,10 +164,17 @@ impl<'a> Emitter<'a> {
 
     pub fn slot(&mut self) -> u16 {
         if usize::from(self.live) == self.sites.slots.len() {
+            self.positions.push(self.live + self.words.len() as u16);
             self.sites.slots.push(self.code.local(Machine::VALUE));
         }
         self.live += 1;
         self.live - 1
+    }
+
+    /// For each site, the position of the first local that is a slot and is not in use, or else one above all.
+    pub fn first_unused_locals(&self) -> Box<[u16]> {
+        let first = |site: &Site| self.positions.get(usize::from(site.live)).map_or(u16::MAX, |it| *it);
+        self.sites.all.iter().map(first).collect()
     }
 
     pub fn local(&self, slot: u16) -> Local {

@@ -112,6 +112,7 @@ pub fn compile(
         convention,
     );
     emitter.function()?;
+    let first_unused = emitter.first_unused_locals();
     let Emitter {
         code,
         strings,
@@ -124,6 +125,7 @@ pub fn compile(
         .pool(Pool::Shape, shapes.len() as u32)
         .pool(Pool::Prototype, prototype.children.len() as u32);
     let linkage = Linkage::new()
+        .scopes(move |_, site, local| local < first_unused[site as usize].into())
         .pool(Pool::String, strings.iter().map(|text| text.raw()))
         .pool(Pool::Shape, shapes.iter().map(|shape| shape.raw()))
         .pool(

@@ -6,6 +6,7 @@
 
 use std::alloc::{self, Layout};
 use std::mem;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 /// Anything larger comes from the system's allocator.
@@ -19,6 +20,8 @@ const CHUNK: Layout = match Layout::from_size_align(BLOCK * BLOCKS_IN_CHUNK, BLO
 /// A run is zeroed when it is taken, and should still be in the cache when it is used.
 const LONGEST_RUN: usize = 4 << 10;
 const CLASSES: usize = 39;
+/// Between two looks at `Run::is_due`, a row allocates one object of its class, and an exit up to 16.
+const RESERVED_BLOCKS: usize = CLASSES + 16;
 
 const SIZES: [u16; CLASSES] = {
     let (mut sizes, mut class) = ([16u16; CLASSES], 1);
@@ -64,6 +67,8 @@ pub fn size_of_class(class: u8) -> usize {
 pub struct Run {
     pub next: usize,
     pub end: usize,
+    /// The row that next allocates from it must first let the host collect, or run finalizers.
+    pub is_due: bool,
 }
 
 #[repr(C, align(16))]
@@ -84,8 +89,8 @@ struct Large {
 
 #[derive(Default)]
 struct Class {
-    /// Where the search for a run goes on, and the end of that block's cells.
-    rest: Run,
+    /// From where the search for a run goes on, to the end of that block's cells.
+    rest: Range<usize>,
     with_room: Vec<*mut Block>,
 }
 
@@ -195,14 +200,17 @@ impl Blocks {
         ptr::with_exposed_provenance_mut(cell)
     }
 
-    /// Finds the next run of a class, unless the system has no memory.
+    /// Whether there are the free blocks that rows may take before they next let the host fail. It gets them if it can.
+    pub fn has_reserve(&mut self) -> bool {
+        while self.free.len() <= RESERVED_BLOCKS && self.add_chunk().is_some() {}
+        self.free.len() > RESERVED_BLOCKS
+    }
+
+    /// Finds the next run of a class. It takes at most one free block, and fails if there is none.
     pub fn refill(&mut self, class: u8) -> Option<()> {
         let bytes = size_of_class(class);
         loop {
-            let Run {
-                next: mut start,
-                end,
-            } = self.classes[usize::from(class)].rest;
+            let Range { mut start, end } = self.classes[usize::from(class)].rest;
             let marked = |cell: usize| {
                 // SAFETY: it is a cell of a block.
                 unsafe { is_marked(ptr::with_exposed_provenance_mut::<u8>(cell), 0) }
@@ -222,11 +230,9 @@ impl Blocks {
             let stop = Self::next_mark(start, end.min(start + cells * bytes));
             // SAFETY: these cells are in one block, and nothing live is in them.
             unsafe { ptr::with_exposed_provenance_mut::<u8>(start).write_bytes(0, stop - start) };
-            self.classes[usize::from(class)].rest.next = stop;
-            *self.run(class) = Run {
-                next: start,
-                end: stop,
-            };
+            self.classes[usize::from(class)].rest.start = stop;
+            let run = self.run(class);
+            (run.next, run.end) = (start, stop);
             self.young_bytes += stop - start;
             return Some(());
         }
@@ -252,7 +258,7 @@ impl Blocks {
         let block = match self.classes[usize::from(class)].with_room.pop() {
             Some(block) => block,
             None => {
-                let block = self.free.pop().or_else(|| self.add_chunk())?;
+                let block = self.free.pop()?;
                 // SAFETY: a free block is ours, and aligned.
                 unsafe {
                     block.write(Block {
@@ -267,23 +273,18 @@ impl Blocks {
         };
         self.in_use.push(block);
         let next = block.expose_provenance() + size_of::<Block>();
-        self.classes[usize::from(class)].rest = Run {
-            next,
-            end: next + (BLOCK - size_of::<Block>()) / bytes * bytes,
-        };
+        self.classes[usize::from(class)].rest = next..next + (BLOCK - size_of::<Block>()) / bytes * bytes;
         Some(())
     }
 
-    fn add_chunk(&mut self) -> Option<*mut Block> {
+    fn add_chunk(&mut self) -> Option<()> {
         // SAFETY: the layout is not empty.
         let chunk = NonNull::new(unsafe { alloc::alloc(CHUNK) })?.as_ptr();
         self.chunks.push(chunk);
-        self.free.extend(
-            (1..BLOCKS_IN_CHUNK)
-                .rev()
-                .map(|block| chunk.wrapping_add(block * BLOCK).cast()),
-        );
-        Some(chunk.cast())
+        // The blocks that are free already go first, since they may be in the cache.
+        let blocks = (0..BLOCKS_IN_CHUNK).rev().map(|block| chunk.wrapping_add(block * BLOCK).cast());
+        self.free.splice(..0, blocks);
+        Some(())
     }
 
     pub fn allocate_large(&mut self, bytes: usize, is_zeroed: bool) -> Option<*mut u8> {
@@ -411,7 +412,9 @@ impl Blocks {
     /// Frees whatever is not marked.
     pub fn reclaim(&mut self) {
         for class in 0..CLASSES {
-            (*self.run(class as u8), self.classes[class].rest) = Default::default();
+            let run = self.run(class as u8);
+            (run.next, run.end) = (0, 0);
+            self.classes[class].rest = 0..0;
         }
         for block in self.in_use.drain(..) {
             // SAFETY: the list holds live blocks.
@@ -440,6 +443,7 @@ impl Blocks {
 
     /// Gives the system the chunks that are wholly free, but keeps about `wanted` bytes free.
     pub fn trim(&mut self, wanted: usize) {
+        let wanted = wanted + (RESERVED_BLOCKS + 1) * BLOCK;
         let mut spare = (self.free.len() * BLOCK).saturating_sub(wanted) / CHUNK.size();
         if spare == 0 {
             return;

@@ -160,7 +160,7 @@ impl Heap {
 
     /// Makes sure that the run of a class has a cell.
     #[inline]
-    pub fn refill(&mut self, class: u8) -> Result<(), OutOfMemory> {
+    fn refill(&mut self, class: u8) -> Result<(), OutOfMemory> {
         if self.blocks.has_room(class) {
             Ok(())
         } else {
@@ -171,7 +171,25 @@ impl Heap {
     #[inline(never)]
     fn find_run(&mut self, class: u8) -> Result<(), OutOfMemory> {
         self.admit(blocks::size_of_class(class))?;
-        self.blocks.refill(class).ok_or(OutOfMemory)
+        let has_memory = self.blocks.has_reserve();
+        has_memory.then(|| self.blocks.refill(class)).flatten().ok_or(OutOfMemory)
+    }
+
+    /// A cell for a row, which can't fail there. It also tells whether the row must next call `check_room`.
+    pub fn allocate_regardless(&mut self, bytes: usize) -> (*mut u8, bool) {
+        let class = blocks::class_of(bytes);
+        let is_short = !self.blocks.has_room(class) && self.find_run(class).is_err();
+        if is_short {
+            self.pace.demand_major();
+            self.blocks.refill(class).expect("there is a reserve");
+        }
+        (self.blocks.bump(class), self.pace.needs_attention())
+    }
+
+    /// Fails if rows have taken more than there is.
+    pub fn check_room(&mut self) -> Result<(), OutOfMemory> {
+        let has_room = self.has_room_for(0) && self.blocks.has_reserve();
+        has_room.then_some(()).ok_or(OutOfMemory)
     }
 
     /// Memory that is zero.

@@ -38,6 +38,14 @@ pub struct Shape {
     children: u32,
     pub keys: *mut *mut Str,
     last_child: Option<Gc<Shape>>,
+    /// For the events that rows look up.
+    pub event_slots: [EventSlot; Event::NewIndex as usize + 1],
+}
+
+/// The slot of a metamethod, or 0 if there is none or it is too high.
+#[repr(C)]
+pub struct EventSlot {
+    pub slot: u8,
 }
 
 /// What one instruction knows of its key.
@@ -141,6 +149,10 @@ impl Gc<Shape> {
         }
         if let Some(event) = Event::of_key(key.bytes()) {
             self.events |= event.bit();
+            let slot = self.count.try_into().unwrap_or(0);
+            if let Some(place) = self.event_slots.get_mut(event as usize) {
+                place.slot = slot;
+            }
             if event == Event::Index {
                 self.index_slot = self.count;
             }

@@ -1,40 +1,38 @@
 //! `math`
 
-use std::cell::Cell;
-use std::hash::{BuildHasher, RandomState};
-
 use super::register;
 use crate::heap::event::Event;
 use crate::heap::object::Builtin;
 use crate::heap::table::Table;
 use crate::heap::value::{Gc, Value};
 use crate::number::{self, Number, float_to_int};
+use crate::random::{Generator, any_seed};
 use crate::runtime::native::{Call, Native, Reply};
 use crate::runtime::{Result, State, operators};
 
 static FUNCTIONS: &[Native] = &[
     Native::new("abs", abs).known_as(Builtin::Abs),
-    Native::new("acos", |call| unary(call, f64::acos)),
-    Native::new("asin", |call| unary(call, f64::asin)),
+    Native::new("acos", |call| unary(call, f64::acos)).known_as_curve(f64::acos),
+    Native::new("asin", |call| unary(call, f64::asin)).known_as_curve(f64::asin),
     Native::new("atan", atan),
     Native::new("ceil", |call| round(call, f64::ceil)).known_as(Builtin::Ceil),
-    Native::new("cos", |call| unary(call, f64::cos)),
+    Native::new("cos", |call| unary(call, f64::cos)).known_as_curve(f64::cos),
     Native::new("deg", |call| {
         unary(call, |x| x * (180.0 / std::f64::consts::PI))
     }),
-    Native::new("exp", |call| unary(call, f64::exp)),
+    Native::new("exp", |call| unary(call, f64::exp)).known_as_curve(f64::exp),
     Native::new("floor", |call| round(call, f64::floor)).known_as(Builtin::Floor),
     Native::new("fmod", fmod),
-    Native::new("log", log),
+    Native::new("log", log).known_as_curve(f64::ln),
     Native::new("max", |call| extreme(call, |best, other| (best, other))).known_as(Builtin::Max),
     Native::new("min", |call| extreme(call, |best, other| (other, best))).known_as(Builtin::Min),
     Native::new("modf", modf),
     Native::new("rad", |call| unary(call, f64::to_radians)),
-    Native::new("random", random),
+    Native::new("random", random).known_as(Builtin::Random),
     Native::new("randomseed", randomseed),
-    Native::new("sin", |call| unary(call, f64::sin)),
+    Native::new("sin", |call| unary(call, f64::sin)).known_as_curve(f64::sin),
     Native::new("sqrt", |call| unary(call, f64::sqrt)).known_as(Builtin::Sqrt),
-    Native::new("tan", |call| unary(call, f64::tan)),
+    Native::new("tan", |call| unary(call, f64::tan)).known_as_curve(f64::tan),
     Native::new("tointeger", |call| {
         call.any(1)
             .and_then(|value| call.give(value.to_number().and_then(Number::to_int)))
@@ -170,44 +168,13 @@ fn pow(call: &mut Call) -> Result<Reply> {
     call.give(x.powf(y))
 }
 
-/// xoshiro256**, seeded as the reference does, so that a seed gives the same numbers.
-struct Generator(Cell<[u64; 4]>);
-
-impl Default for Generator {
-    fn default() -> Self {
-        let generator = Self(Cell::default());
-        generator.seed(any_seed());
-        generator
-    }
-}
-
-fn any_seed() -> [i64; 2] {
-    [0, 1].map(|word| RandomState::new().hash_one(word) as i64)
-}
-
-impl Generator {
-    fn seed(&self, [first, second]: [i64; 2]) {
-        self.0.set([first as u64, 0xff, second as u64, 0]);
-        (0..16).for_each(|_| _ = self.next());
-    }
-
-    fn next(&self) -> u64 {
-        let [a, b, c, d] = self.0.get();
-        self.0.set([
-            a ^ b ^ d,
-            a ^ b ^ c,
-            a ^ c ^ (b << 17),
-            (b ^ d).rotate_left(45),
-        ]);
-        b.wrapping_mul(5).rotate_left(7).wrapping_mul(9)
-    }
-}
-
 fn random(call: &mut Call) -> Result<Reply> {
-    let generator = call.state().extension::<Generator>();
-    let mut bits = generator.next();
+    if call.args.is_empty() {
+        let x = call.state().generator().float();
+        return call.give(x);
+    }
+    let mut bits = call.state().generator().bits();
     let (low, high) = match call.args.len() {
-        0 => return call.give((bits >> 11) as f64 / (1u64 << 53) as f64),
         1 if call.int(1)? == 0 => return call.give(bits as i64),
         1 => (1, call.int(1)?),
         2 => (call.int(1)?, call.int(2)?),
@@ -217,7 +184,7 @@ fn random(call: &mut Call) -> Result<Reply> {
     let span = high.abs_diff(low);
     let mask = u64::MAX.unbounded_shr(span.leading_zeros());
     while bits & mask > span {
-        bits = generator.next();
+        bits = call.state().generator().bits();
     }
     call.give(low.wrapping_add_unsigned(bits & mask))
 }
@@ -228,6 +195,6 @@ fn randomseed(call: &mut Call) -> Result<Reply> {
         Some(Number::Float(x)) => [x as i64, call.int_or(2, 0)?],
         None => any_seed(),
     };
-    call.state().extension::<Generator>().seed(seed);
+    *call.state().generator() = Generator::new(seed);
     call.give_all(&seed.map(Value::Int))
 }

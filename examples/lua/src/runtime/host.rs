@@ -13,9 +13,10 @@ use super::{
     threads,
 };
 use crate::compiler::{Reason, Rest};
+use crate::heap::blocks::Run;
 use crate::heap::event::Event;
 use crate::heap::nodes::Node;
-use crate::heap::object::Thread;
+use crate::heap::object::{Closure, Thread};
 use crate::heap::shape::{Cache, Origin};
 use crate::heap::string::Str;
 use crate::heap::table::Table;
@@ -85,12 +86,17 @@ fn assign(cx: &mut Cx, object: Value, key: Value, value: Value) -> Result<Value>
 }
 
 impl Host for State {
-    fn refill(cx: &mut Cx, class: u8) -> Result<()> {
-        collect::allocating(cx, |state| state.heap.refill(class))
+    fn allocate(cx: &mut Cx, run: *mut Run, bytes: usize) -> usize {
+        let (cell, is_due) = cx.host_mut().heap.allocate_regardless(bytes);
+        Gc::new(run).is_due |= is_due;
+        cell.expose_provenance()
     }
 
-    fn finalize(cx: &mut Cx) -> Result<()> {
-        collect::finalize(cx)
+    fn attend(cx: &mut Cx, run: *mut Run) -> Result<()> {
+        collect::poll(cx)?;
+        let outcome = collect::allocating(cx, |state| state.heap.check_room());
+        Gc::new(run).is_due = outcome.is_err();
+        outcome
     }
 
     fn remember(cx: &mut Cx, object: Value) {
@@ -204,6 +210,15 @@ impl Host for State {
         x.powf(y)
     }
 
+    fn curve(_: &mut Cx, function: *mut Closure, x: f64) -> f64 {
+        let native = Gc::new(function).prototype().native;
+        native.and_then(|it| it.curve).map_or(x, |curve| curve(x))
+    }
+
+    fn random(cx: &mut Cx) -> f64 {
+        cx.host_mut().generator().float()
+    }
+
     fn order(cx: &mut Cx, a: *mut Str, b: *mut Str) -> Result<i32> {
         operators::order(cx, Gc::new(a), Gc::new(b)).map(|order| order as i32)
     }
@@ -271,6 +286,14 @@ impl Host for State {
             }
         }
         index(cx, object, key)
+    }
+
+    fn miss_field(cx: &mut Cx, object: Value, key: *mut Str, cache: *mut Cache) -> Result<Value> {
+        let shape = object.as_table().map(Gc::shape);
+        if let Some(shape) = shape.filter(|it| it.is_shared() && it.find(Gc::new(key)).is_none()) {
+            Gc::new(cache).lacking = shape.id;
+        }
+        <Self as Host>::index(cx, object, Value::Str(key))
     }
 
     #[inline]

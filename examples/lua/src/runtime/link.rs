@@ -176,7 +176,13 @@ pub fn relay(cx: &mut Cx, reason: Reason, argc: u16) -> Result<Entry> {
         return Ok(entry);
     }
     let entry = compiler::compile_relay(cx, reason, argc)?;
-    let codes = &mut cx.host_mut().codes;
+    let state = cx.host_mut();
+    match reason {
+        Reason::Test => state.test_relay = entry.to_bits(),
+        Reason::Assignment => state.assignment_relay = entry.to_bits(),
+        _ => {}
+    }
+    let codes = &mut state.codes;
     codes.relays[reason as usize] = Some(entry);
     codes.add(entry, Code::Relay(reason));
     Ok(entry)

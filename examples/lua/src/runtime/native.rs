@@ -29,6 +29,8 @@ pub struct Native {
     /// Scripts don't see its calls.
     pub is_hidden: bool,
     pub builtin: Builtin,
+    /// What it makes of one number, if it is a `Builtin::Curve`.
+    pub curve: Option<fn(f64) -> f64>,
 }
 
 impl Native {
@@ -42,6 +44,7 @@ impl Native {
             stops: false,
             is_hidden: false,
             builtin: Builtin::None,
+            curve: None,
         }
     }
 
@@ -79,6 +82,10 @@ impl Native {
     /// Rows may do its usual case in its place.
     pub const fn known_as(self, builtin: Builtin) -> Self {
         Self { builtin, ..self }
+    }
+
+    pub const fn known_as_curve(self, curve: fn(f64) -> f64) -> Self {
+        Self { curve: Some(curve), ..self.known_as(Builtin::Curve) }
     }
 }
 

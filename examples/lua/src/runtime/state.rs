@@ -20,6 +20,7 @@ use crate::heap::table::Table;
 use crate::heap::value::{Gc, TYPE_NAMES, Value};
 use crate::heap::{Heap, OutOfMemory};
 use crate::machine::Machine;
+use crate::random::{self, Generator};
 
 pub type Cx<'a> = HostContext<'a, Machine>;
 pub type Result<T> = std::result::Result<T, Error>;
@@ -36,6 +37,9 @@ pub struct State {
     pub type_names: *mut Value,
     pub next: Value,
     pub next_item: Value,
+    pub numbers_have_metatable: bool,
+    pub test_relay: u64,
+    pub assignment_relay: u64,
 
     pub heap: Heap,
     pub main: Gc<Thread>,
@@ -55,6 +59,7 @@ pub struct State {
 
     pub codes: Codes,
     pub plan: Loop,
+    generator: Option<Generator>,
     /// Spare room for building a string.
     pub buffer: Vec<u8>,
     /// The calls from Rust in progress, and the message handlers among them.
@@ -131,6 +136,10 @@ impl State {
             builtins: Vec::new(),
             natives: HashMap::new(),
             codes: Codes::default(),
+            numbers_have_metatable: false,
+            test_relay: 0,
+            assignment_relay: 0,
+            generator: None,
             plan: Loop::default(),
             buffer: Vec::new(),
             nesting: 0,
@@ -182,6 +191,7 @@ impl State {
                 any_string.meta = meta.map_or(ptr::null_mut(), Gc::raw);
                 self.heap.touch(any_string.into());
             }
+            Value::Int(_) | Value::Float(_) => self.numbers_have_metatable = meta.is_some(),
             _ => {}
         }
         self.metatables[value.type_number()] = meta;
@@ -269,6 +279,12 @@ impl State {
         let new = Rc::<T>::default();
         self.extensions.push((TypeId::of::<T>(), new.clone()));
         new
+    }
+
+    /// That of `math.random`.
+    #[inline]
+    pub fn generator(&mut self) -> &mut Generator {
+        self.generator.get_or_insert_with(|| Generator::new(random::any_seed()))
     }
 
     pub(super) fn mark_roots(&mut self) {

@@ -29,6 +29,13 @@ impl Test {
     }
 }
 
+/// That of a power of two, by which multiplying gives what dividing would.
+fn exact_reciprocal(width: Width, bits: u64) -> Option<u64> {
+    let reciprocal = f64::from_bits(bits).recip();
+    let is_power = bits << 12 == 0 && f64::from_bits(bits).is_normal() && reciprocal.is_normal();
+    (width == Width::F64 && is_power).then(|| reciprocal.to_bits())
+}
+
 impl Builder {
     pub fn unary(&mut self, op: Unary, a: Value) -> Value {
         match self.bits(a).and_then(|bits| op.evaluate(a.width(), bits)) {
@@ -45,6 +52,8 @@ impl Builder {
                 .map(|bits| self.constant(width, bits)),
             (Some(_), None) if op.commutes() => Some(self.binary(op, b, a)),
             (None, Some(bits)) if !width.is_float() => self.with_constant(op, a, bits),
+            (None, Some(bits)) if op == Binary::FloatDiv => exact_reciprocal(width, bits)
+                .map(|reciprocal| self.binary_with(Binary::FloatMul, a, reciprocal)),
             (None, None) if op == Binary::Add => {
                 self.scaled_sum(a, b).or_else(|| self.scaled_sum(b, a))
             }
@@ -71,6 +80,9 @@ impl Builder {
     fn with_constant(&mut self, op: Binary, a: Value, bits: u64) -> Option<Value> {
         use Binary::*;
         let width = a.width();
+        if let Some(tag) = self.tag_of_pointer(op, a, bits) {
+            return Some(self.constant(width, tag));
+        }
         let are_natural = || self.range(a).is_natural() && width.signed(bits) >= 0;
         match op {
             Add | Or | Xor if bits == 0 => Some(a),
@@ -136,13 +148,9 @@ impl Builder {
     }
 
     pub fn convert(&mut self, how: Conversion, to: Width, a: Value) -> Value {
-        if let Some(bits) = self.bits(a).and_then(|bits| how.evaluate(bits)) {
+        let folded = |bits| how.evaluate(bits).or_else(|| how.evaluate_with_double([a.width(), to], bits));
+        if let Some(bits) = self.bits(a).and_then(folded) {
             return self.constant(to, bits);
-        }
-        if let (Conversion::SignedToFloat, Width::I64, Width::F64, Some(bits)) =
-            (how, a.width(), to, self.bits(a))
-        {
-            return self.constant(to, (bits as i64 as f64).to_bits());
         }
         let (origin, _) = self.origin(a, self.position());
         if let Some(inst) = self.reusable_definition(origin) {

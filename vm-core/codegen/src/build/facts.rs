@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::arithmetic::Test;
+use super::holders::HoldersId;
 use super::numbering::Number;
 use super::scopes::Scope;
 use super::tags::{Tags, TagsId};
@@ -20,6 +21,7 @@ pub(super) struct Known {
     /// One past the index of its newest fact, which links to the rest.
     newest: u32,
     pub tags: TagsId,
+    pub holders: HoldersId,
     /// These two are for numbering. The second is one past the position of the last call.
     pub scope: Scope,
     pub last_call: u32,
@@ -89,6 +91,7 @@ impl Builder {
         Known {
             newest: self.facts.common_facts(a.newest, b.newest),
             tags: self.facts.tags.common(a.tags, b.tags),
+            holders: self.objects.holders.common(a.holders, b.holders),
             scope: self.scopes.common(a.scope, b.scope),
             last_call: a.last_call.max(b.last_call),
             is_pristine: a.is_pristine && b.is_pristine,
@@ -141,6 +144,7 @@ impl Builder {
 
     /// Drops all that is known, since slots have changed in a way that was not noted.
     pub fn forget_facts(&mut self) {
+        self.expose_objects();
         self.start_scope(Known {
             last_call: self.facts.current.last_call,
             ..Known::default()

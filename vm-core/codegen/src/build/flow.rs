@@ -15,6 +15,8 @@ pub(super) struct Merged {
     temporary: Value,
     assignments: u32,
     last: Value,
+    /// Where `last` was first assigned, if no path assigns anything else.
+    only_since: Option<u32>,
     /// What the paths that are not cold assign, and what all do.
     usual: Usual,
     constant: Usual,
@@ -51,11 +53,23 @@ pub(super) enum LabelKind {
     Exit,
 }
 
+/// What may have changed when a jump comes to a label that has been bound.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum BackJumps {
+    #[default]
+    None,
+    Temporaries,
+    Anything,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct LabelState {
     pub jumps: u32,
     pub kind: LabelKind,
     reached_hot: bool,
+    pub back_jumps: BackJumps,
+    /// An exit that makes the private objects which it can see.
+    pub rebuilds_objects: bool,
     known: Known,
 }
 
@@ -78,6 +92,14 @@ impl Builder {
     }
 
     fn note_jump(&mut self, label: Label, known: Known) {
+        if self.objects.has_private() {
+            let state = self.labels[label.index()];
+            if state.back_jumps != BackJumps::None
+                || state.kind == LabelKind::Exit && !state.rebuilds_objects
+            {
+                self.expose_holders(known, state.back_jumps == BackJumps::Temporaries);
+            }
+        }
         let known = match self.labels[label.index()] {
             state if state.jumps == 0 || state.kind == LabelKind::Exit => known,
             state => self.common(state.known, known),
@@ -202,6 +224,9 @@ impl Builder {
 
     /// Binds a source label at which nothing is known.
     pub(super) fn bind_entry(&mut self, label: Label, flags: InstFlags) {
+        self.expose_objects();
+        self.expose_holders(self.known_at(label), false);
+        self.labels[label.index()].back_jumps = BackJumps::Anything;
         (self.reachable, self.cold) = (true, flags.contains(InstFlags::COLD));
         self.start_scope(Known::default());
         (self.horizon, self.block_start) = (self.position(), self.position());
@@ -227,12 +252,16 @@ impl Builder {
             // What was known of a variable may not hold in the next turn.
             for merged in &mut self.merged {
                 (merged.assignments, merged.constant) = (merged.assignments + 2, Usual::Varies);
+                merged.only_since = None;
                 merged.range = Some(Range::any(merged.temporary.width()));
             }
             self.labels[label.index()].jumps = 1;
             if only_reads && self.numbers_values {
+                self.labels[label.index()].back_jumps = BackJumps::Temporaries;
+                self.expose_holders(self.facts.current, true);
                 self.start_scope(self.facts.current);
             } else {
+                self.labels[label.index()].back_jumps = BackJumps::Anything;
                 let is_pristine = only_reads && self.is_pristine();
                 self.forget_slots();
                 (self.facts.current.is_pristine, self.horizon) = (is_pristine, self.position());
@@ -282,6 +311,7 @@ impl Builder {
     fn emit_call(&mut self, op: Op, call: Call) {
         if self.reachable {
             self.mark_changed();
+            self.expose_objects();
             self.emit(op, Value::NONE, &[], self.graph.calls.len() as u32);
             self.facts.current.last_call = self.position() + 1;
             self.graph.calls.push(call);
@@ -302,6 +332,15 @@ impl Builder {
     /// Makes a call that leaves the slots past the frame alone.
     pub fn call(&mut self, call: Call) {
         self.emit_call(Op::Call, call);
+    }
+
+    /// Makes a call that looks at no frame, and changes only what the site then `clobber`s.
+    pub fn call_quietly(&mut self, call: Call) {
+        if self.reachable {
+            self.mark_changed();
+            self.emit(Op::Call, Value::NONE, &[], self.graph.calls.len() as u32);
+            self.graph.calls.push(call);
+        }
     }
 
     /// Makes a call that no temporary survives.
@@ -349,6 +388,7 @@ impl Builder {
             temporary,
             assignments: 0,
             last: temporary,
+            only_since: None,
             usual: Usual::Nothing,
             constant: Usual::Nothing,
             range: None,
@@ -358,9 +398,14 @@ impl Builder {
 
     pub fn assign(&mut self, variable: Variable, value: Value) {
         if self.reachable {
-            let (usual, bits) = (self.usual_bits(value), self.bits(value));
-            let range = self.range(value);
+            let usual = self.usual_bits(value);
+            let bits = self.bits(value).or_else(|| self.is_numbering().then(|| self.proven_bits(value))?);
+            let (range, position) = (self.range(value), self.position());
             let merged = &mut self.merged[variable.0 as usize];
+            merged.only_since = match merged.assignments {
+                0 => Some(position),
+                _ => merged.only_since.filter(|_| merged.last == value),
+            };
             merged.range = Some(merged.range.map_or(range, |all| all.union(range)));
             if !self.cold {
                 merged.usual = merged.usual.and(usual);
@@ -372,18 +417,28 @@ impl Builder {
         }
     }
 
+    /// Whether a value that each path to here had at some point from `position` on is still that.
+    fn is_at_hand(&self, value: Value, position: u32) -> bool {
+        self.is_unchanged_since(value, position)
+            && self.is_single(value)
+            && position >= self.horizon.max(self.facts.current.last_call)
+    }
+
     pub fn read(&mut self, variable: Variable) -> Value {
         let Merged {
             temporary,
             assignments,
             last,
+            only_since,
             usual,
             constant,
             range,
         } = self.merged[variable.0 as usize];
         match (assignments, constant) {
             // Every path to a read has an assignment, so a lone one is on all of them.
-            (1, _) | (_, Usual::Constant(_)) => last,
+            (1, _) => last,
+            (_, Usual::Constant(bits)) => self.constant(last.width(), bits),
+            _ if only_since.is_some_and(|it| self.numbers_values && self.is_at_hand(last, it)) => last,
             _ => {
                 let value = self.compute(Op::Move, temporary.width(), &[temporary], 0);
                 if let (true, Usual::Constant(bits)) = (self.deduces, usual) {

@@ -44,13 +44,20 @@ impl Builder {
         label
     }
 
+    /// Says that the code at `exit` makes the private objects that the frame has here.
+    pub fn rebuild_objects_at(&mut self, exit: Label) {
+        self.labels[exit.index()].rebuilds_objects = true;
+    }
+
     /// Goes to `exit` unless `boolean` is `expected`.
     pub fn guard(&mut self, boolean: Value, expected: bool, exit: Label) {
         if !self.reachable || !boolean.is_variable() {
             return self.branch_expecting(boolean, !expected, exit, Some(false));
         }
         let test = self.test(boolean).holding(expected);
-        if let (Condition::Eq, Some(usual)) = (test.condition, self.bits(test.b)) {
+        if self.recall(test) == Some(true) {
+            return;
+        } else if let (Condition::Eq, Some(usual)) = (test.condition, self.bits(test.b)) {
             self.drop_weaker_guards(test.a, usual, exit);
             if self.strengthen_guard(test) {
                 return self.assume_test(test);
@@ -73,7 +80,7 @@ impl Builder {
             match inst.op {
                 Op::Branch(_) if inst.label() != exit => return,
                 Op::Branch(Condition::FloatNe) if a == b && sources.contains(&a) => {
-                    (inst.op, inst.args) = (Op::Nop, [Value::NONE; 4]);
+                    inst.remove();
                 }
                 Op::Branch(_) | Op::Nop => {}
                 // These can fault, and so may rely on any guard before them.
@@ -161,8 +168,7 @@ impl Builder {
                         && inst.args[0] == value
                         && self.bits(inst.args[1]).is_some_and(|other| other != usual) =>
                 {
-                    self.graph.insts[position].op = Op::Nop;
-                    self.graph.insts[position].args = [Value::NONE; 4];
+                    self.graph.insts[position].remove();
                 }
                 Op::Compare(_) | Op::Convert(Conversion::Bitcast) | Op::Nop => {}
                 _ => return,
@@ -195,6 +201,12 @@ impl Builder {
             self.emit(Op::Label, Value::NONE, &[], exit.0);
             self.run_start = self.position();
         }
+    }
+
+    /// Starts cold code that nothing runs into or jumps to.
+    pub fn bind_unreached(&mut self) {
+        let label = self.source_label();
+        self.bind_entry(label, InstFlags::COLD);
     }
 
     /// Lets other code of the function come in here. No temporary may be live.

@@ -27,15 +27,38 @@ pub enum Region {
     UniqueField(u32),
     /// What that points to, which `Any` may reach too.
     Pointee(u32),
+    /// One word of that, by its number.
+    Word(u32, i32),
 }
 
 impl Region {
     fn can_overlap(self, other: Self) -> bool {
-        self == other
-            || matches!(
-                (self, other),
-                (Self::Any, Self::Pointee(_)) | (Self::Pointee(_), Self::Any)
-            )
+        use Region::*;
+        match (self, other) {
+            (Any, Pointee(_) | Word(..)) | (Pointee(_) | Word(..), Any) => true,
+            (Pointee(a), Word(b, _)) | (Word(a, _), Pointee(b)) => a == b,
+            _ => self == other,
+        }
+    }
+}
+
+/// Where a pointer has come from.
+#[derive(Clone, Copy)]
+struct Provenance {
+    /// That of a `Region::UniqueField`.
+    field: u32,
+    /// What has been added to it, if that is a constant.
+    offset: Option<i64>,
+}
+
+impl Provenance {
+    fn region(self, access: Access, place: &Place) -> Region {
+        let start = self.offset.filter(|_| place.index == Value::NONE);
+        let start = start.and_then(|it| i32::try_from(it).ok()?.checked_add(place.offset));
+        match start.filter(|start| (start & 7) as u32 + access.bytes() <= 8) {
+            Some(start) => Region::Word(self.field, start >> 3),
+            None => Region::Pointee(self.field),
+        }
     }
 }
 
@@ -98,7 +121,7 @@ pub(super) struct Memory {
     contents: HashMap<Location, Earlier>,
     /// In order, on whichever path.
     stores: Vec<Store>,
-    pointees: HashMap<Number, Region>,
+    pointees: HashMap<Number, Provenance>,
     /// How many loads have been spared.
     reused: u32,
 }
@@ -117,8 +140,12 @@ impl Memory {
             Op::Sum { .. } => [self.pointees.get(&terms[0]), None],
             _ => return,
         };
-        if let Some(&region) = a.xor(b) {
-            self.pointees.insert(sum, region);
+        if let Some(&Provenance { field, offset }) = a.xor(b) {
+            let offset = match (op, terms[1]) {
+                (Op::Binary(_), Number::Constant(bits)) => offset.map(|it| it.wrapping_add_unsigned(bits)),
+                _ => None,
+            };
+            self.pointees.insert(sum, Provenance { field, offset });
         }
     }
 
@@ -151,7 +178,10 @@ impl Memory {
 
 impl Builder {
     pub fn load(&mut self, access: Access, from: Place) -> Value {
-        let from = self.resolve(from);
+        if let Some(value) = self.load_field(access, from) {
+            return value;
+        }
+        let from = self.resolve(access, from);
         if !self.is_numbering() || from.region == Region::Frame || from.guarded {
             return self.emit_load(access, from);
         }
@@ -168,7 +198,8 @@ impl Builder {
         self.memory.contents.insert(location, loaded);
         if let (Region::UniqueField(field), None) = (from.region, earlier) {
             let pointees = &mut self.memory.pointees;
-            pointees.insert(loaded.number, Region::Pointee(field));
+            let offset = Some(0);
+            pointees.insert(loaded.number, Provenance { field, offset });
         }
         value
     }
@@ -206,7 +237,10 @@ impl Builder {
     }
 
     pub fn store(&mut self, access: Access, to: Place, value: Value) {
-        let to = self.resolve(to);
+        if self.store_field(access, to, value) {
+            return;
+        }
+        let to = self.resolve(access, to);
         if self.is_numbering() && to.region != Region::Frame {
             let (location, stored) = (self.location(access, to), self.earlier(value));
             // A narrower load would have to cut it.
@@ -271,11 +305,17 @@ impl Builder {
 
     /// Narrows the region by where the base has come from, and moves the arithmetic that computed that into the address.
     #[inline]
-    fn resolve(&mut self, mut place: Place) -> Place {
+    fn resolve(&mut self, access: Access, mut place: Place) -> Place {
+        if self.objects.has_private() && self.reachable && !self.facts.current.is_exit {
+            // What follows may not emit the access.
+            for term in [place.base, place.index] {
+                self.pointer_in(term).inspect(|it| self.objects.escape(it.object));
+            }
+        }
         if self.is_numbering() && place.region == Region::Any {
             let pointee = self.known_number(place.base);
             let pointee = pointee.and_then(|base| self.memory.pointees.get(&base));
-            place.region = pointee.copied().unwrap_or(Region::Any);
+            place.region = pointee.map_or(Region::Any, |it| it.region(access, &place));
         }
         while place.index == Value::NONE {
             let Some(inst) = self.reusable_definition(place.base) else {

@@ -5,8 +5,10 @@ mod division;
 mod facts;
 mod flow;
 mod guards;
+mod holders;
 mod memory;
 mod numbering;
+mod objects;
 mod peeling;
 mod ranges;
 mod scopes;
@@ -18,9 +20,12 @@ use crate::registers::Reg;
 use facts::{Facts, Known};
 pub use flow::Variable;
 use flow::{LabelState, Merged};
+pub use holders::Pointer;
 use memory::Memory;
 pub use memory::{Place, Region};
 use numbering::Numbering;
+use objects::Objects;
+pub use objects::{Field, ObjectId};
 pub use peeling::{FirstIteration, Invariants};
 use ranges::Ranges;
 use scopes::Scopes;
@@ -47,6 +52,7 @@ pub struct Builder {
     numbering: Numbering,
     ranges: Ranges,
     memory: Memory,
+    objects: Objects,
     writes: Vec<Write>,
     /// The bytecode instruction being built.
     source: u32,
@@ -68,6 +74,7 @@ pub struct Builder {
     /// Values are often compared with several constants, as the tags of enums are.
     pub deduces: bool,
     numbers_values: bool,
+    placeholders: [Option<Value>; 4],
 }
 
 impl Builder {
@@ -76,11 +83,13 @@ impl Builder {
         self.graph.clear();
         self.labels.clear();
         self.facts.reset();
+        self.objects.reset();
         self.writes.clear();
         self.writes
             .resize(REGISTERS + slots as usize, Write::default());
         (self.reachable, self.horizon, self.block_start, self.deduces) = (true, 0, 0, false);
         self.numbers_values = false;
+        self.placeholders = [Width::I32, Width::I64, Width::F32, Width::F64].map(|it| Some(self.var(Storage::Temporary, it)));
         self.start_opcode(0, false);
     }
 
@@ -109,8 +118,9 @@ impl Builder {
         self.reachable
     }
 
+    /// That of the next instruction.
     #[inline]
-    fn position(&self) -> u32 {
+    pub fn position(&self) -> u32 {
         self.graph.insts.len() as u32
     }
 
@@ -118,6 +128,12 @@ impl Builder {
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
         self.graph.constants.push(bits & width.mask());
         Value::constant(self.graph.constants.len() - 1, width)
+    }
+
+    /// What stands for any result here, if no path leads here. An emitter runs to its end, and most of it is often so.
+    #[inline(always)]
+    pub fn placeholder(&self, width: Width) -> Option<Value> {
+        self.placeholders[width as usize].filter(|_| !self.reachable)
     }
 
     /// Changes a constant that nothing has been folded with.
@@ -167,7 +183,14 @@ impl Builder {
     pub fn emit(&mut self, op: Op, dst: Value, args: &[Value], aux: u32) {
         if !self.reachable {
             return;
+        } else if self.objects.has_private() {
+            self.follow_pointers(op, dst, args);
         }
+        self.push(op, dst, args, aux);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, op: Op, dst: Value, args: &[Value], aux: u32) {
         let all =
             core::array::from_fn(|position| args.get(position).copied().unwrap_or(Value::NONE));
         let flags = if self.cold {

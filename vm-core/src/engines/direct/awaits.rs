@@ -85,7 +85,7 @@ pub unsafe fn suspend<M: Machine>(context: *mut Context) {
             return;
         }
         for position in 0..count {
-            copy_record(innermost.sub(position), records.add(position));
+            records.add(position).write(Frame::read(innermost.sub(position)));
         }
         Context::suspend_frozen(
             context,
@@ -93,20 +93,6 @@ pub unsafe fn suspend<M: Machine>(context: *mut Context) {
             Word::from_bits(outputs),
             (records, count),
         );
-    }
-}
-
-/// A word at a time, as it was written, or the loads would wait for the stores.
-#[inline(always)]
-unsafe fn copy_record(from: *const Frame, to: *mut Frame) {
-    // SAFETY: the caller gives a record, and room for one.
-    unsafe {
-        to.write(Frame {
-            function: (&raw const (*from).function).read_volatile(),
-            position: (&raw const (*from).position).read_volatile(),
-            slots: (&raw const (*from).slots).read_volatile(),
-            env: (&raw const (*from).env).read_volatile(),
-        });
     }
 }
 
@@ -151,7 +137,7 @@ impl<M: Machine> Freezer for Interpreted<M> {
             let (resumer, records) = ((*context).frame, frozen.calls.cast::<Frame>());
             let innermost = resumer.add(frozen.count as usize);
             for position in 0..frozen.count as usize {
-                copy_record(records.add(position), innermost.sub(position));
+                innermost.sub(position).write(Frame::read(records.add(position)));
             }
             (*context).frame = innermost;
             frames::move_down(exchanged(context), frozen.slots, exchange.sent.len());

@@ -48,8 +48,14 @@ pub unsafe fn load_arguments(
     // SAFETY: the caller vouches for the context and the arguments.
     unsafe {
         let registers = &mut (*context).save_area.registers;
-        for (slot, register, width) in register_params(convention, function) {
-            registers[register] = slots.add(slot).read() & width.mask();
+        if let Some(count) = function.word_params {
+            for (slot, register) in convention.arguments[0].iter().take(count.into()).enumerate() {
+                registers[register.index()] = slots.add(slot).read();
+            }
+        } else {
+            for (slot, register, width) in register_params(convention, function) {
+                registers[register] = slots.add(slot).read() & width.mask();
+            }
         }
         registers[convention.env.index()] = env;
     }

@@ -16,7 +16,7 @@ use vm_codegen::trampolines::TrampolineConfig;
 use super::callbacks::{on_trap, on_uncompiled, trap_trampoline_for};
 use super::feedback::Feedback;
 use super::site::{self, Built, CodeOptions, Mode, TooLarge};
-use super::state::{Compiled, Jit, JitCode, Limits, Region, awaited};
+use super::state::{Compiled, Jit, JitCode, Limits, Region, awaited, region};
 use crate::engines::native::{CodeCache, trampoline_config};
 use crate::os::{self, CodeMemory};
 use crate::runtime::{Context, Function, HostThunk, Listing};
@@ -29,7 +29,9 @@ const MOST_PRIMITIVES: usize = 1 << 23;
 pub enum Tier {
     /// It has every path of every row, and is never replaced.
     Plain,
-    /// It also gathers feedback, and calls `on_countdown` when that has been counted down.
+    /// It also counts down `Function::countdown`, and then calls this.
+    Counting(HostThunk),
+    /// It gathers feedback instead, and calls `on_countdown` when that has been counted down.
     Recording {
         countdown: i32,
         on_countdown: HostThunk,
@@ -57,7 +59,7 @@ impl Request {
     };
 
     pub fn region(&self, function: &Function) -> Region {
-        (function, self.only_loop.as_ref().map(|range| range.start))
+        region(function, self.only_loop.as_ref())
     }
 }
 
@@ -110,8 +112,14 @@ pub unsafe fn compile(
             let built = translate(context, pipeline, function, &request, false)?;
             let code = (*jit).code.as_mut().expect("it has just been made");
             (*context).counters.calls_inlined += built.callees.len() as u64;
+            (*context).counters.allocations_sunk += u64::from(built.sunk);
+            let is_first = match key.1 {
+                Some(head) => !code.loop_entries.contains_key(&(key.0, head)),
+                None => !function.is_compiled.get(),
+            };
+            let n=built.callees.len();
             let start = install(code, pipeline, function, &request, built)?;
-            let is_first = is_recording || !code.feedback.contains_key(&key);
+            if std::env::var_os("OPF_LOG").is_some() { eprintln!("LOG {} {} {:?} instrs {} prims {} bytes {} inl {} us {}", match request.tier {Tier::Plain=>"plain",Tier::Counting(_)=>"count",Tier::Recording{..}=>"rec",_=>"spec"}, function.name().replace(' ',""), key.1, function.code().instructions.len(), pipeline.builder.graph.insts.len(), pipeline.layout.total_bytes, n, started.elapsed().as_micros()); }
             let counters = &mut (*context).counters;
             counters.machine_code_bytes += pipeline.layout.total_bytes as u64;
             if request.only_loop.is_some() {
@@ -246,6 +254,7 @@ unsafe fn translate(
     let feedback = || &*code.feedback[&request.region(function)];
     let mode = match request.tier {
         Tier::Plain => Mode::Plain,
+        Tier::Counting(on_countdown) => Mode::Counting(on_countdown),
         Tier::Recording { on_countdown, .. } => Mode::Recording(feedback(), on_countdown),
         Tier::Speculative => Mode::Speculative(feedback()),
     };
@@ -349,7 +358,14 @@ fn install(
         .map(|&(target, block)| (target, start + pipeline.layout.offset(block)))
         .collect();
     handlers.sort_unstable();
+    for (call, address) in &built.pads {
+        let mut points = pipeline.layout.stop_points.iter();
+        let point = points.rfind(|it| it.call == *call).expect("each call has one");
+        address.set(start + point.offset as usize);
+    }
     let compiled = Compiled {
+        _recipes: built.recipes.into(),
+        _pads: built.pads.into_iter().map(|(_, address)| address).collect(),
         start,
         bytes: pipeline.layout.total_bytes,
         handlers,

@@ -1,12 +1,15 @@
 //! A Vm's compiled code, and finding it again by address.
 
+use core::cell::Cell;
 use core::mem::offset_of;
+use core::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 use vm_codegen::assembler::StopPoint;
 use vm_codegen::ir::{Call, CallKind};
 
-use super::feedback::{Feedback, Target};
+use super::feedback::{Feedback, Target, TargetKind};
+use super::sunk::{Buffer, Recipe};
 use crate::engines::native::{CodeCache, NativeCode};
 use crate::runtime::{Context, Fault, Frame, Function, Stop};
 use crate::spec::{MachineSpec, Type};
@@ -55,6 +58,10 @@ impl Jit {
 /// A function, or its loop at a head.
 pub type Region = (*const Function, Option<u32>);
 
+pub fn region(function: &Function, only_loop: Option<&Range<u32>>) -> Region {
+    (function, only_loop.map(|range| range.start))
+}
+
 pub struct JitCode {
     pub cache: CodeCache,
     /// Goes on at the return address in the environment register, with the first arguments as the result.
@@ -67,6 +74,7 @@ pub struct JitCode {
     pub loop_entries: HashMap<(*const Function, u32), usize>,
     /// Recording code holds addresses within it.
     pub feedback: HashMap<Region, Box<Feedback>>,
+    pub sunk: Box<Buffer>,
 }
 
 /// The machine code of a function, or of one of its loops.
@@ -82,6 +90,9 @@ pub struct Compiled {
     pub inlined: Box<[InlinedStop]>,
     /// The entry of each handler, in the order of their instructions.
     pub handlers: Box<[(u32, usize)]>,
+    /// The code holds the addresses of these.
+    pub _recipes: Box<[Box<Recipe>]>,
+    pub _pads: Box<[Box<Cell<usize>>]>,
 }
 
 /// Where one of the calls stands that share some speculative code.
@@ -120,6 +131,7 @@ impl JitCode {
             callers: HashMap::new(),
             loop_entries: HashMap::new(),
             feedback: HashMap::new(),
+            sunk: Box::default(),
         }
     }
 
@@ -242,24 +254,24 @@ impl JitCode {
         feedback.seen() + inlined.map(|it| it.seen()).sum::<usize>()
     }
 
-    /// How often that code has exited.
+    /// How often that code has exited, other than for a rare host function.
     pub fn exits(&self, feedback: &Feedback) -> u64 {
         let callees = feedback.callees.borrow();
         let inlined = callees
             .iter()
             .filter_map(|&it| self.feedback.get(&(it, None)));
-        feedback.exits.get() + inlined.map(|it| it.exits.get()).sum::<u64>()
+        let unexpected = |it: &Feedback| it.exits.get() - it.rare_exits.get();
+        unexpected(feedback) + inlined.map(|it| unexpected(it)).sum::<u64>()
     }
 
     /// Whether a function that it would inline has no feedback yet.
     pub fn lacks_callee(&self, feedback: &Feedback) -> bool {
-        let mut sites = feedback.calls.values().filter(|site| !site.is_varied.get());
-        sites.any(|site| {
+        let awaited = feedback.awaited.borrow();
+        let sites = feedback.calls.values().chain(awaited.values());
+        sites.filter(|site| !site.is_varied.get()).any(|site| {
             let lacks = |it: &Target| !self.feedback.contains_key(&(it.function, None));
-            site.targets
-                .borrow()
-                .iter()
-                .any(|it| it.is_small && !it.is_tail && lacks(it))
+            let is_inlined = |it: &Target| it.is_small && it.kind != TargetKind::Tail;
+            (site.targets.borrow().iter()).any(|it| is_inlined(it) && lacks(it))
         })
     }
 

@@ -12,6 +12,13 @@ use crate::spec::{OWNING_TAG, Type};
 /// The argument of every generated emitter.
 pub type Emitter<'a> = dyn NativeSite + 'a;
 
+/// The table's allocator, and the offset and the region of the fields `next` and `end` of its runs.
+pub struct Allocator {
+    pub function: usize,
+    pub next: (i32, Region),
+    pub end: (i32, Region),
+}
+
 /// One instruction's place in machine code: it knows where the operands are and how control
 /// leaves. Positions index the lists of the opcode's `OpSpec`.
 ///
@@ -88,6 +95,31 @@ pub trait NativeSite {
     /// The same for resuming `fiber`, or without one, for suspending.
     fn await_fiber(&mut self, _fiber: Option<Value>, _values: &[Value], _: &'static Exchange) {
         debug_assert!(!self.builder().is_reachable());
+    }
+
+    /// `arguments` are the run and the size.
+    fn allocate(&mut self, allocator: &Allocator, arguments: [Value; 2]) -> Value {
+        self.bump(allocator, arguments)
+    }
+
+    fn bump(&mut self, allocator: &Allocator, [run, bytes]: [Value; 2]) -> Value {
+        let b = self.builder();
+        let [next, end] = [allocator.next, allocator.end]
+            .map(|(offset, region)| Place::at(run, offset).within(region));
+        let (cell, end) = (b.load(Access::I64, next), b.load(Access::I64, end));
+        let (address, empty, done) = (b.variable(Width::I64), b.label(), b.label());
+        let has_room = b.compare(Condition::LtUnsigned, cell, end);
+        b.branch_expecting(has_room, false, empty, Some(false));
+        let after = b.binary(Binary::Add, cell, bytes);
+        b.store(Access::I64, next, after);
+        b.assign(address, cell);
+        b.goto(done);
+        b.bind(empty);
+        self.host_call(allocator.function, &[run, bytes]);
+        let (cell, b) = (self.host_result(0, Width::I64), self.builder());
+        b.assign(address, cell);
+        b.bind(done);
+        b.read(address)
     }
 
     /// `index` is a position in `MachineSpec::traps`.
@@ -237,23 +269,28 @@ pub trait NativeSite {
     }
 
     fn constant(&mut self, width: Width, bits: u64) -> Value {
-        self.builder().constant(width, bits)
+        let builder = self.builder();
+        builder.placeholder(width).unwrap_or_else(|| builder.constant(width, bits))
     }
 
     fn unary(&mut self, op: Unary, a: Value) -> Value {
-        self.builder().unary(op, a)
+        let builder = self.builder();
+        builder.placeholder(a.width()).unwrap_or_else(|| builder.unary(op, a))
     }
 
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        self.builder().binary(op, a, b)
+        let builder = self.builder();
+        builder.placeholder(a.width()).unwrap_or_else(|| builder.binary(op, a, b))
     }
 
     fn compare(&mut self, condition: Condition, a: Value, b: Value) -> Value {
-        self.builder().compare(condition, a, b)
+        let builder = self.builder();
+        builder.placeholder(Width::I32).unwrap_or_else(|| builder.compare(condition, a, b))
     }
 
     fn convert(&mut self, how: Conversion, to: Width, a: Value) -> Value {
-        self.builder().convert(how, to, a)
+        let builder = self.builder();
+        builder.placeholder(to).unwrap_or_else(|| builder.convert(how, to, a))
     }
 
     fn select(&mut self, boolean: Value, yes: Value, no: Value) -> Value {

@@ -10,7 +10,7 @@ mod tables;
 mod widths;
 
 pub use code_cache::{CodeCache, enter, features, trampoline_config};
-pub use emitter::NativeSite;
+pub use emitter::{Allocator, NativeSite};
 pub use tables::{NativeCode, NativeOp};
 pub use widths::{immediate_width, width_of};
 
@@ -20,7 +20,7 @@ pub mod exports {
     pub use vm_codegen::ir::{Label, Value};
     pub use vm_codegen::primitive::*;
 
-    pub use super::emitter::Emitter;
+    pub use super::emitter::{Allocator, Emitter};
     pub use super::{NativeCode, NativeOp};
 
     /// What a CPU's emitters are written against.

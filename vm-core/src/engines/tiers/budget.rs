@@ -53,7 +53,7 @@ impl Budget {
         let parts = if is_large {
             TIME_PARTS_WHEN_LARGE
         } else {
-            TIME_PARTS
+            super::promotion::tune("OPF_PARTS", TIME_PARTS as usize) as u32
         };
         let share = age.saturating_sub(counters.compile_time) / parts;
         let each = match self.spent {

@@ -4,6 +4,8 @@
 mod budget;
 #[cfg(native)]
 mod compiled;
+#[cfg(native)]
+mod promotion;
 mod start;
 #[cfg(native)]
 mod tiered;

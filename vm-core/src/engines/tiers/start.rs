@@ -5,7 +5,7 @@ use alloc::format;
 use core::any::Any;
 
 #[cfg(native)]
-use super::{compiled, tiered};
+use super::{compiled, promotion, tiered};
 use crate::engines::interpreter::frames::forget_nothing;
 use crate::engines::{direct, stack};
 #[cfg(native)]
@@ -151,7 +151,7 @@ impl EngineTables {
                 operations: tiered::OPERATIONS,
                 interpreter: direct()?,
                 compiler: EngineState::new(jit::Jit::new(self.native)),
-                tiers: EngineState::new(tiered::State::new(config)),
+                tiers: EngineState::new(promotion::State::new(config)),
             },
             #[cfg(not(native))]
             _ => return None,

@@ -6,6 +6,7 @@ use quote::{ToTokens, format_ident, quote};
 use super::writer::{Scalar, Writer, scalar_types, undefined, width};
 use crate::ir::intrinsic::{Param, Type};
 use crate::ir::{Expr, Intrinsic, Kind, Region, Ty};
+use crate::model::Run;
 use crate::tokens::{number, optional, slot_types};
 
 fn access(ty: &Ty) -> TokenStream {
@@ -225,7 +226,14 @@ impl Writer<'_> {
 
     pub(super) fn host_call(&mut self, index: usize, args: &[Expr]) -> Vec<Scalar> {
         let (values, result) = (self.host_arguments(args), self.model.host_result(index));
+        let run = self.model.declarations.host_functions.get(index).and_then(|it| it.run.as_ref());
         let index = number(index);
+        if let Some(Run { layout, regions: [next, end] }) = run {
+            let field = |name, region| quote!((__vm::displacement(::core::mem::offset_of!(#layout, #name)), __vm::Region::Field(#region)));
+            let (next, end) = (field(quote!(next), next), field(quote!(end), end));
+            let allocator = quote!(&const { __vm::Allocator { function: #index, next: #next, end: #end } });
+            return vec![Scalar::Named(self.define(quote!(e.allocate(#allocator, [#(#values),*]))))];
+        }
         self.run(quote!(e.host_call(#index, &[#(#values),*])));
         if result == Ty::Never {
             self.run(quote!(e.unreachable()));

@@ -105,6 +105,9 @@ impl Lowerer<'_, '_, '_> {
             self.facts.falls_back |=
                 function.result != Ty::UNIT || self.declarations.switches.debuggable;
         }
+        if function.run.is_some() {
+            self.require_unsafe(node);
+        }
         let mut args = Vec::new();
         for (arg, (_, ty)) in call.args.iter().zip(&function.params) {
             match ty {

@@ -264,6 +264,22 @@ impl Rewriter<'_> {
             _ => quote!(<#result as ::vm_core::Word>::from_bits(__bits)),
         };
         block(match result {
+            // The table's own `unsafe` must vouch for the run.
+            _ if function.run.is_some() => {
+                let (defer, [run, bytes]) = (lets.remove(0), [&words[0], &words[1]]);
+                quote! {
+                    #(#lets)*
+                    match __vm::bump(&raw mut (*#run).next, &raw mut (*#run).end, #bytes) {
+                        ::core::option::Option::Some(__cell) => __cell,
+                        ::core::option::Option::None => {
+                            __vm::cold_path();
+                            #defer
+                            let ::core::option::Option::Some(__bits) = (#call) else { return __vm::Flow::Failed };
+                            #value
+                        }
+                    }
+                }
+            }
             Ty::Never => quote!(#(#lets)* #call; return __vm::Flow::Failed),
             _ => quote! {
                 #(#lets)*

@@ -29,6 +29,7 @@ local holes = {
   odd = function() return pick { "0.5", "2.0", "-3.25", "math.maxinteger", "'7'", "boxed(3)", "0", "2^53", "nil", "false" } end,
   callee = function(at) return at.rank == 1 and "leaf" or pick { "f", "f", "W.f" } .. math.random(at.rank - 1) end,
   operand = function(at) return expand(pick { "$n", "$n", "$n", "$small", "1.5" }, at) end,
+  step = function(at) return expand(pick(statements.steps), at) end,
   arguments = function(at)
     local list = {}
     for i = 1, pick { 1, 2, 2, 3, 6 } do list[i] = expand("$operand", at) end
@@ -38,7 +39,7 @@ local holes = {
   block = function(at)
     local inner, lines = { rank = at.rank, depth = at.depth + 1, is_vararg = at.is_vararg }, {}
     for i = 1, math.random(at.depth == 0 and 7 or 3) do
-      local kind = pick { "plain", "plain", "plain", "calls", at.depth < 2 and "blocks" or "plain" }
+      local kind = pick { "plain", "plain", "plain", "temporaries", "calls", at.depth < 2 and "blocks" or "plain" }
       if at.is_vararg and math.random(6) == 1 then kind = "varargs" end
       lines[i] = expand(pick(statements[kind]), inner)
     end

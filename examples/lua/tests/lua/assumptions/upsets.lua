@@ -31,6 +31,10 @@ return {
   "set(math, 'max', leaf)",
   "set(_ENV, 'select', function() return 1 end)",
   "set(_ENV, 'ipairs', function() return function() end end)",
+  "set(Vector, '__add', Vector.__sub)",
+  "set(Vector, '__mul', function(a, b) tick(); return b == 2 and a or b end)",
+  "set(Vector, '__lt', leaf)",
+  "set(math, 'sin', math.abs)",
   -- Aliases.
   "object = W.objects[$digit]",
   "list = W.lists[$two]",
@@ -47,4 +51,7 @@ return {
   "set_locals('n$digit', $odd or 0.125)",
   "set_locals('n4', $small)",
   "watch_calls()",
+  "touch_temporaries($small)",
+  "touch_temporaries($odd or 0.375)",
+  "touch_temporaries(1); collectgarbage(); touch_temporaries(2)",
 }

@@ -1,6 +1,6 @@
 -- The start of every program: what its functions work on, and what upsets that.
 local _ENV = setmetatable({ G1 = 5, G2 = 2.5, math = {}, select = select, ipairs = ipairs }, { __index = _G })
-for _, name in ipairs { "floor", "ceil", "max", "abs", "type", "maxinteger" } do math[name] = _G.math[name] end
+for _, name in ipairs { "floor", "ceil", "max", "abs", "sin", "type", "maxinteger" } do math[name] = _G.math[name] end
 local sum, round, fuse, up1, up2 = 0, 0, 60, 3, 4
 local f1, f2, f3, f4, f5
 local count, number_type = _G.select, _G.math.type
@@ -47,6 +47,21 @@ for i, event in ipairs { "add", "sub", "mul", "div", "idiv", "mod", "unm", "lt",
   Boxed["__" .. event] = function() tick(); return i end
 end
 
+local Vector = {}
+local function vector(x, y) return setmetatable({ x = x, y = y }, Vector) end
+function Vector.__add(a, b) tick(); return vector(a.x + b.x, a.y + b.y) end
+function Vector.__sub(a, b) local p = vector(a.x - b.x, a.y); tick(); return p end
+function Vector.__mul(a, b) return type(a) == "number" and vector(a * b.x, b.y) or vector(a.x, a.y * 3) end
+function Vector.__div(a, b) return vector(a.x / b, a.y / b) end
+function Vector.__unm(a) return vector(-a.x, -a.y) end
+function Vector.__lt(a, b) tick(); return a.x < b.x end
+function Vector.__len(a) return a.y end
+
+local View = {}
+local function view(of) return setmetatable({ of = of }, View) end
+function View.__index(self, key) tick(); return self.of[key] end
+function View.__newindex(self, key, value) tick(); self.of[key] = value end
+
 local function leaf(a, b, ...) tick(); return b or a, count("#", ...), count(-1, 0, ...) end
 local function method(self, n) tick(); return self.x + n end
 local function bind(f, first) return function(...) return f(first, ...) end end
@@ -59,7 +74,7 @@ local classes = { { method = method, z = 1 }, {}, { method = function(self) retu
 for _, class in ipairs(classes) do class.__index = class end
 setmetatable(classes[2], classes[1])
 local object, list = setmetatable({ x = 1, y = 2 }, classes[1]), { 1, 2, 3 }
-local W = { a = 1, b = 2, input = 2, objects = {}, lists = { { 4, 5, 6 }, { 0.5, 1.5, 2.5, 3.5 } } }
+local W = { a = 1, b = 2, input = 2, kept = { x = 0 }, objects = {}, lists = { { 4, 5, 6 }, { 0.5, 1.5, 2.5, 3.5 } } }
 for i = 1, 3 do W.objects[i] = setmetatable({ x = i, y = -i }, classes[i]) end
 
 -- Calls `visit` with the level, number, name and value of each of the variables `n1` to `n4` on the stack.
@@ -84,6 +99,20 @@ local function set_locals(wanted, value)
   each_local(function(level, index, name)
     if name == wanted then debug.setlocal(level, index, value) end
   end)
+end
+
+-- Reads, changes and keeps each table in a variable `p` or `q` on the stack.
+local function touch_temporaries(value)
+  for level = 2, 12 do
+    if not debug.getinfo(level, "l") then break end
+    for index = 1, 40 do
+      local name, found = debug.getlocal(level, index)
+      if (name == "p" or name == "q") and type(found) == "table" then
+        mix(rawget(found, "x"), rawget(found, "y"), rawget(found, 1), found == W.kept and 1)
+        W.kept = rawset(found, "x", value)
+      end
+    end
+  end
 end
 
 local function watch_calls()

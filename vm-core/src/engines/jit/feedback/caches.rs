@@ -6,9 +6,8 @@ use core::ops::Range;
 use smallvec::SmallVec;
 
 use crate::Word;
-use crate::engines::stub::Stub;
 use crate::program::Instruction;
-use crate::runtime::{Context, Function, Status};
+use crate::runtime::Function;
 use crate::spec::ImmediateKind;
 
 /// With more, the code reads the cache.
@@ -93,24 +92,5 @@ impl CacheSite {
         self.expiries.get() * (MOST_CONTENTS + 1)
             + self.contents.borrow().len()
             + flags.iter().filter(|flag| flag.get()).count()
-    }
-}
-
-/// Runs a stub, and notes what that does to the cache.
-///
-/// # Safety
-///
-/// As for the stub, which is the third argument. The fourth is the instruction's `CacheSite`.
-pub unsafe extern "C" fn watch_stub(context: *mut Context) -> Status {
-    // SAFETY: the caller's promise. The function is not unloaded while its call is in progress.
-    unsafe {
-        let [_, _, stub, site, ..] = (*context).arguments;
-        let stub: Stub = core::mem::transmute(stub as usize);
-        let site = &*<*const CacheSite>::from_bits(site);
-        let (before, status) = (site.sample(), stub(context));
-        if site.sample() == before {
-            site.has_missed.set(true);
-        }
-        status
     }
 }

@@ -10,11 +10,13 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use super::loops::Loops;
+use crate::Word;
+use crate::engines::stub::Stub;
 use crate::program::Code;
-use crate::runtime::{Context, Function};
+use crate::runtime::{Context, Function, Status};
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, Properties, Role};
-pub use caches::{CacheSite, Content, watch_stub};
-pub use targets::{CallSite, Target, note_target};
+pub use caches::{CacheSite, Content};
+pub use targets::{CallSite, Target, TargetKind, note_target};
 
 const BRANCHES_PER_CHUNK: usize = 128;
 
@@ -41,12 +43,15 @@ pub struct Feedback {
     ways: RefCell<Vec<Box<[Ways; BRANCHES_PER_CHUNK]>>>,
     pub loops: BTreeMap<u32, LoopHead>,
     pub calls: BTreeMap<u32, CallSite>,
+    /// Only for the instructions that have awaited a call.
+    pub awaited: RefCell<BTreeMap<u32, CallSite>>,
     pub caches: BTreeMap<u32, CacheSite>,
     instructions: Box<[Recorded]>,
     /// The address of the recording code.
     pub start: Cell<usize>,
-    /// How often speculative code has exited to that.
+    /// How often speculative code has exited to that, and how often for a rare host function.
     pub exits: Cell<u64>,
+    pub rare_exits: Cell<u64>,
     /// The functions that its newest speculative code has inlined. They may have been unloaded since.
     pub callees: RefCell<Vec<*const Function>>,
     /// What the compiler has found: it is no leaf; it can't be inlined; its code must take nothing but branches for granted.
@@ -81,6 +86,15 @@ pub struct LoopHead {
     pub end: Option<u32>,
     /// The compiler has found that it can't be peeled.
     pub stays_whole: Cell<bool>,
+}
+
+impl LoopHead {
+    pub fn newest_entry(&self) -> usize {
+        match self.replacement.get() {
+            0 => self.entry.get(),
+            replacement => replacement,
+        }
+    }
 }
 
 /// An enum that a loop reads before it assigns it.
@@ -145,6 +159,7 @@ impl Feedback {
             calls: with(Properties::CALLS | Properties::TAIL_CALLS)
                 .map(|(index, _)| (index, CallSite::default()))
                 .collect(),
+            awaited: RefCell::default(),
             caches: with(Properties::HAS_CACHE)
                 .filter(|(_, it)| !function.op(it).can(Properties::QUICKENS))
                 .filter_map(|(index, it)| Some((index, CacheSite::new(function, it, epoch)?)))
@@ -152,6 +167,7 @@ impl Feedback {
             instructions: vec![Recorded::default(); range.len()].into(),
             start: Cell::new(0),
             exits: Cell::new(0),
+            rare_exits: Cell::new(0),
             callees: RefCell::default(),
             // A value that owns is known by the slot that it is in.
             needs_frame: Cell::new(spec.owns),
@@ -227,11 +243,51 @@ impl Feedback {
             .flat_map(|it| [&it.has_fallen_back, &it.has_called_host, &it.has_awaited]);
         ways.chain(flags).filter(|flag| flag.get()).count()
             + self.calls.values().map(CallSite::seen).sum::<usize>()
+            + self.awaited.borrow().values().map(CallSite::seen).sum::<usize>()
             + self.caches.values().map(CacheSite::seen).sum::<usize>()
             + locals
                 .map(|local| local.bits.get().count_ones() as usize)
                 .sum::<usize>()
     }
+}
+
+/// Runs a stub, and notes what that does to the instruction's cache, and whom it awaits.
+///
+/// # Safety
+///
+/// As for the stub, which is the third argument. The fourth is the `Feedback`.
+pub unsafe extern "C" fn watch_stub(context: *mut Context) -> Status {
+    // SAFETY: the caller's promise. The function is not unloaded while its call is in progress, and the
+    // watcher is gone before this returns.
+    unsafe {
+        let [_, index, stub, feedback, ..] = (*context).arguments;
+        let stub: Stub = core::mem::transmute(stub as usize);
+        let place = (&*<*const Feedback>::from_bits(feedback), index as u32);
+        let cache = place.0.caches.get(&place.1);
+        let before = cache.map(CacheSite::sample);
+        (*context).save_area.await_watcher = Some((note_awaited, (&raw const place).to_bits()));
+        let status = stub(context);
+        (*context).save_area.await_watcher = None;
+        if let Some(cache) = cache.filter(|cache| Some(cache.sample()) == before) {
+            cache.has_missed.set(true);
+        }
+        status
+    }
+}
+
+/// The `AwaitWatcher` of `watch_stub`.
+unsafe fn note_awaited(context: *mut (), place: u64, callee: u64) {
+    // SAFETY: `watch_stub` is still running, and the callee is about to be called.
+    let (context, &(feedback, index), callee) = unsafe {
+        (
+            &mut *context.cast::<Context>(),
+            &*<*const (&Feedback, u32)>::from_bits(place),
+            &*<*const Function>::from_bits(callee),
+        )
+    };
+    feedback.instruction(index).has_awaited.set(true);
+    let mut sites = feedback.awaited.borrow_mut();
+    targets::add_target(context, sites.entry(index).or_default(), callee, TargetKind::Awaited);
 }
 
 fn watched_locals(spec: &MachineSpec, code: &Code, head: u32) -> Box<[WatchedLocal]> {

@@ -16,12 +16,19 @@ const MOST_TARGETS: usize = 4;
 const MOST_INSTRUCTIONS: usize = 160;
 const MOST_OPERANDS: u32 = 32;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TargetKind {
+    Call,
+    Tail,
+    Awaited,
+}
+
 #[derive(Clone, Copy)]
 pub struct Target {
     /// It may have been unloaded, and is the same function only while it has this `Function::stamp`.
     pub function: *const Function,
     pub stamp: u64,
-    pub is_tail: bool,
+    pub kind: TargetKind,
     /// Its code is fit to be inlined.
     pub is_small: bool,
 }
@@ -78,32 +85,34 @@ pub unsafe extern "C" fn note_target(context: *mut Context) -> Status {
             is_tail != 0,
         )
     };
+    let kind = if is_tail { TargetKind::Tail } else { TargetKind::Call };
+    add_target(context, site, function, kind);
+    Status::Done
+}
+
+pub(super) fn add_target(context: &mut Context, site: &CallSite, function: &Function, kind: TargetKind) {
     if site.is_varied.get() || !function.is_prepared() {
-        return Status::Done;
+        return;
     } else if function.stamp.get() == 0 {
         context.counters.stamps += 1;
         function.stamp.set(context.counters.stamps);
     }
     let (stamp, mut targets) = (function.stamp.get(), site.targets.borrow_mut());
-    site.last[usize::from(is_tail)].set(stamp);
-    if targets
-        .iter()
-        .any(|it| (it.stamp, it.is_tail) == (stamp, is_tail))
-    {
-        return Status::Done;
+    site.last[usize::from(kind == TargetKind::Tail)].set(stamp);
+    if targets.iter().any(|it| (it.stamp, it.kind) == (stamp, kind)) {
+        return;
     } else if targets.len() == MOST_TARGETS {
-        site.is_varied.set(true);
-        return Status::Done;
+        return site.is_varied.set(true);
     }
     let is_small = is_small(context.spec(), function.code());
-    if is_small && !function.is_compiled.get() && !function.is_wanted.replace(true) {
+    if is_small && !function.is_wanted.replace(true) {
         function.heat.set(0);
+        function.countdown.set(0);
     }
     targets.push(Target {
         function,
         stamp,
-        is_tail,
+        kind,
         is_small,
     });
-    Status::Done
 }

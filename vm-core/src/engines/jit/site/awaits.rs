@@ -1,13 +1,16 @@
 //! An `.await` that gives a row its value. All code switches fibers itself. Speculative code that has met such a call
 //! makes a plain one, with the callee's frame past its own as on every engine, and other code leaves it to the driver.
 
-use vm_codegen::ir::{Call, CallKind, Value};
+use core::mem::offset_of;
+
+use vm_codegen::ir::{Call, CallKind, Op, Value};
 use vm_codegen::primitive::{Condition, Width};
 
 use vm_spec::MOST_AWAITED_SLOTS;
 
-use super::state::{JitSite, Mode};
+use super::state::{JitSite, Mode, Pads, ReturnAddress, ReturnPad};
 use crate::engines::jit::fibers;
+use crate::engines::jit::state::InlinedStop;
 use crate::engines::native::width_of;
 use crate::runtime::{Context, Exchange, FEW_SPILL_SLOTS, StubExit};
 use crate::spec::{Properties, Type};
@@ -15,7 +18,7 @@ use crate::spec::{Properties, Type};
 // The arguments may reach past the frame, into its spill slots.
 const _: () = assert!(MOST_AWAITED_SLOTS < FEW_SPILL_SLOTS);
 
-fn switches_fibers(properties: Properties) -> bool {
+pub(super) fn switches_fibers(properties: Properties) -> bool {
     properties.intersects(Properties::SUSPENDS | Properties::TAKES_FIBER)
 }
 
@@ -37,7 +40,7 @@ impl JitSite<'_> {
                 || self.has_awaited())
     }
 
-    fn has_awaited(&self) -> bool {
+    pub(super) fn has_awaited(&self) -> bool {
         matches!(self.mode, Mode::Speculative(it) if it.instruction(self.index).has_awaited.get())
     }
 
@@ -114,12 +117,18 @@ impl JitSite<'_> {
         let end = first + values.len().max(outputs.len().min(MOST_AWAITED_SLOTS)) as u32;
         let overhang = end.saturating_sub(self.shared.outermost().code().frame_slots);
         self.shared.overhang = self.shared.overhang.max(overhang);
+        // SAFETY: the context is live, and the compiler holds no reference into it.
+        let expected = unsafe { (*self.options.context).signature_id(types, &outputs) };
+        if let Mode::Speculative(feedback) = self.mode {
+            self.divert_awaited_calls(feedback, expected, callee, env, values);
+        }
         self.store_call_info();
+        if !self.b.is_reachable() {
+            return;
+        }
         // Once it has been parked, the call goes on after the stub of the recording code.
         let has_stub = self.return_address(CallKind::Stub) != 0;
         if has_stub && self.has_awaited() && outputs.len() <= MOST_AWAITED_SLOTS {
-            // SAFETY: the context is live, and the compiler holds no reference into it.
-            let expected = unsafe { (*self.options.context).signature_id(types, &outputs) };
             let (fits, mismatch) = (self.has_signature_id(callee, expected), self.b.label());
             self.b.branch(fits, false, mismatch);
             self.need_frames();
@@ -167,6 +176,53 @@ impl JitSite<'_> {
         self.b.forget_temporaries();
         self.outputs_from_slots(true);
         self.leave_opcode();
+    }
+
+    /// Adds a `ReturnPad` for the instruction at hand, and gives where its address will be.
+    pub(super) fn add_return_pad(&mut self) -> ReturnAddress {
+        let pad = ReturnPad {
+            address: Box::default(),
+            stop: InlinedStop {
+                function: self.function,
+                instruction: self.index,
+                offset: 0,
+                return_address: self.return_address(CallKind::Awaited),
+                outer: 0,
+            },
+            frame_slots: self.code.frame_slots,
+            first_output: self.code.first_operand_slot() + self.floor,
+            outputs: self.output_types(),
+        };
+        let address = ReturnAddress::Pad(&*pad.address);
+        self.shared.pads.push(pad);
+        address
+    }
+
+    /// Each is a call that never runs, and what follows its return. Its frame is that of the function that awaits.
+    pub(super) fn build_return_pads(&mut self) -> Pads {
+        let pads = core::mem::take(&mut self.shared.pads);
+        let build = |pad: ReturnPad| {
+            self.b.start_opcode(self.source(), false);
+            self.b.bind_unreached();
+            let (inlined, call) = (self.add_stop(pad.stop), self.b.graph.calls.len() as u32);
+            self.b.call_guest(Call {
+                kind: CallKind::Awaited,
+                shift: pad.frame_slots,
+                inlined,
+                ..Call::to(0)
+            });
+            let results = self.take_results(pad.frame_slots, &pad.outputs);
+            for (slot, value) in (pad.first_output..).zip(results) {
+                self.b.store(value.width().access(), self.place(slot), value);
+            }
+            let words = self.options.context.wrapping_byte_add(offset_of!(Context, arguments));
+            let [next, address] = [StubExit::NEXT, pad.stop.return_address as u64].map(|it| self.b.constant(Width::I64, it));
+            self.store_absolute(words, next);
+            self.b.emit(Op::EnterFrom, Value::NONE, &[address], 0);
+            self.b.ret();
+            (call, pad.address)
+        };
+        pads.into_iter().map(build).collect()
     }
 
     fn standing_for_stub(&mut self, kind: CallKind, shift: u32) -> Call {

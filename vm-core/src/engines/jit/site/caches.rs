@@ -10,7 +10,7 @@ use crate::engines::jit::feedback::{CacheSite, Content};
 impl<'a> JitSite<'a> {
     pub(super) fn cache_site(&self) -> Option<&'a CacheSite> {
         match self.mode {
-            Mode::Plain => None,
+            Mode::Plain | Mode::Counting(_) => None,
             Mode::Recording(feedback, _) | Mode::Speculative(feedback) => {
                 feedback.caches.get(&self.index)
             }
@@ -57,12 +57,17 @@ impl<'a> JitSite<'a> {
         let (mut word, len) = ([0; 8], access.bytes() as usize);
         let bytes = content.iter().flat_map(|word| word.to_le_bytes());
         (word.iter_mut().zip(bytes.skip(start).take(len))).for_each(|(to, byte)| *to = byte);
-        let bits = match (access, u64::from_le_bytes(word)) {
+        Some(self.loaded_constant(access, word))
+    }
+
+    /// What `access` makes of its bytes, which zeros follow.
+    pub(super) fn loaded_constant(&mut self, access: Access, bytes: [u8; 8]) -> Value {
+        let bits = match (access, u64::from_le_bytes(bytes)) {
             (Access::I8, bits) => bits as i8 as u64,
             (Access::I16, bits) => bits as i16 as u64,
             (_, bits) => bits,
         };
-        Some(self.b.constant(access.width(), bits))
+        self.b.constant(access.width(), bits)
     }
 
     /// Before something may write at `address`. A row that has changed its cache could not read that back.

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::state::{FUNCTION_FIELDS, JitSite, Mode};
 use crate::Word;
 use crate::engines::jit::callbacks;
+use crate::engines::jit::feedback::TargetKind;
 use crate::engines::native::width_of;
 use crate::runtime::{Context, Fault, Function, HostThunk, MemoryView, SPILL_SLOTS};
 use crate::spec::{ImmediateKind, Type};
@@ -197,8 +198,15 @@ impl JitSite<'_> {
 
     /// Inlines what it can of a call, and tells whether there is a path left that makes it.
     fn begin_call(&mut self, callee: Value, env: Option<Value>, is_tail: bool) -> bool {
-        if self.b.is_reachable() {
-            self.divert_calls(callee, env, is_tail);
+        match self.mode {
+            _ if !self.b.is_reachable() => {}
+            Mode::Speculative(feedback) => {
+                let kind = if is_tail { TargetKind::Tail } else { TargetKind::Call };
+                let entries = self.work.window.entries.iter();
+                let arguments: SmallVec<[_; 8]> = entries.map(|entry| entry.value).collect();
+                self.divert_calls(feedback, kind, callee, env, &arguments);
+            }
+            _ => self.record_target(callee, is_tail),
         }
         self.store_call_info();
         self.b.is_reachable()
@@ -477,6 +485,14 @@ impl JitSite<'_> {
         }
     }
 
+    /// The same for one that looks at no frame either, so that what is known of memory can stay.
+    pub(super) fn call_quietly(&mut self, function: usize, arguments: &[Value]) {
+        self.b.mark_cold();
+        self.pass_to_trampoline(function, arguments);
+        self.b.call_quietly(Call::to(self.options.trampolines.leave));
+        self.b.clobber(Region::Runtime);
+    }
+
     pub(super) fn call_through_trampoline(
         &mut self,
         function: usize,
@@ -489,6 +505,11 @@ impl JitSite<'_> {
         } else {
             call
         };
+        self.pass_to_trampoline(function, arguments);
+        self.b.call(call);
+    }
+
+    fn pass_to_trampoline(&mut self, function: usize, arguments: &[Value]) {
         let context = self.context_base();
         let put = |b: &mut Builder, offset: usize, value: Value| {
             // Rust loads a whole word, which would wait for a narrower store.
@@ -512,7 +533,6 @@ impl JitSite<'_> {
             function = self.b.address(callbacks::call_counting_depth as *const ());
         }
         self.b.pass(self.options.convention.callee, function);
-        self.b.call(call);
     }
 
     /// The context's address, in a register.

@@ -56,6 +56,10 @@ impl JitSite<'_> {
                 self.b.bind_loop_head(label);
                 self.record_iteration(feedback, on_countdown);
             }
+            Mode::Counting(on_countdown) => {
+                self.b.bind_loop_head(label);
+                self.count_towards_recording(on_countdown, true);
+            }
             _ => self.b.bind_loop_head(label),
         }
     }
@@ -63,8 +67,8 @@ impl JitSite<'_> {
     pub(super) fn interrupt_flag(&mut self) -> Value {
         // SAFETY: the context is live, and its flag never moves.
         let flag = self.b.address(unsafe { (*self.options.context).interrupt });
-        self.b
-            .load(Access::I32, Place::at(flag, 0).within(INTERRUPT_FLAG))
+        let flag = (self.b).load(Access::I32, Place::at(flag, 0).within(INTERRUPT_FLAG));
+        self.b.compare_with(Condition::Ne, flag, 0)
     }
 
     pub(super) fn start_block(&mut self) {

@@ -32,6 +32,7 @@ impl JitSite<'_> {
         for (index, label) in exits {
             self.b.start_opcode(index, false);
             self.b.bind(label);
+            self.b.expose_objects();
             for (_, variable) in self.operand_variables_at(index) {
                 self.hand_back(variable);
             }

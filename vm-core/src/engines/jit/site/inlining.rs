@@ -8,181 +8,18 @@
 use core::mem::offset_of;
 
 use smallvec::SmallVec;
-use vm_codegen::build::Place;
 use vm_codegen::ir::{Call, CallKind, Op, Storage, Value};
-use vm_codegen::primitive::{Access, Binary, Condition, Width};
+use vm_codegen::primitive::{Binary, Width};
 
 use super::join::Join;
-use super::state::{Callers, FUNCTION_FIELDS, Inlinable, InlinedCall, JitSite, Mode};
-use crate::engines::jit::feedback::{Feedback, Target};
-use crate::engines::jit::state::{InlinedStop, JitCode};
+use super::state::{Callers, Inlinable, InlinedCall, JitSite, Mode, ReturnAddress};
+use crate::engines::jit::feedback::TargetKind;
+use crate::engines::jit::state::InlinedStop;
 use crate::engines::native::width_of;
-use crate::runtime::{Context, Function};
+use crate::runtime::Context;
 use crate::spec::{ImmediateKind, OWNING_TAG, Properties};
 
-/// How many instructions may be inlined into one function, and how many a callee may have that is no leaf.
-pub const BUDGET: usize = 640;
-const MOST_UNLESS_LEAF: usize = 72;
-
-const MOST_NESTED: usize = 5;
-const MOST_RESULTS: usize = 8;
-
-/// How far inlined frames may reach past the outermost, and how many operands that may have. Their spill slots then
-/// end within the room that any frame has.
-pub const MOST_OVERHANG: u32 = 128;
-const MOST_OUTER_OPERANDS: u32 = 48;
-
 impl<'a> JitSite<'a> {
-    /// Chooses the callees to inline at the instruction at hand. It tells whether they are all leaves, and all that it calls.
-    pub(super) fn plan_calls(&mut self) -> bool {
-        let Mode::Speculative(feedback) = self.mode else {
-            return false;
-        };
-        let Some(site) = feedback.calls.get(&self.index) else {
-            return false;
-        };
-        let needs_call = feedback.instruction(self.index).needs_call.get();
-        let is_open = site.is_varied.get() || needs_call || self.shared.is_cautious;
-        self.work.makes_call = [is_open; 2];
-        for target in site
-            .targets
-            .borrow()
-            .iter()
-            .filter(|_| !site.is_varied.get())
-        {
-            match self.inlinable(feedback, target) {
-                Some(callee) => {
-                    self.shared.inlining_budget -= callee.function.code().instructions.len();
-                    self.work.callees.push(callee);
-                }
-                None => self.work.makes_call[usize::from(target.is_tail)] = true,
-            }
-        }
-        !self.work.makes_call[0] && self.work.callees.iter().all(|it| it.is_leaf || it.is_tail)
-    }
-
-    fn inlinable(&self, own: &Feedback, target: &Target) -> Option<Inlinable<'a>> {
-        let (options, outermost) = (self.options, self.shared.outermost().code());
-        let can_return = match target.is_tail {
-            true => self.callers.is_some(),
-            false => own.instruction(self.index).call_return.get() != 0,
-        };
-        let is_possible = target.is_small
-            && can_return
-            && !(options.depth_limited || options.metered && options.resumable)
-            && !self.shared.is_cautious
-            && self.first_memory_slot == u32::MAX
-            && outermost.frame_slots <= outermost.first_operand_slot() + MOST_OUTER_OPERANDS;
-        // SAFETY: the context has code. A function has feedback only until it is unloaded.
-        let (function, feedback) = unsafe {
-            let feedback = &JitCode::of(options.context).feedback;
-            let feedback = feedback
-                .get(&(target.function, None))
-                .filter(|_| is_possible)?;
-            (&*target.function, &**feedback)
-        };
-        let (code, is_leaf) = (function.code(), !feedback.needs_frame.get());
-        let hosts = self.callers.as_ref().map_or(&[][..], |it| &it.hosts);
-        let floor = self.code.height_beneath_window(self.op, self.instruction);
-        let end = if target.is_tail {
-            self.offset
-        } else {
-            self.slot_at(floor)
-        } + code.frame_slots;
-        let is_exact = || {
-            // SAFETY: the context is live, and the compiler holds no reference into it.
-            let signature = unsafe { (*options.context).call_signature(self.function, self.index) };
-            function.signature_id == signature
-        };
-        let is_fit = function.stamp.get() == target.stamp
-            && !function.is_diverted.get()
-            && !feedback.stays_apart.get()
-            && function.memory == self.function.memory
-            && function.signature().results().len() <= MOST_RESULTS
-            && (is_leaf || code.instructions.len() <= MOST_UNLESS_LEAF)
-            && code.instructions.len() <= self.shared.inlining_budget
-            && hosts.len() < MOST_NESTED
-            && !hosts.iter().any(|host| core::ptr::eq(*host, feedback))
-            && end <= outermost.frame_slots + MOST_OVERHANG
-            && is_exact();
-        is_fit.then_some(Inlinable {
-            function,
-            feedback,
-            is_tail: target.is_tail,
-            is_leaf,
-        })
-    }
-
-    /// Takes each callee that is inlined off the path, which goes on only if the code is to make a call.
-    pub(super) fn divert_calls(&mut self, callee: Value, env: Option<Value>, is_tail: bool) {
-        let Mode::Speculative(feedback) = self.mode else {
-            return self.record_target(callee, is_tail);
-        };
-        let callees = self.work.callees.iter().filter(|it| it.is_tail == is_tail);
-        let callees: SmallVec<[_; 4]> = callees.copied().collect();
-        let exit = self
-            .exit
-            .filter(|_| self.b.is_pristine())
-            .map(|exit| exit.label);
-        let otherwise = match exit {
-            _ if self.work.makes_call[usize::from(is_tail)]
-                || !feedback.calls.contains_key(&self.index) =>
-            {
-                None
-            }
-            Some(exit) => Some(exit),
-            None => {
-                self.build_again_with(&feedback.instruction(self.index).needs_call);
-                None
-            }
-        };
-        let real = otherwise.unwrap_or_else(|| self.b.label());
-        if self.options.interruptible && !callees.is_empty() {
-            // It is the callee that polls.
-            let flag = self.interrupt_flag();
-            self.b.branch_expecting(flag, true, real, Some(false));
-        }
-        for (position, &target) in callees.iter().enumerate() {
-            let (is_target, label) = (
-                self.is_target(callee, target.function),
-                self.b.source_label(),
-            );
-            match otherwise.filter(|_| position + 1 == callees.len()) {
-                Some(exit) => {
-                    self.guard(is_target, true, exit);
-                    self.b.goto(label);
-                }
-                None => self.b.branch(is_target, true, label),
-            }
-            let window = &self.work.window;
-            let arguments = (0..window.len()).map(|index| window.value(index)).collect();
-            self.work.inlined_calls.push(InlinedCall {
-                label,
-                callee: target,
-                arguments,
-                env,
-                info: self.call_info,
-            });
-        }
-        match otherwise {
-            Some(exit) => self.leave_by_exit(exit, "a callee that has been seen"),
-            None => self.b.bind(real),
-        }
-    }
-
-    fn is_target(&mut self, callee: Value, function: &Function) -> Value {
-        // Only a breakpoint changes the stamp of a function that stays loaded.
-        if let Some(named) = self.named_callee(callee).filter(|_| !self.spec.debuggable) {
-            return self
-                .b
-                .constant(Width::I32, core::ptr::eq(named, function).into());
-        }
-        let place = Place::at(callee, offset_of!(Function, stamp) as i32);
-        let stamp = self.b.load(Access::I64, place.within(FUNCTION_FIELDS));
-        self.b
-            .compare_with(Condition::Eq, stamp, function.stamp.get())
-    }
-
     /// Builds the callees that `divert_calls` has left, once the row's other paths have pushed its outputs.
     pub(super) fn build_inlined_calls(&mut self) {
         let calls = core::mem::take(&mut self.work.inlined_calls);
@@ -205,22 +42,24 @@ impl<'a> JitSite<'a> {
         let Inlinable {
             function,
             feedback,
-            is_tail,
+            kind,
             ..
         } = call.callee;
+        let is_tail = kind == TargetKind::Tail;
         let mut callers = self.callers.clone().unwrap_or_default();
         callers.hosts.push(feedback);
+        callers.shares = call.callee.shares;
         if !is_tail {
-            callers.stop = self.stop_here(CallKind::Guest);
-            callers.returns.push(self.return_address(CallKind::Guest));
+            let (call, address) = match kind {
+                TargetKind::Awaited => (CallKind::Awaited, self.add_return_pad()),
+                _ => (CallKind::Guest, ReturnAddress::Recorded(self.return_address(CallKind::Guest))),
+            };
+            callers.stop = self.stop_here(call);
+            callers.returns.push(address);
             let unsaved = self.unsaved(self.floor);
             callers.unsaved.extend(unsaved);
         }
-        let offset = if is_tail {
-            self.offset
-        } else {
-            self.window_slot()
-        };
+        let offset = self.callee_offset(kind);
         let outermost = self.shared.outermost().code();
         let end = offset + function.code().frame_slots;
         self.shared.overhang = self
@@ -318,7 +157,7 @@ impl<'a> JitSite<'a> {
     }
 
     /// The locals, and the operands beneath `height`, that may not be in their slots.
-    fn unsaved(&mut self, height: u32) -> Vec<(u32, Value)> {
+    pub(super) fn unsaved(&mut self, height: u32) -> Vec<(u32, Value)> {
         let mut all: Vec<_> = (self.offset..).zip(self.work.locals.clone()).collect();
         all.extend((0..height).map(|depth| (self.slot_at(depth), self.operand(depth))));
         all.retain(|&(slot, value)| {
@@ -351,13 +190,17 @@ impl<'a> JitSite<'a> {
 
     /// Adds a stop for the instruction at hand, beneath those of the callers.
     pub(super) fn stop_here(&mut self, kind: CallKind) -> u16 {
-        let stop = InlinedStop {
+        self.add_stop(InlinedStop {
             function: self.function,
             instruction: self.index,
             offset: self.offset,
             return_address: self.return_address(kind),
             outer: self.callers.as_ref().map_or(0, |callers| callers.stop),
-        };
+        })
+    }
+
+    /// Gives its number, as `Call::inlined`.
+    pub(super) fn add_stop(&mut self, stop: InlinedStop) -> u16 {
         self.shared.stops.push(stop);
         u16::try_from(self.shared.stops.len()).unwrap_or_else(|_| {
             self.shared.is_spoiled = true;
@@ -439,8 +282,12 @@ impl<'a> JitSite<'a> {
     /// The end of an exit: each caller waits in its recording code, as if that had made the call.
     pub(super) fn unfold_frames(&mut self, callers: &Callers<'_>) {
         self.save_frames(0);
+        self.rebuild_objects();
         for &address in &callers.returns {
-            let address = self.b.constant(Width::I64, address as u64);
+            let address = match address {
+                ReturnAddress::Recorded(address) => self.b.constant(Width::I64, address as u64),
+                ReturnAddress::Pad(cell) => self.load_absolute(Width::I64, cell),
+            };
             self.b.emit(Op::EnterFrom, Value::NONE, &[address], 0);
         }
         let bytes = self.b.constant(Width::I64, 8 * u64::from(self.offset));

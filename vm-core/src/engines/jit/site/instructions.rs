@@ -6,8 +6,8 @@ use vm_codegen::build::Builder;
 use vm_codegen::ir::{Storage, Value};
 use vm_codegen::primitive::{Condition, Width};
 
-use super::state::{Built, CodeOptions, JitSite, Mode, Shared, TooLarge, Workspace};
-use super::{inlining, wide};
+use super::state::{Built, CodeOptions, JitSite, Mode, Pads, Shared, TooLarge, Workspace};
+use super::{callees, objects, wide};
 use crate::engines::native::{NativeOp, width_of};
 use crate::runtime::{FEW_SPILL_SLOTS, Function};
 use crate::spec::{Properties, Role, Type};
@@ -30,18 +30,20 @@ pub fn build(
     let (frame_slots, mut attempts) = (function.code().frame_slots, 0);
     loop {
         attempts += 1;
+        if attempts > 1 && std::env::var_os("OPF_LOG").is_some() { eprintln!("LOG again"); }
         let (inlined_slots, is_cautious) = match mode {
             Mode::Speculative(it) => (
-                inlining::MOST_OVERHANG,
+                callees::MOST_OVERHANG,
                 it.is_cautious.get() || attempts > ATTEMPTS,
             ),
             _ => (0, true),
         };
         b.reset(frame_slots + inlined_slots + FEW_SPILL_SLOTS as u32);
         b.deduces = options.generated.spec.has_enums;
-        let mut shared = Shared::new(function, inlining::BUDGET, is_cautious);
+        let mut shared = Shared::new(function, callees::BUDGET, is_cautious);
         let site = JitSite::new(b, &mut shared, options, function, mode, only_loop.clone());
-        let frame_end = site.build_outermost(most_primitives)?;
+        let (frame_end, pads) = site.build_outermost(most_primitives)?;
+        let sunk = b.sink_objects();
         let invariants = match is_cautious {
             true => 0,
             false => b.house_invariants(frame_slots + shared.overhang),
@@ -60,6 +62,9 @@ pub fn build(
                 reach,
                 stops: shared.stops,
                 callees: shared.callees,
+                pads,
+                recipes: objects::finish_recipes(b, shared.recipes),
+                sunk,
             });
         }
     }
@@ -120,8 +125,8 @@ impl<'a> JitSite<'a> {
         }
     }
 
-    /// It gives the constant by which a prologue finds the end of the frame.
-    fn build_outermost(mut self, most_primitives: usize) -> Result<Option<Value>, TooLarge> {
+    /// It gives the constant by which a prologue finds the end of the frame, and `Built::pads`.
+    fn build_outermost(mut self, most_primitives: usize) -> Result<(Option<Value>, Pads), TooLarge> {
         if let Mode::Speculative(_) = self.mode {
             self.b.number_values();
             self.follow_tags();
@@ -130,6 +135,8 @@ impl<'a> JitSite<'a> {
         let frame_end = self.is_whole.then(|| self.prologue());
         if !self.is_whole {
             self.take_over_frame();
+        } else if let Mode::Counting(on_countdown) = self.mode {
+            self.count_towards_recording(on_countdown, false);
         }
         let mut next = self.range.start;
         while next < self.range.end {
@@ -155,7 +162,7 @@ impl<'a> JitSite<'a> {
             self.build_loop_exits(feedback);
             self.build_exit_tail(feedback);
         }
-        Ok(frame_end)
+        Ok((frame_end, self.build_return_pads()))
     }
 
     #[inline]
@@ -197,6 +204,9 @@ impl<'a> JitSite<'a> {
             self.source(),
             self.op.can(Properties::TRAPS | Properties::USES_HOST) || self.op.enums.is_some(),
         );
+        if self.b.has_private_objects() {
+            self.tidy_holders();
+        }
         if self.instruction.starts_block() {
             self.start_block();
         }
@@ -282,7 +292,7 @@ impl<'a> JitSite<'a> {
     pub(super) fn run_emitter(&mut self, opcode: u16) {
         self.op = &self.spec.ops[usize::from(opcode)];
         self.next_branch = match self.mode {
-            Mode::Plain => None,
+            Mode::Plain | Mode::Counting(_) => None,
             Mode::Recording(feedback, _) => Some(feedback.begin_branches(self.index, opcode)),
             Mode::Speculative(feedback) => feedback.first_branch(self.index, opcode),
         };

@@ -46,6 +46,7 @@ impl<'a> JitSite<'a> {
             return None;
         };
         let guarded = self.work.guarded_loops.get(&head)?;
+        self.b.expose_objects();
         let (first, next, exit, retyped) = (
             guarded.first,
             guarded.next,

@@ -3,8 +3,10 @@
 
 mod awaits;
 mod caches;
+mod callees;
 mod calls;
 mod control;
+mod countdown;
 mod enums;
 mod exits;
 mod handlers;
@@ -13,6 +15,7 @@ mod instructions;
 mod join;
 mod loops;
 mod native_site;
+mod objects;
 mod operands;
 mod recording;
 mod report;

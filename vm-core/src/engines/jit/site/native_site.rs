@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use super::state::{JitSite, Mode};
-use crate::engines::native::{NativeSite, immediate_width};
+use crate::Word;
+use crate::engines::native::{Allocator, NativeSite, immediate_width};
 use crate::runtime::{Context, Exchange, Fault};
-use crate::spec::{Effects, Properties, Type};
+use crate::spec::{Effects, ImmediateKind, Properties, Type};
 use vm_codegen::build::{Builder, Place, Region};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};
@@ -145,10 +146,24 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn host_call(&mut self, index: usize, arguments: &[Value]) {
-        let effects = self.spec.host_functions[index].effects;
+        if !self.b.is_reachable() {
+            return;
+        }
+        let (function, thunk) = (
+            &self.spec.host_functions[index],
+            self.options.generated.host_thunks[index] as usize,
+        );
+        let effects = function.effects;
         arguments
             .iter()
             .for_each(|&argument| self.keep_content(argument, 0));
+        if let Some(regions) = function.changes {
+            self.call_quietly(thunk, arguments);
+            let both = |&it| [Region::Field(it), Region::UniqueField(it)];
+            return regions.iter().flat_map(both).for_each(|it| self.b.clobber(it));
+        } else if function.is_rare {
+            self.exit_for_rare_call();
+        }
         self.exit_unless_host_is_needed();
         let moves_roots =
             effects.contains(Effects::COLLECTS) && self.spec.value_types.iter().any(|ty| ty.moves);
@@ -166,11 +181,7 @@ impl NativeSite for JitSite<'_> {
             self.publish(self.floor, true);
         }
         let moves_memory = effects.intersects(Effects::MOVES_MEMORY | Effects::REENTERS);
-        self.call_rust(
-            self.options.generated.host_thunks[index] as usize,
-            arguments,
-            moves_memory,
-        );
+        self.call_rust(thunk, arguments, moves_memory);
         if effects.contains(Effects::SUSPENDS) {
             self.reload(self.floor, true);
         } else if effects.contains(Effects::COLLECTS) {
@@ -182,8 +193,12 @@ impl NativeSite for JitSite<'_> {
         self.reclaim_window();
     }
 
+    fn allocate(&mut self, allocator: &Allocator, arguments: [Value; 2]) -> Value {
+        self.allocate_object(allocator, arguments)
+    }
+
     fn host_result(&mut self, index: usize, width: Width) -> Value {
-        self.rust_result(index, width)
+        (self.b.placeholder(width)).unwrap_or_else(|| self.rust_result(index, width))
     }
 
     fn accepts(&mut self, callee: Value) -> Value {
@@ -201,7 +216,9 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn jump(&mut self, position: usize) {
-        self.follow(&self.code.edges[self.code.immediate(self.instruction, position) as usize]);
+        if self.b.is_reachable() {
+            self.follow(&self.code.edges[self.code.immediate(self.instruction, position) as usize]);
+        }
     }
 
     fn jump_table(&mut self, position: usize, index: Value) {
@@ -237,7 +254,9 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn fault(&mut self, fault: Fault) {
-        self.raise(fault);
+        if self.b.is_reachable() {
+            self.raise(fault);
+        }
     }
 
     fn unwind(&mut self, arguments: &[Value]) {
@@ -257,6 +276,22 @@ impl NativeSite for JitSite<'_> {
             _ => {}
         }
         self.b.branch(boolean, when, label);
+    }
+
+    /// A choice by a tag is numbered as a branch, since a guard costs less and settles more.
+    fn select(&mut self, boolean: Value, yes: Value, no: Value) -> Value {
+        let branch = self.next_branch;
+        self.next_branch = branch.map(|branch| branch + 1);
+        match (self.mode, branch) {
+            (Mode::Recording(feedback, _), Some(branch)) => self.record_choice(feedback, branch, boolean),
+            (Mode::Speculative(feedback), Some(branch)) => {
+                if let Some(outcome) = self.settle_choice(feedback, branch, boolean) {
+                    return if outcome { yes } else { no };
+                }
+            }
+            _ => {}
+        }
+        (self.b.placeholder(yes.width())).unwrap_or_else(|| self.b.select(boolean, yes, no))
     }
 
     /// Recording code is kept small by leaving a cold path to the stub, so nothing is known past one. It is
@@ -291,13 +326,18 @@ impl NativeSite for JitSite<'_> {
         if !self.awaits_natively(self.op.properties) || self.miss.is_some() {
             self.fall_back();
         }
-        self.exit_unless_host_is_needed();
+        if !self.has_awaited() {
+            self.exit_unless_host_is_needed();
+        }
     }
 
     fn load_in(&mut self, region: Region, access: Access, base: Value, offset: i32) -> Value {
         let place = Place::at(base, offset).within(region);
-        if let Some(constant) = self.load_from_content(access, base, offset) {
-            return constant;
+        let known = (self.b.placeholder(access.width()))
+            .or_else(|| self.load_from_content(access, base, offset))
+            .or_else(|| self.load_from_pooled(access, place));
+        if let Some(value) = known {
+            return value;
         } else if !self.options.checking {
             return self.b.load(access, place);
         }
@@ -312,6 +352,9 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn store_in(&mut self, region: Region, access: Access, base: Value, offset: i32, value: Value) {
+        if !self.b.is_reachable() {
+            return;
+        }
         self.keep_content(base, offset);
         self.b
             .store(access, Place::at(base, offset).within(region), value);
@@ -347,6 +390,26 @@ impl NativeSite for JitSite<'_> {
 }
 
 impl JitSite<'_> {
+    /// What a field that never changes holds, if it is one of an object that the instruction has from a pool.
+    fn load_from_pooled(&mut self, access: Access, place: Place) -> Option<Value> {
+        let (Region::Field(field) | Region::UniqueField(field)) = place.region else {
+            return None;
+        };
+        let object = self.b.bits(place.base).filter(|&it| it != 0 && self.spec.constant_fields.contains(&field))?;
+        let mut immediates = self.op.immediates.iter().enumerate();
+        immediates.find(|&(position, it)| {
+            matches!(it.kind, ImmediateKind::Pool(_))
+                && self.function.linked_immediate(self.instruction, position) == object
+        })?;
+        let mut bytes = [0; 8];
+        // SAFETY: the row reads this field here, and the table's facts promise that it can be read at any time.
+        unsafe {
+            let field = <*const u8>::from_bits(object).offset(place.offset as isize);
+            field.copy_to_nonoverlapping(bytes.as_mut_ptr(), access.bytes() as usize);
+        }
+        Some(self.loaded_constant(access, bytes))
+    }
+
     fn sum_of_unsigned(&mut self, a: Value, b: Value) -> Value {
         let [a, b] = [a, b].map(|term| self.b.convert(Conversion::ZeroExtend, Width::I64, term));
         self.b.binary(Binary::Add, a, b)

@@ -50,6 +50,7 @@ impl JitSite<'_> {
     }
 
     pub(super) fn load_slot(&mut self, slot: u32, width: Width) -> Value {
+        self.b.expose_objects();
         self.b.load(width.access(), self.place(slot))
     }
 
@@ -185,10 +186,11 @@ impl JitSite<'_> {
             self.detach_locals();
         }
         self.work.callees.clear();
+        self.work.makes_call = [true; 3];
         let only_leaves =
             properties.intersects(Properties::CALLS | Properties::TAIL_CALLS) && self.plan_calls();
-        let calls =
-            properties.contains(Properties::CALLS) && !only_leaves || self.makes_await(properties);
+        let awaits = self.makes_await(properties) && !self.plan_awaited_calls(properties);
+        let calls = properties.contains(Properties::CALLS) && !only_leaves || awaits;
         if self.code.has_managed || self.code.has_handlers() || self.spec.debuggable {
             self.prepare_for_runtime(properties);
         }

@@ -8,7 +8,7 @@ use vm_codegen::primitive::{Access, Binary, Condition, Width};
 
 use super::state::{JitSite, Mode};
 use crate::engines::jit::feedback::{Feedback, note_target};
-use crate::runtime::{Context, Function, HostThunk};
+use crate::runtime::{Function, HostThunk};
 use crate::spec::{Properties, Role};
 
 impl JitSite<'_> {
@@ -23,7 +23,7 @@ impl JitSite<'_> {
             let all = self.b.binary(Binary::Or, earlier, bits);
             self.store_absolute(local.bits.as_ptr(), all);
         }
-        self.count_down(feedback, on_countdown, true);
+        self.count_towards_speculation(feedback, on_countdown, true);
     }
 
     /// Puts every operand in its variable, for an instruction that may have guards elsewhere.
@@ -36,50 +36,14 @@ impl JitSite<'_> {
             self.b.side_entry();
         }
         if self.op.can(Properties::RETURNS | Properties::TAIL_CALLS) {
-            self.count_down(feedback, on_countdown, false);
+            self.count_towards_speculation(feedback, on_countdown, false);
         }
     }
 
-    /// `on_countdown` gets the function, the feedback, and one past the instruction if that heads a loop. For a loop it
-    /// gives the entry to go on at, or 0.
-    fn count_down(&mut self, feedback: &Feedback, on_countdown: HostThunk, heads_loop: bool) {
-        self.materialize_beneath(self.height(), self.instruction.stack);
-        self.floor = self.height();
-        self.work.window.clear();
-        let before = self.load_absolute(Width::I32, feedback.countdown.as_ptr());
-        let left = self.b.binary_with(Binary::Sub, before, 1);
-        self.store_absolute(feedback.countdown.as_ptr(), left);
-        let (onwards, is_due) = (
-            self.b.label(),
-            self.b.compare_with(Condition::LeSigned, left, 0),
-        );
-        self.b.branch(is_due, false, onwards);
-        let head = if heads_loop {
-            u64::from(self.index) + 1
-        } else {
-            0
-        };
-        let arguments = [
-            self.b.address(self.function),
-            self.b.address(feedback),
-            self.b.constant(Width::I64, head),
-        ];
-        self.call_rust(on_countdown as usize, &arguments, false);
-        if heads_loop {
-            let entry = self.rust_result(0, Width::I64);
-            self.b.branch(entry, false, onwards);
-            self.jump_through(core::mem::offset_of!(Context, arguments));
-        }
-        self.b.bind(onwards);
-    }
-
-    /// Goes on in other code of this function, whose address is at `offset` in the context.
-    pub(super) fn jump_through(&mut self, offset: usize) {
-        let word = self
-            .b
-            .address(self.options.context.wrapping_byte_add(offset));
-        self.b.pass(self.options.convention.callee, word);
-        self.b.tail_call();
+    /// The further argument is the feedback.
+    fn count_towards_speculation(&mut self, feedback: &Feedback, on_countdown: HostThunk, heads_loop: bool) {
+        let word = core::ptr::from_ref(feedback).expose_provenance() as u64;
+        self.count_down(&feedback.countdown, on_countdown, word, heads_loop);
     }
 
     pub(super) fn record_branch(&mut self, feedback: &Feedback, branch: usize, boolean: Value) {
@@ -89,6 +53,16 @@ impl JitSite<'_> {
             // It is too late for a guard there.
             _ => feedback.assume_both(branch),
         }
+    }
+
+    pub(super) fn record_choice(&mut self, feedback: &Feedback, branch: usize, boolean: Value) {
+        let (condition, _, other) = self.b.comparison_of(boolean, true);
+        let is_of_tag = matches!(condition, Condition::Eq | Condition::Ne) && self.b.bits(other).is_some();
+        if is_of_tag && self.b.bits(boolean).is_none() {
+            return self.record_branch(feedback, branch, boolean);
+        }
+        feedback.flags(branch);
+        feedback.assume_both(branch);
     }
 
     pub(super) fn record_fallback(&mut self) {

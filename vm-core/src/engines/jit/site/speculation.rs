@@ -70,6 +70,10 @@ impl JitSite<'_> {
             self.work.exit_operands.push(operand);
         }
         let label = self.b.exit_label();
+        self.work.exit_objects.objects.clear();
+        if self.b.has_private_objects() {
+            self.find_exit_objects(label);
+        }
         Some(Exit { label, entry })
     }
 
@@ -138,6 +142,19 @@ impl JitSite<'_> {
         }
     }
 
+    /// Guards that the condition of a select has the one outcome that it has always had, and gives that.
+    pub(super) fn settle_choice(&mut self, feedback: &Feedback, branch: usize, boolean: Value) -> Option<bool> {
+        let outcome = feedback.has_been(branch, true);
+        let is_open = self.b.is_reachable() && self.b.bits(boolean).is_none();
+        let is_settled = outcome != feedback.has_been(branch, false);
+        let exit = self.exit.filter(|_| is_open && is_settled && self.b.is_pristine())?;
+        match self.miss {
+            Some(miss) => self.b.branch(boolean, !outcome, miss),
+            None => self.guard(boolean, outcome, exit.label),
+        }
+        Some(outcome)
+    }
+
     /// Ends a path that the recording code leaves to the stub, unless it has had to.
     pub(super) fn exit_unless_slow(&mut self) {
         if let (Mode::Speculative(feedback), Some(exit)) = (self.mode, self.exit)
@@ -155,6 +172,17 @@ impl JitSite<'_> {
         let is_needed = &feedback.instruction(self.index).has_called_host;
         if self.is_past_cold_path && self.b.is_pristine() && !is_needed.get() {
             self.set_flag(is_needed);
+            self.leave_by_exit(exit.label, "no call to the host");
+        }
+    }
+
+    /// Leaves the call to a rare host function to the recording code. That is no sign that this code is wrong.
+    pub(super) fn exit_for_rare_call(&mut self) {
+        if let (Mode::Speculative(feedback), Some(exit)) = (self.mode, self.exit)
+            && self.b.is_pristine()
+        {
+            self.b.mark_cold();
+            self.increment(feedback.rare_exits.as_ptr());
             self.leave_by_exit(exit.label, "no call to the host");
         }
     }
@@ -191,6 +219,7 @@ impl JitSite<'_> {
             }
         }
         self.work.exit_operands = operands;
+        self.describe_exit_objects();
         let entry = self.b.constant(Width::I64, entry as u64);
         self.exit_to(entry);
         self.b.bind(onwards);
@@ -230,6 +259,7 @@ impl JitSite<'_> {
                 self.hand_back(variable);
             }
         }
+        self.rebuild_objects();
         self.jump_through(offset_of!(Context, save_area.target));
     }
 }

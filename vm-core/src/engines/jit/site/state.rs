@@ -1,18 +1,20 @@
 //! What the site knows as it walks a function.
 
+use core::cell::Cell;
 use core::mem::offset_of;
 use core::ops::Range;
 use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
-use vm_codegen::build::{Builder, Invariants, Region, Variable};
+use vm_codegen::build::{Builder, Field, Invariants, ObjectId, Region, Variable};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::registers::Convention;
 use vm_codegen::trampolines::Trampolines;
 
 use super::join::Join;
-use crate::engines::jit::feedback::{Content, Feedback};
+use crate::engines::jit::feedback::{Content, Feedback, TargetKind};
 use crate::engines::jit::state::{InlinedStop, Jit, JitCode, Limits};
+use crate::engines::jit::sunk::{Buffer, Recipe};
 use crate::engines::native::NativeOp;
 use crate::program::{Code, Instruction};
 use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, Generated, HostThunk, SPILL_SLOTS};
@@ -32,6 +34,7 @@ pub struct CodeOptions {
     pub trampolines: Trampolines,
     /// Holds `Trampolines::abandon`.
     pub abandon: *const usize,
+    pub sunk: *const Buffer,
     pub stack_limits: [*const *mut u64; 2],
     pub depth_limit: *const usize,
     pub metered: bool,
@@ -61,6 +64,7 @@ impl CodeOptions {
             convention: native.backend.convention(),
             trampolines: code.cache.trampolines,
             abandon: &code.cache.trampolines.abandon,
+            sunk: &*code.sunk,
             stack_limits: code.stack_limits(context, generated.spec),
             depth_limit: code
                 .limits()
@@ -82,7 +86,8 @@ impl CodeOptions {
 #[derive(Clone, Copy)]
 pub enum Mode<'a> {
     Plain,
-    /// With what to call when its countdown ends.
+    /// These two have what to call when their countdown ends.
+    Counting(HostThunk),
     Recording(&'a Feedback, HostThunk),
     Speculative(&'a Feedback),
 }
@@ -110,8 +115,10 @@ pub struct GuardedLoop {
 pub struct Inlinable<'a> {
     pub function: &'a Function,
     pub feedback: &'a Feedback,
-    pub is_tail: bool,
+    pub kind: TargetKind,
     pub is_leaf: bool,
+    /// As in `Callers`.
+    pub shares: usize,
 }
 
 /// A path that has come to one.
@@ -123,17 +130,52 @@ pub struct InlinedCall<'a> {
     pub info: Option<Value>,
 }
 
+/// Where a caller goes on once an exit has left its inlined callee.
+#[derive(Clone, Copy)]
+pub enum ReturnAddress {
+    /// In its recording code.
+    Recorded(usize),
+    /// At the `ReturnPad` whose address will be here.
+    Pad(*const Cell<usize>),
+}
+
+/// Recording code makes no awaited call itself. So such a callee returns to this, which goes on after the row's stub.
+pub struct ReturnPad {
+    pub address: Box<Cell<usize>>,
+    pub stop: InlinedStop,
+    pub frame_slots: u32,
+    pub first_output: u32,
+    pub outputs: SmallVec<[Type; 8]>,
+}
+
+/// The private objects that an exit can see, each with its allocator's arguments and its fields. They are named by position.
+#[derive(Default)]
+pub struct ExitObjects {
+    pub objects: Vec<(ObjectId, [Value; 2], LinkedFields)>,
+    pub slots: Vec<(u32, u8)>,
+}
+
+type LinkedFields = Vec<(Field, Option<u8>)>;
+
+/// A recipe whose objects may yet escape.
+pub struct PendingRecipe {
+    pub recipe: Box<Recipe>,
+    pub objects: Vec<ObjectId>,
+}
+
 /// The calls that a function is inlined in.
 #[derive(Clone, Default)]
 pub struct Callers<'a> {
     /// Where the innermost stands, as `Call::inlined`.
     pub stop: u16,
-    /// Where each goes on in its recording code, outermost first.
-    pub returns: SmallVec<[usize; 4]>,
+    /// Outermost first.
+    pub returns: SmallVec<[ReturnAddress; 4]>,
     /// Their values that are not in their slots.
     pub unsaved: Vec<(u32, Value)>,
     /// Of each function that has been inlined on the way here, this one too.
     pub hosts: Vec<&'a Feedback>,
+    /// The product of the numbers of callees that their calls have.
+    pub shares: usize,
 }
 
 /// What the sites of one piece of code have in common.
@@ -150,6 +192,10 @@ pub struct Shared {
     pub overhang: u32,
     pub stops: Vec<InlinedStop>,
     pub callees: Vec<*const Function>,
+    pub pads: Vec<ReturnPad>,
+    pub recipes: Vec<PendingRecipe>,
+    /// The table's, once the code has used it.
+    pub allocator: Option<HostThunk>,
     /// How many more instructions may be inlined.
     pub inlining_budget: usize,
     /// Nothing is inlined or peeled, and caches are read.
@@ -169,6 +215,9 @@ impl Shared {
             overhang: 0,
             stops: Vec::new(),
             callees: Vec::new(),
+            pads: Vec::new(),
+            recipes: Vec::new(),
+            allocator: None,
             inlining_budget,
             is_cautious,
             is_spoiled: false,
@@ -182,6 +231,9 @@ impl Shared {
     }
 }
 
+/// For each `ReturnPad`, the number of its call and where its address goes.
+pub type Pads = Vec<(u32, Box<Cell<usize>>)>;
+
 /// What goes with the instructions that have been built.
 pub struct Built {
     /// How many slots past the frame are not free for spills, and how many the code has checked to be there.
@@ -190,6 +242,10 @@ pub struct Built {
     pub stops: Vec<InlinedStop>,
     /// One for each call that is inlined.
     pub callees: Vec<*const Function>,
+    pub pads: Pads,
+    #[expect(clippy::vec_box, reason = "the code holds their addresses")]
+    pub recipes: Vec<Box<Recipe>>,
+    pub sunk: u32,
 }
 
 impl Built {
@@ -220,17 +276,19 @@ pub struct Workspace<'a> {
     /// exception comes in.
     pub catches: BTreeMap<u32, Label>,
     pub guarded_loops: BTreeMap<u32, GuardedLoop>,
-    /// Where the exits of speculative code meet.
-    /// The operands of the instruction that `JitSite::exit` goes to.
+    /// The operands of the instruction that `JitSite::exit` goes to, and its objects.
     pub exit_operands: Vec<(Value, Type)>,
+    pub exit_objects: ExitObjects,
+    /// Where the exits of speculative code meet, and whether any has objects.
     pub exit_tail: Option<Label>,
+    pub has_recipes: bool,
     /// The top of the operand stack. Each is a constant, a temporary, a local or its own slot.
     pub pending: Vec<Value>,
     pub outputs: Vec<Output>,
     pub window: Window,
     pub callees: Vec<Inlinable<'a>>,
-    /// Whether the instruction at hand also makes a call, and a tail call.
-    pub makes_call: [bool; 2],
+    /// For each `TargetKind`, whether the instruction at hand also makes such a call.
+    pub makes_call: [bool; 3],
     pub inlined_calls: Vec<InlinedCall<'a>>,
 }
 

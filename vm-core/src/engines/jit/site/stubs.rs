@@ -58,10 +58,12 @@ impl JitSite<'_> {
             self.b.constant(Width::I64, self.index.into()),
         ];
         let mut function = stub as usize;
-        if let (Mode::Recording(..), Some(cache)) = (self.mode, self.cache_site()) {
+        if let Mode::Recording(feedback, _) = self.mode
+            && (awaits || self.cache_site().is_some())
+        {
             arguments.extend([
                 self.b.constant(Width::I64, function as u64),
-                self.b.address(cache),
+                self.b.address(feedback),
             ]);
             function = watch_stub as *const () as usize;
         }

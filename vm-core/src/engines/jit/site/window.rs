@@ -57,6 +57,7 @@ impl JitSite<'_> {
     }
 
     pub(super) fn flush_window(&mut self) {
+        self.b.expose_objects();
         for index in 0..self.work.window.len() {
             self.store_slot(
                 self.window_slot() + index as u32,
