@@ -29,10 +29,10 @@ printf '[package]\nname = "client"\nedition = "2024"\n[workspace]\n[dependencies
     "$today" >client/Cargo.toml
 (cd client && cargo test -q)
 cargo build -q -p opforge && cp "$CARGO_TARGET_DIR/debug/opforge" released-opforge
-(cd "$today" && cargo build -q -p opforge)
+[ -n "${OPFORGE:-}" ] || (cd "$today" && cargo build -q -p opforge)
 for program in fuzz/seeds/assembler/*.opasm; do
     ./released-opforge disasm "$program" >stored.opasm
     ./released-opforge run stored.opasm >expected.txt
-    "$CARGO_TARGET_DIR/debug/opforge" run stored.opasm | diff expected.txt -
+    "${OPFORGE:-$CARGO_TARGET_DIR/debug/opforge}" run stored.opasm | diff expected.txt -
 done
 echo "what was written against $released still works"

@@ -19,7 +19,7 @@ COPY = Path(os.environ.get("OPFORGE_CACHE", ROOT / "target/cache")) / "planted"
 CARGO_TEST = ["cargo", "test", "--quiet", "--package", "vm-core", "--package", "opforge-lua"]
 # Parts of `cargo test --workspace`, quickest first.
 SUITES = [
-    "--test control -- facts:: speculating::",
+    "--test control -- facts:: sinking:: speculating::",
     "--test lua -- random::programs_that_break",
     "--test control",
     "--test lua -- random::engines cases:: official::",

@@ -14,7 +14,12 @@ from .timing import OLD
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 
 # The usual columns for a scripting language, with their flags.
-TIERS = {engine: ["--engine", engine] for engine in ("direct", "jit", "tiered")}
+TIERS = {
+    "direct": ["--engine", "direct"],
+    "jit": ["--engine", "jit"],
+    "no speculation": ["--engine", "tiered", "--no-speculation"],
+    "tiered": ["--engine", "tiered"],
+}
 
 
 def opforge(settings: Settings) -> Path:

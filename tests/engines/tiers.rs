@@ -35,6 +35,26 @@ fn all_engines_are_available_where_machine_code_is() {
 }
 
 #[test]
+fn plain_code_is_speculated_on_only_where_it_has_a_callee_to_inline() {
+    let text = r#"(func $twice (param i64) (result i64) (i64.add (local.get 0) (local.get 0)))
+        (func (export "calls") (param $n i64) (result i64) (local $sum i64)
+            (loop $again
+                (local.set $sum (i64.add (local.get $sum) (call $twice (local.get $n))))
+                (br_if $again (i64.ne (local.tee $n (i64.sub (local.get $n) (i64.const 1))) (i64.const 0))))
+            (local.get $sum))"#;
+    let mut guest = Guest::new(&Config::new(), &module(&(text.to_owned() + LONG_LOOP)));
+    guest.call::<u32, (u64, f64)>("run", 1_000_000).unwrap();
+    for (count, is_speculated) in [(50_000, false), (1_000_000, HAS_MACHINE_CODE)] {
+        assert_eq!(
+            guest.call::<u64, u64>("calls", count).unwrap(),
+            count * (count + 1)
+        );
+        assert_eq!(guest.store.stats().calls_inlined != 0, is_speculated);
+    }
+    assert!(guest.store.stats().functions_speculated <= 2);
+}
+
+#[test]
 fn one_long_loop_reaches_machine_code_under_tiered() {
     let mut guest = Guest::new(&Config::new().engine(Engine::Tiered), &module(LONG_LOOP));
     assert_eq!(guest.call::<u32, (u64, f64)>("run", 10).unwrap(), (62, 5.0));

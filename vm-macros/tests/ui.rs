@@ -2,5 +2,8 @@
 
 #[test]
 fn each_mistake_has_its_message() {
+    // The cases have a build of their own, in which optimising the macro takes longer than it saves.
+    // SAFETY: no other thread of this test reads the environment.
+    unsafe { std::env::set_var("CARGO_PROFILE_DEV_BUILD_OVERRIDE_OPT_LEVEL", "0") };
     trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
 }

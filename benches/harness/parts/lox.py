@@ -9,8 +9,7 @@ from ..timing import Race, Times, given
 
 def against_lua(settings: Settings) -> Measurement:
     luas: dict[str, Command] = {"Lua 5.4": [peers.system("lua5.4", "lua5.4")], **peers.luajit()}
-    speculating = {"speculating": ["--speculate-after", "500"]}
-    engines = ours.contenders(settings, "lox", [], {**ours.TIERS, **speculating})
+    engines = ours.contenders(settings, "lox", [], ours.TIERS)
     scripts = programs.lox_scripts()
 
     def race(name: str) -> Race:

@@ -18,8 +18,26 @@ impl Generator {
     #[inline]
     pub fn bits(&mut self) -> u64 {
         let [a, b, c, d] = self.0;
-        self.0 = [a ^ b ^ d, a ^ b ^ c, a ^ c ^ (b << 17), (b ^ d).rotate_left(45)];
+        self.0 = [
+            a ^ b ^ d,
+            a ^ b ^ c,
+            a ^ c ^ (b << 17),
+            (b ^ d).rotate_left(45),
+        ];
         b.wrapping_mul(5).rotate_left(7).wrapping_mul(9)
+    }
+
+    /// Both ends are included, and in order.
+    #[inline]
+    pub fn between(&mut self, low: i64, high: i64) -> i64 {
+        let span = high.abs_diff(low);
+        let mask = u64::MAX.unbounded_shr(span.leading_zeros());
+        loop {
+            let offset = self.bits() & mask;
+            if offset <= span {
+                return low.wrapping_add_unsigned(offset);
+            }
+        }
     }
 
     /// From 0, and below 1.

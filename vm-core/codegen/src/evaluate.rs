@@ -146,8 +146,12 @@ impl Conversion {
     /// For those between a signed integer and an `F64`, from the first of `widths` to the second.
     pub(crate) fn evaluate_with_double(self, widths: [Width; 2], a: u64) -> Option<u64> {
         match (self, widths) {
-            (Conversion::SignedToFloat, [from, Width::F64]) => Some((from.signed(a) as f64).to_bits()),
-            (Conversion::FloatToSignedUnchecked, [Width::F64, Width::I64]) => Some(f64::from_bits(a) as i64 as u64),
+            (Conversion::SignedToFloat, [from, Width::F64]) => {
+                Some((from.signed(a) as f64).to_bits())
+            }
+            (Conversion::FloatToSignedUnchecked, [Width::F64, Width::I64]) => {
+                Some(f64::from_bits(a) as i64 as u64)
+            }
             _ => None,
         }
     }

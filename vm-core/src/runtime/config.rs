@@ -209,7 +209,7 @@ impl Config {
     /// Sets how many calls and iterations a function's first machine code records before `tiered`
     /// speculates: 500 by default. It also lowers [`jit_threshold`](Self::jit_threshold) to `count`.
     ///
-    /// A machine without enums speculates only if this is set.
+    /// A machine without enums first runs plain code, for `count` more if that is over 1, and by default for 100,000.
     pub fn speculate_after(mut self, count: u32) -> Self {
         self.speculate_after = Some(count);
         self.jit_threshold = self.jit_threshold.min(count);

@@ -91,7 +91,9 @@ impl Function {
         let params = unit.data.slot_signature_of(index).params();
         let is_word = |ty: &Type| !matches!(ty, Type::I32 | Type::F32 | Type::F64);
         Self {
-            word_params: u8::try_from(params.len()).ok().filter(|_| params.iter().all(is_word)),
+            word_params: u8::try_from(params.len())
+                .ok()
+                .filter(|_| params.iter().all(is_word)),
             native_entry: Cell::new(native_entry),
             interpreter_entry: Cell::new(core::ptr::null()),
             signature_id: unit.signature_ids[signature.0 as usize],
@@ -342,7 +344,8 @@ impl Function {
 }
 
 /// See `Linkage::scopes`.
-pub(super) type Scopes = Box<dyn Fn(FunctionIndex, u32, u32) -> bool + Send + Sync + RefUnwindSafe + UnwindSafe>;
+pub(super) type Scopes =
+    Box<dyn Fn(FunctionIndex, u32, u32) -> bool + Send + Sync + RefUnwindSafe + UnwindSafe>;
 
 /// What the functions of one load share.
 pub(super) struct LoadedUnit {

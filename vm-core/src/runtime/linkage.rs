@@ -132,7 +132,12 @@ impl<M: Machine> Linkage<M> {
     /// In a `debuggable` machine, only this lets an object that a local holds be sunk.
     pub fn scopes(
         mut self,
-        is_in_scope: impl Fn(FunctionIndex, u32, u32) -> bool + Send + Sync + RefUnwindSafe + UnwindSafe + 'static,
+        is_in_scope: impl Fn(FunctionIndex, u32, u32) -> bool
+        + Send
+        + Sync
+        + RefUnwindSafe
+        + UnwindSafe
+        + 'static,
     ) -> Self {
         self.supplied.scopes = Some(Box::new(is_in_scope));
         self

@@ -20,7 +20,11 @@ fn a_write_by_another_pointer_or_by_the_host_is_seen() {
         ("first", "fields", rising),
         ("first", "alias", rising),
         ("count", "in_host", doubling),
-        ("count", "quietly", (0..ROUNDS).map(|round| 12 + 20 * round).sum()),
+        (
+            "count",
+            "quietly",
+            (0..ROUNDS).map(|round| 12 + 20 * round).sum(),
+        ),
         ("first", "second", 2 * ROUNDS),
     ] {
         let body = format!("get 1 | {read} | get 2 | bump_{write} | get 1 | {read} | add");
@@ -74,7 +78,8 @@ fn a_range_settles_only_the_tests_that_all_of_it_passes() {
 
 #[test]
 fn a_constant_field_is_each_pooled_records_own() {
-    let mut records = [3, 40].map(Record::of_shape);
+    let mut records: [Record; 2] = Default::default();
+    (records[0].shape, records[1].shape) = (3, 40);
     let records = records.each_mut().map(std::ptr::from_mut);
     on_every_engine(|config| {
         let linkage = Linkage::new().pool(Pool::Record, records);

@@ -4,9 +4,10 @@ use vm_core::{Config, Entry, Error, HostContext, Linkage, Unit, Vm};
 
 vm_macros::machine!("tests/control/records.toml");
 
+#[derive(Default)]
 #[repr(C)]
 pub struct Record {
-    shape: u32,
+    pub shape: u32,
     fields: *mut i64,
     count: i64,
     /// The same as `fields`, but no fact is stated of it.
@@ -121,17 +122,6 @@ pub const ROUNDS: i64 = 100;
 
 pub struct Loop(pub Vm<Records>, pub Entry);
 
-impl Record {
-    pub fn of_shape(shape: u32) -> Self {
-        Self {
-            shape,
-            fields: std::ptr::null_mut(),
-            count: 0,
-            alias: std::ptr::null_mut(),
-        }
-    }
-}
-
 impl Loop {
     pub fn new(config: &Config, body: &str) -> Self {
         Self::linked(config, "", body, Linkage::new())
@@ -141,7 +131,11 @@ impl Loop {
         let text = pools.to_owned() + &PROGRAM.replace("BODY", body);
         let unit = Unit::assemble(&text.replace('|', "\n")).unwrap();
         let mut vm = Vm::new(World::default(), config).unwrap();
-        let repeat = vm.load_with(&unit, linkage).unwrap().find("repeat").unwrap();
+        let repeat = vm
+            .load_with(&unit, linkage)
+            .unwrap()
+            .find("repeat")
+            .unwrap();
         Self(vm, repeat)
     }
 

@@ -17,11 +17,15 @@ use records::Loop;
 use vm_core::Config;
 
 /// The name of each file, and the body of its loop.
-const CASES: [(&str, &str); 4] = [
+const CASES: [(&str, &str); 5] = [
     ("numbers_stay_unboxed", "get 0 | get 0 | add"),
     ("calls_are_inlined", "get 0 | get 3 | call outer"),
     ("a_load_is_hoisted", "get 1 | count | get 1 | count | add"),
     ("a_range_settles_a_bound", "get 0 | below 7, 0, 8"),
+    (
+        "an_object_is_sunk",
+        "get 0 | new | set 4 | get 4 | bump_count | get 4 | count",
+    ),
 ];
 
 /// The offset and the text of a line of machine code.

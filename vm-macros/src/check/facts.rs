@@ -58,12 +58,17 @@ pub fn apply(facts: &Facts, declarations: &mut Declarations, diagnostics: &mut D
         }
     }
 
-    let constant = facts.constant.iter().filter_map(|it| region_of(it, &fields, diagnostics));
+    let constant = facts
+        .constant
+        .iter()
+        .filter_map(|it| region_of(it, &fields, diagnostics));
     declarations.constant_fields = constant.collect();
 
     let functions = &mut declarations.host_functions;
     for (name, changed) in &facts.changes {
-        let regions = changed.iter().filter_map(|it| region_of(it, &fields, diagnostics));
+        let regions = changed
+            .iter()
+            .filter_map(|it| region_of(it, &fields, diagnostics));
         let regions = regions.collect();
         if let Some(function) = quiet_function(name, functions, diagnostics) {
             function.changes = Some(regions);
@@ -91,7 +96,11 @@ fn region_number(field: &Field) -> Option<u32> {
     }
 }
 
-fn region_of(name: &Text, fields: &[(String, &mut Field)], diagnostics: &mut Diagnostics) -> Option<u32> {
+fn region_of(
+    name: &Text,
+    fields: &[(String, &mut Field)],
+    diagnostics: &mut Diagnostics,
+) -> Option<u32> {
     let Some((_, field)) = fields.iter().find(|(other, _)| **name == **other) else {
         diagnostics.unknown(name, "field", fields.iter().map(|it| it.0.as_str()));
         return None;
@@ -99,7 +108,10 @@ fn region_of(name: &Text, fields: &[(String, &mut Field)], diagnostics: &mut Dia
     let number = region_number(field);
     if number.is_none() {
         diagnostics
-            .error(name.span(), format!("`{name}` may be reached by other names"))
+            .error(
+                name.span(),
+                format!("`{name}` may be reached by other names"),
+            )
             .help("list its owner in `exclusive`");
     }
     number
@@ -144,7 +156,10 @@ fn make_allocator(function: &mut HostFunction, layouts: &[Layout]) -> Option<()>
     let (name, takes_size) = (to.to_string(), *bytes == Ty::USIZE);
     let layout = layouts.iter().find(|it| it.name == name)?;
     let region = |name| {
-        let field = layout.fields.iter().find(|it| it.name == name && it.ty == Ty::USIZE);
+        let field = layout
+            .fields
+            .iter()
+            .find(|it| it.name == name && it.ty == Ty::USIZE);
         region_number(field?)
     };
     let run = Run {

@@ -82,8 +82,16 @@ impl Walk<'_> {
                 again.max(self.after(body, again)).max(self.looping)
             }
             // It is called only after its arguments, and only if its run is empty.
-            (&Kind::HostCall(index, _), args) if self.host_functions.get(index).is_some_and(|it| it.run.is_some()) => {
-                match args.iter().fold(before, |paths, arg| self.after(arg, paths)) {
+            (&Kind::HostCall(index, _), args)
+                if self
+                    .host_functions
+                    .get(index)
+                    .is_some_and(|it| it.run.is_some()) =>
+            {
+                match args
+                    .iter()
+                    .fold(before, |paths, arg| self.after(arg, paths))
+                {
                     Paths::None => return Paths::None,
                     Paths::Unchanged => self.early |= slow_path(expr),
                     Paths::Changed => self.late |= slow_path(expr),

@@ -86,7 +86,11 @@ impl RowLowerer<'_, '_, '_> {
         let can_defer =
             inlined.unsupported.is_none() && !facts.has_opaque && !self.globals.declarations.owns();
         let deferrable_calls = if can_defer {
-            deferrable_calls(&function.body, self.helpers, &self.globals.declarations.host_functions)
+            deferrable_calls(
+                &function.body,
+                self.helpers,
+                &self.globals.declarations.host_functions,
+            )
         } else {
             0
         };

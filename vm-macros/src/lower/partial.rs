@@ -260,7 +260,10 @@ fn announce_early(expr: &mut Expr) {
         && rest.iter().all(|step| !step.any(&[], &leaves_early))
         && rest.iter().any(always_announces)
     {
-        expr.args.insert(1, Expr::intrinsic(Intrinsic::BeginAwait, Vec::new(), Ty::UNIT));
+        expr.args.insert(
+            1,
+            Expr::intrinsic(Intrinsic::BeginAwait, Vec::new(), Ty::UNIT),
+        );
     }
 }
 

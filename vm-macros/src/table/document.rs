@@ -249,11 +249,21 @@ impl Table {
         }
         if let Some(section) = root.section("facts", diagnostics) {
             section.allow(
-                &["caches", "cache-epoch", "exclusive", "unique", "constant", "changes", "rare", "allocator"],
+                &[
+                    "caches",
+                    "cache-epoch",
+                    "exclusive",
+                    "unique",
+                    "constant",
+                    "changes",
+                    "rare",
+                    "allocator",
+                ],
                 diagnostics,
             );
-            let [caches, exclusive, unique, constant, rare] = ["caches", "exclusive", "unique", "constant", "rare"]
-                .map(|key| section.texts(key, diagnostics).unwrap_or_default());
+            let [caches, exclusive, unique, constant, rare] =
+                ["caches", "exclusive", "unique", "constant", "rare"]
+                    .map(|key| section.texts(key, diagnostics).unwrap_or_default());
             let changes = section.section("changes", diagnostics).map(|changes| {
                 let fields = |(name, _): (Text, _)| {
                     let fields = changes.texts(&name, diagnostics).unwrap_or_default();

@@ -31,14 +31,18 @@ fn rows_for(name: &[u8], argc: u16, wants_one: bool) -> Option<[Row; 2]> {
         (b"floor", 1) => [Builder::call_floor, Builder::tail_call_floor],
         (b"ceil", 1) => [Builder::call_ceil, Builder::tail_call_ceil],
         (b"sqrt", 1) => [Builder::call_sqrt, Builder::tail_call_sqrt],
-        (b"acos" | b"asin" | b"cos" | b"exp" | b"log" | b"sin" | b"tan", 1) => [Builder::call_curve, Builder::tail_call_curve],
-        (b"random", 0) => [Builder::call_random, Builder::tail_call_random],
+        (b"acos" | b"asin" | b"cos" | b"exp" | b"log" | b"sin" | b"tan", 1) => {
+            [Builder::call_curve, Builder::tail_call_curve]
+        }
+        (b"random", 0..=2) => [Builder::call_random, Builder::tail_call_random],
         (b"abs", 1) => [Builder::call_abs, Builder::tail_call_abs],
         (b"min", 2 | 3) => [Builder::call_min, Builder::tail_call_min],
         (b"max", 2 | 3) => [Builder::call_max, Builder::tail_call_max],
         (b"byte", 1 | 2) => [Builder::call_byte, Builder::tail_call_byte],
+        (b"len", 1) => [Builder::call_len, Builder::tail_call_len],
+        (b"rawget", 2) => [Builder::call_rawget, Builder::tail_call_rawget],
         (b"char", 1) => [Builder::call_char, Builder::tail_call_char],
-        (b"sub", 3) => [Builder::call_sub, Builder::tail_call_sub],
+        (b"sub", 2 | 3) => [Builder::call_sub, Builder::tail_call_sub],
         (b"insert", 2) => [Builder::call_insert, Builder::tail_call_insert],
         (b"remove", 1) => [Builder::call_remove, Builder::tail_call_remove],
         _ => return None,

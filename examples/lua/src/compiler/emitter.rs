@@ -173,7 +173,11 @@ impl<'a> Emitter<'a> {
 
     /// For each site, the position of the first local that is a slot and is not in use, or else one above all.
     pub fn first_unused_locals(&self) -> Box<[u16]> {
-        let first = |site: &Site| self.positions.get(usize::from(site.live)).map_or(u16::MAX, |it| *it);
+        let first = |site: &Site| {
+            self.positions
+                .get(usize::from(site.live))
+                .map_or(u16::MAX, |it| *it)
+        };
         self.sites.all.iter().map(first).collect()
     }
 

@@ -273,7 +273,8 @@ impl Blocks {
         };
         self.in_use.push(block);
         let next = block.expose_provenance() + size_of::<Block>();
-        self.classes[usize::from(class)].rest = next..next + (BLOCK - size_of::<Block>()) / bytes * bytes;
+        self.classes[usize::from(class)].rest =
+            next..next + (BLOCK - size_of::<Block>()) / bytes * bytes;
         Some(())
     }
 
@@ -282,7 +283,9 @@ impl Blocks {
         let chunk = NonNull::new(unsafe { alloc::alloc(CHUNK) })?.as_ptr();
         self.chunks.push(chunk);
         // The blocks that are free already go first, since they may be in the cache.
-        let blocks = (0..BLOCKS_IN_CHUNK).rev().map(|block| chunk.wrapping_add(block * BLOCK).cast());
+        let blocks = (0..BLOCKS_IN_CHUNK)
+            .rev()
+            .map(|block| chunk.wrapping_add(block * BLOCK).cast());
         self.free.splice(..0, blocks);
         Some(())
     }

@@ -172,7 +172,10 @@ impl Heap {
     fn find_run(&mut self, class: u8) -> Result<(), OutOfMemory> {
         self.admit(blocks::size_of_class(class))?;
         let has_memory = self.blocks.has_reserve();
-        has_memory.then(|| self.blocks.refill(class)).flatten().ok_or(OutOfMemory)
+        has_memory
+            .then(|| self.blocks.refill(class))
+            .flatten()
+            .ok_or(OutOfMemory)
     }
 
     /// A cell for a row, which can't fail there. It also tells whether the row must next call `check_room`.

@@ -47,7 +47,7 @@ macro_rules! builtins {
     };
 }
 
-builtins! { Next NextItem Type Assert Select Pairs Ipairs GetMetatable SetMetatable Floor Ceil Sqrt Curve Random Abs Min Max Byte Char Sub Insert Remove Yield }
+builtins! { Next NextItem Type Assert Select Pairs Ipairs GetMetatable SetMetatable Floor Ceil Sqrt Curve Random Abs Min Max Byte Len RawGet Char Sub Insert Remove Yield }
 
 /// A call with fewer arguments finds its callee's version without the host.
 pub const ENTRIES: usize = 16;

@@ -49,7 +49,8 @@ static FUNCTIONS: &[Native] = &[
         call.table(1)
             .and_then(|table| Ok(table.get(call.any(2)?)))
             .and_then(|value| call.give(value))
-    }),
+    })
+    .known_as(Builtin::RawGet),
     Native::new("rawlen", rawlen),
     Native::new("rawset", rawset),
     Native::new("select", select).known_as(Builtin::Select),

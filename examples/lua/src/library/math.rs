@@ -168,25 +168,31 @@ fn pow(call: &mut Call) -> Result<Reply> {
     call.give(x.powf(y))
 }
 
-fn random(call: &mut Call) -> Result<Reply> {
-    if call.args.is_empty() {
-        let x = call.state().generator().float();
-        return call.give(x);
-    }
-    let mut bits = call.state().generator().bits();
+/// The lowest and the highest integer that `random` may give, unless it is to give any.
+fn interval(call: &mut Call) -> Result<Option<(i64, i64)>> {
     let (low, high) = match call.args.len() {
-        1 if call.int(1)? == 0 => return call.give(bits as i64),
+        1 if call.int(1)? == 0 => return Ok(None),
         1 => (1, call.int(1)?),
         2 => (call.int(1)?, call.int(2)?),
         _ => return Err(call.error("wrong number of arguments")),
     };
-    call.require(low <= high, call.args.len(), "interval is empty")?;
-    let span = high.abs_diff(low);
-    let mask = u64::MAX.unbounded_shr(span.leading_zeros());
-    while bits & mask > span {
-        bits = call.state().generator().bits();
-    }
-    call.give(low.wrapping_add_unsigned(bits & mask))
+    call.require(low <= high, 1, "interval is empty")?;
+    Ok(Some((low, high)))
+}
+
+fn random(call: &mut Call) -> Result<Reply> {
+    let interval = (!call.args.is_empty()).then(|| interval(call));
+    let generator = call.state().generator();
+    let number = match interval {
+        None => generator.float().into(),
+        Some(Ok(Some((low, high)))) => Value::Int(generator.between(low, high)),
+        // As in the reference, a mistake takes a step too.
+        Some(other) => {
+            let bits = generator.bits();
+            other.map(|_| Value::Int(bits as i64))?
+        }
+    };
+    call.give(number)
 }
 
 fn randomseed(call: &mut Call) -> Result<Reply> {

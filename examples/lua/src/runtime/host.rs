@@ -219,6 +219,10 @@ impl Host for State {
         cx.host_mut().generator().float()
     }
 
+    fn random_between(cx: &mut Cx, low: i64, high: i64) -> i64 {
+        cx.host_mut().generator().between(low, high)
+    }
+
     fn order(cx: &mut Cx, a: *mut Str, b: *mut Str) -> Result<i32> {
         operators::order(cx, Gc::new(a), Gc::new(b)).map(|order| order as i32)
     }

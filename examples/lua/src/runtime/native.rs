@@ -85,7 +85,10 @@ impl Native {
     }
 
     pub const fn known_as_curve(self, curve: fn(f64) -> f64) -> Self {
-        Self { curve: Some(curve), ..self.known_as(Builtin::Curve) }
+        Self {
+            curve: Some(curve),
+            ..self.known_as(Builtin::Curve)
+        }
     }
 }
 

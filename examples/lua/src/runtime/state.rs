@@ -284,7 +284,8 @@ impl State {
     /// That of `math.random`.
     #[inline]
     pub fn generator(&mut self) -> &mut Generator {
-        self.generator.get_or_insert_with(|| Generator::new(random::any_seed()))
+        self.generator
+            .get_or_insert_with(|| Generator::new(random::any_seed()))
     }
 
     pub(super) fn mark_roots(&mut self) {

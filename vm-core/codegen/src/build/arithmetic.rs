@@ -148,7 +148,10 @@ impl Builder {
     }
 
     pub fn convert(&mut self, how: Conversion, to: Width, a: Value) -> Value {
-        let folded = |bits| how.evaluate(bits).or_else(|| how.evaluate_with_double([a.width(), to], bits));
+        let folded = |bits| {
+            how.evaluate(bits)
+                .or_else(|| how.evaluate_with_double([a.width(), to], bits))
+        };
         if let Some(bits) = self.bits(a).and_then(folded) {
             return self.constant(to, bits);
         }

@@ -97,7 +97,7 @@ impl Builder {
             if state.back_jumps != BackJumps::None
                 || state.kind == LabelKind::Exit && !state.rebuilds_objects
             {
-                self.expose_holders(known, state.back_jumps == BackJumps::Temporaries);
+                self.expose_holders(known.holders, state.back_jumps == BackJumps::Temporaries);
             }
         }
         let known = match self.labels[label.index()] {
@@ -225,7 +225,7 @@ impl Builder {
     /// Binds a source label at which nothing is known.
     pub(super) fn bind_entry(&mut self, label: Label, flags: InstFlags) {
         self.expose_objects();
-        self.expose_holders(self.known_at(label), false);
+        self.expose_holders(self.known_at(label).holders, false);
         self.labels[label.index()].back_jumps = BackJumps::Anything;
         (self.reachable, self.cold) = (true, flags.contains(InstFlags::COLD));
         self.start_scope(Known::default());
@@ -258,7 +258,7 @@ impl Builder {
             self.labels[label.index()].jumps = 1;
             if only_reads && self.numbers_values {
                 self.labels[label.index()].back_jumps = BackJumps::Temporaries;
-                self.expose_holders(self.facts.current, true);
+                self.expose_holders(self.facts.current.holders, true);
                 self.start_scope(self.facts.current);
             } else {
                 self.labels[label.index()].back_jumps = BackJumps::Anything;
@@ -399,7 +399,9 @@ impl Builder {
     pub fn assign(&mut self, variable: Variable, value: Value) {
         if self.reachable {
             let usual = self.usual_bits(value);
-            let bits = self.bits(value).or_else(|| self.is_numbering().then(|| self.proven_bits(value))?);
+            let bits = self
+                .bits(value)
+                .or_else(|| self.is_numbering().then(|| self.proven_bits(value))?);
             let (range, position) = (self.range(value), self.position());
             let merged = &mut self.merged[variable.0 as usize];
             merged.only_since = match merged.assignments {
@@ -438,7 +440,9 @@ impl Builder {
             // Every path to a read has an assignment, so a lone one is on all of them.
             (1, _) => last,
             (_, Usual::Constant(bits)) => self.constant(last.width(), bits),
-            _ if only_since.is_some_and(|it| self.numbers_values && self.is_at_hand(last, it)) => last,
+            _ if only_since.is_some_and(|it| self.numbers_values && self.is_at_hand(last, it)) => {
+                last
+            }
             _ => {
                 let value = self.compute(Op::Move, temporary.width(), &[temporary], 0);
                 if let (true, Usual::Constant(bits)) = (self.deduces, usual) {

@@ -3,12 +3,13 @@
 use smallvec::SmallVec;
 
 use super::Builder;
-use super::facts::Known;
-use super::objects::ObjectId;
 use crate::ir::{Storage, Value};
 
 /// With more, the oldest object escapes.
 const MOST_HOLDERS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ObjectId(pub(super) u32);
 
 /// An object's address plus a constant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +54,9 @@ impl Holders {
     }
 
     fn state(&self, id: HoldersId) -> &[Holder] {
-        (id.0 as usize).checked_sub(1).map_or(&[], |it| &self.states[it])
+        (id.0 as usize)
+            .checked_sub(1)
+            .map_or(&[], |it| &self.states[it])
     }
 
     fn add(&mut self, state: State) -> HoldersId {
@@ -73,9 +76,13 @@ impl Holders {
             is_certain: false,
             ..*holder
         };
-        let (first, mut merged) = (self.state(a), State::from_iter(self.state(a).iter().map(doubtful)));
+        let (first, mut merged) = (
+            self.state(a),
+            State::from_iter(self.state(a).iter().map(doubtful)),
+        );
         for holder in self.state(b) {
-            let is_same = |it: &Holder| (it.variable, it.pointer) == (holder.variable, holder.pointer);
+            let is_same =
+                |it: &Holder| (it.variable, it.pointer) == (holder.variable, holder.pointer);
             match first.iter().position(is_same) {
                 Some(at) => {
                     merged[at].is_certain = first[at].is_certain && holder.is_certain;
@@ -89,9 +96,10 @@ impl Holders {
 }
 
 impl Builder {
-    fn holders(&self, known: Known) -> State {
-        let all = self.objects.holders.state(known.holders).iter().copied();
-        all.filter(|it| self.objects.is_private(it.pointer.object)).collect()
+    fn holders(&self, id: HoldersId) -> State {
+        let all = self.objects.holders.state(id).iter().copied();
+        all.filter(|it| self.objects.is_private(it.pointer.object))
+            .collect()
     }
 
     fn set_holders(&mut self, state: State) {
@@ -103,7 +111,9 @@ impl Builder {
     #[inline]
     fn pointing(&self, value: Value) -> Pointing {
         let pointing = self.objects.pointing.get(value.index());
-        pointing.filter(|_| value.is_variable()).map_or(Pointing::Never, |it| *it)
+        pointing
+            .filter(|_| value.is_variable())
+            .map_or(Pointing::Never, |it| *it)
     }
 
     #[inline]
@@ -127,7 +137,8 @@ impl Builder {
         match own[..] {
             [holder] if holder.is_certain => self.if_private(holder.pointer),
             _ => {
-                own.iter().for_each(|it| self.objects.escape(it.pointer.object));
+                own.iter()
+                    .for_each(|it| self.objects.escape(it.pointer.object));
                 None
             }
         }
@@ -142,16 +153,21 @@ impl Builder {
     }
 
     pub(super) fn give_pointer(&mut self, variable: Value, pointer: Option<Pointer>) {
-        let is_single = self.storage(variable) == Some(Storage::Temporary) && self.is_single(variable);
+        let is_single =
+            self.storage(variable) == Some(Storage::Temporary) && self.is_single(variable);
         if let Some(pointer) = pointer {
             let pointing = &mut self.objects.pointing;
             pointing.resize(pointing.len().max(variable.index() + 1), Pointing::Never);
-            pointing[variable.index()] = if is_single { Pointing::Always(pointer) } else { Pointing::OnSomePath };
+            pointing[variable.index()] = if is_single {
+                Pointing::Always(pointer)
+            } else {
+                Pointing::OnSomePath
+            };
         }
         if is_single || !self.may_point(variable) {
             return;
         }
-        let mut state = self.holders(self.facts.current);
+        let mut state = self.holders(self.facts.current.holders);
         state.retain(|it| it.variable != variable);
         state.extend(pointer.map(|pointer| Holder {
             variable,
@@ -172,18 +188,25 @@ impl Builder {
 
     /// Each variable of the frame that may point to a private object, with its slot. It is `hidden` as last told.
     pub fn holding_variables(&self, hidden: bool) -> SmallVec<[(u32, Value); 8]> {
-        let holders = self.objects.holders.state(self.facts.current.holders).iter();
+        let holders = self
+            .objects
+            .holders
+            .state(self.facts.current.holders)
+            .iter();
         let holders = holders.filter(|it| self.objects.is_private(it.pointer.object));
         let placed = |it: &Holder| match self.storage(it.variable)? {
             Storage::Slot(slot) | Storage::Root(slot) => Some((slot, it.variable)),
             _ => None,
         };
-        holders.filter(|it| hidden || !it.is_hidden).filter_map(placed).collect()
+        holders
+            .filter(|it| hidden || !it.is_hidden)
+            .filter_map(placed)
+            .collect()
     }
 
     /// Between opcodes, says which of the variables from the slot `first` on are part of the frame.
     pub fn hide_holders(&mut self, first: u32, visible: &[Value]) {
-        let mut state = self.holders(self.facts.current);
+        let mut state = self.holders(self.facts.current.holders);
         for holder in &mut state {
             holder.is_hidden = match self.storage(holder.variable) {
                 Some(Storage::Slot(slot) | Storage::Root(slot)) if slot < first => holder.is_hidden,
@@ -197,17 +220,17 @@ impl Builder {
     #[inline]
     pub fn expose_objects(&mut self) {
         if self.reachable {
-            self.expose_holders(self.facts.current, false);
+            self.expose_holders(self.facts.current.holders, false);
         }
     }
 
-    /// The same for a path that has come to what is `known`. With `only_temporaries`, the frame stays as it is.
+    /// The same for the holders of another path. With `only_temporaries`, the frame stays as it is.
     #[inline]
-    pub(super) fn expose_holders(&mut self, known: Known, only_temporaries: bool) {
-        if known.holders == HoldersId(0) {
+    pub(super) fn expose_holders(&mut self, id: HoldersId, only_temporaries: bool) {
+        if id == HoldersId(0) {
             return;
         }
-        for holder in self.holders(known) {
+        for holder in self.holders(id) {
             let is_temporary = self.storage(holder.variable) == Some(Storage::Temporary);
             if !holder.is_hidden && (is_temporary || !only_temporaries) {
                 self.objects.escape(holder.pointer.object);

@@ -142,7 +142,9 @@ impl Memory {
         };
         if let Some(&Provenance { field, offset }) = a.xor(b) {
             let offset = match (op, terms[1]) {
-                (Op::Binary(_), Number::Constant(bits)) => offset.map(|it| it.wrapping_add_unsigned(bits)),
+                (Op::Binary(_), Number::Constant(bits)) => {
+                    offset.map(|it| it.wrapping_add_unsigned(bits))
+                }
                 _ => None,
             };
             self.pointees.insert(sum, Provenance { field, offset });
@@ -309,7 +311,8 @@ impl Builder {
         if self.objects.has_private() && self.reachable && !self.facts.current.is_exit {
             // What follows may not emit the access.
             for term in [place.base, place.index] {
-                self.pointer_in(term).inspect(|it| self.objects.escape(it.object));
+                self.pointer_in(term)
+                    .inspect(|it| self.objects.escape(it.object));
             }
         }
         if self.is_numbering() && place.region == Region::Any {

@@ -20,12 +20,12 @@ use crate::registers::Reg;
 use facts::{Facts, Known};
 pub use flow::Variable;
 use flow::{LabelState, Merged};
-pub use holders::Pointer;
+pub use holders::{ObjectId, Pointer};
 use memory::Memory;
 pub use memory::{Place, Region};
 use numbering::Numbering;
+pub use objects::Field;
 use objects::Objects;
-pub use objects::{Field, ObjectId};
 pub use peeling::{FirstIteration, Invariants};
 use ranges::Ranges;
 use scopes::Scopes;
@@ -89,7 +89,8 @@ impl Builder {
             .resize(REGISTERS + slots as usize, Write::default());
         (self.reachable, self.horizon, self.block_start, self.deduces) = (true, 0, 0, false);
         self.numbers_values = false;
-        self.placeholders = [Width::I32, Width::I64, Width::F32, Width::F64].map(|it| Some(self.var(Storage::Temporary, it)));
+        self.placeholders = [Width::I32, Width::I64, Width::F32, Width::F64]
+            .map(|it| Some(self.var(Storage::Temporary, it)));
         self.start_opcode(0, false);
     }
 

@@ -6,7 +6,7 @@ use core::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::holders::{Holders, Pointer, Pointing};
+use super::holders::{Holders, ObjectId, Pointer, Pointing};
 use super::scopes::Scope;
 use super::{Builder, Place};
 use crate::ir::{Op, Value};
@@ -19,9 +19,6 @@ const MOST_STORES: usize = 48;
 /// An allocator's addresses have no more, so the rest can hold a tag.
 const ADDRESS_BITS: u64 = 48;
 const ADDRESS_MASK: u64 = (1 << ADDRESS_BITS) - 1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ObjectId(pub(super) u32);
 
 /// What has been stored in a private object.
 #[derive(Clone, Copy)]
@@ -97,12 +94,7 @@ impl Objects {
 impl Builder {
     /// Says that the instructions from `start` on give the `address` of zeroed memory, and do nothing else that a program
     /// can see. `describe` gives `arguments` back, which are no variables.
-    pub fn new_object(
-        &mut self,
-        arguments: [Value; 2],
-        start: u32,
-        address: Value,
-    ) -> Value {
+    pub fn new_object(&mut self, arguments: [Value; 2], start: u32, address: Value) -> Value {
         if !self.is_numbering() {
             return address;
         }
@@ -165,7 +157,8 @@ impl Builder {
     /// The private object that `place` is in, and where.
     fn field_at(&mut self, place: Place) -> Option<(ObjectId, u32)> {
         let is_fit = self.objects.has_private() && self.reachable && !self.facts.current.is_exit;
-        let pointer = (is_fit && place.index == Value::NONE).then(|| self.pointer_in(place.base))??;
+        let pointer =
+            (is_fit && place.index == Value::NONE).then(|| self.pointer_in(place.base))??;
         let offset = u16::try_from(pointer.offset.wrapping_add_signed(place.offset.into()));
         Some((pointer.object, offset.ok()?.into()))
     }
@@ -240,7 +233,9 @@ impl Builder {
         if !fields.iter().all(|it| self.scopes.dominates(it.scope)) {
             self.objects.escape(object);
         }
-        self.objects.is_private(object).then_some((arguments, fields))
+        self.objects
+            .is_private(object)
+            .then_some((arguments, fields))
     }
 
     /// Says that the instructions from `start` on are needed only if `object` is sunk.

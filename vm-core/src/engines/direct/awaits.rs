@@ -85,7 +85,9 @@ pub unsafe fn suspend<M: Machine>(context: *mut Context) {
             return;
         }
         for position in 0..count {
-            records.add(position).write(Frame::read(innermost.sub(position)));
+            records
+                .add(position)
+                .write(Frame::read(innermost.sub(position)));
         }
         Context::suspend_frozen(
             context,
@@ -137,7 +139,9 @@ impl<M: Machine> Freezer for Interpreted<M> {
             let (resumer, records) = ((*context).frame, frozen.calls.cast::<Frame>());
             let innermost = resumer.add(frozen.count as usize);
             for position in 0..frozen.count as usize {
-                innermost.sub(position).write(Frame::read(records.add(position)));
+                innermost
+                    .sub(position)
+                    .write(Frame::read(records.add(position)));
             }
             (*context).frame = innermost;
             frames::move_down(exchanged(context), frozen.slots, exchange.sent.len());

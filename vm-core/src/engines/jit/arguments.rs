@@ -49,7 +49,11 @@ pub unsafe fn load_arguments(
     unsafe {
         let registers = &mut (*context).save_area.registers;
         if let Some(count) = function.word_params {
-            for (slot, register) in convention.arguments[0].iter().take(count.into()).enumerate() {
+            for (slot, register) in convention.arguments[0]
+                .iter()
+                .take(count.into())
+                .enumerate()
+            {
                 registers[register.index()] = slots.add(slot).read();
             }
         } else {

@@ -117,9 +117,7 @@ pub unsafe fn compile(
                 Some(head) => !code.loop_entries.contains_key(&(key.0, head)),
                 None => !function.is_compiled.get(),
             };
-            let n=built.callees.len();
             let start = install(code, pipeline, function, &request, built)?;
-            if std::env::var_os("OPF_LOG").is_some() { eprintln!("LOG {} {} {:?} instrs {} prims {} bytes {} inl {} us {}", match request.tier {Tier::Plain=>"plain",Tier::Counting(_)=>"count",Tier::Recording{..}=>"rec",_=>"spec"}, function.name().replace(' ',""), key.1, function.code().instructions.len(), pipeline.builder.graph.insts.len(), pipeline.layout.total_bytes, n, started.elapsed().as_micros()); }
             let counters = &mut (*context).counters;
             counters.machine_code_bytes += pipeline.layout.total_bytes as u64;
             if request.only_loop.is_some() {
@@ -360,7 +358,9 @@ fn install(
     handlers.sort_unstable();
     for (call, address) in &built.pads {
         let mut points = pipeline.layout.stop_points.iter();
-        let point = points.rfind(|it| it.call == *call).expect("each call has one");
+        let point = points
+            .rfind(|it| it.call == *call)
+            .expect("each call has one");
         address.set(start + point.offset as usize);
     }
     let compiled = Compiled {

@@ -12,7 +12,7 @@ mod state;
 mod sunk;
 
 pub use compile::{CompileError, Request, Tier, compile, disassemble, seal};
-pub use feedback::Feedback;
+pub use feedback::{Feedback, is_small};
 pub use loops::Loops;
 pub use run::{can_run, enter_loop, forget, has_reach, has_room, land, loop_entry, resume, run};
 pub use state::{Jit, JitCode, Region, locate, region};

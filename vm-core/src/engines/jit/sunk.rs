@@ -77,7 +77,10 @@ pub unsafe extern "C" fn rebuild(context: *mut Context) -> Status {
             _ = (object.allocator)(context);
             (*context).arguments[0]
         };
-        let addresses = recipe.objects.iter().map(|it| it.as_ref().map_or(0, allocate));
+        let addresses = recipe
+            .objects
+            .iter()
+            .map(|it| it.as_ref().map_or(0, allocate));
         let addresses = SmallVec::<[u64; 16]>::from_iter(addresses);
         for (object, &address) in recipe.objects.iter().zip(&addresses) {
             for field in object.iter().flat_map(|object| &object.fields) {

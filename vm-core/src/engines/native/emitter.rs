@@ -270,27 +270,37 @@ pub trait NativeSite {
 
     fn constant(&mut self, width: Width, bits: u64) -> Value {
         let builder = self.builder();
-        builder.placeholder(width).unwrap_or_else(|| builder.constant(width, bits))
+        builder
+            .placeholder(width)
+            .unwrap_or_else(|| builder.constant(width, bits))
     }
 
     fn unary(&mut self, op: Unary, a: Value) -> Value {
         let builder = self.builder();
-        builder.placeholder(a.width()).unwrap_or_else(|| builder.unary(op, a))
+        builder
+            .placeholder(a.width())
+            .unwrap_or_else(|| builder.unary(op, a))
     }
 
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
         let builder = self.builder();
-        builder.placeholder(a.width()).unwrap_or_else(|| builder.binary(op, a, b))
+        builder
+            .placeholder(a.width())
+            .unwrap_or_else(|| builder.binary(op, a, b))
     }
 
     fn compare(&mut self, condition: Condition, a: Value, b: Value) -> Value {
         let builder = self.builder();
-        builder.placeholder(Width::I32).unwrap_or_else(|| builder.compare(condition, a, b))
+        builder
+            .placeholder(Width::I32)
+            .unwrap_or_else(|| builder.compare(condition, a, b))
     }
 
     fn convert(&mut self, how: Conversion, to: Width, a: Value) -> Value {
         let builder = self.builder();
-        builder.placeholder(to).unwrap_or_else(|| builder.convert(how, to, a))
+        builder
+            .placeholder(to)
+            .unwrap_or_else(|| builder.convert(how, to, a))
     }
 
     fn select(&mut self, boolean: Value, yes: Value, no: Value) -> Value {

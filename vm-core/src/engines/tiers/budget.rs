@@ -15,6 +15,9 @@ const FREE: usize = 8 << 10;
 /// Compiling gets one part in this many of the time spent on all else.
 const TIME_PARTS: u32 = 4;
 
+/// The same where there are enums, whose code has to be far hotter before it asks.
+const TIME_PARTS_WITH_ENUMS: u32 = 2;
+
 /// The same, once machine code has outgrown the memory that interpreting takes.
 const TIME_PARTS_WHEN_LARGE: u32 = 100;
 
@@ -43,17 +46,22 @@ impl Budget {
     }
 
     /// The most primitives that one compilation may take now.
-    pub fn available(&self, counters: &Counters) -> usize {
-        self.available_at(self.born.elapsed(), counters)
+    pub fn available(&self, counters: &Counters, has_enums: bool) -> usize {
+        let parts = if has_enums {
+            TIME_PARTS_WITH_ENUMS
+        } else {
+            TIME_PARTS
+        };
+        self.available_at(self.born.elapsed(), parts, counters)
     }
 
-    fn available_at(&self, age: Duration, counters: &Counters) -> usize {
+    fn available_at(&self, age: Duration, parts: u32, counters: &Counters) -> usize {
         let interpreting = BASE_BYTES + counters.instructions_prepared * BYTES_PER_INSTRUCTION;
         let is_large = self.spent as u64 * KEPT_BYTES > interpreting;
         let parts = if is_large {
             TIME_PARTS_WHEN_LARGE
         } else {
-            super::promotion::tune("OPF_PARTS", TIME_PARTS as usize) as u32
+            parts
         };
         let share = age.saturating_sub(counters.compile_time) / parts;
         let each = match self.spent {
@@ -86,7 +94,7 @@ mod tests {
             spent,
             ..Budget::new()
         };
-        budget.available_at(Duration::from_millis(age_ms), &counters)
+        budget.available_at(Duration::from_millis(age_ms), TIME_PARTS, &counters)
     }
 
     #[test]

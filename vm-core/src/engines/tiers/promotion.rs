@@ -10,7 +10,7 @@ use crate::Word;
 use crate::engines::jit::{self, CompileError, Feedback, JitCode, Loops, Region, Request, Tier};
 use crate::program::Instruction;
 use crate::runtime::{Config, Context, Function, Status};
-use crate::spec::Properties;
+use crate::spec::{ImmediateKind, Properties, Type};
 
 /// In a function with more instructions, a loop that is under a quarter of it is compiled alone.
 const LARGE_FUNCTION: usize = 2048;
@@ -28,7 +28,8 @@ const INSTRUCTIONS_PER_TURN: usize = 2;
 /// How many calls and iterations of plain code it takes to repay compiling it twice more.
 const PLAIN_RUNS: i32 = 100_000;
 
-pub fn tune(name: &str, default: usize) -> usize { std::env::var(name).map_or(default, |it| it.parse().unwrap()) }
+/// A larger function spends too little of its time on calls to gain from inlining alone.
+const SMALL_CALLER: usize = 400;
 
 /// `Context::tiers`.
 pub struct State {
@@ -63,7 +64,8 @@ impl State {
 
     pub fn forget(&mut self, functions: &[Function]) {
         let gone = functions.as_ptr_range();
-        self.histories.retain(|(function, _), _| !gone.contains(function));
+        self.histories
+            .retain(|(function, _), _| !gone.contains(function));
     }
 }
 
@@ -129,7 +131,7 @@ unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize
     }
     let turns = &mut state.history((function, None)).turns;
     *turns += more;
-    *turns < (function.code().instructions.len() * tune("OPF_T", 4) / 4 / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
+    *turns < (function.code().instructions.len() / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
 }
 
 fn is_tiny_leaf(context: &Context, function: &Function) -> bool {
@@ -206,7 +208,12 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
         );
         let region = jit::region(function, feedback.only_loop.as_ref());
         let window = (*context).config.recorded_runs();
-        let versions = move || state(context).history(region).versions.get_or_insert_default();
+        let versions = move || {
+            state(context)
+                .history(region)
+                .versions
+                .get_or_insert_default()
+        };
         let code = move || JitCode::of(context);
         let seen = move || Seen {
             novelty: code().seen(feedback),
@@ -258,13 +265,19 @@ unsafe extern "C" fn on_countdown(context: *mut Context) -> Status {
 unsafe extern "C" fn on_plain_countdown(context: *mut Context) -> Status {
     // SAFETY: the trampoline has published the frame.
     unsafe {
-        let ([function, range, head, ..], slots) = ((*context).arguments, (*(*context).frame).slots);
+        let ([function, range, head, ..], slots) =
+            ((*context).arguments, (*(*context).frame).slots);
         let function = &*<*const Function>::from_bits(function);
         let only_loop = (range != 0).then_some(range as u32..(range >> 32) as u32);
         let region = jit::region(function, only_loop.as_ref());
         let promoted = match JitCode::of(context).feedback.contains_key(&region) {
             true => Ok(()),
-            false => compile(context, function, only_loop, Some(recording(&(*context).config))),
+            false => compile(
+                context,
+                function,
+                only_loop,
+                Some(recording(&(*context).config)),
+            ),
         };
         function.countdown.set(match promoted {
             Ok(()) => Versions::countdown(u32::MAX) as i32,
@@ -272,8 +285,11 @@ unsafe extern "C" fn on_plain_countdown(context: *mut Context) -> Status {
             Err(Declined::ForNow) => PLAIN_RUNS / 16,
             Err(Declined::ForGood) => i32::MAX,
         });
-        let fits = jit::has_room(context, function, slots) && jit::has_reach(context, function, slots);
-        let head = (head as u32).checked_sub(1).filter(|_| promoted.is_ok() && fits);
+        let fits =
+            jit::has_room(context, function, slots) && jit::has_reach(context, function, slots);
+        let head = (head as u32)
+            .checked_sub(1)
+            .filter(|_| promoted.is_ok() && fits);
         let entry = head.and_then(|head| {
             let head = JitCode::of(context).feedback[&region].loops.get(&head)?;
             Some(head.newest_entry())
@@ -294,13 +310,45 @@ fn first_tier(context: &Context, function: &Function, instructions: &[Instructio
     let config = &context.config;
     if !config.speculation || instructions.len() > LARGE_FUNCTION {
         Tier::Plain
-    } else if context.spec().has_enums || config.speculate_after.is_some() || function.is_wanted.get() {
+    } else if context.spec().has_enums
+        || matches!(config.speculate_after, Some(..=1))
+        || function.is_wanted.get()
+    {
         // Plain code for rows that match on enums takes as long to compile.
         recording(config)
-    } else {
-        function.countdown.set(tune("OPF_RUNS", PLAIN_RUNS as usize) as i32);
+    } else if config.speculate_after.is_some() || can_gain(context, function, instructions) {
+        let runs = config
+            .speculate_after
+            .map_or(PLAIN_RUNS, |runs| runs.try_into().unwrap_or(i32::MAX));
+        function.countdown.set(runs);
         Tier::Counting(on_plain_countdown)
+    } else if jit::is_small(context.spec(), function.code()) {
+        // It waits for a caller that would inline it, which ends the count.
+        function.countdown.set(i32::MAX);
+        Tier::Counting(on_plain_countdown)
+    } else {
+        Tier::Plain
     }
+}
+
+/// Whether it has values whose kinds are worth knowing, or else a callee to inline.
+fn can_gain(context: &Context, function: &Function, instructions: &[Instruction]) -> bool {
+    let code = function.code();
+    let calls_small = |instruction: &Instruction| {
+        let mut immediates = function.op(instruction).immediates.iter().enumerate();
+        immediates.any(|(position, it)| {
+            it.kind == ImmediateKind::Function && {
+                // SAFETY: a linked function immediate is a function of this Vm.
+                let callee = unsafe {
+                    &*<*const Function>::from_bits(function.linked_immediate(instruction, position))
+                };
+                callee.is_prepared() && jit::is_small(context.spec(), callee.code())
+            }
+        })
+    };
+    code.has_managed
+        || code.locals.iter().any(|ty| matches!(ty, Type::Value(_)))
+        || instructions.len() <= SMALL_CALLER && instructions.iter().any(calls_small)
 }
 
 /// Compiles a function or one of its loops, if the budget allows, and seals it. `next` is the tier of
@@ -339,7 +387,8 @@ unsafe fn compile(
                 // Pushing a local or a constant makes no primitive, but most else does.
                 _ => instructions.len() / 2,
             };
-            request.most_primitives = budget.available(&(*context).counters);
+            request.most_primitives =
+                budget.available(&(*context).counters, (*context).spec().has_enums);
             if history.needs.unwrap_or(0).max(at_least) >= request.most_primitives {
                 return Err(Declined::ForNow);
             }

@@ -139,4 +139,3 @@ unsafe fn tier_up(context: *mut Context, loop_head: Option<u32>) -> TierUp {
         })
     }
 }
-

@@ -226,13 +226,25 @@ impl Writer<'_> {
 
     pub(super) fn host_call(&mut self, index: usize, args: &[Expr]) -> Vec<Scalar> {
         let (values, result) = (self.host_arguments(args), self.model.host_result(index));
-        let run = self.model.declarations.host_functions.get(index).and_then(|it| it.run.as_ref());
+        let run = self
+            .model
+            .declarations
+            .host_functions
+            .get(index)
+            .and_then(|it| it.run.as_ref());
         let index = number(index);
-        if let Some(Run { layout, regions: [next, end] }) = run {
+        if let Some(Run {
+            layout,
+            regions: [next, end],
+        }) = run
+        {
             let field = |name, region| quote!((__vm::displacement(::core::mem::offset_of!(#layout, #name)), __vm::Region::Field(#region)));
             let (next, end) = (field(quote!(next), next), field(quote!(end), end));
-            let allocator = quote!(&const { __vm::Allocator { function: #index, next: #next, end: #end } });
-            return vec![Scalar::Named(self.define(quote!(e.allocate(#allocator, [#(#values),*]))))];
+            let allocator =
+                quote!(&const { __vm::Allocator { function: #index, next: #next, end: #end } });
+            return vec![Scalar::Named(
+                self.define(quote!(e.allocate(#allocator, [#(#values),*]))),
+            )];
         }
         self.run(quote!(e.host_call(#index, &[#(#values),*])));
         if result == Ty::Never {

@@ -28,7 +28,8 @@ static FUNCTIONS: &[Native] = &[
     Native::new("gsub", search::gsub),
     Native::new("len", |call| {
         call.bytes(1).and_then(|text| call.give(text.len()))
-    }),
+    })
+    .known_as(Builtin::Len),
     Native::new("lower", |call| {
         transform(call, <[u8]>::make_ascii_lowercase)
     }),

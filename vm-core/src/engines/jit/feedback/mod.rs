@@ -16,7 +16,7 @@ use crate::program::Code;
 use crate::runtime::{Context, Function, Status};
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, Properties, Role};
 pub use caches::{CacheSite, Content};
-pub use targets::{CallSite, Target, TargetKind, note_target};
+pub use targets::{CallSite, Target, TargetKind, is_small, note_target};
 
 const BRANCHES_PER_CHUNK: usize = 128;
 
@@ -243,7 +243,12 @@ impl Feedback {
             .flat_map(|it| [&it.has_fallen_back, &it.has_called_host, &it.has_awaited]);
         ways.chain(flags).filter(|flag| flag.get()).count()
             + self.calls.values().map(CallSite::seen).sum::<usize>()
-            + self.awaited.borrow().values().map(CallSite::seen).sum::<usize>()
+            + self
+                .awaited
+                .borrow()
+                .values()
+                .map(CallSite::seen)
+                .sum::<usize>()
             + self.caches.values().map(CacheSite::seen).sum::<usize>()
             + locals
                 .map(|local| local.bits.get().count_ones() as usize)
@@ -287,7 +292,12 @@ unsafe fn note_awaited(context: *mut (), place: u64, callee: u64) {
     };
     feedback.instruction(index).has_awaited.set(true);
     let mut sites = feedback.awaited.borrow_mut();
-    targets::add_target(context, sites.entry(index).or_default(), callee, TargetKind::Awaited);
+    targets::add_target(
+        context,
+        sites.entry(index).or_default(),
+        callee,
+        TargetKind::Awaited,
+    );
 }
 
 fn watched_locals(spec: &MachineSpec, code: &Code, head: u32) -> Box<[WatchedLocal]> {

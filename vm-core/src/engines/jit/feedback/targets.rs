@@ -57,7 +57,8 @@ impl CallSite {
     }
 }
 
-fn is_small(spec: &MachineSpec, code: &Code) -> bool {
+/// Whether its code is fit to be inlined.
+pub fn is_small(spec: &MachineSpec, code: &Code) -> bool {
     let mut stops = Properties::SUSPENDS | Properties::TAKES_FIBER | Properties::WAITS;
     stops.set(Properties::TAIL_CALLS, spec.owns);
     code.instructions.len() <= MOST_INSTRUCTIONS
@@ -85,12 +86,21 @@ pub unsafe extern "C" fn note_target(context: *mut Context) -> Status {
             is_tail != 0,
         )
     };
-    let kind = if is_tail { TargetKind::Tail } else { TargetKind::Call };
+    let kind = if is_tail {
+        TargetKind::Tail
+    } else {
+        TargetKind::Call
+    };
     add_target(context, site, function, kind);
     Status::Done
 }
 
-pub(super) fn add_target(context: &mut Context, site: &CallSite, function: &Function, kind: TargetKind) {
+pub(super) fn add_target(
+    context: &mut Context,
+    site: &CallSite,
+    function: &Function,
+    kind: TargetKind,
+) {
     if site.is_varied.get() || !function.is_prepared() {
         return;
     } else if function.stamp.get() == 0 {
@@ -99,7 +109,10 @@ pub(super) fn add_target(context: &mut Context, site: &CallSite, function: &Func
     }
     let (stamp, mut targets) = (function.stamp.get(), site.targets.borrow_mut());
     site.last[usize::from(kind == TargetKind::Tail)].set(stamp);
-    if targets.iter().any(|it| (it.stamp, it.kind) == (stamp, kind)) {
+    if targets
+        .iter()
+        .any(|it| (it.stamp, it.kind) == (stamp, kind))
+    {
         return;
     } else if targets.len() == MOST_TARGETS {
         return site.is_varied.set(true);

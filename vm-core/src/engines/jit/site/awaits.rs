@@ -213,10 +213,15 @@ impl JitSite<'_> {
             });
             let results = self.take_results(pad.frame_slots, &pad.outputs);
             for (slot, value) in (pad.first_output..).zip(results) {
-                self.b.store(value.width().access(), self.place(slot), value);
+                self.b
+                    .store(value.width().access(), self.place(slot), value);
             }
-            let words = self.options.context.wrapping_byte_add(offset_of!(Context, arguments));
-            let [next, address] = [StubExit::NEXT, pad.stop.return_address as u64].map(|it| self.b.constant(Width::I64, it));
+            let words = self
+                .options
+                .context
+                .wrapping_byte_add(offset_of!(Context, arguments));
+            let [next, address] = [StubExit::NEXT, pad.stop.return_address as u64]
+                .map(|it| self.b.constant(Width::I64, it));
             self.store_absolute(words, next);
             self.b.emit(Op::EnterFrom, Value::NONE, &[address], 0);
             self.b.ret();

@@ -77,7 +77,9 @@ impl<'a> JitSite<'a> {
     /// The first slot of a callee's frame.
     pub(super) fn callee_offset(&self, kind: TargetKind) -> u32 {
         match kind {
-            TargetKind::Call => self.slot_at(self.code.height_beneath_window(self.op, self.instruction)),
+            TargetKind::Call => {
+                self.slot_at(self.code.height_beneath_window(self.op, self.instruction))
+            }
             TargetKind::Tail => self.offset,
             TargetKind::Awaited => self.offset + self.code.frame_slots,
         }
@@ -121,7 +123,8 @@ impl<'a> JitSite<'a> {
             && code.instructions.len() <= self.shared.inlining_budget
             && hosts.len() < MOST_NESTED
             && !hosts.iter().any(|host| core::ptr::eq(*host, feedback))
-            && self.callee_offset(target.kind) + code.frame_slots <= outermost.frame_slots + MOST_OVERHANG
+            && self.callee_offset(target.kind) + code.frame_slots
+                <= outermost.frame_slots + MOST_OVERHANG
             && (target.kind == TargetKind::Awaited || is_exact());
         is_fit.then_some(Inlinable {
             function,
@@ -142,7 +145,9 @@ impl<'a> JitSite<'a> {
         arguments: &[Value],
     ) {
         // Only now is that known.
-        let is_other = |it: &Inlinable| it.kind == TargetKind::Awaited && it.function.signature_id != signature;
+        let is_other = |it: &Inlinable| {
+            it.kind == TargetKind::Awaited && it.function.signature_id != signature
+        };
         if self.work.callees.iter().any(is_other) {
             self.work.callees.retain(|it| !is_other(it));
             self.insist_on_call(feedback, TargetKind::Awaited);

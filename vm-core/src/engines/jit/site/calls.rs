@@ -201,7 +201,11 @@ impl JitSite<'_> {
         match self.mode {
             _ if !self.b.is_reachable() => {}
             Mode::Speculative(feedback) => {
-                let kind = if is_tail { TargetKind::Tail } else { TargetKind::Call };
+                let kind = if is_tail {
+                    TargetKind::Tail
+                } else {
+                    TargetKind::Call
+                };
                 let entries = self.work.window.entries.iter();
                 let arguments: SmallVec<[_; 8]> = entries.map(|entry| entry.value).collect();
                 self.divert_calls(feedback, kind, callee, env, &arguments);
@@ -489,7 +493,8 @@ impl JitSite<'_> {
     pub(super) fn call_quietly(&mut self, function: usize, arguments: &[Value]) {
         self.b.mark_cold();
         self.pass_to_trampoline(function, arguments);
-        self.b.call_quietly(Call::to(self.options.trampolines.leave));
+        self.b
+            .call_quietly(Call::to(self.options.trampolines.leave));
         self.b.clobber(Region::Runtime);
     }
 

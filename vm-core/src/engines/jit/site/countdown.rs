@@ -18,7 +18,13 @@ impl JitSite<'_> {
 
     /// `on_countdown` gets the function, `word`, and one past the instruction if that heads a loop. For a loop it
     /// gives the entry to go on at, or 0.
-    pub(super) fn count_down(&mut self, countdown: &Cell<i32>, on_countdown: HostThunk, word: u64, heads_loop: bool) {
+    pub(super) fn count_down(
+        &mut self,
+        countdown: &Cell<i32>,
+        on_countdown: HostThunk,
+        word: u64,
+        heads_loop: bool,
+    ) {
         self.materialize_beneath(self.height(), self.instruction.stack);
         self.floor = self.height();
         self.work.window.clear();

@@ -52,7 +52,10 @@ impl<'a> JitSite<'a> {
         if !is_tail {
             let (call, address) = match kind {
                 TargetKind::Awaited => (CallKind::Awaited, self.add_return_pad()),
-                _ => (CallKind::Guest, ReturnAddress::Recorded(self.return_address(CallKind::Guest))),
+                _ => (
+                    CallKind::Guest,
+                    ReturnAddress::Recorded(self.return_address(CallKind::Guest)),
+                ),
             };
             callers.stop = self.stop_here(call);
             callers.returns.push(address);

@@ -30,7 +30,6 @@ pub fn build(
     let (frame_slots, mut attempts) = (function.code().frame_slots, 0);
     loop {
         attempts += 1;
-        if attempts > 1 && std::env::var_os("OPF_LOG").is_some() { eprintln!("LOG again"); }
         let (inlined_slots, is_cautious) = match mode {
             Mode::Speculative(it) => (
                 callees::MOST_OVERHANG,
@@ -126,7 +125,10 @@ impl<'a> JitSite<'a> {
     }
 
     /// It gives the constant by which a prologue finds the end of the frame, and `Built::pads`.
-    fn build_outermost(mut self, most_primitives: usize) -> Result<(Option<Value>, Pads), TooLarge> {
+    fn build_outermost(
+        mut self,
+        most_primitives: usize,
+    ) -> Result<(Option<Value>, Pads), TooLarge> {
         if let Mode::Speculative(_) = self.mode {
             self.b.number_values();
             self.follow_tags();

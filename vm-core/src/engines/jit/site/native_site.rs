@@ -160,7 +160,10 @@ impl NativeSite for JitSite<'_> {
         if let Some(regions) = function.changes {
             self.call_quietly(thunk, arguments);
             let both = |&it| [Region::Field(it), Region::UniqueField(it)];
-            return regions.iter().flat_map(both).for_each(|it| self.b.clobber(it));
+            return regions
+                .iter()
+                .flat_map(both)
+                .for_each(|it| self.b.clobber(it));
         } else if function.is_rare {
             self.exit_for_rare_call();
         }
@@ -283,7 +286,9 @@ impl NativeSite for JitSite<'_> {
         let branch = self.next_branch;
         self.next_branch = branch.map(|branch| branch + 1);
         match (self.mode, branch) {
-            (Mode::Recording(feedback, _), Some(branch)) => self.record_choice(feedback, branch, boolean),
+            (Mode::Recording(feedback, _), Some(branch)) => {
+                self.record_choice(feedback, branch, boolean)
+            }
             (Mode::Speculative(feedback), Some(branch)) => {
                 if let Some(outcome) = self.settle_choice(feedback, branch, boolean) {
                     return if outcome { yes } else { no };
@@ -395,7 +400,10 @@ impl JitSite<'_> {
         let (Region::Field(field) | Region::UniqueField(field)) = place.region else {
             return None;
         };
-        let object = self.b.bits(place.base).filter(|&it| it != 0 && self.spec.constant_fields.contains(&field))?;
+        let object = self
+            .b
+            .bits(place.base)
+            .filter(|&it| it != 0 && self.spec.constant_fields.contains(&field))?;
         let mut immediates = self.op.immediates.iter().enumerate();
         immediates.find(|&(position, it)| {
             matches!(it.kind, ImmediateKind::Pool(_))

@@ -9,22 +9,28 @@ use vm_codegen::ir::{Label, Op, Storage, Value};
 use vm_codegen::primitive::{Access, Width};
 
 use super::state::{ExitObjects, JitSite, Mode, PendingRecipe};
-use crate::engines::jit::sunk::{Buffer, MOST_WORDS, Recipe, Source, SunkField, SunkObject, rebuild};
+use crate::engines::jit::sunk::{
+    Buffer, MOST_WORDS, Recipe, Source, SunkField, SunkObject, rebuild,
+};
 use crate::engines::native::{Allocator, NativeSite, width_of};
 
 /// With more, an exit's further objects escape.
 const MOST_OBJECTS: usize = 16;
 
 impl JitSite<'_> {
-    pub(super) fn allocate_object(&mut self, allocator: &Allocator, arguments: [Value; 2]) -> Value {
+    pub(super) fn allocate_object(
+        &mut self,
+        allocator: &Allocator,
+        arguments: [Value; 2],
+    ) -> Value {
         let arguments = arguments.map(|it| self.b.snapshot(it));
         let start = self.b.position();
         let address = self.bump(allocator, arguments);
         // The others reach their slots by address.
-        let is_plain_frame = !self.spec.owns
-            && !self.code.has_addressed
-            && self.first_memory_slot == u32::MAX;
-        if !matches!(self.mode, Mode::Speculative(_)) || self.shared.is_cautious || !is_plain_frame {
+        let is_plain_frame =
+            !self.spec.owns && !self.code.has_addressed && self.first_memory_slot == u32::MAX;
+        if !matches!(self.mode, Mode::Speculative(_)) || self.shared.is_cautious || !is_plain_frame
+        {
             return address;
         }
         self.shared.allocator = Some(self.options.generated.host_thunks[allocator.function]);
@@ -37,9 +43,11 @@ impl JitSite<'_> {
         let mut visible = SmallVec::<[Value; 8]>::new();
         for (slot, variable) in self.b.holding_variables(true) {
             let depth = slot.checked_sub(self.slot_at(0));
-            let is_operand = depth.is_some_and(|it| it < self.materialized && self.operand(it) == variable);
+            let is_operand =
+                depth.is_some_and(|it| it < self.materialized && self.operand(it) == variable);
             let is_local = self.work.locals.contains(&variable);
-            if is_operand || self.work.pending.contains(&variable) || is_local && !self.retire(slot) {
+            if is_operand || self.work.pending.contains(&variable) || is_local && !self.retire(slot)
+            {
                 visible.push(variable);
             }
         }
@@ -69,16 +77,24 @@ impl JitSite<'_> {
     pub(super) fn find_exit_objects(&mut self, exit: Label) {
         let mut frame = self.b.holding_variables(false).to_vec();
         let mut stored = self.unsaved(self.height());
-        stored.splice(..0, self.callers.iter().flat_map(|it| it.unsaved.iter().copied()));
+        stored.splice(
+            ..0,
+            self.callers
+                .iter()
+                .flat_map(|it| it.unsaved.iter().copied()),
+        );
         frame.retain(|(slot, _)| !stored.iter().any(|(other, _)| other == slot));
         frame.extend(stored);
 
         let (mut found, mut order, mut words) = (ExitObjects::default(), Vec::new(), 0);
         let position_of = |order: &mut Vec<ObjectId>, object| {
-            order.iter().position(|it| *it == object).unwrap_or_else(|| {
-                order.push(object);
-                order.len() - 1
-            }) as u8
+            order
+                .iter()
+                .position(|it| *it == object)
+                .unwrap_or_else(|| {
+                    order.push(object);
+                    order.len() - 1
+                }) as u8
         };
         for (slot, value) in frame {
             if let Some(pointer) = self.b.pointer_in(value) {
@@ -88,7 +104,10 @@ impl JitSite<'_> {
             }
         }
         while let Some(&object) = order.get(found.objects.len()) {
-            let (arguments, fields) = self.b.describe(object).unwrap_or(([Value::NONE; 2], Vec::new()));
+            let (arguments, fields) = self
+                .b
+                .describe(object)
+                .unwrap_or(([Value::NONE; 2], Vec::new()));
             words += 2 + fields.len();
             if found.objects.len() >= MOST_OBJECTS || words > MOST_WORDS {
                 self.b.let_escape(object);
@@ -108,7 +127,11 @@ impl JitSite<'_> {
     pub(super) fn describe_exit_objects(&mut self) {
         let ExitObjects { objects, slots } = core::mem::take(&mut self.work.exit_objects);
         let is_private = |(object, ..): &(ObjectId, _, _)| self.b.is_private(*object);
-        let Some(allocator) = self.shared.allocator.filter(|_| objects.iter().any(is_private)) else {
+        let Some(allocator) = self
+            .shared
+            .allocator
+            .filter(|_| objects.iter().any(is_private))
+        else {
             return;
         };
         let mut recipe = Box::new(Recipe {
@@ -135,7 +158,9 @@ impl JitSite<'_> {
             let field = |&(field, points_to): &(Field, _)| SunkField {
                 offset: field.offset,
                 bytes: field.access.bytes() as u8,
-                source: field.own_offset.map_or_else(|| source(field.value), Source::Constant),
+                source: field
+                    .own_offset
+                    .map_or_else(|| source(field.value), Source::Constant),
                 points_to,
             };
             recipe.objects.push(Some(SunkObject {
@@ -162,7 +187,10 @@ impl JitSite<'_> {
         let recipe = self.b.load(Access::I64, place);
         self.b.branch(recipe, false, onwards);
         // The call may need that word for itself.
-        let target = self.options.context.wrapping_byte_add(offset_of!(crate::runtime::Context, save_area.target));
+        let target = self
+            .options
+            .context
+            .wrapping_byte_add(offset_of!(crate::runtime::Context, save_area.target));
         let entry = self.load_absolute(Width::I64, target);
         self.call_quietly(rebuild as *const () as usize, &[buffer]);
         self.store_absolute(target, entry);
@@ -179,7 +207,10 @@ fn put(b: &mut Builder, buffer: Value, offset: usize, value: Value) {
 /// Takes out of each recipe the objects that have escaped since, and gives the recipes that have any left.
 #[expect(clippy::vec_box, reason = "machine code holds their addresses")]
 pub(super) fn finish_recipes(b: &Builder, pending: Vec<PendingRecipe>) -> Vec<Box<Recipe>> {
-    let finish = |PendingRecipe { mut recipe, objects }| {
+    let finish = |PendingRecipe {
+                      mut recipe,
+                      objects,
+                  }| {
         for (sunk, object) in recipe.objects.iter_mut().zip(objects) {
             sunk.take_if(|_| !b.is_private(object));
         }

@@ -41,7 +41,12 @@ impl JitSite<'_> {
     }
 
     /// The further argument is the feedback.
-    fn count_towards_speculation(&mut self, feedback: &Feedback, on_countdown: HostThunk, heads_loop: bool) {
+    fn count_towards_speculation(
+        &mut self,
+        feedback: &Feedback,
+        on_countdown: HostThunk,
+        heads_loop: bool,
+    ) {
         let word = core::ptr::from_ref(feedback).expose_provenance() as u64;
         self.count_down(&feedback.countdown, on_countdown, word, heads_loop);
     }
@@ -57,7 +62,8 @@ impl JitSite<'_> {
 
     pub(super) fn record_choice(&mut self, feedback: &Feedback, branch: usize, boolean: Value) {
         let (condition, _, other) = self.b.comparison_of(boolean, true);
-        let is_of_tag = matches!(condition, Condition::Eq | Condition::Ne) && self.b.bits(other).is_some();
+        let is_of_tag =
+            matches!(condition, Condition::Eq | Condition::Ne) && self.b.bits(other).is_some();
         if is_of_tag && self.b.bits(boolean).is_none() {
             return self.record_branch(feedback, branch, boolean);
         }

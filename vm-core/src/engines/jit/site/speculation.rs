@@ -143,11 +143,18 @@ impl JitSite<'_> {
     }
 
     /// Guards that the condition of a select has the one outcome that it has always had, and gives that.
-    pub(super) fn settle_choice(&mut self, feedback: &Feedback, branch: usize, boolean: Value) -> Option<bool> {
+    pub(super) fn settle_choice(
+        &mut self,
+        feedback: &Feedback,
+        branch: usize,
+        boolean: Value,
+    ) -> Option<bool> {
         let outcome = feedback.has_been(branch, true);
         let is_open = self.b.is_reachable() && self.b.bits(boolean).is_none();
         let is_settled = outcome != feedback.has_been(branch, false);
-        let exit = self.exit.filter(|_| is_open && is_settled && self.b.is_pristine())?;
+        let exit = self
+            .exit
+            .filter(|_| is_open && is_settled && self.b.is_pristine())?;
         match self.miss {
             Some(miss) => self.b.branch(boolean, !outcome, miss),
             None => self.guard(boolean, outcome, exit.label),
