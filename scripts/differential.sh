@@ -5,6 +5,7 @@
 #
 # Half are for each of two machines, which run side by side. A disagreement ends with its seed and
 # a shrunken program. After a crash, run it again with OPFORGE_TEST_LOG set.
+# OPFORGE_TEST_SETUPS=speculating,stressed tests only the third tier, which is quicker.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 

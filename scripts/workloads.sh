@@ -10,6 +10,8 @@ source "$(dirname "$0")/common.sh"
 debian_packages clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32
 find_opforge
 read -ra engines <<<"${ENGINES:-switch token direct template subroutine inline jit tiered}"
+setups=("${engines[@]}")
+[[ ${engines[*]} != *tiered* ]] || setups+=("tiered --speculate-after "{1,"2 --stress-exits"})
 built=${OPFORGE_WORKLOADS:-$cache/workloads}
 
 if [ $# -eq 0 ]; then
@@ -18,9 +20,10 @@ fi
 for name; do
     [ -f "$built/expected/$name.txt" ] || benches/workloads/build.sh "$built" "$name"
     expected=$("$built/native/$name" 1)
-    for engine in "${engines[@]}"; do
-        echo "$name on $engine"
-        actual=$("${opforge[@]}" run --engine "$engine" "$built/wasm/$name.wasm" 1)
+    for setup in "${setups[@]}"; do
+        echo "$name on $setup"
+        read -ra flags <<<"$setup"
+        actual=$("${opforge[@]}" run --engine "${flags[@]}" "$built/wasm/$name.wasm" 1)
         diff <(echo "$expected") <(echo "$actual")
     done
 done

@@ -29,6 +29,8 @@ pub fn setups() -> Vec<(String, Config)> {
                 "-loops",
                 config().loop_threshold(1).compile_loops_alone(true),
             );
+            add("-speculating", config().speculate_after(1));
+            add("-stressed", config().speculate_after(2).stress_exits(true));
         }
     }
     if let Ok(wanted) = env::var("OPFORGE_ENGINES") {

@@ -1,5 +1,6 @@
 //! Deciding whether the engines agree about a case.
 
+use std::env;
 use std::sync::{Arc, Mutex};
 
 use super::case::Case;
@@ -59,6 +60,10 @@ pub fn candidates(spec: &MachineSpec, engines: &[Engine]) -> Vec<Candidate> {
             _ => {}
         }
         add("", config);
+    }
+    if let Ok(wanted) = env::var("OPFORGE_TEST_SETUPS") {
+        all.retain(|it| wanted.split(',').any(|part| it.name.contains(part)));
+        assert!(!all.is_empty(), "no setup's name has any of {wanted:?}");
     }
     all
 }
