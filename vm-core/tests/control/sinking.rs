@@ -112,11 +112,16 @@ fn an_object_that_escapes_is_allocated() {
 fn what_only_one_path_has_done_is_not_taken_for_granted() {
     let on_one_path = |action: &str| {
         format!(
-            "get 0 | new | set 4 | get 0 | below 1, 0, 1 | set 5 | unless 5, 0, odd | {action} | odd: | get 4 | count"
+            "get 0 | below 1, 0, 1 | set 5 | get 0 | new | set 4 | unless 5, 0, odd | {action} | odd: | get 4 | count | end:"
         )
     };
     runs_taken(&on_one_path("get 4 | bump_count"), COUNTED + ROUNDS / 2);
     runs_taken(&on_one_path("whole 0 | new | set 4"), (ROUNDS / 2).pow(2));
+    let replaced = (ROUNDS / 2).pow(2) + ROUNDS / 2;
+    runs_taken(&on_one_path("get 1 | set 4"), replaced);
+    let apart = "get 4 | bump_count | get 4 | count | jump end";
+    runs_taken(&on_one_path(apart), COUNTED + ROUNDS / 2);
+    runs_taken("get 0 | new | make_even", COUNTED + ROUNDS / 2);
 }
 
 #[test]
@@ -144,4 +149,10 @@ fn a_rare_function_runs_whenever_it_is_due_and_causes_no_retreat() {
     );
     (0..100).for_each(|_| _ = repeat.sum(1, false).unwrap());
     assert!(repeat.0.stats().recompilations <= 1);
+}
+
+#[test]
+fn what_an_escaping_object_holds_is_allocated() {
+    let body = "whole 1 | new | get 0 | new | link | set 4 | get 4 | bump_in_host | get 4 | follow | count";
+    runs_taken(body, COUNTED);
 }
