@@ -55,6 +55,15 @@ fn engines_agree_on_random_programs_whose_values_move() {
 }
 
 #[test]
+fn an_environment_that_is_returned_outlasts_the_release_of_its_frame() {
+    let coverage = owning(World::default)
+        .seed(700_521)
+        .programs(1)
+        .differential();
+    assert_ne!(coverage.calls, 0, "{coverage}");
+}
+
+#[test]
 fn the_self_test_has_every_row_and_sees_no_leak() {
     let coverage = owning(World::default)
         .engines([Engine::Switch])

@@ -130,6 +130,10 @@ impl JitSite<'_> {
         }
         self.publish(self.floor, false);
         self.call_runtime(Context::release_frame as *const () as usize, &[]);
+        if self.b.is_reachable() {
+            // It has emptied slots, which can therefore no longer stand in for copies of them.
+            self.b.forget_slots();
+        }
         self.b.bind(plain);
     }
 }
