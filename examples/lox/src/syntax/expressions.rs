@@ -1,4 +1,6 @@
 //! The grammar of expressions, by precedence climbing.
+//!
+//! `#[inline(never)]` keeps a rule's locals out of the frames that every level of nesting repeats.
 
 use super::ast::{Expression, Logical, Name, Operator, Place, Step};
 use super::parser::{ClassKind, Parser};
@@ -84,6 +86,7 @@ impl<'s> Parser<'s> {
         })
     }
 
+    #[inline(never)]
     fn prefix(&mut self, can_assign: bool) -> Option<Expression<'s>> {
         self.advance();
         let text = self.previous.text;
@@ -124,6 +127,7 @@ impl<'s> Parser<'s> {
         Name { text, place, line }
     }
 
+    #[inline(never)]
     fn variable(&mut self, can_assign: bool) -> Expression<'s> {
         let name = self.name(self.previous.text);
         if !(can_assign && self.eat(Kind::Equal)) {
@@ -137,6 +141,7 @@ impl<'s> Parser<'s> {
         Expression::Assign(Name { line, ..name }, value)
     }
 
+    #[inline(never)]
     fn property(&mut self, can_assign: bool) -> Step<'s> {
         let name = self.identifier("Expect property name after '.'.");
         if can_assign && self.eat(Kind::Equal) {
@@ -148,6 +153,7 @@ impl<'s> Parser<'s> {
         }
     }
 
+    #[inline(never)]
     fn super_method(&mut self) -> Expression<'s> {
         match self.class {
             ClassKind::None => self.error("Can't use 'super' outside of a class."),
@@ -181,6 +187,7 @@ impl<'s> Parser<'s> {
     }
 
     /// Adds a step that ends at the token just read, whose line its errors will name.
+    #[inline(never)]
     fn chain(&self, left: Expression<'s>, step: Step<'s>) -> Expression<'s> {
         let (first, mut steps) = match left {
             Expression::Chain(first, steps) => (first, steps),
@@ -191,6 +198,7 @@ impl<'s> Parser<'s> {
     }
 }
 
+#[inline(never)]
 fn logical<'s>(operator: Logical, left: Expression<'s>, right: Expression<'s>) -> Expression<'s> {
     let mut operands = match left {
         Expression::Logical(same, operands) if same == operator => operands,

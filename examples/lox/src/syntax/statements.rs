@@ -1,9 +1,11 @@
 //! The grammar of declarations and statements.
+//!
+//! `#[inline(never)]` keeps a rule's locals out of the frames that every level of nesting repeats.
 
 use std::mem;
 
 use super::ast::{
-    Class, Expression, Function, FunctionId, FunctionKind, Loop, Name, Place, Statement,
+    Class, Expression, Function, FunctionId, FunctionKind, Loop, Name, Place, Statement, VariableId,
 };
 use super::expressions::MAX_ARGUMENTS;
 use super::parser::{ClassKind, Parser};
@@ -25,6 +27,7 @@ impl<'s> Parser<'s> {
     }
 
     /// Reads a name and declares it in the innermost scope.
+    #[inline(never)]
     fn declare(&mut self, missing: &str) -> Name<'s> {
         let text = self.identifier(missing);
         let place = if self.scopes.is_global() {
@@ -39,6 +42,7 @@ impl<'s> Parser<'s> {
         Name { text, place, line }
     }
 
+    #[inline(never)]
     fn var_declaration(&mut self) -> Statement<'s> {
         let name = self.declare("Expect variable name.");
         self.scopes.set_initialized(name.text, false);
@@ -58,6 +62,7 @@ impl<'s> Parser<'s> {
         Statement::Fun(name, function)
     }
 
+    #[inline(never)]
     fn class_declaration(&mut self) -> Statement<'s> {
         let name = self.declare("Expect class name.");
         self.class_names.insert(name.text);
@@ -95,6 +100,22 @@ impl<'s> Parser<'s> {
     fn function(&mut self, kind: FunctionKind) -> FunctionId {
         let (name, line) = (self.previous.text, self.previous.line);
         self.scopes.begin_function(kind);
+        let parameters = self.parameters(kind);
+        self.expect(Kind::LeftBrace, "Expect '{' before function body.");
+        let body = self.block();
+        self.functions.push(Function {
+            name,
+            kind,
+            line,
+            parameters,
+            captures: self.scopes.end_function(),
+            body,
+        });
+        FunctionId(self.functions.len() - 1)
+    }
+
+    #[inline(never)]
+    fn parameters(&mut self, kind: FunctionKind) -> Vec<VariableId> {
         let mut parameters = vec![match kind {
             FunctionKind::Method | FunctionKind::Initializer => self.scopes.declare("this"),
             FunctionKind::Function | FunctionKind::Script => self.scopes.unnamed(),
@@ -111,17 +132,7 @@ impl<'s> Parser<'s> {
             more = self.eat(Kind::Comma);
         }
         self.expect(Kind::RightParen, "Expect ')' after parameters.");
-        self.expect(Kind::LeftBrace, "Expect '{' before function body.");
-        let body = self.block();
-        self.functions.push(Function {
-            name,
-            kind,
-            line,
-            parameters,
-            captures: self.scopes.end_function(),
-            body,
-        });
-        FunctionId(self.functions.len() - 1)
+        parameters
     }
 
     fn block(&mut self) -> Vec<Statement<'s>> {
@@ -133,6 +144,7 @@ impl<'s> Parser<'s> {
         statements
     }
 
+    #[inline(never)]
     fn statement(&mut self) -> Statement<'s> {
         let rest = match self.current.kind {
             Kind::Print => Self::print_statement,
@@ -147,6 +159,7 @@ impl<'s> Parser<'s> {
         self.nested(rest)
     }
 
+    #[inline(never)]
     fn expression_statement(&mut self) -> Statement<'s> {
         let expression = self.expression();
         self.expect(Kind::Semicolon, "Expect ';' after expression.");
@@ -204,6 +217,7 @@ impl<'s> Parser<'s> {
         }))
     }
 
+    #[inline(never)]
     fn condition(&mut self, unopened: &str) -> Expression<'s> {
         self.expect(Kind::LeftParen, unopened);
         let condition = self.expression();
@@ -232,6 +246,7 @@ impl<'s> Parser<'s> {
     }
 
     /// An optional expression, and the token that ends it.
+    #[inline(never)]
     fn clause(&mut self, end: Kind, unended: &str) -> Option<Expression<'s>> {
         let expression = (!self.at(end)).then(|| self.expression());
         self.expect(end, unended);

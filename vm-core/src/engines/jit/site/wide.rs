@@ -66,7 +66,7 @@ impl JitSite<'_> {
     fn move_block(&mut self, from: u32, to: u32, count: u32) {
         let arguments = [from, to, count].map(|number| self.b.constant(Width::I64, number.into()));
         self.call_runtime(move_slots as *const () as usize, &arguments);
-        self.b.forget_facts();
+        self.b.forget_slots();
     }
 
     pub(super) fn follow_wide(&mut self, edge: &Edge) {
