@@ -6,7 +6,7 @@ use core::ptr;
 use core::sync::atomic::Ordering;
 
 use super::context::{Activation, Calls, Context};
-use super::frame::{FEW_SPILL_SLOTS, POISONED_SLOTS, SPILL_SLOTS};
+use super::frame::{POISONED_SLOTS, SPILL_SLOTS};
 use super::stacks::{self, Pool, Stacks};
 use super::status::Status;
 use super::walk;
@@ -134,18 +134,11 @@ unsafe fn free_slot(context: *mut Context) -> *mut u64 {
         else {
             return (*context).calls.free;
         };
-        // On the Vm's own stack every engine leaves the same room, so all overflow alike.
+        // Every engine leaves the same room, so all overflow alike.
         let function = &*innermost.stop.function;
-        let is_alone = innermost.stop.outer.is_none() && function.reach.get() == 0;
-        let has_few = (*context).is_in_fiber() && !function.spills_much.get() && is_alone;
-        let spills = if has_few {
-            FEW_SPILL_SLOTS
-        } else {
-            SPILL_SLOTS
-        };
         innermost
             .slots
-            .wrapping_add(function.code().frame_slots as usize + spills)
+            .wrapping_add(function.code().frame_slots as usize + SPILL_SLOTS)
     }
 }
 /// # Safety

@@ -64,6 +64,15 @@ fn an_environment_that_is_returned_outlasts_the_release_of_its_frame() {
 }
 
 #[test]
+fn recursion_through_the_host_overflows_a_fiber_at_one_depth() {
+    let coverage = owning(World::default)
+        .seed(2_001_980)
+        .programs(1)
+        .differential();
+    assert_ne!(coverage.calls, 0, "{coverage}");
+}
+
+#[test]
 fn the_self_test_has_every_row_and_sees_no_leak() {
     let coverage = owning(World::default)
         .engines([Engine::Switch])
