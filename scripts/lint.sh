@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 rust() {
     cargo fmt --all --check
     # These are in no module tree: the macro copies them into each machine.
-    rustfmt --edition 2024 --check vm-macros/src/select/*/*.rs
+    rustfmt --edition 2024 --check vm-macros/src/select/*/*.rs vm-macros/src/select/vectors.rs
     cargo clippy --workspace --all-targets --all-features -- -D warnings
 }
 

@@ -31,8 +31,8 @@ packages() {
     local crate version
     version=$(sed -n 's/^version = "\(.*\)"/\1/p' clone/Cargo.toml)
     # This also builds each crate from nothing but the packages.
-    (cd clone && cargo package --quiet --package vm-spec --package vm-codegen --package vm-core --package vm-macros --package opforge)
-    for crate in vm-spec vm-codegen vm-core vm-macros opforge; do
+    (cd clone && cargo package --quiet --package vm-spec --package vm-codegen --package vm-core --package vm-heap --package vm-macros --package opforge)
+    for crate in vm-spec vm-codegen vm-core vm-heap vm-macros opforge; do
         tar -xzf "$CARGO_TARGET_DIR/package/$crate-$version.crate"
         ls "$crate-$version"/LICENSE-{APACHE,MIT} >/dev/null
     done

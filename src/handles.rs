@@ -3,6 +3,8 @@
 
 use vm_core::Entry;
 
+use crate::types::MemoryType;
+
 /// A function. [`Context::call`](crate::Context::call) calls it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Func(pub(crate) Entry);
@@ -26,7 +28,15 @@ pub struct Table(pub(crate) Stored<u32>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Memory {
     pub(crate) memory: Stored<vm_core::Memory>,
-    pub(crate) max_pages: Option<u32>,
+    /// With the size that it started with.
+    pub(crate) ty: MemoryType,
+}
+
+/// A memory on its way to the store of another thread. It lasts as long as any store or clone has it.
+#[derive(Clone, Debug)]
+pub struct SharedMemory {
+    pub(crate) memory: vm_core::SharedMemory,
+    pub(crate) ty: MemoryType,
 }
 
 /// What tells one kind of exception from another, and gives the types of its payload.

@@ -35,17 +35,18 @@ mod types;
 mod value;
 pub mod wasi;
 
-pub use handles::{Exception, Extern, Func, Global, Memory, Table, Tag};
+pub use handles::{Exception, Extern, Func, Global, Memory, SharedMemory, Table, Tag};
 pub use module::Module;
 pub use standard::Standard;
 pub use store::{
     AsyncCaller, Caller, Context, HostFuture, Instance, Linker, Paused, Progress, SendLinker,
     SendStore, Store,
 };
-pub use types::{FuncType, ValueType};
-pub use value::{ExternRef, HostValues, Value};
+pub use types::{FuncType, MemoryType, ValueType};
+pub use value::{AnyRef, ExternRef, HostValues, Referent, Value};
 pub use vm_core::{
     Backtrace, Config, Engine, Error, ErrorKind, InterruptHandle, Profile, Stats, Trap, Values,
+    Vector,
 };
 
 /// Describes an opcode of the machine: its stack effect, its properties and its generated code.

@@ -15,5 +15,5 @@ fn main() -> ExitCode {
     }
     cli::Command::parse()
         .execute()
-        .unwrap_or_else(cli::Failure::report)
+        .unwrap_or_else(|failure| failure.report().into())
 }

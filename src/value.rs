@@ -8,7 +8,8 @@ use vm_core::Word;
 use crate::handles::{Exception, Func};
 use crate::types::ValueType;
 
-/// An `externref`: null, or a number that means something to the embedder.
+/// An `externref`: null, a number that means something to the embedder, or an [`AnyRef`] that a guest has converted.
+// Its bits are 0, one more than such a number, an `i31`'s, or else a handle's, whose object may be gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ExternRef(Option<NonZeroU64>);
 
@@ -21,9 +22,67 @@ impl ExternRef {
         Self(NonZeroU64::new(id as u64 + 1))
     }
 
-    /// The number that it carries, unless it is null.
+    /// The number that it carries, if it is one that [`new`](Self::new) makes.
     pub fn id(self) -> Option<u32> {
-        self.0.map(|bits| (bits.get() - 1) as u32)
+        (self.0?.get() - 1).try_into().ok()
+    }
+}
+
+/// An `anyref`: null, an `i31`, a number of the embedder's, or a handle to a struct or an array.
+///
+/// A store frees an object once nothing reaches it, and using its handle is then an error. One that the embedder makes or
+/// is given, also as an [`ExternRef`], is held until [`release`](Self::release). Only a host function's arguments are not:
+/// they last until it returns, unless it calls [`hold`](Self::hold). Two handles to one object are equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AnyRef(ExternRef);
+
+/// What an [`AnyRef`] refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Referent {
+    /// Nothing.
+    Null,
+    /// An integer of 31 bits, extended by its sign.
+    I31(i32),
+    /// The [`ExternRef`] with this number.
+    Host(u32),
+    /// A struct with this many fields.
+    Struct(u32),
+    /// An array with this many elements.
+    Array(u32),
+}
+
+impl AnyRef {
+    /// The null reference.
+    pub const NULL: Self = Self(ExternRef::NULL);
+
+    /// Above the bits of an `i31`, and of no other reference.
+    const I31: u64 = 1 << 31;
+
+    /// The `i31` with the low 31 bits of `value`.
+    pub const fn from_i31(value: i32) -> Self {
+        let bits = Self::I31 << 31 | (value as u32 & u32::MAX >> 1) as u64;
+        Self(ExternRef(NonZeroU64::new(bits)))
+    }
+
+    /// The integer of an `i31`, extended by its sign.
+    pub fn as_i31(self) -> Option<i32> {
+        let bits = self.0.to_bits();
+        (bits >> 31 == Self::I31).then_some((bits as i32) << 1 >> 1)
+    }
+}
+
+/// As `any.convert_extern`.
+impl From<ExternRef> for AnyRef {
+    fn from(reference: ExternRef) -> Self {
+        Self(reference)
+    }
+}
+
+/// As `extern.convert_any`.
+impl From<AnyRef> for ExternRef {
+    fn from(reference: AnyRef) -> Self {
+        reference.0
     }
 }
 
@@ -57,6 +116,10 @@ pub enum Value {
     ExternRef(ExternRef),
     /// An `exnref`, which may be null.
     ExnRef(Option<Exception>),
+    /// An `anyref`.
+    AnyRef(AnyRef),
+    /// A `v128`, whose first lane is the lowest.
+    V128(u128),
 }
 
 impl Value {
@@ -70,6 +133,8 @@ impl Value {
             Self::FuncRef(_) => ValueType::FuncRef,
             Self::ExternRef(_) => ValueType::ExternRef,
             Self::ExnRef(_) => ValueType::ExnRef,
+            Self::AnyRef(_) => ValueType::AnyRef,
+            Self::V128(_) => ValueType::V128,
         }
     }
 
@@ -78,9 +143,12 @@ impl Value {
         Self::from_bits(ty, 0)
     }
 
-    /// Only its store knows a function or an exception by its bits, so here they are null.
-    pub(crate) fn from_bits(ty: ValueType, bits: u64) -> Self {
+    /// Only its store knows a function, an exception or an object by its bits, so here they are null.
+    pub(crate) fn from_bits(ty: ValueType, all: u128) -> Self {
+        let bits = all as u64;
         match ty {
+            ValueType::V128 => Self::V128(all),
+            ValueType::AnyRef => Self::AnyRef(AnyRef::NULL),
             ValueType::I32 => Self::I32(Word::from_bits(bits)),
             ValueType::I64 => Self::I64(Word::from_bits(bits)),
             ValueType::F32 => Self::F32(Word::from_bits(bits)),
@@ -91,9 +159,11 @@ impl Value {
         }
     }
 
-    /// The store has other bits for a function of a refined type.
-    pub(crate) fn to_bits(self) -> u64 {
-        match self {
+    /// The store has other bits for a function of a refined type, and for an `anyref`.
+    pub(crate) fn to_bits(self) -> u128 {
+        u128::from(match self {
+            Self::V128(bits) => return bits,
+            Self::AnyRef(reference) => reference.0.to_bits(),
             Self::I32(value) => Word::to_bits(value),
             Self::I64(value) => Word::to_bits(value),
             Self::F32(value) => Word::to_bits(value),
@@ -101,7 +171,7 @@ impl Value {
             Self::FuncRef(function) => function.map_or(0, |function| function.0.to_bits()),
             Self::ExternRef(reference) => reference.to_bits(),
             Self::ExnRef(exception) => exception.map_or(0, |exception| exception.reference.item),
-        }
+        })
     }
 }
 
@@ -116,10 +186,15 @@ impl fmt::Display for Value {
             Self::FuncRef(None) | Self::ExnRef(None) => f.write_str("null"),
             Self::ExnRef(Some(_)) => f.write_str("exception"),
             Self::FuncRef(Some(_)) => f.write_str("function"),
-            Self::ExternRef(reference) => match reference.id() {
-                Some(id) => id.fmt(f),
-                None => f.write_str("null"),
-            },
+            Self::V128(bits) => write!(f, "{bits:#034x}"),
+            Self::ExternRef(reference) | Self::AnyRef(AnyRef(reference)) => {
+                match (reference.id(), AnyRef(*reference).as_i31()) {
+                    (Some(id), _) => id.fmt(f),
+                    (_, Some(value)) => write!(f, "i31 {value}"),
+                    _ if *reference == ExternRef::NULL => f.write_str("null"),
+                    _ => f.write_str("object"),
+                }
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ mod options;
 mod profile;
 mod report;
 mod run;
+mod threads;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -119,7 +120,7 @@ fn run_scripts(
         let report = match input::run_script(file, config, standard) {
             Ok(report) => report,
             Err(error) => {
-                status = Failure::from(error).report();
+                status = Failure::from(error).report().into();
                 continue;
             }
         };

@@ -66,6 +66,9 @@ pub struct LimitOptions {
     /// The most that the guest's memory can have, such as 64M
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     max_memory: Option<u64>,
+    /// The most that the guest's structs and arrays can take, such as 64M
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    max_heap: Option<u64>,
     /// The most elements that all tables together can have
     #[arg(long, value_name = "N")]
     max_table_elements: Option<u64>,
@@ -91,6 +94,10 @@ impl LimitOptions {
         let mut store = Store::new(&config)?;
         if let Some(elements) = self.max_table_elements {
             store.set_table_limit(elements);
+        }
+        // A limit on memory is no use if objects can go past it.
+        if let Some(bytes) = self.max_heap.or(self.max_memory) {
+            store.set_heap_limit(bytes);
         }
         Ok(store)
     }

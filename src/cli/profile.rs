@@ -28,11 +28,15 @@ impl Profile {
         let module = self.program.load()?;
         let earlier = self.earlier()?;
         let mut store = Store::new(&Config::new().engine(Engine::Direct).profile(true))?;
-        let outcome = match self.program.run(&mut store, &module) {
-            // An empty profile must not replace a good one.
-            Err(failure) if !failure.ends_a_run() => return Err(failure),
-            outcome => outcome,
-        };
+        let outcome =
+            match self
+                .program
+                .run(&mut store, &module, Box::new(|| Store::new(&Config::new())))
+            {
+                // An empty profile must not replace a good one.
+                Err(failure) if !failure.ends_a_run() => return Err(failure),
+                outcome => outcome,
+            };
         let mut profile = store.profile().expect("profiling is on");
         profile.merge(&earlier)?;
         eprint(profile.summary(self.top));

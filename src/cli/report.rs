@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use opforge::wasi::Exit;
 use opforge::{Error, ErrorKind};
@@ -37,6 +36,7 @@ impl From<Error> for Failure {
 }
 
 impl Failure {
+    const ERROR: u8 = 1;
     const USAGE: u8 = 2;
     /// What a shell reports for a process that aborts.
     const TRAP: u8 = 134;
@@ -52,26 +52,26 @@ impl Failure {
     }
 
     /// Tells the user, and gives the exit status.
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         let error = match self {
             Self::Usage(message) => {
                 eprint(format_args!("error: {message}\n"));
-                return Self::USAGE.into();
+                return Self::USAGE;
             }
             Self::Error(error) => error,
         };
         if let Some(&Exit(status)) = error.downcast_ref() {
             // A status such as 256 must not read as success.
-            return (status as u8).max(u8::from(status != 0)).into();
+            return (status as u8).max(u8::from(status != 0));
         }
         if !is_guest_fault(&error) {
             eprint(format_args!("error: {error}\n"));
-            return ExitCode::FAILURE;
+            return Self::ERROR;
         }
         eprint(format_args!("trap: {error}\n"));
         if let Some(backtrace) = error.backtrace() {
             eprint(format_args!("{backtrace}\n"));
         }
-        Self::TRAP.into()
+        Self::TRAP
     }
 }

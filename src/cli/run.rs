@@ -4,12 +4,15 @@ use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 
-use opforge::wasi::Wasi;
-use opforge::{Error, Extern, ExternRef, Func, Instance, Linker, Module, Store, Value, ValueType};
+use opforge::wasi::SendWasi;
+use opforge::{
+    Error, Extern, ExternRef, Func, Instance, Module, SendLinker, Store, Value, ValueType,
+};
 
 use super::input;
 use super::options::{EngineOptions, LimitOptions, StandardOption};
 use super::report::{Failure, eprint, print};
+use super::threads::{self, NewStore};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -41,10 +44,10 @@ impl Run {
             .config()
             .trace(self.trace)
             .perf_map(self.perf_map);
-        let mut store = self
-            .limits
-            .store(config.count_dispatches(self.count_dispatches))?;
-        let outcome = self.program.run(&mut store, &module);
+        let config = config.count_dispatches(self.count_dispatches);
+        let new_store = move || self.limits.store(config.clone());
+        let mut store = new_store()?;
+        let outcome = self.program.run(&mut store, &module, Box::new(new_store));
         if self.stats || self.count_dispatches || self.engine.report_exits {
             eprint(format_args!("{}\n", store.stats()));
         }
@@ -80,15 +83,21 @@ impl Program {
         input::load_module(self.file(), self.accept.standard)
     }
 
-    pub fn run(&self, store: &mut Store, module: &Module) -> Result<(), Failure> {
+    /// `new_store` is for any threads that it starts.
+    pub fn run(
+        &self,
+        store: &mut Store,
+        module: &Module,
+        new_store: NewStore,
+    ) -> Result<(), Failure> {
         let words = self.command[1..].iter().map(|word| {
             word.to_str()
                 .ok_or_else(|| Failure::Usage(format!("the argument {word:?} is not UTF-8")))
         });
         let words: Vec<_> = words.collect::<Result<_, _>>()?;
-        let mut linker = Linker::new();
+        let mut linker = SendLinker::new();
         self.system(&words)?.define(&mut linker);
-        let instance = linker.instantiate(store, module)?;
+        let instance = threads::instantiate(store, module, linker, new_store)?;
 
         let (name, function) = match &self.invoke {
             Some(name) => (
@@ -133,8 +142,8 @@ impl Program {
             .try_for_each(|result| print(format_args!("{result}\n")))
     }
 
-    fn system(&self, words: &[&str]) -> Result<Wasi, Failure> {
-        let mut wasi = Wasi::new();
+    fn system(&self, words: &[&str]) -> Result<SendWasi, Failure> {
+        let mut wasi = SendWasi::new();
         wasi.arg(&self.file().to_string_lossy());
         for word in words {
             wasi.arg(word);
@@ -203,6 +212,9 @@ fn value(word: &str, ty: ValueType) -> Option<Value> {
         ValueType::I64 => integer(word, 64).map(|bits| Value::I64(bits as i64)),
         ValueType::F32 => word.parse().ok().map(Value::F32),
         ValueType::F64 => word.parse().ok().map(Value::F64),
+        ValueType::V128 => u128::from_str_radix(word.strip_prefix("0x")?, 16)
+            .ok()
+            .map(Value::V128),
         _ if word == "null" => Some(Value::default_of(ty)),
         ValueType::ExternRef => word
             .parse()

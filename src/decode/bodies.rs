@@ -1,87 +1,125 @@
-//! Validates function bodies.
-//!
-//! The validator can't accept a proposal's types and refuse its instructions. So a body is first
-//! tried without the partial features, and only one that needs them is searched as well.
+//! Validates function bodies, on all cores if there are enough of them.
 
-use std::mem;
+use std::num::NonZero;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::{mem, panic, thread};
 
 use wasmparser::{
-    BlockType, FuncToValidate, FuncValidatorAllocations, FunctionBody, Operator, ValType,
-    ValidatorResources, WasmFeatures,
+    BinaryReader, BinaryReaderError, FuncToValidate, FuncValidatorAllocations, FunctionBody,
+    Result, ValidatorResources, WasmFeatures,
 };
 
-use super::features::{PARTIAL, Refusal, Result};
-use super::types::{top_of, value_type};
+use super::features::POOLED;
 
-/// Gives the number of parameters and locals.
-pub fn validate(
-    function: &FuncToValidate<ValidatorResources>,
-    body: &FunctionBody<'_>,
-    allocations: &mut FuncValidatorAllocations,
-) -> Result<u32> {
-    let mut validate_with = |features| {
-        let function = FuncToValidate {
-            resources: &function.resources,
-            index: function.index,
-            ty: function.ty,
-            features,
+/// A few bytes can declare 50,000 locals, and each costs memory once its function has run.
+pub const MAX_LOCALS: u64 = 1 << 24;
+
+/// Starting a thread costs about a hundredth of the time that it takes for this many.
+const BYTES_PER_THREAD: usize = 1 << 20;
+
+/// How many functions a thread takes at a time.
+const BATCH: usize = 32;
+
+/// The code section, and what the validator knows of the sections before it.
+pub struct Code<'a> {
+    pub bytes: &'a [u8],
+    pub bodies: &'a [Range<usize>],
+    /// The index of each function's type, with the imports first.
+    pub functions: &'a [u32],
+    pub resources: &'a ValidatorResources,
+    pub features: WasmFeatures,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// The parameters and locals of all functions. Validation stops past `MAX_LOCALS`.
+    pub locals: AtomicU64,
+    pub uses_pooled_features: AtomicBool,
+    next: AtomicUsize,
+}
+
+impl Code<'_> {
+    /// The error is the first in the file.
+    pub fn validate(&self) -> Result<Findings> {
+        let findings = Findings::default();
+        let bytes: usize = self.bodies.iter().map(Range::len).sum();
+        let threads = match bytes / BYTES_PER_THREAD {
+            0 | 1 => 1,
+            most => most.min(thread::available_parallelism().map_or(1, NonZero::get)),
         };
-        let mut validator = function.into_validator(mem::take(allocations));
-        let locals = validator.validate(body).map(|()| validator.len_locals());
-        *allocations = validator.into_allocations();
-        locals
-    };
-    match validate_with(function.features.difference(PARTIAL)) {
-        Err(_) if function.features.intersects(PARTIAL) => {
-            let locals = validate_with(function.features)?;
-            refuse_what_is_missing(body)?;
-            Ok(locals)
-        }
-        outcome => Ok(outcome?),
+        let work = || self.take_batches(&findings);
+        let first_error = thread::scope(|scope| {
+            // Where a thread can't be had, the others do its share.
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+            let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+            let own = work();
+            let joined = helpers.into_iter().map(|helper| {
+                helper
+                    .join()
+                    .unwrap_or_else(|payload| panic::resume_unwind(payload))
+            });
+            joined
+                .chain([own])
+                .filter_map(Result::err)
+                .min_by_key(BinaryReaderError::offset)
+        });
+        first_error.map_or(Ok(findings), Err)
     }
-}
 
-fn refuse_what_is_missing(body: &FunctionBody<'_>) -> Result<()> {
-    for locals in body.get_locals_reader()? {
-        value_type(locals?.1).map_err(|refusal| refusal.at(body.range().start))?;
-    }
-    for operator in body.get_operators_reader()?.into_iter_with_offsets() {
-        let (operator, offset) = operator?;
-        check(&operator).map_err(|refusal| refusal.at(offset))?;
-    }
-    Ok(())
-}
-
-fn check(operator: &Operator<'_>) -> Result<()> {
-    let check_type = |ty: ValType| value_type(ty).map(drop);
-    match *operator {
-        Operator::Block { blockty: ty }
-        | Operator::Loop { blockty: ty }
-        | Operator::If { blockty: ty }
-        | Operator::TryTable {
-            try_table: wasmparser::TryTable { ty, .. },
-        } => match ty {
-            BlockType::Type(ty) => check_type(ty),
-            _ => Ok(()),
-        },
-        Operator::TypedSelect { ty } => check_type(ty),
-        Operator::RefNull { hty } => top_of(hty).map(drop),
-        _ => match proposal(operator) {
-            "gc" => Err(Refusal::NEEDS_GC),
-            "function_references" => Err(Refusal::Needs(WasmFeatures::FUNCTION_REFERENCES, 0)),
-            _ => Ok(()),
-        },
-    }
-}
-
-fn proposal(operator: &Operator<'_>) -> &'static str {
-    macro_rules! name_each {
-        ($(@$proposal:ident $op:ident $({ $($fields:tt)* })? => $visit:ident $arity:tt)*) => {
-            match operator {
-                $(Operator::$op { .. } => stringify!($proposal),)*
-                _ => "simd",
+    fn take_batches(&self, findings: &Findings) -> Result<()> {
+        let mut allocations = FuncValidatorAllocations::default();
+        while findings.locals.load(Relaxed) <= MAX_LOCALS {
+            let first = findings.next.fetch_add(BATCH, Relaxed);
+            if first >= self.bodies.len() {
+                break;
             }
-        };
+            let batch = first..self.bodies.len().min(first + BATCH);
+            let locals = batch.map(|body| self.validate_body(body, findings, &mut allocations));
+            let locals = locals.sum::<Result<u64>>().inspect_err(|_| {
+                findings.next.store(self.bodies.len(), Relaxed);
+            })?;
+            findings.locals.fetch_add(locals, Relaxed);
+        }
+        Ok(())
     }
-    wasmparser::for_each_visit_operator!(name_each)
+
+    /// Gives the number of parameters and locals. The validator doesn't tell which features a body
+    /// uses, so each is tried without the pooled ones, until one has needed them.
+    fn validate_body(
+        &self,
+        body: usize,
+        findings: &Findings,
+        allocations: &mut FuncValidatorAllocations,
+    ) -> Result<u64> {
+        let (range, index) = (
+            &self.bodies[body],
+            self.functions.len() - self.bodies.len() + body,
+        );
+        let mut validate_with = |features| {
+            let function = FuncToValidate {
+                resources: self.resources,
+                index: index as u32,
+                ty: self.functions[index],
+                features,
+            };
+            let reader = BinaryReader::new_features(
+                &self.bytes[range.clone()],
+                range.start as u64,
+                features,
+            );
+            let mut validator = function.into_validator(mem::take(allocations));
+            let outcome = validator.validate(&FunctionBody::new(reader));
+            let locals = validator.len_locals().into();
+            *allocations = validator.into_allocations();
+            outcome.map(|()| locals)
+        };
+        if self.features.intersects(POOLED) && !findings.uses_pooled_features.load(Relaxed) {
+            match validate_with(self.features.difference(POOLED)) {
+                Ok(locals) => return Ok(locals),
+                Err(_) => findings.uses_pooled_features.store(true, Relaxed),
+            }
+        }
+        validate_with(self.features)
+    }
 }

@@ -8,33 +8,20 @@ use crate::text::one_line;
 
 const V2: WasmFeatures = WasmFeatures::WASM2.difference(WasmFeatures::SIMD);
 
-/// Of these there are the types of functions and of references to them, but no instructions.
-pub const PARTIAL: WasmFeatures = WasmFeatures::FUNCTION_REFERENCES.union(WasmFeatures::GC);
+/// A module whose code uses any of these has more pools.
+pub const POOLED: WasmFeatures = WasmFeatures::FUNCTION_REFERENCES
+    .union(WasmFeatures::GC)
+    .union(WasmFeatures::THREADS);
 
 /// It includes every other standard's, so it reads any module that was accepted.
-pub const LATEST: WasmFeatures = V2
-    .union(WasmFeatures::TAIL_CALL)
-    .union(WasmFeatures::EXCEPTIONS)
-    .union(PARTIAL);
+pub const LATEST: WasmFeatures = WasmFeatures::WASM3
+    .union(WasmFeatures::THREADS)
+    .union(WasmFeatures::LEGACY_EXCEPTIONS);
 
 pub fn of(standard: Standard) -> WasmFeatures {
     match standard {
         Standard::V2 => V2,
         Standard::V3 => LATEST,
-    }
-}
-
-pub enum Refusal {
-    Invalid(BinaryReaderError),
-    /// It is valid, but at this offset it needs the part of a `PARTIAL` feature that is missing.
-    Needs(WasmFeatures, u64),
-}
-
-pub type Result<T> = std::result::Result<T, Refusal>;
-
-impl From<BinaryReaderError> for Refusal {
-    fn from(error: BinaryReaderError) -> Self {
-        Self::Invalid(error)
     }
 }
 
@@ -67,35 +54,17 @@ const PROPOSALS: [(WasmFeatures, &str); 17] = [
     (WasmFeatures::COMPACT_IMPORTS, "compact import section"),
 ];
 
-impl Refusal {
-    /// [`at`](Self::at) gives it its place.
-    pub const NEEDS_GC: Self = Self::Needs(WasmFeatures::GC, 0);
-
-    pub fn at(self, offset: u64) -> Self {
-        match self {
-            Self::Needs(feature, _) => Self::Needs(feature, offset),
-            invalid => invalid,
-        }
-    }
-
-    /// Explains why `bytes` were refused.
-    #[cold]
-    pub fn explain(self, bytes: &[u8], standard: Standard) -> Error {
-        let unsupported = |name, offset: u64| {
+/// Explains why `bytes` were refused.
+#[cold]
+pub fn explain(error: &BinaryReaderError, bytes: &[u8], standard: Standard) -> Error {
+    let message = match missing_proposal(bytes, of(standard), error) {
+        Some(name) => {
+            let offset = error.offset();
             format!("the {name} proposal is not supported (at offset {offset:#x})")
-        };
-        let message = match self {
-            Self::Needs(missing, offset) => {
-                let name = name_of(|feature| feature == missing);
-                unsupported(name.expect("each partial feature has a name"), offset)
-            }
-            Self::Invalid(error) => match missing_proposal(bytes, of(standard), &error) {
-                Some(name) => unsupported(name, error.offset()),
-                None => format!("invalid module: {}", one_line(&error.to_string())),
-            },
-        };
-        Error::new(ErrorKind::Invalid, message)
-    }
+        }
+        None => format!("invalid module: {}", one_line(&error.to_string())),
+    };
+    Error::new(ErrorKind::Invalid, message)
 }
 
 fn name_of(wanted: impl Fn(WasmFeatures) -> bool) -> Option<&'static str> {

@@ -3,34 +3,33 @@
 mod bodies;
 pub mod features;
 mod segments;
-pub mod types;
+mod types;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use wasmparser::{
-    BinaryReader, ExternalKind, FunctionBody, KnownCustom, Name, NameSectionReader, Parser,
-    Payload, TableInit, TypeRef, ValidPayload, Validator, ValidatorResources,
+    BinaryReader, ElementItems, ExternalKind, FunctionBody, KnownCustom, Name, NameSectionReader,
+    Parser, Payload, Result, TableInit, TypeRef, ValidPayload, Validator, ValidatorResources,
 };
 
-use features::Result;
+pub use bodies::MAX_LOCALS;
 pub use segments::Constant;
-use segments::{Segment, constant, data_segment, element_segment, tail};
-use types::{func_type, global_type, memory_size, refined_group, table_type};
+use segments::{Elements, Expressions, Segment, tail};
+use types::{Composites, memory_type};
 
 use crate::standard::Standard;
 use crate::types::{
-    DefinedType, ExternType, FuncType, GlobalType, Heap, Limits, Registry, TableType,
+    DefinedType, ExternType, FIRST_ELEMENT, FuncType, GlobalType, Heap, MemoryType, Registry,
+    TableType, ValueType,
 };
-
-/// A few bytes can declare 50,000 locals, and each costs memory once its function has run.
-pub const MAX_LOCALS: u64 = 1 << 24;
 
 /// A valid module. Each index space lists its imports first.
 #[derive(Default)]
 pub struct Sections {
     pub bytes: Vec<u8>,
     pub types: Vec<FuncType>,
+    pub composites: Composites,
     /// The `rec` groups that `types` doesn't describe in full, by the index of their first type.
     refined_groups: BTreeMap<u32, Box<[DefinedType]>>,
     pub imports: Vec<Import>,
@@ -39,7 +38,7 @@ pub struct Sections {
     pub tables: Vec<TableType>,
     /// Each table whose elements start as something other than null.
     pub table_values: Vec<(u32, Constant)>,
-    pub memory: Option<Limits>,
+    pub memories: Vec<MemoryType>,
     /// The index of each tag's type.
     pub tags: Vec<u32>,
     pub globals: Vec<GlobalType>,
@@ -47,13 +46,15 @@ pub struct Sections {
     pub global_values: Vec<Constant>,
     pub exports: BTreeMap<Box<str>, (ExternalKind, u32)>,
     pub start: Option<u32>,
-    pub elements: Vec<Segment<Vec<Constant>>>,
+    pub elements: Vec<Segment<Elements>>,
     pub data: Vec<Segment<Range<usize>>>,
+    pub expressions: Expressions,
     /// One for each function that is not imported.
     bodies: Vec<Range<usize>>,
     name_section: Range<usize>,
     /// The parameters and locals of all those.
     pub locals: u64,
+    uses_pooled_features: bool,
     /// What the validator needs to go over a body again.
     pub resources: Option<ValidatorResources>,
 }
@@ -69,24 +70,57 @@ impl Sections {
     pub fn decode(bytes: &[u8], standard: Standard) -> Result<Self> {
         let mut sections = Self::default();
         let mut validator = Validator::new_with_features(features::of(standard));
-        let mut allocations = Default::default();
         let mut parser = Parser::new(0);
         parser.set_features(features::of(standard));
+        let mut bodies_left = 0;
         for payload in parser.parse_all(bytes) {
             let payload = payload?;
-            if let ValidPayload::Func(function, body) = validator.payload(&payload)? {
-                sections.locals += u64::from(bodies::validate(&function, &body, &mut allocations)?);
-                sections.resources.get_or_insert(function.resources);
-                if sections.locals > MAX_LOCALS {
-                    break;
-                }
+            if let Payload::CodeSectionStart { count, .. } = payload {
+                bodies_left = count;
             }
-            let offset = payload.as_section().map_or(0, |(_, range)| range.start);
-            sections
-                .add(payload)
-                .map_err(|refusal| refusal.at(offset))?;
+            let valid = validator.payload(&payload)?;
+            sections.add(payload)?;
+            let ValidPayload::Func(function, _) = valid else {
+                continue;
+            };
+            bodies_left -= 1;
+            if bodies_left == 0 {
+                let code = bodies::Code {
+                    bytes,
+                    bodies: &sections.bodies,
+                    functions: &sections.functions,
+                    resources: sections.resources.insert(function.resources),
+                    features: function.features,
+                };
+                let findings = code.validate()?;
+                sections.locals = findings.locals.into_inner();
+                sections.uses_pooled_features = findings.uses_pooled_features.into_inner();
+            }
+            if sections.locals > MAX_LOCALS {
+                break;
+            }
         }
         Ok(sections)
+    }
+
+    /// Whether its code may name types or objects.
+    pub fn needs_type_pools(&self) -> bool {
+        self.uses_pooled_features || self.has_refined_types()
+    }
+
+    /// Whether its code may name a memory.
+    pub fn needs_memory_pool(&self) -> bool {
+        let is_special = |ty: &MemoryType| ty.is_64() || ty.is_shared;
+        self.uses_pooled_features || self.memories.len() > 1 || self.memories.iter().any(is_special)
+    }
+
+    /// How many offsets the fields of its objects can have.
+    pub fn offset_count(&self) -> u32 {
+        let types = self.refined_groups.values().flatten();
+        types
+            .map(DefinedType::object_bytes)
+            .fold(FIRST_ELEMENT, u32::max)
+            + 1
     }
 
     pub fn has_refined_types(&self) -> bool {
@@ -94,15 +128,20 @@ impl Sections {
     }
 
     pub fn is_refined(&self, ty: u32) -> bool {
-        let nearest = self.refined_groups.range(..=ty).next_back();
-        nearest.is_some_and(|(first, group)| ((ty - first) as usize) < group.len())
+        self.refined_type(ty).is_some()
+    }
+
+    /// Every struct and array has one.
+    pub fn refined_type(&self, ty: u32) -> Option<&DefinedType> {
+        let (first, group) = self.refined_groups.range(..=ty).next_back()?;
+        group.get((ty - first) as usize)
     }
 
     /// The id of each type in `registry`. There are none if nothing of the module will need one.
     pub fn register_types(&self, registry: &mut Registry) -> Vec<u32> {
         let contents = self.globals.iter().map(|global| global.content);
         let mut stored = contents.chain(self.tables.iter().map(|table| table.element));
-        let needs_ids = self.has_refined_types()
+        let needs_ids = self.needs_type_pools()
             || !self.tags.is_empty()
             || stored.any(|ty| matches!(ty.heap, Heap::Defined(_)));
         let mut ids = Vec::new();
@@ -156,7 +195,7 @@ impl Sections {
         names
     }
 
-    fn reader(&self, range: &Range<usize>) -> BinaryReader<'_> {
+    pub fn reader(&self, range: &Range<usize>) -> BinaryReader<'_> {
         BinaryReader::new_features(
             &self.bytes[range.clone()],
             range.start as u64,
@@ -169,17 +208,17 @@ impl Sections {
             Payload::TypeSection(section) => {
                 for group in section {
                     let group = group?;
-                    if let Some(refined) = refined_group(&group)? {
+                    self.composites.add(&group);
+                    if let Some(refined) = self.composites.refined_group(&group) {
                         self.refined_groups.insert(self.types.len() as u32, refined);
                     }
-                    for ty in group.types() {
-                        self.types.push(func_type(ty)?);
-                    }
+                    self.types
+                        .extend(group.types().map(|ty| self.composites.func_type(ty)));
                 }
             }
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
-                    self.add_import(import?)?;
+                    self.add_import(import?);
                 }
             }
             Payload::FunctionSection(section) => {
@@ -190,11 +229,13 @@ impl Sections {
             Payload::TableSection(section) => {
                 for table in section {
                     let table = table?;
+                    let ty = self.composites.table_type(table.ty);
                     if let TableInit::Expr(value) = &table.init {
                         let index = self.tables.len() as u32;
-                        self.table_values.push((index, constant(value)?));
+                        let value = self.expressions.constant(value, ty.element.top)?;
+                        self.table_values.push((index, value));
                     }
-                    self.tables.push(table_type(table.ty)?);
+                    self.tables.push(ty);
                 }
             }
             Payload::TagSection(section) => {
@@ -204,14 +245,18 @@ impl Sections {
             }
             Payload::MemorySection(section) => {
                 for memory in section {
-                    self.memory = Some(memory_size(memory?));
+                    self.memories.push(memory_type(memory?));
                 }
             }
             Payload::GlobalSection(section) => {
                 for global in section {
                     let global = global?;
-                    self.globals.push(global_type(global.ty)?);
-                    self.global_values.push(constant(&global.init_expr)?);
+                    let ty = self.composites.global_type(global.ty);
+                    let value = self
+                        .expressions
+                        .constant(&global.init_expr, ty.content.top)?;
+                    self.globals.push(ty);
+                    self.global_values.push(value);
                 }
             }
             Payload::ExportSection(section) => {
@@ -224,12 +269,23 @@ impl Sections {
             Payload::StartSection { func, .. } => self.start = Some(func),
             Payload::ElementSection(section) => {
                 for element in section {
-                    self.elements.push(element_segment(element?)?);
+                    let element = element?;
+                    let ty = match element.items {
+                        ElementItems::Functions(_) => ValueType::FuncRef,
+                        ElementItems::Expressions(ty, _) => {
+                            self.composites.exact_type(ty.into()).top
+                        }
+                    };
+                    let size_of = |table: usize| self.tables[table].size;
+                    self.elements
+                        .push(self.expressions.element_segment(element, ty, size_of)?);
                 }
             }
             Payload::DataSection(section) => {
                 for data in section {
-                    self.data.push(data_segment(data?)?);
+                    let size_of = |memory: usize| self.memories[memory].size;
+                    self.data
+                        .push(self.expressions.data_segment(data?, size_of)?);
                 }
             }
             Payload::CodeSectionEntry(body) => {
@@ -245,7 +301,7 @@ impl Sections {
         Ok(())
     }
 
-    fn add_import(&mut self, import: wasmparser::Import<'_>) -> Result<()> {
+    fn add_import(&mut self, import: wasmparser::Import<'_>) {
         let ty = match import.ty {
             TypeRef::Func(ty) => {
                 self.functions.push(ty);
@@ -253,12 +309,12 @@ impl Sections {
                 ExternType::Func(self.types[ty as usize].clone(), refined)
             }
             TypeRef::Table(ty) => {
-                let ty = table_type(ty)?;
+                let ty = self.composites.table_type(ty);
                 self.tables.push(ty);
                 ExternType::Table(ty)
             }
             TypeRef::Global(ty) => {
-                let ty = global_type(ty)?;
+                let ty = self.composites.global_type(ty);
                 self.globals.push(ty);
                 ExternType::Global(ty)
             }
@@ -267,7 +323,10 @@ impl Sections {
                 self.tags.push(ty);
                 ExternType::Tag(self.types[ty as usize].clone(), ty)
             }
-            TypeRef::Memory(ty) => ExternType::Memory(*self.memory.insert(memory_size(ty))),
+            TypeRef::Memory(ty) => {
+                self.memories.push(memory_type(ty));
+                ExternType::Memory(memory_type(ty))
+            }
             other => unreachable!("the validator refuses {other:?}"),
         };
         self.imports.push(Import {
@@ -275,6 +334,5 @@ impl Sections {
             name: import.name.into(),
             ty,
         });
-        Ok(())
     }
 }

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use vm_core::Word;
-use wasmparser::{ConstExpr, DataKind, ElementItems, ElementKind, Operator};
+use wasmparser::{ConstExpr, DataKind, ElementItems, ElementKind, Operator, Result};
 
-use super::features::{Refusal, Result};
-use super::types::top_of;
+use crate::types::{Limits, ValueType};
 
 /// A constant expression.
 #[derive(Clone, Copy)]
@@ -14,6 +13,8 @@ pub enum Constant {
     Bits(u64),
     Global(u32),
     Function(u32),
+    /// Its position in `Expressions`.
+    Computed(u32),
 }
 
 pub struct Segment<Contents> {
@@ -22,70 +23,102 @@ pub struct Segment<Contents> {
     pub destination: Option<(u32, Constant)>,
 }
 
+pub struct Elements {
+    pub ty: ValueType,
+    pub items: Vec<Constant>,
+}
+
+/// The code and the type of each constant that takes some work. It becomes a function, so the table says what it means.
+#[derive(Default)]
+pub struct Expressions(pub Vec<(Range<usize>, ValueType)>);
+
 /// Where `contents` are, given that they end `whole`.
 pub fn tail(whole: Range<u64>, contents: &[u8]) -> Range<usize> {
     whole.end as usize - contents.len()..whole.end as usize
 }
 
-pub fn element_segment(element: wasmparser::Element<'_>) -> Result<Segment<Vec<Constant>>> {
-    let destination = match element.kind {
-        ElementKind::Active {
-            table_index,
-            offset_expr,
-        } => Some((table_index.unwrap_or(0), constant(&offset_expr)?)),
-        ElementKind::Passive => None,
-        // It only tells the validator which functions `ref.func` may name.
-        ElementKind::Declared => {
-            return Ok(Segment {
-                contents: Vec::new(),
-                destination: None,
-            });
-        }
-    };
-    let contents: Result<_> = match element.items {
-        ElementItems::Functions(items) => items
-            .into_iter()
-            .map(|index| Ok(Constant::Function(index?)))
-            .collect(),
-        ElementItems::Expressions(ty, items) => {
-            top_of(ty.heap_type())?;
-            items.into_iter().map(|item| constant(&item?)).collect()
-        }
-    };
-    Ok(Segment {
-        contents: contents?,
-        destination,
-    })
-}
-
-pub fn data_segment(data: wasmparser::Data<'_>) -> Result<Segment<Range<usize>>> {
-    let destination = match data.kind {
-        DataKind::Active {
-            memory_index,
-            offset_expr,
-        } => Some((memory_index, constant(&offset_expr)?)),
-        DataKind::Passive => None,
-    };
-    Ok(Segment {
-        contents: tail(data.range, data.data),
-        destination,
-    })
-}
-
-pub fn constant(expression: &ConstExpr<'_>) -> Result<Constant> {
-    let mut operators = expression.get_operators_reader();
-    let constant = match operators.read()? {
-        Operator::I32Const { value } => Constant::Bits(value.to_bits()),
-        Operator::I64Const { value } => Constant::Bits(value.to_bits()),
-        Operator::F32Const { value } => Constant::Bits(value.bits().into()),
-        Operator::F64Const { value } => Constant::Bits(value.bits()),
-        Operator::RefNull { hty } => top_of(hty).map(|_| Constant::Bits(0))?,
-        Operator::RefFunc { function_index } => Constant::Function(function_index),
-        Operator::GlobalGet { global_index } => Constant::Global(global_index),
-        _ => return Err(Refusal::NEEDS_GC),
-    };
-    if !operators.is_end_then_eof() {
-        return Err(Refusal::NEEDS_GC);
+impl Expressions {
+    /// `size_of` gives the size of a table.
+    pub fn element_segment(
+        &mut self,
+        element: wasmparser::Element<'_>,
+        ty: ValueType,
+        size_of: impl Fn(usize) -> Limits,
+    ) -> Result<Segment<Elements>> {
+        let destination = match &element.kind {
+            ElementKind::Active {
+                table_index,
+                offset_expr,
+            } => Some(self.destination(table_index.unwrap_or(0), offset_expr, size_of)?),
+            _ => None,
+        };
+        let items = match element.items {
+            // It only tells the validator which functions `ref.func` may name.
+            _ if matches!(element.kind, ElementKind::Declared) => Ok(Vec::new()),
+            ElementItems::Functions(items) => items
+                .into_iter()
+                .map(|index| index.map(Constant::Function))
+                .collect(),
+            ElementItems::Expressions(_, items) => items
+                .into_iter()
+                .map(|item| self.constant(&item?, ty))
+                .collect(),
+        }?;
+        Ok(Segment {
+            contents: Elements { ty, items },
+            destination,
+        })
     }
-    Ok(constant)
+
+    /// `size_of` gives the size of a memory.
+    pub fn data_segment(
+        &mut self,
+        data: wasmparser::Data<'_>,
+        size_of: impl Fn(usize) -> Limits,
+    ) -> Result<Segment<Range<usize>>> {
+        let destination = match &data.kind {
+            DataKind::Active {
+                memory_index,
+                offset_expr,
+            } => Some(self.destination(*memory_index, offset_expr, size_of)?),
+            DataKind::Passive => None,
+        };
+        Ok(Segment {
+            contents: tail(data.range, data.data),
+            destination,
+        })
+    }
+
+    fn destination(
+        &mut self,
+        index: u32,
+        offset: &ConstExpr<'_>,
+        size_of: impl Fn(usize) -> Limits,
+    ) -> Result<(u32, Constant)> {
+        let ty = if size_of(index as usize).is_64 {
+            ValueType::I64
+        } else {
+            ValueType::I32
+        };
+        Ok((index, self.constant(offset, ty)?))
+    }
+
+    pub fn constant(&mut self, expression: &ConstExpr<'_>, ty: ValueType) -> Result<Constant> {
+        let mut operators = expression.get_operators_reader();
+        let first = operators.read()?;
+        Ok(match Some(first).filter(|_| operators.is_end_then_eof()) {
+            Some(Operator::I32Const { value }) => Constant::Bits(value.to_bits()),
+            Some(Operator::I64Const { value }) => Constant::Bits(value.to_bits()),
+            Some(Operator::F32Const { value }) => Constant::Bits(value.bits().into()),
+            Some(Operator::F64Const { value }) => Constant::Bits(value.bits()),
+            Some(Operator::RefNull { .. }) => Constant::Bits(0),
+            Some(Operator::RefFunc { function_index }) => Constant::Function(function_index),
+            Some(Operator::GlobalGet { global_index }) => Constant::Global(global_index),
+            _ => {
+                let code = expression.get_binary_reader().range();
+                self.0.push((code.start as usize..code.end as usize, ty));
+                Constant::Computed(self.0.len() as u32 - 1)
+            }
+        })
+    }
 }

@@ -1,24 +1,27 @@
-//! Making an exception, and finding what reaches the others when there are enough of them.
+//! Making exceptions and objects, and finding what reaches the others when there are enough of them.
+//! All of it needs the effect `collects`.
 
 use vm_core::{Error, ErrorKind, HostContext, Root, Word};
 
 use super::Wasm;
 use super::exceptions::ExnRef;
+use super::gc_ref::{GcRef, LiveObject, Shape};
 use super::objects::Objects;
-use crate::types::ValueType;
+use crate::types::{ValueType, values_in};
+use crate::value::ExternRef;
 
-/// It needs the effect `collects`.
-pub fn new_exception(
-    cx: &mut HostContext<'_, Wasm>,
-    tag: u32,
-    payload: &[u64],
-) -> Result<ExnRef, Error> {
+type Cx<'a> = HostContext<'a, Wasm>;
+
+/// A reference that a collection keeps, besides those that it finds.
+pub type Kept = (ValueType, u64);
+
+pub fn new_exception(cx: &mut Cx<'_>, tag: u32, payload: &[u64]) -> Result<ExnRef, Error> {
     // It is added first, so that it keeps what its payload refers to.
     let exception = cx.host_mut().exceptions.add(tag, payload);
     if !cx.host().exceptions.should_collect() {
         return Ok(exception);
     }
-    collect(cx, exception);
+    collect(cx, &[(ValueType::ExnRef, exception.to_bits())]);
     let exceptions = &mut cx.host_mut().exceptions;
     if exceptions.is_full() {
         exceptions.remove(exception);
@@ -29,18 +32,57 @@ pub fn new_exception(
     Ok(exception)
 }
 
+/// An object of zeros.
+#[inline]
+pub(crate) fn new_object(
+    cx: &mut Cx<'_>,
+    shape: &Shape,
+    len: u32,
+    kept: &[Kept],
+) -> Result<LiveObject, Error> {
+    let bytes = shape.object_bytes(len);
+    if !cx.host_mut().heap.has_cell(bytes) {
+        make_room(cx, bytes, kept)?;
+    }
+    cx.host_mut().heap.add(shape, len).ok_or_else(out_of_memory)
+}
+
+/// Sees to it that `bytes` more fit the limit, and that there is a reserve.
+pub fn make_room(cx: &mut Cx<'_>, bytes: usize, kept: &[Kept]) -> Result<(), Error> {
+    if cx.host().heap.should_collect(bytes) {
+        collect(cx, kept);
+        let heap = &cx.host().heap;
+        if heap.is_full(bytes) {
+            let message = format!(
+                "no room for an object: all together have at most {} bytes",
+                heap.limit
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+    }
+    cx.host_mut()
+        .heap
+        .has_reserve()
+        .then_some(())
+        .ok_or_else(out_of_memory)
+}
+
+fn out_of_memory() -> Error {
+    Error::new(ErrorKind::Limit, "the system has no memory for an object")
+}
+
 #[cold]
-fn collect(cx: &mut HostContext<'_, Wasm>, newest: ExnRef) {
-    let (mut pending, mut words) = (Vec::new(), 0);
-    let mut mark = |objects: &Objects, bits| {
-        words += 1;
-        let is_reference =
-            |tag, position: usize| objects.tag_type(tag).params[position].top == ValueType::ExnRef;
-        let root = ExnRef::from_bits(bits);
-        objects.exceptions.mark(root, &mut pending, is_reference);
-    };
+pub fn collect(cx: &mut Cx<'_>, kept: &[Kept]) {
+    cx.host_mut().heap.clear_marks();
+    let mut marker = Marker::default();
     let mut in_frame = |objects: &mut Objects, root: Root<'_>| {
-        mark(objects, root.get::<ExnRef>().map_or(0, Word::to_bits));
+        let object = root
+            .get::<GcRef>()
+            .map(|it| (ValueType::AnyRef, it.to_bits()));
+        let found = object
+            .or_else(|| Some((ValueType::ExnRef, root.get::<ExnRef>()?.to_bits())))
+            .or_else(|| Some((ValueType::ExternRef, root.get::<ExternRef>()?.to_bits())));
+        marker.mark_from(objects, found);
     };
     cx.visit_roots(&mut in_frame);
     let fibers = cx.fibers();
@@ -49,17 +91,90 @@ fn collect(cx: &mut HostContext<'_, Wasm>, newest: ExnRef) {
         visited.expect("the Vm has just named it");
     }
 
-    // An element segment can only have one from an immutable global, which keeps it.
-    let objects = cx.host();
-    let globals = objects.globals.iter();
-    let globals = globals.filter(|global| global.ty.content.top == ValueType::ExnRef);
-    let tables = objects.tables.iter();
-    let tables = tables.filter(|table| table.ty().element.top == ValueType::ExnRef);
-    (globals.map(|global| global.bits.get()))
-        .chain(tables.flat_map(|table| table.elements().iter().copied()))
-        .chain(objects.exceptions.held().chain([newest]).map(Word::to_bits))
-        .for_each(|bits| mark(objects, bits));
+    let objects = cx.host_mut();
+    let roots = roots_of(objects);
+    marker.mark_from(objects, roots.into_iter().chain(kept.iter().copied()));
 
-    words += fibers.len() + objects.globals.len() + objects.tables.len();
-    cx.host_mut().exceptions.sweep(words);
+    let lists =
+        fibers.len() + objects.globals.len() + objects.tables.len() + objects.elements.len();
+    let words = marker.roots + lists;
+    objects.heap.sweep(words + objects.exceptions.words());
+    objects.exceptions.sweep(words + objects.heap.bytes() / 8);
+}
+
+/// What globals, tables, segments and the embedder have.
+fn roots_of(objects: &Objects) -> Vec<Kept> {
+    let globals = objects
+        .globals
+        .iter()
+        .map(|global| (global.ty.content.top, global.bits.get() as u64));
+    let tables = objects
+        .tables
+        .iter()
+        .map(|table| (table.ty().element.top, table.elements()));
+    let segments = objects
+        .elements
+        .iter()
+        .map(|segment| (segment.ty, &*segment.references));
+    let lists = tables.chain(segments).filter(|(ty, _)| ty.is_traced());
+    let held_objects = objects.heap.handles.held().into_iter();
+    (globals.filter(|(ty, _)| ty.is_traced()))
+        .chain(lists.flat_map(|(ty, references)| references.iter().map(move |&bits| (ty, bits))))
+        .chain(
+            objects
+                .exceptions
+                .held()
+                .map(|it| (ValueType::ExnRef, it.to_bits())),
+        )
+        .chain(held_objects.map(|it| (ValueType::AnyRef, it.to_bits())))
+        .collect()
+}
+
+#[derive(Default)]
+struct Marker {
+    pending: Vec<Kept>,
+    roots: usize,
+}
+
+impl Marker {
+    fn mark_from(&mut self, objects: &mut Objects, roots: impl IntoIterator<Item = Kept>) {
+        for root in roots {
+            self.roots += 1;
+            self.pending.push(root);
+            while let Some((ty, bits)) = self.pending.pop() {
+                self.mark(objects, ty, bits);
+            }
+        }
+    }
+
+    #[inline]
+    fn mark(&mut self, objects: &mut Objects, ty: ValueType, bits: u64) {
+        match ty {
+            ValueType::AnyRef => {
+                // SAFETY: a root reaches it, and nothing has been freed yet.
+                let object = unsafe { GcRef::from_bits(bits).as_object() };
+                if let Some(object) = object.filter(|&object| objects.heap.mark(object)) {
+                    object.trace(|ty, bits| self.pending.push((ty, bits)));
+                }
+            }
+            ValueType::ExternRef => {
+                let object = objects.heap.handles.internalize(ExternRef::from_bits(bits));
+                self.pending
+                    .extend(object.map(|object| (ValueType::AnyRef, object.to_bits())));
+            }
+            ValueType::ExnRef => {
+                let exception = ExnRef::from_bits(bits);
+                if let Some(payload) = objects.exceptions.mark(exception) {
+                    let types = objects
+                        .tag_type(exception.tag())
+                        .params
+                        .iter()
+                        .map(|ty| ty.top);
+                    self.pending
+                        .extend(values_in(payload, types).map(|(ty, bits)| (ty, bits as u64)));
+                }
+            }
+            _ => {}
+        }
+    }
 }

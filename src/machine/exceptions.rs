@@ -122,6 +122,11 @@ impl Exceptions {
         }
     }
 
+    /// About how many a collection looks at.
+    pub fn words(&self) -> usize {
+        self.bytes as usize / 8 + self.slots.len()
+    }
+
     pub fn should_collect(&self) -> bool {
         self.bytes > self.collect_above.min(self.limit)
     }
@@ -131,26 +136,10 @@ impl Exceptions {
         self.bytes > self.limit - self.limit / 8
     }
 
-    /// Keeps `reference` and all that it reaches through the next sweep. `is_reference` says
-    /// whether a tag has an `exnref` at a position of its payload.
-    pub fn mark(
-        &self,
-        reference: ExnRef,
-        pending: &mut Vec<ExnRef>,
-        is_reference: impl Fn(u32, usize) -> bool,
-    ) {
-        pending.push(reference);
-        while let Some(reference) = pending.pop() {
-            let unmarked = |exception: &&ExceptionData| !exception.is_marked.replace(true);
-            let Some(exception) = self.get(reference).filter(unmarked) else {
-                continue;
-            };
-            for (position, &bits) in exception.payload.iter().enumerate() {
-                if is_reference(exception.tag, position) {
-                    pending.push(ExnRef(bits));
-                }
-            }
-        }
+    /// Keeps an exception through the next sweep, and gives its payload unless it was marked already.
+    pub fn mark(&self, reference: ExnRef) -> Option<&[u64]> {
+        let exception = self.get(reference)?;
+        (!exception.is_marked.replace(true)).then_some(&exception.payload)
     }
 
     pub fn held(&self) -> impl Iterator<Item = ExnRef> {

@@ -17,15 +17,15 @@ use vm_core::{Entry, Error, ErrorKind, Word};
 pub const POINTER_TAG_BITS: u32 = if cfg!(target_os = "android") { 8 } else { 0 };
 
 const TYPE_BITS: u32 = 23;
-const MARK: u32 = u32::MAX << TYPE_BITS;
+pub const REFINED_MARK: u32 = u32::MAX << TYPE_BITS;
 
 /// The upper half of a reference to a function whose refined type has this id.
 pub fn type_key(id: u32) -> u32 {
-    MARK | id
+    REFINED_MARK | id
 }
 
 pub fn type_id(key: u32) -> Option<u32> {
-    (key & MARK == MARK).then_some(key & !MARK)
+    (key & REFINED_MARK == REFINED_MARK).then_some(key & !REFINED_MARK)
 }
 
 /// A `funcref`.
@@ -65,14 +65,10 @@ pub(crate) struct RefinedFunctions {
 }
 
 impl RefinedFunctions {
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
-    }
-
     /// The position of the next that is added, if `count` more with `type_ids` can be.
     pub fn next_position(&self, count: usize, type_ids: &[u32]) -> Result<u32, Error> {
-        if self.entries.len() + count > 1 << 31 || type_ids.iter().any(|id| id & MARK != 0) {
+        if self.entries.len() + count > 1 << 31 || type_ids.iter().any(|id| id & REFINED_MARK != 0)
+        {
             let message = "a store has at most 2^23 refined types, and 2^31 functions of them";
             return Err(Error::new(ErrorKind::Limit, message));
         }

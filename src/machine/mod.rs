@@ -1,22 +1,31 @@
 //! The machine that `opcodes.toml` describes, and the Rust types that the table names.
 
+pub(crate) mod arrays;
 pub mod bounds;
 pub mod collector;
 pub mod exceptions;
 pub mod functions;
+pub mod gc_ref;
+pub mod handles;
+mod heap;
 mod host;
+mod memories;
 pub mod objects;
 pub mod table;
 #[cfg(test)]
 mod tests;
 mod types;
+mod waiting;
 
 use std::sync::Arc;
 
 use vm_core::{Error, HostContext};
+use vm_heap::Run;
 
 use exceptions::ExnRef;
-use functions::{FuncRef, POINTER_TAG_BITS};
+use functions::{FuncRef, POINTER_TAG_BITS, REFINED_MARK};
+use gc_ref::{Array, GcRef, HOST_TAG, I31_TAG, KIND_HOST, KIND_I31, KIND_NULL, Object, Shape};
+pub(crate) use host::function_inherits;
 use objects::Objects;
 use table::TableView;
 

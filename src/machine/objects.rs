@@ -1,6 +1,6 @@
 //! What a store owns besides code and memories. It is the machine's host.
 //!
-//! Only exceptions are removed before the store is dropped, which is what lets pools hold addresses.
+//! Only exceptions, structs and arrays are removed before the store is dropped, which is what lets pools hold addresses.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -13,10 +13,11 @@ use vm_core::{Entry, Error, ErrorKind};
 
 use super::exceptions::Exceptions;
 use super::functions::RefinedFunctions;
+use super::heap::Heap;
 use super::table::TableData;
 use crate::decode::Sections;
 use crate::handles::{Global, Memory, Table, Tag};
-use crate::types::{DefinedType, GlobalType, Registry, TableType};
+use crate::types::{DefinedType, GlobalType, Registry, TableType, ValueType};
 
 /// The default for all of a store's tables together: 512 MiB of elements.
 const TABLE_ELEMENTS: u64 = 1 << 26;
@@ -33,12 +34,15 @@ pub struct Objects {
     /// The id of each tag's type.
     pub(crate) tags: Vec<u32>,
     pub(crate) exceptions: Exceptions,
+    pub(crate) heap: Heap,
+    /// Whether a module has had refined types, without which the machine's own checks of a call are enough.
+    pub(crate) needs_checks: bool,
     /// What the call that has just stopped waits for, as the store's async calls know it.
     pub(crate) awaited: Option<Box<dyn Any + Send>>,
     pub(crate) globals: Vec<GlobalData>,
     pub(crate) tables: Vec<TableData>,
     pub(crate) data: Vec<DataSegment>,
-    pub(crate) elements: Vec<Box<[u64]>>,
+    pub(crate) elements: Vec<ElementSegment>,
     /// Only kept alive here: calls reach them through a pool.
     pub(crate) host_functions: Vec<Rc<dyn Any>>,
     pub(crate) instances: Vec<Arc<InstanceData>>,
@@ -48,8 +52,12 @@ pub struct Objects {
 
 pub(crate) struct InstanceData {
     pub module: Arc<Sections>,
+    /// Its place in `Objects::instances`.
+    pub position: usize,
     pub functions: vm_core::Instance,
     pub spaces: IndexSpaces,
+    /// The id of each of its types, if it needs those.
+    pub type_ids: Box<[u32]>,
     /// Where its segments start in the store's lists.
     pub first_data: usize,
     pub first_element: usize,
@@ -60,13 +68,18 @@ pub(crate) struct InstanceData {
 pub(crate) struct IndexSpaces {
     pub globals: Vec<Global>,
     pub tables: Vec<Table>,
-    pub memory: Option<Memory>,
+    pub memories: Vec<Memory>,
     pub tags: Vec<Tag>,
 }
 
 pub(crate) struct GlobalData {
-    pub bits: Rc<Cell<u64>>,
+    pub bits: Rc<Cell<u128>>,
     pub ty: GlobalType,
+}
+
+pub(crate) struct ElementSegment {
+    pub ty: ValueType,
+    pub references: Vec<u64>,
 }
 
 pub(crate) struct DataSegment {
@@ -91,6 +104,8 @@ impl Objects {
             refined_entries: std::ptr::null(),
             tags: Vec::new(),
             exceptions: Exceptions::new(),
+            heap: Heap::new(),
+            needs_checks: false,
             awaited: None,
             globals: Vec::new(),
             tables: Vec::new(),
@@ -111,7 +126,7 @@ impl Objects {
         self.types.get(self.tags[tag as usize])
     }
 
-    pub(crate) fn add_global(&mut self, ty: GlobalType, bits: u64) -> u32 {
+    pub(crate) fn add_global(&mut self, ty: GlobalType, bits: u128) -> u32 {
         self.globals.push(GlobalData {
             bits: Rc::new(Cell::new(bits)),
             ty,
@@ -121,9 +136,9 @@ impl Objects {
 
     pub(crate) fn add_table(&mut self, ty: TableType) -> Result<u32, Error> {
         let table = self.tables.len() as u32;
-        self.tables
-            .push(TableData::empty(table, ty.element, ty.size.max));
-        if self.grow_table(table, ty.size.min, 0).is_none() {
+        self.tables.push(TableData::empty(table, ty));
+        let len = u32::try_from(ty.size.min).ok();
+        if len.and_then(|len| self.grow_table(table, len, 0)).is_none() {
             self.tables.pop();
             let (size, limit) = (ty.size, self.table_limit);
             let message = format!(

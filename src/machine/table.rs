@@ -19,11 +19,12 @@ pub(crate) struct TableData {
     elements: Vec<u64>,
     view: Rc<Cell<TableView>>,
     element: ExactType,
-    max: Option<u32>,
+    /// Its `min` is out of date.
+    size: Limits,
 }
 
 impl TableData {
-    pub fn empty(id: u32, element: ExactType, max: Option<u32>) -> Self {
+    pub fn empty(id: u32, TableType { element, size }: TableType) -> Self {
         let mut elements = Vec::new();
         let view = Rc::new(Cell::new(TableView {
             elements: elements.as_mut_ptr(),
@@ -34,7 +35,7 @@ impl TableData {
             elements,
             view,
             element,
-            max,
+            size,
         }
     }
 
@@ -42,8 +43,8 @@ impl TableData {
         TableType {
             element: self.element,
             size: Limits {
-                min: self.len(),
-                max: self.max,
+                min: self.len().into(),
+                ..self.size
             },
         }
     }
@@ -66,9 +67,13 @@ impl TableData {
 
     /// Whether its type lets it have `count` more elements.
     pub fn has_room(&self, count: u32) -> bool {
-        self.len()
-            .checked_add(count)
-            .is_some_and(|len| self.max.is_none_or(|max| len <= max))
+        // The sizes of a 64-bit table are extended by their sign, as is the -1 of a failure.
+        let most = if self.size.is_64 {
+            i32::MAX as u64
+        } else {
+            u32::MAX.into()
+        };
+        u64::from(self.len()) + u64::from(count) <= self.size.max.map_or(most, |max| max.min(most))
     }
 
     /// Appends elements that it has room for, unless there is no memory for them.

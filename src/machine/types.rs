@@ -15,6 +15,8 @@ impl ValueType {
             Self::FuncRef => Wasm::FUNC_REF,
             Self::ExternRef => Wasm::EXTERN_REF,
             Self::ExnRef => Wasm::EXN_REF,
+            Self::AnyRef => Wasm::GC_REF,
+            Self::V128 => Wasm::V128,
         }
     }
 
@@ -26,6 +28,8 @@ impl ValueType {
             Type::F64 => Self::F64,
             Wasm::FUNC_REF => Self::FuncRef,
             Wasm::EXN_REF => Self::ExnRef,
+            Wasm::GC_REF => Self::AnyRef,
+            Wasm::V128 => Self::V128,
             Type::Value(_) => Self::ExternRef,
         }
     }

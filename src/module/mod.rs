@@ -1,8 +1,13 @@
 //! The front end: from a file to a unit of the machine.
 
+mod conversions;
 mod handlers;
+mod memories;
+mod objects;
 mod operators;
+mod references;
 mod translate;
+mod translator;
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -13,13 +18,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use vm_core::{Error, ErrorKind, Unit, UnitBuilder};
 use wasmparser::ExternalKind;
 
-use crate::decode::{MAX_LOCALS, Sections};
+use crate::decode::{MAX_LOCALS, Sections, features};
 use crate::machine::{Builder, Pool, Wasm};
 use crate::standard::Standard;
 use crate::text;
-use crate::types::PAGE_BYTES;
+use crate::types::{ExternType, FuncType, MemoryType, PAGE_BYTES};
 
-pub(crate) use translate::Supplier;
+pub(crate) use translator::Supplier;
 
 const MAGIC: &[u8] = b"\0asm";
 
@@ -126,7 +131,7 @@ impl Module {
             return Err(Error::new(ErrorKind::Limit, "a module has at most 1 GiB"));
         }
         let mut sections = Sections::decode(&bytes, standard)
-            .map_err(|refusal| refusal.explain(&bytes, standard))?;
+            .map_err(|error| features::explain(&error, &bytes, standard))?;
         if sections.locals > MAX_LOCALS {
             let message = format!("a module's functions have at most {MAX_LOCALS} locals in all");
             return Err(Error::new(ErrorKind::Limit, message));
@@ -144,6 +149,17 @@ impl Module {
             .imports
             .iter()
             .map(|import| (&*import.module, &*import.name))
+    }
+
+    /// The module, the name and the type of each memory that it imports, in order.
+    pub fn imported_memories(&self) -> impl Iterator<Item = (&str, &str, MemoryType)> {
+        self.sections
+            .imports
+            .iter()
+            .filter_map(|import| match import.ty {
+                ExternType::Memory(ty) => Some((&*import.module, &*import.name, ty)),
+                _ => None,
+            })
     }
 
     /// The names of the exports, sorted.
@@ -190,7 +206,7 @@ impl fmt::Debug for Module {
     }
 }
 
-/// A unit whose functions and pools have the module's own indices.
+/// A unit whose functions and pools have the module's own indices. Its computed constants follow its functions.
 fn declare(module: &Arc<Sections>, suppliers: &[Supplier]) -> Result<Unit<Wasm>, Error> {
     let mut unit = UnitBuilder::new();
     for (index, name) in module.function_names().into_iter().enumerate() {
@@ -201,11 +217,24 @@ fn declare(module: &Arc<Sections>, suppliers: &[Supplier]) -> Result<Unit<Wasm>,
             _ => unit.declare(name, signature),
         };
     }
-    if let Some(size) = module.memory {
-        // Each instance brings its own, so this only matters to the disassembly.
-        unit.memory(u64::from(size.min) * PAGE_BYTES);
+    for (index, &(_, ty)) in module.expressions.0.iter().enumerate() {
+        unit.declare(
+            format!("constant_{index}"),
+            FuncType::new([], [ty]).to_machine(),
+        );
     }
-    let source = translate::Source {
+    if let Some(ty) = module.memories.first() {
+        // Each instance brings its own, so this only matters to the disassembly.
+        unit.memory(if ty.is_64() {
+            0
+        } else {
+            ty.pages() * PAGE_BYTES
+        });
+    }
+    if module.needs_memory_pool() {
+        unit.pool(Pool::Memory, module.memories.len() as u32);
+    }
+    let source = translator::Source {
         module: Arc::clone(module),
         signatures: module
             .types
@@ -215,8 +244,10 @@ fn declare(module: &Arc<Sections>, suppliers: &[Supplier]) -> Result<Unit<Wasm>,
         unpackings: handlers::declare_unpackings(module, &mut unit),
         suppliers: suppliers.into(),
     };
-    if module.has_refined_types() {
+    if module.needs_type_pools() {
         unit.pool(Pool::RefinedType, module.types.len() as u32)
+            .pool(Pool::Shape, module.types.len() as u32)
+            .pool(Pool::Offset, module.offset_count())
             .pool(Pool::Reference, module.functions.len() as u32);
     }
     unit.pool(Pool::Global, module.globals.len() as u32)

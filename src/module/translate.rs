@@ -4,75 +4,35 @@
 //! start, so heights are all that is tracked. They are nonsense in code that can't be reached,
 //! which the verifier drops unseen.
 
-use vm_core::{FunctionIndex, Label, Local, Machine, SignatureIndex};
-use wasmparser::{BlockType, BrTable, FrameKind, FrameStack, FuncToValidate, Operator, Result};
-use wasmparser::{Catch, OperatorsReader, TryTable, ValType};
+use vm_core::{FunctionIndex, Label, Local, Machine};
+use wasmparser::{BinaryReader, BlockType, BrTable, FrameKind, FrameStack, Result};
 
-use super::handlers::{Clause, Handler, Unpackings};
-use crate::decode::{Sections, features, types};
+use super::translator::{Block, Handlers, Scratch, Source, Supplier, Translator};
 use crate::machine::{Builder, Op, Wasm};
-use crate::types::{FuncType, ValueType};
-
-/// Where an imported function comes from.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Supplier {
-    Instance,
-    Host,
-    AsyncHost,
-}
-
-/// A module, and how its unit refers to its types and imports.
-pub struct Source {
-    pub module: std::sync::Arc<Sections>,
-    /// By type index.
-    pub signatures: Vec<SignatureIndex>,
-    pub unpackings: Unpackings,
-    /// For each imported function.
-    pub suppliers: Box<[Supplier]>,
-}
-
-/// An open `block`, `loop`, `if` or `try_table`, or the function itself.
-struct Block {
-    kind: FrameKind,
-    /// Where a branch to it goes.
-    label: Label,
-    /// The `else` arm of an `if` that has not reached it.
-    otherwise: Option<Label>,
-    /// The operands beneath its parameters.
-    height: u32,
-    params: u32,
-    results: u32,
-}
-
-pub struct Translator<'a> {
-    source: &'a Source,
-    pub module: &'a Sections,
-    function: u32,
-    out: &'a mut Builder,
-    blocks: Vec<Block>,
-    /// One for each open `try_table`.
-    handlers: Vec<Handler>,
-    height: u32,
-    /// The operand of each `ref.is_null` that is still to come, last first, once one has been met.
-    null_tests: Option<Vec<ValueType>>,
-}
+use crate::types::FuncType;
 
 pub fn translate(source: &Source, function: u32, out: &mut Builder) -> Result<()> {
+    let module = &source.module;
     let mut translator = Translator {
         source,
-        module: &source.module,
+        module,
         function,
         out,
         blocks: Vec::new(),
-        handlers: Vec::new(),
+        handlers: Handlers::default(),
         height: 0,
         null_tests: None,
+        scratch: Scratch::default(),
+        has_32_bit_memory: module.memories.first().is_some_and(|ty| !ty.is_64()),
     };
-    if source.supplier(function) != Supplier::Instance {
+    if let Some(constant) = (function as usize).checked_sub(module.functions.len()) {
+        translator.expression(module.reader(&module.expressions.0[constant].0), 1)
+    } else if source.supplier(function) == Supplier::Instance {
+        translator.body()
+    } else {
         translator.forward_to_host();
-        return Ok(());
+        Ok(())
     }
-    translator.body()
 }
 
 impl Source {
@@ -82,7 +42,7 @@ impl Source {
     }
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     /// The body of a host function, for tables, exports and tail calls. A `call` doesn't go through it.
     fn forward_to_host(&mut self) {
         for index in 0..self.module.function_type(self.function).params().len() {
@@ -97,14 +57,18 @@ impl Translator<'_> {
         let mut locals = body.get_locals_reader()?;
         for _ in 0..locals.get_count() {
             let (count, ty) = locals.read()?;
+            let ty = self.module.composites.exact_type(ty).top.to_machine();
             for _ in 0..count {
-                self.out.local(value_type(ty).to_machine());
+                self.out.local(ty);
             }
         }
-        let mut reader = locals.get_binary_reader();
+        let results = self.module.function_type(self.function).results().len();
+        self.expression(locals.get_binary_reader(), results)
+    }
+
+    fn expression(&mut self, mut reader: BinaryReader<'a>, results: usize) -> Result<()> {
         // Compiled C has about two bytes to an instruction.
         self.out.reserve(reader.bytes_remaining() / 2);
-        let results = self.module.function_type(self.function).results().len();
         self.push_block(FrameKind::Block, 0, results as u32);
         while !reader.eof() {
             self.out.at(reader.original_position() as u32);
@@ -118,15 +82,15 @@ impl Translator<'_> {
     #[inline]
     pub fn emit(&mut self, op: Op, immediates: &[u64]) {
         let spec = &Wasm::SPEC.ops[op as usize];
-        self.adjust_height(spec.inputs.len(), spec.outputs.len());
+        self.adjust_height(spec.input_values().len(), spec.output_values().len());
         self.out.emit(op as u16, immediates);
     }
 
     #[inline]
-    fn adjust_height(&mut self, popped: usize, pushed: usize) {
+    pub fn adjust_height(&mut self, popped: usize, pushed: usize) {
         self.height = self
             .height
-            .wrapping_sub(popped as u32)
+            .saturating_sub(popped as u32)
             .wrapping_add(pushed as u32);
     }
 
@@ -149,7 +113,7 @@ impl Translator<'_> {
             self.out.br_unless(label);
             self.adjust_height(1, 0);
         }
-        let height = self.height.wrapping_sub(params);
+        let height = self.height.saturating_sub(params);
         let is_loop = kind == FrameKind::Loop;
         let label = self
             .out
@@ -161,45 +125,12 @@ impl Translator<'_> {
             kind,
             label,
             otherwise,
+            delegated: None,
+            caught: None,
             height,
             params,
             results,
         });
-    }
-
-    pub fn open_try(&mut self, table: &TryTable) {
-        let clause = |catch: &Catch| {
-            let (tag, wants_exception, depth) = match *catch {
-                Catch::One { tag, label } => (Some(tag), false, label),
-                Catch::OneRef { tag, label } => (Some(tag), true, label),
-                Catch::All { label } => (None, false, label),
-                Catch::AllRef { label } => (None, true, label),
-            };
-            let unpacking = |tag: u32| {
-                let ty = self.module.tags[tag as usize];
-                (
-                    tag,
-                    self.source.unpackings[&ty][usize::from(wants_exception)],
-                )
-            };
-            Clause {
-                tag: tag.map(unpacking),
-                target: self.label(depth),
-            }
-        };
-        let clauses: Vec<_> = table.catches.iter().map(clause).collect();
-        if clauses.is_empty() {
-            return self.open(FrameKind::Block, table.ty);
-        }
-        self.open(FrameKind::TryTable, table.ty);
-        let start = self.out.label();
-        self.out.bind(start);
-        self.handlers.push(Handler { start, clauses });
-    }
-
-    pub fn throw(&mut self, tag: u32) {
-        let ty = self.module.tags[tag as usize];
-        self.out.throw(self.source.signatures[ty as usize], tag);
     }
 
     pub fn start_else(&mut self) {
@@ -212,13 +143,9 @@ impl Translator<'_> {
     }
 
     pub fn close(&mut self) {
-        let block = self.blocks.pop().expect("the reader checks nesting");
-        if let Some(otherwise) = block.otherwise {
-            self.out.bind(otherwise);
-        }
-        if block.kind == FrameKind::TryTable {
-            let handler = self.handlers.pop().expect("it was opened with its block");
-            handler.close(self.out, block.height, block.label);
+        let mut block = self.blocks.pop().expect("the reader checks nesting");
+        if block.delegated.is_some() || !matches!(block.kind, FrameKind::Block | FrameKind::Loop) {
+            self.end_arms(&mut block);
         }
         if block.kind != FrameKind::Loop {
             self.out.bind(block.label);
@@ -226,7 +153,15 @@ impl Translator<'_> {
         self.height = block.height.wrapping_add(block.results);
     }
 
-    fn label(&self, depth: u32) -> Label {
+    fn end_arms(&mut self, block: &mut Block) {
+        if block.kind == FrameKind::If {
+            self.out
+                .bind(block.otherwise.take().expect("it has had no `else`"));
+        }
+        self.end_handlers(block);
+    }
+
+    pub fn label(&self, depth: u32) -> Label {
         self.blocks[self.blocks.len() - 1 - depth as usize].label
     }
 
@@ -271,6 +206,7 @@ impl Translator<'_> {
 
     pub fn call_indirect(&mut self, ty: u32, table: u32) {
         let signature = self.source.signatures[ty as usize];
+        self.convert(self.narrowing(table));
         if self.module.is_refined(ty) {
             self.out.call_indirect_refined(signature, table, ty);
         } else {
@@ -285,6 +221,7 @@ impl Translator<'_> {
 
     pub fn return_call_indirect(&mut self, ty: u32, table: u32) {
         let signature = self.source.signatures[ty as usize];
+        self.convert(self.narrowing(table));
         if self.module.is_refined(ty) {
             self.out.return_call_indirect_refined(signature, table, ty);
         } else {
@@ -292,18 +229,27 @@ impl Translator<'_> {
         }
     }
 
-    fn after_call(&mut self, ty: &FuncType, other_inputs: usize) {
-        self.adjust_height(ty.params().len() + other_inputs, ty.results().len());
+    pub fn call_ref(&mut self, ty: u32) {
+        let signature = self.source.signatures[ty as usize];
+        if self.module.is_refined(ty) {
+            self.out.call_ref_refined(signature);
+        } else {
+            self.out.call_ref(signature);
+        }
+        self.after_call(&self.module.types[ty as usize], 1);
     }
 
-    /// The type that the next `ref.is_null` tests. No other operator needs an operand's type, and
-    /// few functions have this one, so those alone pay for a second run of the validator.
-    pub fn next_null_test(&mut self) -> Result<ValueType> {
-        let tests = match &mut self.null_tests {
-            Some(tests) => tests,
-            unknown => unknown.insert(null_tests(self.module, self.function)?),
-        };
-        Ok(tests.pop().expect("both passes read the same operators"))
+    pub fn return_call_ref(&mut self, ty: u32) {
+        let signature = self.source.signatures[ty as usize];
+        if self.module.is_refined(ty) {
+            self.out.return_call_ref_refined(signature);
+        } else {
+            self.out.return_call_ref(signature);
+        }
+    }
+
+    fn after_call(&mut self, ty: &FuncType, other_inputs: usize) {
+        self.adjust_height(ty.params().len() + other_inputs, ty.results().len());
     }
 }
 
@@ -311,35 +257,4 @@ impl FrameStack for Translator<'_> {
     fn current_frame(&self) -> Option<FrameKind> {
         self.blocks.last().map(|block| block.kind)
     }
-}
-
-fn value_type(ty: ValType) -> ValueType {
-    types::value_type(ty).unwrap_or_else(|_| unreachable!("decoding refuses {ty}"))
-}
-
-fn null_tests(module: &Sections, function: u32) -> Result<Vec<ValueType>> {
-    let mut validator = FuncToValidate {
-        resources: module.resources.as_ref().expect("the module has a body"),
-        index: function,
-        ty: module.functions[function as usize],
-        features: features::LATEST,
-    }
-    .into_validator(Default::default());
-    let mut reader = module.body(function).get_binary_reader();
-    validator.read_locals(&mut reader)?;
-    let mut tests = Vec::new();
-    for operator in OperatorsReader::new(reader).into_iter_with_offsets() {
-        let (operator, offset) = operator?;
-        if operator == Operator::RefIsNull {
-            // Where it can't be reached, it has no type or that of an outer block's operand.
-            let operand = validator
-                .get_operand_type(0)
-                .flatten()
-                .filter(ValType::is_reference_type);
-            tests.push(operand.map_or(ValueType::FuncRef, value_type));
-        }
-        validator.op(offset, &operator)?;
-    }
-    tests.reverse();
-    Ok(tests)
 }

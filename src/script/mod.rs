@@ -58,7 +58,7 @@ pub fn run_with_standard(
         wast::parser::parse(&tokens).map_err(|error| text::located(source, &error))?;
 
     let mut store = Store::new(config)?;
-    let linker = spectest::linker(&mut store)?;
+    let linker = spectest::linker(&mut store, standard)?;
     let mut runner = Runner {
         standard,
         store,
@@ -133,7 +133,8 @@ impl Runner {
             }
             WastDirective::Invoke(call) => self.invoke(&call).map(drop),
             WastDirective::AssertReturn { exec, results, .. } => {
-                values::check(&self.execute(exec)?, &results)
+                let found = self.execute(exec)?;
+                values::check(&self.store, &found, &results)
             }
             WastDirective::AssertTrap { exec, message, .. } => {
                 expect_error(self.execute(exec), ErrorKind::Trap, message)
@@ -233,10 +234,14 @@ impl Runner {
 
     fn invoke(&mut self, call: &WastInvoke<'_>) -> Result<Vec<Value>, Error> {
         let function = self.instance(call.module)?.func(call.name)?;
+        let ty = function.ty(&self.store)?;
+        let argument =
+            |(position, argument)| values::argument(argument, ty.params().get(position).copied());
         let arguments: Vec<_> = call
             .args
             .iter()
-            .map(values::argument)
+            .enumerate()
+            .map(argument)
             .collect::<Result<_, _>>()?;
         self.store.call_values(function, &arguments)
     }

@@ -1,7 +1,9 @@
 //! The module that every specification script can import.
 
 use crate::ValueType::{F32, F64, FuncRef, I32, I64};
-use crate::{Error, FuncType, Global, Linker, Memory, Store, Table, Value, ValueType};
+use crate::{
+    Error, FuncType, Global, Linker, Memory, MemoryType, Standard, Store, Table, Value, ValueType,
+};
 
 const MODULE: &str = "spectest";
 
@@ -16,7 +18,7 @@ const PRINTERS: [(&str, &[ValueType]); 7] = [
     ("print_f64_f64", &[F64, F64]),
 ];
 
-pub fn linker(store: &mut Store) -> Result<Linker, Error> {
+pub fn linker(store: &mut Store, standard: Standard) -> Result<Linker, Error> {
     let mut linker = Linker::new();
     for (name, params) in PRINTERS {
         let ty = FuncType::new(params.iter().copied(), []);
@@ -36,5 +38,15 @@ pub fn linker(store: &mut Store) -> Result<Linker, Error> {
     }
     linker.define(MODULE, "table", Table::new(store, FuncRef, 10, Some(20))?);
     linker.define(MODULE, "memory", Memory::new(store, 1, Some(2))?);
+    if standard == Standard::V2 {
+        return Ok(linker);
+    }
+    linker.define(
+        MODULE,
+        "table64",
+        Table::new_64(store, FuncRef, 10, Some(20))?,
+    );
+    let shared = MemoryType::new(1, Some(2)).shared();
+    linker.define(MODULE, "shared_memory", Memory::of_type(store, shared)?);
     Ok(linker)
 }

@@ -30,7 +30,10 @@ impl SendStore {
         arguments.write(&mut words);
         let arguments = self.lent_values(P::TYPES, &words);
         let results = self.call_values_async(function, &arguments).await?;
-        let words: Vec<_> = results.into_iter().map(Value::to_bits).collect();
+        let words: Vec<_> = results
+            .into_iter()
+            .map(|value| value.to_bits() as u64)
+            .collect();
         Ok(R::read(&words))
     }
 

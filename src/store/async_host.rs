@@ -45,9 +45,9 @@ impl AsyncCaller<'_> {
         self.instance.clone()
     }
 
-    /// That instance's memory, exported or not. It is empty if there is none.
+    /// That instance's first memory, exported or not. It is empty if there is none.
     pub fn memory(&mut self) -> &mut [u8] {
-        let memory = self.instance.0.spaces.memory;
+        let memory = self.instance.0.spaces.memories.first().copied();
         let bytes = memory.and_then(|memory| memory.bytes_mut(self.store).ok());
         bytes.unwrap_or_default()
     }

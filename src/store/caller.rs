@@ -28,7 +28,7 @@ impl<'r, 'a> Caller<'r, 'a> {
         Instance(Arc::clone(&self.store.0.host().instances[self.instance]))
     }
 
-    /// That instance's memory, exported or not. It is empty if there is none.
+    /// That instance's first memory, exported or not. It is empty if there is none.
     #[inline]
     pub fn memory(&mut self) -> &mut [u8] {
         match self.store.0.current_memory() {

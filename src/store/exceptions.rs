@@ -90,7 +90,7 @@ impl Context<'_> {
     }
 
     fn held_exception(&self, reference: ExnRef) -> Option<Exception> {
-        match self.held_value(ValueType::ExnRef, reference.to_bits()) {
+        match self.held_value(ValueType::ExnRef, reference.to_bits().into()) {
             Value::ExnRef(exception) => exception,
             _ => None,
         }

@@ -58,8 +58,14 @@ impl Functions<'_> {
                 }
             }
         }
-        if self.module.has_refined_types() {
+        if self.module.needs_type_pools() {
+            let shapes = self
+                .type_ids
+                .iter()
+                .map(|&id| objects.heap.shape(id, &objects.types));
             linkage = linkage
+                .pool(Pool::Shape, shapes.collect::<Vec<_>>())
+                .pool(Pool::Offset, 0..self.module.offset_count())
                 .pool(
                     Pool::RefinedType,
                     self.type_ids.iter().copied().map(type_key),
@@ -87,6 +93,7 @@ impl Functions<'_> {
 
     pub fn add_refined(&self, objects: &mut Objects, loaded: &vm_core::Instance) {
         if self.module.has_refined_types() {
+            objects.needs_checks = true;
             for (index, ty) in self.new_refined() {
                 objects.add_refined_function(loaded.entry(FunctionIndex::new(index)), ty);
             }

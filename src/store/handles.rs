@@ -3,11 +3,11 @@
 use vm_core::{Error, ErrorKind};
 
 use super::context::{Context, usage};
-use crate::handles::{Extern, Func, Global, Memory, Table};
+use crate::handles::{Extern, Func, Global, Table};
 use crate::machine::bounds::in_table;
 use crate::machine::objects::GlobalData;
 use crate::machine::table::TableData;
-use crate::types::{ExternType, GlobalType, Limits, MAX_PAGES, PAGE_BYTES, TableType};
+use crate::types::{ExternType, GlobalType, Limits, TableType};
 use crate::{FuncType, Value, ValueType};
 
 impl Func {
@@ -58,6 +58,26 @@ impl Table {
         len: u32,
         max: Option<u32>,
     ) -> Result<Self, Error> {
+        Self::of_width(store, element, len, max, false)
+    }
+
+    /// The same for a guest that has 64-bit indices into it.
+    pub fn new_64(
+        store: &mut Context<'_>,
+        element: ValueType,
+        len: u32,
+        max: Option<u32>,
+    ) -> Result<Self, Error> {
+        Self::of_width(store, element, len, max, true)
+    }
+
+    fn of_width(
+        store: &mut Context<'_>,
+        element: ValueType,
+        len: u32,
+        max: Option<u32>,
+        is_64: bool,
+    ) -> Result<Self, Error> {
         if !element.is_reference() {
             return Err(usage(format!("a table holds references, not {element}")));
         }
@@ -66,7 +86,11 @@ impl Table {
         }
         let index = store.0.host_mut().add_table(TableType {
             element: element.into(),
-            size: Limits { min: len, max },
+            size: Limits {
+                min: len.into(),
+                max: max.map(u64::from),
+                is_64,
+            },
         })?;
         Ok(Self(store.stored(index)))
     }
@@ -80,12 +104,12 @@ impl Table {
     pub fn get(self, store: &Context<'_>, index: u32) -> Result<Value, Error> {
         let table = self.data(store)?;
         let position = in_table(index, 1, table.elements().len())?.start;
-        Ok(store.held_value(table.ty().element.top, table.elements()[position]))
+        Ok(store.held_value(table.ty().element.top, table.elements()[position].into()))
     }
 
     /// Replaces the element at `index`.
     pub fn set(self, store: &mut Context<'_>, index: u32, value: Value) -> Result<(), Error> {
-        let bits = store.bits_of(value, self.data(store)?.ty().element)?;
+        let bits = store.bits_of(value, self.data(store)?.ty().element)? as u64;
         let table = store.own(self.0)? as usize;
         let elements = store.0.host_mut().tables[table].elements_mut();
         elements[in_table(index, 1, elements.len())?.start] = bits;
@@ -94,7 +118,7 @@ impl Table {
 
     /// Appends `count` copies of `value`, and gives the old number of elements.
     pub fn grow(self, store: &mut Context<'_>, count: u32, value: Value) -> Result<u32, Error> {
-        let bits = store.bits_of(value, self.data(store)?.ty().element)?;
+        let bits = store.bits_of(value, self.data(store)?.ty().element)? as u64;
         let table = store.own(self.0)?;
         let old_len = store.0.host_mut().grow_table(table, count, bits);
         old_len.ok_or_else(|| {
@@ -107,42 +131,6 @@ impl Table {
 
     pub(super) fn data<'s>(self, store: &'s Context<'_>) -> Result<&'s TableData, Error> {
         Ok(&store.0.host().tables[store.own(self.0)? as usize])
-    }
-}
-
-impl Memory {
-    /// A memory of `pages` zeroed pages of 64 KiB, which can grow to `max_pages`.
-    pub fn new(store: &mut Context<'_>, pages: u32, max_pages: Option<u32>) -> Result<Self, Error> {
-        let max = max_pages.unwrap_or(MAX_PAGES);
-        if pages > max || max > MAX_PAGES {
-            return Err(usage(format!(
-                "a memory can't have from {pages} to {max} pages"
-            )));
-        }
-        let memory = store
-            .0
-            .create_memory(u64::from(pages) * PAGE_BYTES, u64::from(max) * PAGE_BYTES)?;
-        Ok(Self {
-            memory: store.stored(memory),
-            max_pages,
-        })
-    }
-
-    /// Its contents.
-    pub fn bytes<'s>(self, store: &'s Context<'_>) -> Result<&'s [u8], Error> {
-        Ok(store.0.memory(store.own(self.memory)?))
-    }
-
-    /// Its contents, to change.
-    pub fn bytes_mut<'s>(self, store: &'s mut Context<'_>) -> Result<&'s mut [u8], Error> {
-        let memory = store.own(self.memory)?;
-        Ok(store.0.memory_mut(memory))
-    }
-
-    /// Adds `pages`, and gives the old number of them.
-    pub fn grow(self, store: &mut Context<'_>, pages: u32) -> Result<u32, Error> {
-        let memory = store.own(self.memory)?;
-        Ok((store.0.grow_memory(memory, u64::from(pages) * PAGE_BYTES)? / PAGE_BYTES) as u32)
     }
 }
 
@@ -159,13 +147,7 @@ impl Extern {
             }
             Self::Global(global) => ExternType::Global(global.data(store)?.ty),
             Self::Table(table) => ExternType::Table(table.data(store)?.ty()),
-            Self::Memory(memory) => {
-                let pages = memory.bytes(store)?.len() as u64 / PAGE_BYTES;
-                ExternType::Memory(Limits {
-                    min: pages as u32,
-                    max: memory.max_pages,
-                })
-            }
+            Self::Memory(memory) => ExternType::Memory(memory.ty(store)?),
         })
     }
 }

@@ -45,7 +45,7 @@ impl Context<'_> {
     /// Loads `module` to be looked at, with something of the right type for each import, and
     /// gives its own functions.
     fn load_with_placeholders(&mut self, module: &Module) -> Result<Vec<Entry>, Error> {
-        // `Instance::link` makes the globals, tables, tags and memory that it is not given.
+        // `Instance::link` makes the globals, tables, tags and memories that it is not given.
         let functions = module
             .sections
             .imports
@@ -59,7 +59,7 @@ impl Context<'_> {
                 _ => None,
             });
         let type_ids = module.sections.register_types(&mut self.0.host_mut().types);
-        let instance = Instance::link(self, module, &type_ids, functions.collect())?;
+        let instance = Instance::link(self, module, type_ids, functions.collect())?;
         let unit = module.unit_for_host()?;
         let own = unit.functions().skip(module.sections.imported_functions());
         Ok(own

@@ -73,14 +73,14 @@ impl Instance {
         let IndexSpaces {
             globals,
             tables,
-            memory,
+            memories,
             tags,
         } = &self.0.spaces;
         match kind {
             ExternalKind::Func => Some(Func(self.entry(index)).into()),
             ExternalKind::Global => Some(globals[index as usize].into()),
             ExternalKind::Table => Some(tables[index as usize].into()),
-            ExternalKind::Memory => memory.map(Extern::Memory),
+            ExternalKind::Memory => Some(memories[index as usize].into()),
             ExternalKind::Tag => Some(tags[index as usize].into()),
             _ => None,
         }

@@ -125,7 +125,7 @@ impl Linker {
                 "a `SendStore` takes host functions only from a `SendLinker`",
             ));
         }
-        let instance = Instance::link(store, module, &type_ids, imports)?;
+        let instance = Instance::link(store, module, type_ids, imports)?;
         let start = instance.initialize(store)?;
         Ok((instance, start))
     }

@@ -12,6 +12,8 @@ mod inspect;
 mod instance;
 mod instantiate;
 mod linker;
+mod memories;
+mod objects;
 mod owner;
 mod resumable;
 mod send;

@@ -106,7 +106,7 @@ impl Paused {
             FiberState::Waiting => return Ok(Stop::Waits(self)),
             FiberState::Interrupted => Progress::Interrupted(self),
             FiberState::Finished if self.pay(store)? == 0 => {
-                let mut words = vec![0; self.ty.results().len()];
+                let mut words = vec![0; self.ty.result_words()];
                 store.0.take_words(self.fiber.fiber(), &mut words)?;
                 Progress::Finished(store.held_values(self.ty.results(), &words))
             }

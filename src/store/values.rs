@@ -4,11 +4,12 @@ use vm_core::{Error, Word};
 
 use super::context::{Context, usage};
 use crate::handles::{Exception, Func, Stored};
-use crate::machine::Importer;
 use crate::machine::exceptions::{ExceptionData, ExnRef};
 use crate::machine::functions::FuncRef;
-use crate::types::{DefinedType, ExactType, FuncType, Heap, ValueType, list};
-use crate::value::Value;
+use crate::machine::gc_ref::GcRef;
+use crate::machine::{Importer, function_inherits};
+use crate::types::{DefinedType, ExactType, FuncType, Heap, ValueType, list, values_in};
+use crate::value::{AnyRef, Value};
 
 impl Context<'_> {
     pub(super) fn type_of(&self, function: Func) -> Result<FuncType, Error> {
@@ -32,10 +33,25 @@ impl Context<'_> {
         found.ok_or_else(|| usage("the exception was not held, and has been freed"))
     }
 
+    /// It is live for as long as nothing collects.
+    pub(super) fn internalize(&self, reference: AnyRef) -> Result<GcRef, Error> {
+        let found = self.0.host().heap.handles.internalize(reference.into());
+        found.ok_or_else(|| {
+            usage("the object belongs to another store, or was not held and has been freed")
+        })
+    }
+
     /// A value for a host function, whose caller's frame keeps it alive.
-    pub(super) fn lent_value(&self, ty: ValueType, bits: u64) -> Value {
-        let objects = self.0.host();
+    pub(super) fn lent_value(&self, ty: ValueType, all: u128) -> Value {
+        let (objects, bits) = (self.0.host(), all as u64);
         match ty {
+            ValueType::AnyRef => Value::AnyRef(
+                objects
+                    .heap
+                    .handles
+                    .externalize(GcRef::from_bits(bits))
+                    .into(),
+            ),
             ValueType::FuncRef if bits != 0 => {
                 let entry = objects.refined_functions.entry(FuncRef::from_bits(bits));
                 Value::FuncRef(Some(Func(entry)))
@@ -47,36 +63,37 @@ impl Context<'_> {
                     serial: found.serial,
                 }))
             }
-            _ => Value::from_bits(ty, bits),
+            _ => Value::from_bits(ty, all),
         }
     }
 
     /// A value for the embedder to keep.
-    pub(super) fn held_value(&self, ty: ValueType, bits: u64) -> Value {
-        if ty == ValueType::ExnRef
-            && let Some(exception) = self.0.host().exceptions.get(ExnRef::from_bits(bits))
-        {
-            exception.is_held.set(true);
+    pub(super) fn held_value(&self, ty: ValueType, bits: u128) -> Value {
+        let (value, objects) = (self.lent_value(ty, bits), self.0.host());
+        match value {
+            Value::AnyRef(reference) => objects.heap.handles.set_held(reference.into(), true),
+            Value::ExternRef(reference) => objects.heap.handles.set_held(reference, true),
+            Value::ExnRef(_) => {
+                let exception = objects.exceptions.get(ExnRef::from_bits(bits as u64));
+                exception.inspect(|exception| exception.is_held.set(true));
+            }
+            _ => {}
         }
-        self.lent_value(ty, bits)
+        value
     }
 
     pub(super) fn lent_values(&self, types: &[ValueType], words: &[u64]) -> Vec<Value> {
-        let pairs = types.iter().zip(words);
-        pairs
-            .map(|(&ty, &bits)| self.lent_value(ty, bits))
-            .collect()
+        let values = values_in(words, types.iter().copied());
+        values.map(|(ty, bits)| self.lent_value(ty, bits)).collect()
     }
 
     pub(super) fn held_values(&self, types: &[ValueType], words: &[u64]) -> Vec<Value> {
-        let pairs = types.iter().zip(words);
-        pairs
-            .map(|(&ty, &bits)| self.held_value(ty, bits))
-            .collect()
+        let values = values_in(words, types.iter().copied());
+        values.map(|(ty, bits)| self.held_value(ty, bits)).collect()
     }
 
     /// The bits of `value`, once it is known to be a `ty` of this store.
-    pub(super) fn bits_of(&self, value: Value, ty: ExactType) -> Result<u64, Error> {
+    pub(super) fn bits_of(&self, value: Value, ty: ExactType) -> Result<u128, Error> {
         if value.ty() != ty.top {
             return Err(usage(format!("expected {ty}, but got {}", value.ty())));
         }
@@ -84,15 +101,16 @@ impl Context<'_> {
             Value::FuncRef(Some(function)) => {
                 self.0.signature(function.0)?;
                 let functions = &self.0.host().refined_functions;
-                functions.reference(function.0).to_bits()
+                functions.reference(function.0).to_bits().into()
             }
+            Value::AnyRef(reference) => self.internalize(reference)?.to_bits().into(),
             Value::ExnRef(Some(exception)) => {
                 self.exception_data(exception)?;
                 value.to_bits()
             }
             _ => value.to_bits(),
         };
-        self.check_word(bits, ty)?;
+        self.check_word(bits as u64, ty)?;
         Ok(bits)
     }
 
@@ -109,10 +127,12 @@ impl Context<'_> {
                 list(found)
             )));
         }
-        values
-            .iter()
-            .map(|&value| self.bits_of(value, value.ty().into()))
-            .collect()
+        let mut words = Vec::with_capacity(values.len());
+        for &value in values {
+            let bits = self.bits_of(value, value.ty().into())?;
+            words.extend(&[bits as u64, (bits >> 64) as u64][..value.ty().words()]);
+        }
+        Ok(words)
     }
 
     /// Checks the arguments of a function, which have the plain types that it shows.
@@ -133,26 +153,36 @@ impl Context<'_> {
 
     /// Checks that values of the types that include `types` have those too.
     pub(super) fn check_words(&self, words: &[u64], types: &[ExactType]) -> Result<(), Error> {
-        let mut pairs = words.iter().zip(types);
-        pairs.try_for_each(|(&bits, &ty)| self.check_word(bits, ty))
+        let mut pairs = values_in(words, types.iter().map(|ty| ty.top)).zip(types);
+        pairs.try_for_each(|((_, bits), &ty)| self.check_word(bits as u64, ty))
     }
 
     fn check_word(&self, bits: u64, ty: ExactType) -> Result<(), Error> {
-        let types = &self.0.host().types;
         let fits = match ty.heap {
             _ if bits == 0 => ty.nullable,
             Heap::Top => true,
-            Heap::Defined(wanted) => match FuncRef::from_bits(bits).refined_type() {
-                Some(found) => types.inherits(found, wanted),
-                None => types.is_plain_type(wanted, &self.type_of(Func(Word::from_bits(bits)))?),
-            },
-            Heap::Bottom | Heap::InGroup(_) => false,
+            _ if ty.top == ValueType::AnyRef => self.object_fits(GcRef::from_bits(bits), ty),
+            Heap::Defined(wanted) => function_inherits(&self.0, FuncRef::from_bits(bits), wanted),
+            _ => false,
         };
         match (fits, bits) {
             (true, _) => Ok(()),
             (false, 0) => Err(usage(format!("expected {ty}, but got null"))),
             (false, _) => Err(usage(format!("expected {ty}, but got another {}", ty.top))),
         }
+    }
+
+    fn object_fits(&self, reference: GcRef, wanted: ExactType) -> bool {
+        // SAFETY: it has just come from a handle.
+        let heap = match unsafe { reference.as_object() } {
+            Some(object) => Heap::Defined(object.shape().ty),
+            None if reference.as_i31().is_some() => Heap::I31,
+            None => Heap::Top,
+        };
+        self.0
+            .host()
+            .types
+            .is_subtype(ExactType { heap, ..wanted }, wanted)
     }
 
     pub(super) fn stored<T>(&self, item: T) -> Stored<T> {

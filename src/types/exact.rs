@@ -1,8 +1,8 @@
-//! Types as the standard has them, with all that [`ValueType`] and [`FuncType`] leave out.
+//! Types as the standard has them, with all that [`ValueType`] leaves out.
 
 use std::fmt;
 
-use super::plain::{FuncType, ValueType};
+use super::plain::ValueType;
 
 /// What a reference can refer to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,9 +11,14 @@ pub enum Heap {
     Top,
     /// Nothing, so it is null.
     Bottom,
-    /// A function of this type: an index in a module, and an id in a store.
+    /// A struct, an array or an `i31`.
+    Eq,
+    I31,
+    Struct,
+    Array,
+    /// Something of this type: an index in a module, and an id in a store.
     Defined(u32),
-    /// A function of the type at this position of the same `rec` group.
+    /// Something of the type at this position of the same `rec` group.
     InGroup(u32),
 }
 
@@ -48,7 +53,7 @@ impl ExactType {
         }
     }
 
-    fn with_heap(self, heap: Heap) -> Self {
+    pub(super) fn with_heap(self, heap: Heap) -> Self {
         Self { heap, ..self }
     }
 }
@@ -61,54 +66,14 @@ impl fmt::Display for ExactType {
         match self.heap {
             Heap::Top if self.nullable => f.write_str(&top),
             Heap::Top => write!(f, "(ref {hierarchy})"),
+            Heap::Bottom if self.top == ValueType::AnyRef => write!(f, "(ref {null}none)"),
+            Heap::Eq => write!(f, "(ref {null}eq)"),
+            Heap::I31 => write!(f, "(ref {null}i31)"),
+            Heap::Struct => write!(f, "(ref {null}struct)"),
+            Heap::Array => write!(f, "(ref {null}array)"),
             Heap::Bottom => write!(f, "(ref {null}no{hierarchy})"),
             Heap::Defined(id) => write!(f, "(ref {null}#{id})"),
             Heap::InGroup(position) => write!(f, "(ref {null}rec.{position})"),
-        }
-    }
-}
-
-/// A function type of a `rec` group.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct DefinedType {
-    pub params: Box<[ExactType]>,
-    pub results: Box<[ExactType]>,
-    pub is_final: bool,
-    pub supertype: Option<Heap>,
-}
-
-impl From<&FuncType> for DefinedType {
-    fn from(ty: &FuncType) -> Self {
-        let exact = |types: &[ValueType]| types.iter().map(|&ty| ty.into()).collect();
-        Self {
-            params: exact(ty.params()),
-            results: exact(ty.results()),
-            is_final: true,
-            supertype: None,
-        }
-    }
-}
-
-impl DefinedType {
-    /// Whether [`erased`](Self::erased) loses nothing, for a type that is alone in its group.
-    pub fn is_plain(&self) -> bool {
-        let mut types = self.params.iter().chain(&self.results);
-        self.is_final && self.supertype.is_none() && types.all(|ty| ty.is_plain())
-    }
-
-    pub fn erased(&self) -> FuncType {
-        let top = |ty: &ExactType| ty.top;
-        FuncType::new(self.params.iter().map(top), self.results.iter().map(top))
-    }
-
-    /// The same, with each heap type replaced.
-    pub fn map(&self, replace: impl Fn(Heap) -> Heap) -> Self {
-        let map = |ty: &ExactType| ty.with_heap(replace(ty.heap));
-        Self {
-            params: self.params.iter().map(map).collect(),
-            results: self.results.iter().map(map).collect(),
-            is_final: self.is_final,
-            supertype: self.supertype.map(&replace),
         }
     }
 }

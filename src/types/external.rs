@@ -8,16 +8,18 @@ use super::plain::FuncType;
 use super::registry::Registry;
 
 /// The size of a memory in pages, or of a table in elements.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    pub min: u32,
-    pub max: Option<u32>,
+    pub min: u64,
+    pub max: Option<u64>,
+    /// Whether its addresses or indices have 64 bits.
+    pub is_64: bool,
 }
 
 impl Limits {
     fn satisfies(self, wanted: Self) -> bool {
         let stays_below = |limit| self.max.is_some_and(|max| max <= limit);
-        self.min >= wanted.min && wanted.max.is_none_or(stays_below)
+        self.is_64 == wanted.is_64 && self.min >= wanted.min && wanted.max.is_none_or(stays_below)
     }
 }
 
@@ -27,6 +29,61 @@ impl fmt::Display for Limits {
             Some(max) => write!(f, "{} to {max}", self.min),
             None => write!(f, "{} or more", self.min),
         }
+    }
+}
+
+/// The size of a memory in pages of 64 KiB, and how it is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryType {
+    pub(crate) size: Limits,
+    pub(crate) is_shared: bool,
+}
+
+impl MemoryType {
+    /// A memory of one thread, with 32-bit addresses.
+    pub fn new(pages: u64, max_pages: Option<u64>) -> Self {
+        Self {
+            size: Limits {
+                min: pages,
+                max: max_pages,
+                is_64: false,
+            },
+            is_shared: false,
+        }
+    }
+
+    /// The same with 64-bit addresses.
+    #[must_use]
+    pub fn with_64_bits(mut self) -> Self {
+        self.size.is_64 = true;
+        self
+    }
+
+    /// The same for several threads. It needs a maximum.
+    #[must_use]
+    pub fn shared(mut self) -> Self {
+        self.is_shared = true;
+        self
+    }
+
+    /// The pages that it has at least.
+    pub fn pages(self) -> u64 {
+        self.size.min
+    }
+
+    /// The pages that it can grow to.
+    pub fn max_pages(self) -> Option<u64> {
+        self.size.max
+    }
+
+    /// Whether its addresses have 64 bits.
+    pub fn is_64(self) -> bool {
+        self.size.is_64
+    }
+
+    /// Whether threads can share it.
+    pub fn is_shared(self) -> bool {
+        self.is_shared
     }
 }
 
@@ -63,7 +120,7 @@ pub enum ExternType {
     Func(FuncType, Option<u32>),
     Global(GlobalType),
     Table(TableType),
-    Memory(Limits),
+    Memory(MemoryType),
     /// With the number of its type.
     Tag(FuncType, u32),
 }
@@ -97,7 +154,9 @@ impl ExternType {
             (Self::Table(found), Self::Table(wanted)) => {
                 found.element == wanted.element && found.size.satisfies(wanted.size)
             }
-            (Self::Memory(found), Self::Memory(wanted)) => found.satisfies(*wanted),
+            (Self::Memory(found), Self::Memory(wanted)) => {
+                found.is_shared == wanted.is_shared && found.size.satisfies(wanted.size)
+            }
             (Self::Tag(_, found), Self::Tag(_, wanted)) => found == wanted,
             _ => false,
         }
@@ -106,13 +165,23 @@ impl ExternType {
 
 impl fmt::Display for ExternType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = |size: Limits| if size.is_64 { "64-bit " } else { "" };
         match self {
             Self::Func(ty, None) => write!(f, "a function {ty}"),
             Self::Func(ty, Some(id)) => write!(f, "a function {ty} of the type #{id}"),
             Self::Global(ty) if ty.mutable => write!(f, "a mutable {} global", ty.content),
             Self::Global(ty) => write!(f, "an immutable {} global", ty.content),
-            Self::Table(ty) => write!(f, "a table of {} {}s", ty.size, ty.element),
-            Self::Memory(size) => write!(f, "a memory of {size} pages"),
+            Self::Table(ty) => write!(
+                f,
+                "a {}table of {} {}s",
+                width(ty.size),
+                ty.size,
+                ty.element
+            ),
+            Self::Memory(MemoryType { size, is_shared }) => {
+                let shared = if *is_shared { "shared " } else { "" };
+                write!(f, "a {shared}{}memory of {size} pages", width(*size))
+            }
             Self::Tag(ty, id) => write!(f, "a tag {ty} of the type #{id}"),
         }
     }

@@ -23,11 +23,28 @@ pub enum ValueType {
     ExternRef,
     /// `exnref`
     ExnRef,
+    /// `anyref`, which includes structs, arrays and `i31`
+    AnyRef,
+    /// `v128`
+    V128,
 }
 
 impl ValueType {
     pub(crate) fn is_reference(self) -> bool {
-        matches!(self, Self::FuncRef | Self::ExternRef | Self::ExnRef)
+        matches!(
+            self,
+            Self::FuncRef | Self::ExternRef | Self::ExnRef | Self::AnyRef
+        )
+    }
+
+    /// Whether a reference of this type can keep something alive.
+    pub(crate) fn is_traced(self) -> bool {
+        self.is_reference() && self != Self::FuncRef
+    }
+
+    /// How many of the machine's words a value takes.
+    pub(crate) fn words(self) -> usize {
+        1 + usize::from(self == Self::V128)
     }
 }
 
@@ -41,6 +58,8 @@ impl fmt::Display for ValueType {
             Self::FuncRef => "funcref",
             Self::ExternRef => "externref",
             Self::ExnRef => "exnref",
+            Self::AnyRef => "anyref",
+            Self::V128 => "v128",
         })
     }
 }
@@ -73,12 +92,30 @@ impl FuncType {
     pub fn results(&self) -> &[ValueType] {
         &self.results
     }
+
+    pub(crate) fn result_words(&self) -> usize {
+        self.results.iter().map(|ty| ty.words()).sum()
+    }
 }
 
 impl fmt::Display for FuncType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({}) -> ({})", list(&*self.params), list(&*self.results))
     }
+}
+
+/// The bits of each value in `words`, with its type.
+pub(crate) fn values_in(
+    words: &[u64],
+    types: impl IntoIterator<Item = ValueType>,
+) -> impl Iterator<Item = (ValueType, u128)> {
+    types.into_iter().scan(words, |rest, ty| {
+        let words = rest.split_off(..ty.words())?.iter().rev();
+        Some((
+            ty,
+            words.fold(0, |bits, &word| bits << 64 | u128::from(word)),
+        ))
+    })
 }
 
 /// `items`, with commas between them.

@@ -1,11 +1,12 @@
-//! A store's numbering of function types, in which equivalent types have equal ids.
+//! A store's numbering of types, in which equivalent types have equal ids.
 //!
 //! Two types are equivalent if they have the same position in `rec` groups that are equal once
 //! each reference out of the group is an id, and each reference into it a position.
 
 use std::collections::HashMap;
 
-use super::exact::{DefinedType, ExactType, Heap};
+use super::defined::{Composite, DefinedType};
+use super::exact::{ExactType, Heap};
 use super::plain::FuncType;
 
 #[derive(Default)]
@@ -79,7 +80,13 @@ impl Registry {
         let heap_fits = match (found.heap, wanted.heap) {
             (Heap::Bottom, _) | (_, Heap::Top) => true,
             (Heap::Defined(found), Heap::Defined(wanted)) => self.inherits(found, wanted),
-            _ => false,
+            (Heap::Defined(found), wanted) => matches!(
+                (self.get(found).composite, wanted),
+                (Composite::Struct, Heap::Struct | Heap::Eq)
+                    | (Composite::Array, Heap::Array | Heap::Eq)
+            ),
+            (Heap::I31 | Heap::Struct | Heap::Array, Heap::Eq) => true,
+            (found, wanted) => found == wanted,
         };
         found.top == wanted.top && (wanted.nullable || !found.nullable) && heap_fits
     }

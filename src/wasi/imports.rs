@@ -1,6 +1,6 @@
 //! Every function of WASI: its WebAssembly parameters, and what serves it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::abi::Snapshot;
 use super::errno::{Errno, Result};
@@ -21,7 +21,7 @@ macro_rules! define {
     }) => {$({
         let shared = Arc::clone($shared);
         let function = move |caller: &mut Caller, ($($param),*): ($(define!(@type $($type)?)),*)| {
-            serve(&shared, caller, &|$wasi, $memory| $body)
+            serve(&shared, caller, &|mut $wasi, $memory| $body)
         };
         $linker.func($module, stringify!($name), function);
     })*};
@@ -45,6 +45,7 @@ impl Wasi {
 }
 
 #[expect(
+    unused_mut,
     unused_parens,
     unused_variables,
     reason = "the functions are written in one form"
@@ -66,7 +67,7 @@ fn define_snapshot(linker: &mut Linker, snapshot: Snapshot, shared: &Arc<Mutex<W
         clock_res_get(clock, out) => wasi.clock_res_get(memory, clock, out);
         clock_time_get(clock, precision: u64, out) => wasi.clock_time_get(memory, clock, out);
         poll_oneoff(subscriptions, events, count, out) =>
-            wasi.poll_oneoff(memory, snapshot, subscriptions, events, count, out);
+            Wasi::poll_oneoff(wasi, memory, snapshot, subscriptions, events, count, out);
 
         fd_read(fd, at, len, out) => wasi.fd_read(memory, fd, Span { at, len }, out);
         fd_write(fd, at, len, out) => wasi.fd_write(memory, fd, Span { at, len }, out);
@@ -138,11 +139,11 @@ fn define_snapshot(linker: &mut Linker, snapshot: Snapshot, shared: &Arc<Mutex<W
 fn serve(
     shared: &Mutex<Wasi>,
     caller: &mut Caller,
-    call: &dyn Fn(&mut Wasi, &mut Memory) -> Result,
+    call: &dyn Fn(MutexGuard<'_, Wasi>, &mut Memory) -> Result,
 ) -> std::result::Result<u32, Error> {
     let mut memory = Memory::new(caller.memory());
-    let mut wasi = shared.lock().unwrap_or_else(PoisonError::into_inner);
-    let outcome = call(&mut wasi, &mut memory);
+    let wasi = shared.lock().unwrap_or_else(PoisonError::into_inner);
+    let outcome = call(wasi, &mut memory);
     let fuel = memory.touched() / BYTES_PER_FUEL;
     caller.charge_fuel(fuel)?;
     Ok(outcome.err().map_or(0, |errno| errno.0.into()))

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Seek;
+use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
 use super::Wasi;
@@ -43,8 +44,9 @@ struct PollSet<'a> {
 }
 
 impl Wasi {
+    /// Other threads can use the system while this one only sleeps.
     pub(super) fn poll_oneoff(
-        &self,
+        wasi: MutexGuard<'_, Self>,
         memory: &mut Memory,
         snapshot: Snapshot,
         subscriptions: u32,
@@ -70,9 +72,9 @@ impl Wasi {
         let subscribe = |record: &[u8]| {
             let (kind, fd) = (record[8], u32::from_le_bytes(field(record, 16)));
             let trigger = match kind {
-                EVENT_CLOCK => self.clock_trigger(&record[clock_offset..]),
-                EVENT_READ => self.descriptor_trigger(fd, Interest::Read, &mut set),
-                EVENT_WRITE => self.descriptor_trigger(fd, Interest::Write, &mut set),
+                EVENT_CLOCK => wasi.clock_trigger(&record[clock_offset..]),
+                EVENT_READ => wasi.descriptor_trigger(fd, Interest::Read, &mut set),
+                EVENT_WRITE => wasi.descriptor_trigger(fd, Interest::Write, &mut set),
                 _ => return Err(Errno::INVAL),
             };
             let user_data = u64::from_le_bytes(field(record, 0));
@@ -86,7 +88,13 @@ impl Wasi {
             .chunks(size as usize)
             .map(subscribe)
             .collect::<Result<Vec<_>>>()?;
-        let fired = wait(&subscriptions, &set)?;
+        let fired = if set.sources.is_empty() {
+            drop(set);
+            drop(wasi);
+            wait(&subscriptions, &PollSet::default())?
+        } else {
+            wait(&subscriptions, &set)?
+        };
         memory.put(events, &fired.concat())?;
         memory.put_size(out, fired.len())
     }

@@ -2,6 +2,7 @@
 
 mod running;
 mod tools;
+mod version_3;
 
 use std::fs;
 use std::path::Path;

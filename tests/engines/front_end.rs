@@ -56,57 +56,45 @@ fn another_proposal_is_refused_by_its_name() {
 }
 
 #[test]
-fn what_is_missing_of_version_3_is_refused_by_its_name() {
-    const GC: &str = "garbage collection";
-    const REFERENCES: &str = "typed function references";
+fn what_came_after_version_3_is_refused_by_its_name() {
     let modules = [
-        ("SIMD", "(func (param v128))"),
-        ("multi-memory", "(memory 1) (memory 1)"),
-        ("memory64", "(memory i64 1)"),
-        ("legacy exception handling", "(func try catch_all end)"),
         (
-            "extended constant expressions",
-            "(global i32 (i32.add (i32.const 1) (i32.const 2)))",
+            "wide arithmetic",
+            "(func (i64.mul_wide_s (i64.const 1) (i64.const 1)) drop drop)",
         ),
-        (
-            REFERENCES,
-            "(func (drop (ref.as_non_null (ref.null func))))",
-        ),
-        (
-            REFERENCES,
-            "(type $t (func)) (func (call_ref $t (ref.null $t)))",
-        ),
-        (REFERENCES, "(func unreachable return_call_ref 0)"),
-        (REFERENCES, "(func (drop (br_on_null 0 (ref.null func))))"),
-        (GC, "(type (struct))"),
-        (GC, "(rec (type (func)) (type (array i8)))"),
-        (GC, "(func (param anyref))"),
-        (GC, "(func (local i31ref))"),
-        (GC, "(func (drop (ref.null none)))"),
-        (GC, "(func (drop (block (result eqref) unreachable)))"),
-        (GC, "(func (drop (try_table (result eqref) unreachable)))"),
-        (GC, "(func unreachable select (result anyref) drop)"),
-        (GC, "(func (drop (ref.test funcref (ref.null func))))"),
-        (GC, "(func (drop (ref.i31 (i32.const 1))))"),
-        (GC, "(table 1 anyref)"),
-        (GC, "(elem anyref)"),
-        (GC, r#"(import "a" "b" (global structref))"#),
-        (
-            GC,
-            "(global externref (extern.convert_any (ref.i31 (i32.const 1))))",
-        ),
+        ("custom page sizes", "(memory 1 (pagesize 1))"),
+        ("stack switching", "(type $f (func)) (type (cont $f))"),
+        ("shared-everything threads", "(type (shared (struct)))"),
     ];
     for (proposal, source) in modules {
-        let error = Module::with_standard(source, Standard::V3).unwrap_err();
-        let (message, expected) = (
-            error.to_string(),
-            format!("the {proposal} proposal is not supported"),
-        );
+        let message = Module::with_standard(source, Standard::V3)
+            .unwrap_err()
+            .to_string();
         assert!(
-            message.starts_with(&expected) && !message.ends_with("0x0)"),
+            message.starts_with(&format!("the {proposal} proposal is not supported")),
             "{source}: {message}"
         );
     }
+}
+
+#[test]
+fn the_first_mistake_of_a_module_that_threads_validate_is_reported() {
+    let function = |value| {
+        format!(
+            "(func (result i32) {} {value})",
+            "f64.const 0 drop ".repeat(100)
+        )
+    };
+    let valid = function("i32.const 1").repeat(1100);
+    assert!(Module::new(valid.repeat(2)).is_ok());
+    let text = [
+        &*valid,
+        &function("f32.const 1"),
+        &function("i64.const 1").repeat(1100),
+    ]
+    .concat();
+    let message = Module::new(text).unwrap_err().to_string();
+    assert!(message.contains("expected i32, found f32"), "{message}");
 }
 
 #[test]

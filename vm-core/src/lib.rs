@@ -17,6 +17,7 @@ extern crate alloc;
 mod engines;
 mod error;
 mod explain;
+mod float;
 mod ids;
 mod machine;
 mod os;
@@ -29,6 +30,7 @@ pub mod spec;
 #[cfg(feature = "std")]
 pub mod testing;
 mod value;
+mod vector;
 mod word;
 
 pub use error::{Backtrace, BacktraceFrame, Error, ErrorKind, Trap};
@@ -38,12 +40,15 @@ pub use machine::{HostKind, Machine, Owned};
 pub use profile::Profile;
 pub use program::text::describe_character;
 pub use program::{FunctionBuilder, Label, Local, PoolName, Signature, Unit, UnitBuilder, limits};
+#[cfg(feature = "std")]
+pub use runtime::SharedMemory;
 pub use runtime::{
     Config, Engine, Event, FiberOwner, FiberState, FrameInfo, Hooks, HostContext, HotExit,
     Instance, InterruptHandle, Linkage, Memory, Root, Stats, Step, Values, Vm,
 };
 pub use spec::Type;
 pub use value::SlotValue;
+pub use vector::{FloatLane, IntegerLane, Lane, NarrowLane, Vector};
 pub use word::Word;
 
 /// What only generated code needs. No part of it is stable.

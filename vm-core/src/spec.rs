@@ -32,7 +32,7 @@ pub struct MachineSpec {
     pub rows: usize,
     /// What is left of a row after each `.await` that is not its end.
     pub continuations: &'static [ContinuationSpec],
-    /// The table's own value types, and then the type of each enum's payload.
+    /// The table's own value types, and then the type of each pair's second slot.
     pub value_types: &'static [ValueTypeSpec],
     /// The pools that immediates can index.
     pub pools: &'static [PoolSpec],
@@ -57,6 +57,8 @@ pub struct MachineSpec {
     pub debuggable: bool,
     /// Whether any value type is an enum.
     pub has_enums: bool,
+    /// Whether any value type is a *pair*, which takes two slots: an enum or a vector.
+    pub has_pairs: bool,
     /// Whether any value type can own.
     pub owns: bool,
     /// Whether each frame has a last local that its caller fills: the tag of an enum environment,
@@ -93,14 +95,16 @@ pub struct ValueTypeSpec {
     pub part: Part,
 }
 
-/// An enum takes two slots. To the verifier each has a type of its own.
+/// An enum or a vector takes two slots. To the verifier each has a type of its own.
 #[derive(Clone, Copy, Debug)]
 pub enum Part {
     /// A whole value of one word.
     Word,
     /// An enum's first slot. This is the type that programs name.
     Tag(&'static EnumSpec),
-    /// An enum's second slot.
+    /// A vector's first slot, which programs name, with the type of its second.
+    Vector(Type),
+    /// The second slot of either.
     Payload,
 }
 
@@ -171,6 +175,8 @@ pub struct PoolSpec {
     /// The type of the words that fill the pool when a unit is loaded, which opcodes then see
     /// in place of the index. With `None` they see the index.
     pub element: Option<Type>,
+    /// Whether each of those words is a [`Memory`](crate::Memory).
+    pub holds_memories: bool,
 }
 
 /// A `[host.fn.NAME]` of the table.
@@ -199,7 +205,7 @@ pub struct OpSpec {
     pub doc: &'static str,
     /// Its immediates, in order.
     pub immediates: &'static [Immediate],
-    /// What it takes from the stack, deepest first. At most one is a window, and an enum is two.
+    /// What it takes from the stack, deepest first. At most one is a window, and a pair is two.
     pub inputs: &'static [Operand],
     /// What it leaves on the stack when it falls through, deepest first.
     pub outputs: &'static [Operand],
@@ -221,25 +227,32 @@ pub struct OpSpec {
     pub predict: &'static [u16],
     /// The expression that keeps it from being lowered, if it runs as a stub.
     pub stub: Option<&'static str>,
-    /// Its operands counted in values, if any of them is an enum.
-    pub enums: Option<&'static EnumOperands>,
-    /// The opcodes that the verifier puts in its place where a type variable stands for an enum.
+    /// Its operands counted in values, if any of them or of its locals is a pair.
+    pub pairs: Option<&'static PairOperands>,
+    /// The opcodes that the verifier puts in its place where a type variable stands for a pair.
     pub instances: &'static [u16],
     /// The opcode that the verifier puts in its place where a jump drops values that own.
     pub releasing: Option<u16>,
+    /// The floats that it computes in the lanes of vectors, whose NaNs engines need not agree on.
+    #[doc(hidden)]
+    pub float_lanes: Option<Number>,
 }
 
-/// The operands of an opcode that has enums among them. Each mask has a bit for each position.
+/// The operands of an opcode that has pairs among them. Each mask has a bit for each position.
 #[derive(Debug)]
-pub struct EnumOperands {
+pub struct PairOperands {
     /// [`OpSpec::inputs`] without the payloads.
     pub inputs: &'static [Operand],
     /// [`OpSpec::outputs`] without the payloads.
     pub outputs: &'static [Operand],
-    /// The single inputs that are enums.
-    pub enum_inputs: u16,
-    /// The single outputs that are enums.
-    pub enum_outputs: u16,
+    /// The single inputs that are pairs.
+    pub pair_inputs: u16,
+    /// The single outputs that are pairs.
+    pub pair_outputs: u16,
+    /// The single inputs that are vectors.
+    pub vector_inputs: u16,
+    /// The single outputs that are vectors.
+    pub vector_outputs: u16,
     /// The single inputs that can own.
     pub owning_inputs: u16,
     /// The single outputs that can own.
@@ -391,16 +404,39 @@ impl MachineSpec {
         matches!(self.part(ty), Part::Payload)
     }
 
+    #[inline]
+    pub(crate) fn is_vector(&self, ty: Type) -> bool {
+        matches!(self.part(ty), Part::Vector(_))
+    }
+
+    /// The type of the second slot of `ty`, if it is a pair.
+    #[inline]
+    pub(crate) fn second_slot(&self, ty: Type) -> Option<Type> {
+        match self.part(ty) {
+            Part::Tag(spec) => Some(spec.payload),
+            Part::Vector(second) => Some(second),
+            Part::Word | Part::Payload => None,
+        }
+    }
+
+    /// Whether a slot of `ty` is either half of a vector.
+    #[inline]
+    pub(crate) fn is_in_vector(&self, ty: Type) -> bool {
+        let is_its_second =
+            |it: &ValueTypeSpec| matches!(it.part, Part::Vector(second) if second == ty);
+        self.is_vector(ty) || self.is_payload(ty) && self.value_types.iter().any(is_its_second)
+    }
+
     /// The type of each slot that a value of `ty` takes.
     #[inline]
     pub(crate) fn slots_of(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> + use<> {
-        core::iter::once(ty).chain(self.as_enum(ty).map(|spec| spec.payload))
+        core::iter::once(ty).chain(self.second_slot(ty))
     }
 
     /// How many slots a value of `ty` takes.
     #[inline]
     pub(crate) fn slot_count(&self, ty: Type) -> usize {
-        1 + usize::from(self.as_enum(ty).is_some())
+        1 + usize::from(self.second_slot(ty).is_some())
     }
 
     /// The type of a frame's environment slot. An enum has its tag in the local before that.
@@ -420,19 +456,27 @@ impl MachineSpec {
     }
 }
 
+impl PoolSpec {
+    /// Whether a load keeps two words for each element: an enum's, or a memory's handle and the address of its view.
+    #[inline]
+    pub(crate) fn holds_pairs(&self, spec: &MachineSpec) -> bool {
+        self.holds_memories || self.element.is_some_and(|ty| spec.as_enum(ty).is_some())
+    }
+}
+
 impl OpSpec {
-    /// Its inputs, with one entry for an enum.
+    /// Its inputs, with one entry for a pair.
     pub const fn input_values(&self) -> &'static [Operand] {
-        match self.enums {
-            Some(enums) => enums.inputs,
+        match self.pairs {
+            Some(pairs) => pairs.inputs,
             None => self.inputs,
         }
     }
 
-    /// Its outputs, with one entry for an enum.
+    /// Its outputs, with one entry for a pair.
     pub const fn output_values(&self) -> &'static [Operand] {
-        match self.enums {
-            Some(enums) => enums.outputs,
+        match self.pairs {
+            Some(pairs) => pairs.outputs,
             None => self.outputs,
         }
     }

@@ -6,7 +6,7 @@ use core::mem::{ManuallyDrop, MaybeUninit};
 use crate::spec::{MachineSpec, OWNING_TAG, Type};
 use crate::word::Word;
 
-/// A value of a machine: any [`Word`], or an enum that a table declares.
+/// A value of a machine: any [`Word`], a [`Vector`](crate::Vector), or an enum that a table declares.
 ///
 /// # Safety
 ///

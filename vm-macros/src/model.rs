@@ -178,7 +178,7 @@ pub struct Op {
     pub lowered: Result<ir::Function, String>,
     /// Of a stub that only waits, what a site runs that can wait by itself.
     pub short_cut: Option<ir::Function>,
-    /// What its type variables stand for, if that is an enum.
+    /// What its type variables stand for, if that is a pair.
     pub aliases: Vec<(char, Ty)>,
     /// The opcodes that take its place where they do.
     pub instances: Vec<u16>,
@@ -189,6 +189,8 @@ pub struct Op {
     pub ends_itself: bool,
     /// A bit for each of its calls to the host before which it has changed nothing.
     pub deferrable_calls: u64,
+    /// As `Expr::nan_lanes`.
+    pub float_lanes: Option<Ty>,
     pub continuations: Vec<Continuation>,
 }
 
@@ -268,9 +270,9 @@ impl Declarations {
     /// The declaration of a value type or an enum.
     pub fn value_type(&self, ty: &Ty) -> Option<&ValueType> {
         match ty {
-            Ty::Value(index, _) | Ty::Enum(ir::Enum { index, .. }) => {
-                self.value_types.get(usize::from(*index))
-            }
+            Ty::Value(index, _)
+            | Ty::Enum(ir::Pair { index, .. })
+            | Ty::Vector(ir::Pair { index, .. }) => self.value_types.get(usize::from(*index)),
             _ => None,
         }
     }
@@ -287,6 +289,19 @@ impl Declarations {
         self.value_types.iter().filter(|it| it.ty.is_enum())
     }
 
+    /// The types that take two slots.
+    pub fn pairs(&self) -> impl Iterator<Item = &ValueType> {
+        self.value_types.iter().filter(|it| it.ty.is_pair())
+    }
+
+    pub fn has_vectors(&self) -> bool {
+        self.pairs().any(|it| it.ty.is_vector())
+    }
+
+    pub fn has_memories(&self) -> bool {
+        self.pools.iter().any(|it| it.element == Some(Ty::Memory))
+    }
+
     /// Whether any value can own.
     pub fn owns(&self) -> bool {
         self.enums().any(|it| it.ty.owns())
@@ -300,6 +315,7 @@ impl Declarations {
             Feature::Exception => self.exception.is_some(),
             Feature::Variadic => self.variadic.is_some(),
             Feature::Fibers => self.switches.fibers,
+            Feature::Memories => self.has_memories(),
         })
     }
 }
@@ -354,6 +370,12 @@ impl Accessor {
 }
 
 impl Op {
+    /// Whether its machine code uses an intrinsic that `test` accepts.
+    pub fn uses(&self, test: impl Fn(Intrinsic) -> bool) -> bool {
+        let is_one = |part: &ir::Expr| matches!(part.kind, ir::Kind::Intrinsic(it, _) if test(it));
+        (self.lowered.as_ref()).is_ok_and(|it| it.body.any(&[], &is_one))
+    }
+
     /// Whether the opcode has any of `properties`.
     pub fn can(&self, properties: Properties) -> bool {
         self.properties.intersects(properties)
@@ -449,17 +471,15 @@ impl Shape {
         self.outputs.first()?.element().filter(|ty| ty.is_enum())
     }
 
-    /// Whether any operand or local is an enum.
-    pub fn has_enums(&self) -> bool {
+    /// Whether `test` holds for the type of any operand or local.
+    pub fn has(&self, test: fn(&Ty) -> bool) -> bool {
         let operands = self
             .inputs
             .iter()
             .map(|input| &input.operand)
             .chain(&self.outputs);
         let types = operands.filter_map(|operand| operand.single().or(operand.element()));
-        types
-            .chain(self.locals().map(|(_, ty)| ty))
-            .any(Ty::is_enum)
+        types.chain(self.locals().map(|(_, ty)| ty)).any(test)
     }
 
     /// The type variables, in order.

@@ -56,6 +56,7 @@ pub fn read_input(ty: &Ty, position: &impl ToTokens) -> TokenStream {
     let can_own = ty.owns();
     match ty {
         Ty::Enum(_) => quote!(unsafe { __vm::enum_input::<#ty>(__site, #position, #can_own) }),
+        Ty::Vector(_) => quote!(unsafe { __vm::Site::vector_input(__site, #position) }),
         Ty::Value(..) => {
             quote!(<#ty as ::vm_core::Word>::from_bits(unsafe { __vm::Site::input(__site, #position) }))
         }
@@ -69,7 +70,9 @@ pub fn write_results(types: &[Ty], values: &[impl ToTokens]) -> TokenStream {
         let position = number(next);
         next += ty.slots().len();
         match ty {
-            Ty::Enum(_) => quote!(unsafe { __vm::enum_result(__site, #position, #value) };),
+            Ty::Enum(_) | Ty::Vector(_) => {
+                quote!(unsafe { __vm::pair_result(__site, #position, #value) };)
+            }
             _ => quote!(unsafe { __vm::Site::result(__site, #position, #value) };),
         }
     };

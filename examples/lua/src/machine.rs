@@ -2,7 +2,6 @@
 
 use std::ptr::null_mut;
 
-use crate::heap::blocks::{self, Run};
 use crate::heap::event::{Event, events};
 use crate::heap::nodes::{self, Node, Nodes};
 use crate::heap::object::{
@@ -14,5 +13,6 @@ use crate::heap::table::Table;
 use crate::runtime::State;
 use crate::runtime::loops::{self, Loop};
 use crate::runtime::results::Results;
+use vm_heap::Run;
 
 vm_macros::machine!("opcodes.toml");

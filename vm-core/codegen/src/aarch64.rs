@@ -53,6 +53,17 @@ impl Field {
     /// How far a bit-field move rotates right.
     pub const ROTATION: Self = Self::new(16, 6);
 
+    /// The logarithm of the bytes of a vector's integer lanes.
+    pub const LANE: Self = Self::new(22, 2);
+    /// An instruction that widens takes the upper half of its vectors.
+    pub const UPPER_HALF: Self = Self::new(30, 1);
+    /// A lane's index, above a set bit whose position is the logarithm of its bytes.
+    pub const ELEMENT: Self = Self::new(16, 5);
+    /// A vector's shift, plus or from a multiple of its lanes' bits.
+    pub const SHIFT: Self = Self::new(16, 7);
+    /// The byte at which `ext` starts.
+    pub const START: Self = Self::new(11, 4);
+
     pub const SELECT_CONDITION: Self = Self::new(12, 4);
     pub const BRANCH_CONDITION: Self = Self::new(0, 4);
     /// The low five bits of the position that `tbz` tests. `WIDE` has the sixth.
@@ -141,8 +152,11 @@ impl Encoding {
     /// The bytes that one step of `IMM12` stands for, in a load, a store or an `add`.
     pub fn offset_unit(self) -> usize {
         const IS_ACCESS: u32 = 1 << 27;
+        const IS_VECTOR: u32 = 1 << 26 | 1 << 23;
         if self.0 & IS_ACCESS == 0 {
             1
+        } else if self.0 & IS_VECTOR == IS_VECTOR {
+            16
         } else {
             1 << self.get(Field::SIZE)
         }

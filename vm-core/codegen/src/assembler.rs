@@ -42,6 +42,8 @@ pub enum Target {
     Absolute(usize),
     /// Eight bytes that hold these bits.
     Constant(u64),
+    /// Sixteen aligned bytes that hold these halves, the lower first.
+    Vector([u64; 2]),
     Table(u32),
 }
 
@@ -81,6 +83,8 @@ pub struct Assembler {
     pub(crate) blocks: Vec<Block>,
     pub(crate) order: Vec<BlockId>,
     pub tables: Vec<Vec<BlockId>>,
+    /// As `Graph::vectors`.
+    pub(crate) vectors: Vec<u128>,
     /// The blocks that end in `Op::Exit`, each with its number.
     pub(crate) exits: Vec<(BlockId, u32)>,
     open: Option<BlockId>,
@@ -131,6 +135,12 @@ impl Assembler {
     /// by `kind`.
     pub fn refer(&mut self, kind: u8, target: Target) {
         self.mark(0, Mark::Reference { kind, target });
+    }
+
+    /// Where the constant vector with this number is.
+    pub fn vector_constant(&self, number: u64) -> Target {
+        let bits = self.vectors[number as usize];
+        Target::Vector([bits as u64, (bits >> 64) as u64])
     }
 
     /// Notes that the instruction to come may fault.

@@ -1,7 +1,7 @@
 //! What the allocator asks of a CPU. The macro generates the implementation.
 
 use crate::assembler::Assembler;
-use crate::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
+use crate::primitive::{Access, Atomic, Binary, Condition, Conversion, Unary, Width};
 use crate::registers::{Address, Convention, Flags, Operand, Reg};
 use crate::trampolines::{TrampolineConfig, Trampolines};
 
@@ -38,6 +38,19 @@ pub trait Backend: Sync {
     fn set(&self, asm: &mut Assembler, flags: Flags, dst: Reg);
     /// Sets `dst` to the first of `choices` if `flags` hold, and otherwise to the second.
     fn select(&self, asm: &mut Assembler, flags: Flags, width: Width, dst: Reg, choices: [Reg; 2]);
+    /// The registers that `atomic` overwrites besides its result. Operands may be in them.
+    fn atomic_clobbers(&self, op: Atomic) -> u64;
+    /// `operands` are the address, and then the values that `op` takes.
+    fn atomic(&self, asm: &mut Assembler, op: Atomic, access: Access, dst: Reg, operands: &[Reg]);
+    /// Writes an instruction that this backend has given to `Builder::vector`. `first` is absent if it has one operand.
+    fn vector(
+        &self,
+        asm: &mut Assembler,
+        instruction: u32,
+        dst: Reg,
+        first: Option<Reg>,
+        last: Operand,
+    );
     fn stack_pointer(&self, asm: &mut Assembler, dst: Reg);
 
     fn enter(&self, asm: &mut Assembler);

@@ -2,12 +2,28 @@
 //!
 //! Float arithmetic is left to the CPU, so that its NaNs are the same folded or not.
 
-use crate::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
+use crate::primitive::{Access, Binary, Condition, Conversion, Lane, Unary, Width};
 
 impl Width {
+    pub const ALL: [Self; 6] = [
+        Self::I32,
+        Self::I64,
+        Self::F32,
+        Self::F64,
+        Self::V128,
+        Self::Empty,
+    ];
+
+    /// Whether it lives in the float registers.
     #[inline]
     pub fn is_float(self) -> bool {
-        matches!(self, Width::F32 | Width::F64)
+        matches!(self, Width::F32 | Width::F64 | Width::V128)
+    }
+
+    /// Whether it is a whole value of one slot.
+    #[inline]
+    pub fn is_scalar(self) -> bool {
+        !matches!(self, Width::V128 | Width::Empty)
     }
 
     #[inline]
@@ -43,6 +59,51 @@ impl Width {
             Width::I64 => Access::I64,
             Width::F32 => Access::F32,
             Width::F64 => Access::F64,
+            Width::V128 => Access::V128,
+            Width::Empty => Access::Empty,
+        }
+    }
+}
+
+impl Lane {
+    /// The logarithm of its bytes.
+    pub fn size(self) -> usize {
+        match self {
+            Lane::F32 => 2,
+            Lane::F64 => 3,
+            integer => integer as usize / 2,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        8 << self.size()
+    }
+
+    /// How many a vector has.
+    pub fn count(self) -> u32 {
+        16 >> self.size()
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Lane::F32 | Lane::F64)
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Lane::I8 | Lane::I16 | Lane::I32 | Lane::I64)
+    }
+
+    /// The unsigned lane of its size.
+    pub fn unsigned(self) -> Self {
+        [Lane::U8, Lane::U16, Lane::U32, Lane::U64][self.size()]
+    }
+
+    /// That of one lane by itself.
+    pub fn width(self) -> Width {
+        match self {
+            Lane::F32 => Width::F32,
+            Lane::F64 => Width::F64,
+            Lane::I64 | Lane::U64 => Width::I64,
+            _ => Width::I32,
         }
     }
 }
@@ -54,6 +115,8 @@ impl Access {
             Access::I64 => Width::I64,
             Access::F32 => Width::F32,
             Access::F64 => Width::F64,
+            Access::V128 => Width::V128,
+            Access::Empty => Width::Empty,
             _ => Width::I32,
         }
     }
@@ -65,6 +128,8 @@ impl Access {
             Access::I16 | Access::U16 => 2,
             Access::I32 | Access::F32 => 4,
             Access::I64 | Access::F64 => 8,
+            Access::V128 => 16,
+            Access::Empty => 0,
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use core::num::NonZeroUsize;
 
-use crate::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
+use crate::primitive::{Access, Atomic, Binary, Condition, Conversion, Operands, Unary, Width};
 use crate::registers::Reg;
 
 /// A variable or a constant, with its width.
@@ -15,10 +15,12 @@ pub struct Value(u32);
 impl Value {
     /// An operand that is absent.
     pub const NONE: Self = Self(u32::MAX);
-    const CONSTANT: u32 = 4;
+    /// The only value of `Width::Empty`. It is a graph's first constant.
+    pub const EMPTY: Self = Self(Self::CONSTANT | Width::Empty as u32);
+    const CONSTANT: u32 = 8;
 
     pub(crate) fn variable(index: usize, width: Width) -> Self {
-        Self((index as u32) << 3 | width as u32)
+        Self((index as u32) << 4 | width as u32)
     }
 
     pub(crate) fn constant(index: usize, width: Width) -> Self {
@@ -32,12 +34,13 @@ impl Value {
 
     #[inline]
     pub(crate) fn index(self) -> usize {
-        (self.0 >> 3) as usize
+        (self.0 >> 4) as usize
     }
 
     #[inline]
     pub fn width(self) -> Width {
-        [Width::I32, Width::I64, Width::F32, Width::F64][self.0 as usize & 3]
+        use Width::*;
+        [I32, I64, F32, F64, V128, Empty, F64, F64][self.0 as usize & 7]
     }
 }
 
@@ -104,6 +107,10 @@ pub enum Op {
         shift: u8,
         guarded: bool,
     },
+    /// Accesses the address `a`, with the values `b` and `c` if it takes them.
+    Atomic(Atomic, Access),
+    /// One of the CPU's vector instructions, which the backend has described in `aux`, on `a` and perhaps `b`.
+    Vector(Operands),
     StackPointer,
     /// Defines the label in `aux`.
     Label,
@@ -138,6 +145,7 @@ impl Op {
         match self {
             Op::Move | Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::Compare(_) => true,
             Op::Select(_) | Op::Sum { .. } | Op::Receive(_) | Op::StackPointer => true,
+            Op::Vector(_) => true,
             Op::Load { guarded, .. } => !guarded,
             _ => false,
         }
@@ -268,6 +276,8 @@ pub struct Graph {
     pub insts: Vec<Inst>,
     pub vars: Vec<Var>,
     pub constants: Vec<u64>,
+    /// The constant vectors, each once. The first is zero.
+    pub vectors: Vec<u128>,
     pub labels: usize,
     pub tables: Vec<Vec<Label>>,
     pub calls: Vec<Call>,
@@ -282,6 +292,9 @@ impl Graph {
         self.insts.clear();
         self.vars.clear();
         self.constants.clear();
+        self.constants.push(0);
+        self.vectors.clear();
+        self.vectors.push(0);
         self.labels = 0;
         self.tables.clear();
         self.calls.clear();

@@ -27,6 +27,7 @@ pub struct Layout {
     forwarded: Vec<BlockId>,
     offsets: Vec<u32>,
     constants: HashMap<u64, u32>,
+    vectors: HashMap<[u64; 2], u32>,
     table_offsets: Vec<u32>,
     pub code_bytes: usize,
     pub tables_start: usize,
@@ -170,16 +171,21 @@ impl Layout {
     fn place_data(&mut self, asm: &Assembler) {
         let mut at = self.code_bytes.next_multiple_of(8);
         self.constants.clear();
+        self.vectors.clear();
+        let mut take = |bytes: usize| {
+            at = at.next_multiple_of(bytes) + bytes;
+            (at - bytes) as u32
+        };
         for (_, mark) in &asm.marks {
-            if let Mark::Reference {
-                target: Target::Constant(bits),
-                ..
-            } = *mark
-            {
-                self.constants.entry(bits).or_insert_with(|| {
-                    at += 8;
-                    at as u32 - 8
-                });
+            let Mark::Reference { target, .. } = *mark else {
+                continue;
+            };
+            match target {
+                Target::Constant(bits) => _ = self.constants.entry(bits).or_insert_with(|| take(8)),
+                Target::Vector(halves) => {
+                    _ = self.vectors.entry(halves).or_insert_with(|| take(16))
+                }
+                _ => {}
             }
         }
         self.tables_start = at;
@@ -232,6 +238,10 @@ impl Layout {
         for (&bits, &offset) in &self.constants {
             put(offset as usize, bits);
         }
+        for (&[low, high], &offset) in &self.vectors {
+            put(offset as usize, low);
+            put(offset as usize + 8, high);
+        }
         for (table, &offset) in asm.tables.iter().zip(&self.table_offsets) {
             for (entry, &block) in table.iter().enumerate() {
                 put(
@@ -247,6 +257,7 @@ impl Layout {
         match target {
             Target::Absolute(address) => address,
             Target::Constant(bits) => start + self.constants[&bits] as usize,
+            Target::Vector(halves) => start + self.vectors[&halves] as usize,
             Target::Table(table) => start + self.table_offsets[table as usize] as usize,
         }
     }

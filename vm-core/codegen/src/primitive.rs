@@ -7,6 +7,45 @@ pub enum Width {
     I64,
     F32,
     F64,
+    /// A vector, in a float register or in two slots. A constant's bits are its number in `Graph::vectors`.
+    V128,
+    /// What stands for a vector's second slot. The builder drops whatever is done with one.
+    Empty,
+}
+
+/// How a vector operation sees its 16 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lane {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+}
+
+/// How one of the CPU's vector instructions takes its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operands {
+    Registers,
+    /// The last may also be in memory, or be a constant vector.
+    LastAnywhere,
+    /// The same, and the two can change places.
+    Commuting,
+}
+
+/// A sequentially consistent access to an aligned address. Each gives what was there, extended by zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    Load,
+    Swap,
+    Add,
+    /// Stores its second value if it finds its first.
+    CompareExchange,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,4 +167,6 @@ pub enum Access {
     I64,
     F32,
     F64,
+    V128,
+    Empty,
 }

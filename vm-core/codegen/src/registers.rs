@@ -79,7 +79,7 @@ impl Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
     Reg(Reg),
-    /// The bits of a constant, with zeros above its width.
+    /// The bits of a constant, with zeros above its width, or a vector's number in `Assembler::vectors`.
     Imm(u64),
     Mem(Address),
 }
@@ -122,7 +122,7 @@ pub struct Convention {
     /// For each class, a register that any emitter may overwrite, except that `copy` keeps it
     /// when moving between registers.
     pub scratch: [Reg; 2],
-    /// The first arguments of each class. The rest are in their slots.
+    /// The first arguments of each class. The rest, and all vectors, are in their slots.
     pub arguments: [&'static [Reg]; 2],
     /// A lone result of each class. Several results are in their slots.
     pub results: [Reg; 2],
@@ -150,6 +150,9 @@ impl Convention {
         widths: impl Iterator<Item = Width>,
     ) -> impl Iterator<Item = Option<Reg>> {
         let mut unused = self.arguments.map(<[Reg]>::iter);
-        widths.map(move |width| unused[usize::from(width.is_float())].next().copied())
+        widths.map(move |width| {
+            let class = width.is_scalar().then(|| usize::from(width.is_float()))?;
+            unused[class].next().copied()
+        })
     }
 }

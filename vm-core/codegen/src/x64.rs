@@ -17,7 +17,7 @@ pub const BMI: u32 = 2;
 
 /// Whether the CPU has what the emitters use without asking: x86-64-v2.
 pub fn meets_baseline() -> bool {
-    is_x86_feature_detected!("sse4.1") && is_x86_feature_detected!("popcnt")
+    is_x86_feature_detected!("sse4.2") && is_x86_feature_detected!("popcnt")
 }
 
 pub fn optional_features() -> u32 {
@@ -151,6 +151,27 @@ impl Encoding {
         }
     }
 
+    /// A legacy instruction with at most one byte of immediate, in 17 bits.
+    pub const fn packed(self) -> u32 {
+        let flags = self.prefix | self.map << 2 | self.digit << 4 | self.immediate << 7;
+        u32::from_le_bytes([self.opcode, flags, self.wide as u8, 0])
+    }
+
+    /// Undoes `packed`, whatever the higher bits are.
+    pub fn unpacked(bits: u32) -> Self {
+        let [opcode, flags, wide, _] = bits.to_le_bytes();
+        Self {
+            prefix: flags & 3,
+            map: flags >> 2 & 3,
+            opcode,
+            digit: flags >> 4 & 7,
+            immediate: flags >> 7,
+            wide: wide & 1 != 0,
+            vex: false,
+            bytes: false,
+        }
+    }
+
     /// Says that a register operand is a byte register.
     pub const fn on_bytes(self) -> Self {
         Self {
@@ -236,6 +257,51 @@ impl Assembler {
             rm,
             immediate,
         );
+    }
+
+    /// `encoding dst, src, immediate` for a vector instruction whose opcode fills the register field. It needs AVX,
+    /// unless the two are one.
+    pub fn op_into(&mut self, encoding: Encoding, dst: Reg, src: Reg, immediate: i32) {
+        let encoding = Encoding {
+            vex: self.has(AVX),
+            ..encoding
+        };
+        self.write(
+            encoding,
+            encoding.digit,
+            dst.number(),
+            Rm::Direct(src.number()),
+            immediate,
+        );
+    }
+
+    /// As `op_with`, or with AVX as `op3`, for a vector instruction. A constant `rm` is a vector's number.
+    pub fn op_vector(
+        &mut self,
+        encoding: Encoding,
+        reg: Reg,
+        other: Reg,
+        rm: Operand,
+        immediate: i32,
+    ) {
+        let encoding = Encoding {
+            vex: self.has(AVX),
+            ..encoding
+        };
+        let (reg, other) = (reg.number(), other.number());
+        match rm {
+            Operand::Imm(number) => {
+                let constant = Rm::Relative(self.vector_constant(number));
+                self.write(encoding, reg, other, constant, immediate);
+            }
+            _ => self.encode(encoding, reg, other, rm, immediate),
+        }
+    }
+
+    /// `encoding reg, rm` with the prefix `lock`, for an `rm` that has a base.
+    pub fn op_locked(&mut self, encoding: Encoding, reg: Reg, rm: Operand) {
+        self.push(0xF0);
+        self.op(encoding, reg, rm);
     }
 
     /// `encoding reg, [target]`.

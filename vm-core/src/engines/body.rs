@@ -5,7 +5,7 @@ use vm_spec::MOST_AWAITED_SLOTS;
 use crate::ids::{Entry, Fiber};
 use crate::runtime::{Context, Exchange, Fault, Function};
 use crate::spec::{OpSpec, Operand, Properties, Type, TypeRef};
-use crate::{Machine, Word};
+use crate::{Machine, SlotValue, Vector, Word};
 
 /// An opcode's semantics as rustc compiles them.
 ///
@@ -143,6 +143,21 @@ pub trait Site {
     unsafe fn immediate<T: Word>(&self, position: usize) -> T;
     unsafe fn input<T: Word>(&self, position: usize) -> T;
     unsafe fn output<T: Word>(&mut self, position: usize, value: T);
+    /// The two inputs from `position` on, in one access if the site can.
+    #[inline(always)]
+    unsafe fn vector_input(&self, position: usize) -> Vector {
+        // SAFETY: the caller's promise.
+        unsafe { Vector::from_slots([self.input(position), self.input(position + 1)]) }
+    }
+    #[inline(always)]
+    unsafe fn vector_output(&mut self, position: usize, value: Vector) {
+        let [first, second] = value.into_slots();
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.output(position, first);
+            self.output(position + 1, second);
+        }
+    }
     /// Sets one of the values that `Flow::Return` returns.
     unsafe fn result<T: Word>(&mut self, position: usize, value: T);
     /// The input window, in the frame, and its length. An output window is written over it.

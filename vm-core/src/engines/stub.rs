@@ -269,7 +269,7 @@ impl Site for FrameSite<'_> {
     unsafe fn memory(&self) -> (*mut u8, u64) {
         // SAFETY: a function's memory view lives as long as its Vm.
         let view = unsafe { self.function.memory.as_ref() };
-        (view.base, view.len)
+        (view.base, view.len())
     }
 
     #[inline(always)]

@@ -83,6 +83,9 @@ pub enum Trap {
     /// A `trap("...")` of the table, or one that a host function raised.
     #[error("{0}")]
     Message(Cow<'static, str>),
+    /// The address of an atomic access was no multiple of its size.
+    #[error("unaligned atomic")]
+    Unaligned,
 }
 
 impl Trap {

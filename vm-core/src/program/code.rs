@@ -187,6 +187,16 @@ impl Code {
         false
     }
 
+    /// Where the local starts that programs name by this number, if there is one.
+    #[inline]
+    pub fn slot_of_local(&self, spec: &MachineSpec, local: u64) -> Option<usize> {
+        let local = usize::try_from(local).ok()?;
+        match self.local_slots.is_empty() {
+            true => (local < self.named_locals(spec).len()).then_some(local),
+            false => self.local_slots.get(local).map(|&slot| slot as usize),
+        }
+    }
+
     /// The number by which programs name the local that starts at `slot`.
     pub fn local_at(&self, slot: u64) -> u64 {
         let found = self.local_slots.binary_search(&(slot as u32));

@@ -18,7 +18,7 @@ pub(super) type OnceBox<T> = once_cell::sync::OnceCell<alloc::boxed::Box<T>>;
 pub(crate) struct Declarations {
     pub spec: &'static MachineSpec,
     signatures: Signatures,
-    /// Each of `signatures` with a type for each slot, if the machine has enums.
+    /// Each of `signatures` with a type for each slot, if the machine has pairs.
     slot_signatures: Vec<Signature>,
     pub functions: Vec<Declaration>,
     pub pool_lens: Vec<u32>,
@@ -58,7 +58,7 @@ impl Declarations {
 
     pub fn intern(&mut self, signature: &Signature) -> SignatureIndex {
         let index = self.signatures.intern(signature);
-        if self.spec.has_enums && index as usize == self.slot_signatures.len() {
+        if self.spec.has_pairs && index as usize == self.slot_signatures.len() {
             self.slot_signatures.push(signature.in_slots(self.spec));
         }
         SignatureIndex(index)
@@ -71,7 +71,7 @@ impl Declarations {
     /// `signatures`, with a type for each slot.
     #[inline]
     pub fn slot_signatures(&self) -> &[Signature] {
-        match self.spec.has_enums {
+        match self.spec.has_pairs {
             true => &self.slot_signatures,
             false => self.signatures(),
         }

@@ -40,7 +40,7 @@ impl Signature {
 
     pub(super) fn check(&self, spec: &MachineSpec) -> Result<(), String> {
         let limit = super::limits::WINDOW;
-        let slots = spec.has_enums.then(|| self.in_slots(spec));
+        let slots = spec.has_pairs.then(|| self.in_slots(spec));
         let longest = |signature: &Self| signature.params.len().max(signature.results.len());
         if longest(self).max(slots.as_ref().map_or(0, longest)) > limit {
             return Err(format!(

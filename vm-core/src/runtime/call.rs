@@ -12,7 +12,7 @@ use super::request::Callee;
 use super::slot::{Slot, default_words, slots_of};
 use super::status::Status;
 use super::values::{Values, used};
-use crate::spec::{Effects, MachineSpec, Part, Type};
+use crate::spec::{Effects, MachineSpec, Type};
 use crate::value::is_type;
 use crate::{Entry, Error, ErrorKind, HostKind, Machine, SlotValue};
 
@@ -194,7 +194,7 @@ pub(super) fn check_env<E: SlotValue>(spec: &MachineSpec, _: &E) -> Result<(), E
 pub(super) fn require_words(spec: &MachineSpec, types: &[Type]) -> Result<(), Error> {
     match types
         .iter()
-        .find(|ty| spec.has_enums && !matches!(spec.part(**ty), Part::Word))
+        .find(|ty| spec.has_enums && spec.as_enum(**ty).is_some())
     {
         Some(&ty) => Err(Error::new(
             ErrorKind::Usage,

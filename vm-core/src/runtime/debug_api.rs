@@ -312,10 +312,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             local.to_bits(),
             function.declared_signature().params.len() as u32,
         ) as usize;
-        let slot = match M::SPEC.has_enums {
-            true => code.local_slots.get(index).map(|slot| *slot as usize),
-            false => (index < code.named_locals(M::SPEC).len()).then_some(index),
-        };
+        let slot = code.slot_of_local(M::SPEC, index as u64);
         let slot = slot.ok_or_else(|| misuse(format!("the function has no local {index}")))?;
         let (ty, slot) = (code.locals[slot], found.call.slots.wrapping_add(slot));
         Place { found, ty, slot }.holding::<M, T>(format_args!("local {index}"))

@@ -9,7 +9,8 @@ use core::cell::{Cell, OnceCell};
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::ptr::NonNull;
 
-use super::memory::{Memory, MemoryView};
+use super::memory::Memory;
+use super::storage::MemoryView;
 use crate::ids::{Entry, FunctionIndex};
 use crate::program::{Code, Declaration, Instruction, Signature, Signatures, UnitData};
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, OpSpec, Operand, Properties, Type};
@@ -89,7 +90,9 @@ impl Function {
     ) -> Self {
         let signature = unit.data.declaration(index).signature;
         let params = unit.data.slot_signature_of(index).params();
-        let is_word = |ty: &Type| !matches!(ty, Type::I32 | Type::F32 | Type::F64);
+        let is_word = |ty: &Type| {
+            !matches!(ty, Type::I32 | Type::F32 | Type::F64) && !unit.spec.is_vector(*ty)
+        };
         Self {
             word_params: u8::try_from(params.len())
                 .ok()
@@ -130,6 +133,12 @@ impl Function {
     #[inline]
     pub fn entry(&self) -> Entry {
         Entry(core::ptr::from_ref(self).cast())
+    }
+
+    #[cfg(native)]
+    #[inline]
+    pub(crate) fn spec(&self) -> &'static MachineSpec {
+        self.unit().spec
     }
 
     #[inline]
@@ -270,7 +279,7 @@ impl Function {
     }
 
     /// An immediate as semantics see it: an `Entry` for a function, the Vm's id for a signature,
-    /// the word of a pool that has elements, the address of an enum in one or of a cell, and otherwise as it is.
+    /// the word of a pool that has elements, the address of an enum or a memory in one or of a cell, and otherwise as it is.
     #[inline]
     pub fn linked_immediate(&self, instruction: &Instruction, index: usize) -> u64 {
         let (unit, word) = (self.unit(), self.code().immediate(instruction, index));
@@ -278,11 +287,7 @@ impl Function {
             ImmediateKind::Function => unit.entries()[word as usize].to_bits(),
             ImmediateKind::Signature => unit.signature_ids[word as usize].into(),
             ImmediateKind::Pool(pool) => match &unit.pools[pool as usize] {
-                Some(elements)
-                    if unit.spec.pools[pool as usize]
-                        .element
-                        .is_some_and(|ty| unit.spec.as_enum(ty).is_some()) =>
-                {
+                Some(elements) if unit.spec.pools[pool as usize].holds_pairs(unit.spec) => {
                     elements[2 * word as usize..].as_ptr().to_bits()
                 }
                 Some(elements) => elements[word as usize],

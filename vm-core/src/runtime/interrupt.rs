@@ -30,4 +30,10 @@ impl InterruptHandle {
     pub fn interrupt(&self) {
         self.0.store(1, Ordering::Relaxed);
     }
+
+    /// Whether there is an interrupt that the guest has not seen, and now won't. A host function that blocks
+    /// asks now and then, and fails with the trap itself.
+    pub fn take(&self) -> bool {
+        self.0.swap(0, Ordering::Relaxed) != 0
+    }
 }

@@ -247,9 +247,20 @@ impl Context {
         let imports = self
             .resolve_imports(data, &supplied.imports)
             .map_err(link_error)?;
-        let pools = fill_pools(data, supplied.pools, &supplied.has_enums).map_err(link_error)?;
+        let mut pools =
+            fill_pools(data, supplied.pools, &supplied.has_enums).map_err(link_error)?;
+        for (pool, words) in data.spec.pools.iter().zip(&mut pools) {
+            if let Some(handles) = words.as_mut().filter(|_| pool.holds_memories) {
+                let foreign =
+                    || format!("pool `{}` has a memory that is not of this Vm", pool.name);
+                *handles = self
+                    .with_views(handles)
+                    .ok_or_else(foreign)
+                    .map_err(link_error)?;
+            }
+        }
         let memory = match (supplied.memory, data.memory) {
-            (None, Some(len)) => Some(self.memories.create(len, u64::MAX)?),
+            (None, Some(len)) => Some(self.memories.create(len, Memory::MAX_LEN)?),
             (memory, _) => memory,
         };
         let view = self.memories.view(memory);
@@ -294,6 +305,16 @@ impl Context {
             entries,
             memory,
         })
+    }
+
+    /// Each of `handles`, followed by the address of its memory's view.
+    fn with_views(&mut self, handles: &[u64]) -> Option<Vec<u64>> {
+        let mut words = Vec::with_capacity(2 * handles.len());
+        for &handle in handles {
+            let view = self.memories.view(Some(Memory::from_bits(handle)))?;
+            words.extend([handle, view.as_ptr().to_bits()]);
+        }
+        Some(words)
     }
 
     /// For each function of the unit, its entry if it is an import.

@@ -1,14 +1,16 @@
 //! The bounds-checked memories that `load` and `store` reach.
 
 use alloc::format;
-use alloc::rc::Rc;
 use alloc::vec::Vec;
-use core::cell::UnsafeCell;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
+#[cfg(feature = "std")]
+use super::shared_memory::SharedMemory;
+use super::storage::{self, MemoryView, Placement, Storage};
 use crate::error::{Error, ErrorKind};
-use crate::os::{self, Pages};
+use crate::spec::Type;
+use crate::word::Word;
 
 /// Names a memory of one Vm, which keeps it until it is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,106 +22,68 @@ pub struct Memory {
 
 impl Memory {
     /// Memories grow by multiples of this many bytes.
-    pub const PAGE: u64 = 1 << 16;
+    pub const PAGE: u64 = storage::PAGE;
 
-    /// The most bytes that a memory holds, since addresses have 32 bits.
-    pub const MAX_LEN: u64 = 1 << 32;
+    /// The most bytes that a memory holds whose addresses have 32 bits.
+    pub const MAX_LEN: u64 = 1 << storage::ADDRESS_BITS;
+
+    /// The most that any memory holds.
+    pub const MAX_WIDE_LEN: u64 = 1 << storage::WIDE_ADDRESS_BITS;
 }
 
-/// Covers any address plus any offset, and the width of the access.
-const GUARDED_LEN: u64 = 2 * Memory::MAX_LEN + Memory::PAGE;
+impl Word for Memory {
+    const BUILT_IN: Option<Type> = Some(Type::I64);
 
-/// Guarded memories may take about half of a 47-bit address space, and must leave the rest.
-const MAX_GUARDED: usize = 8192;
-
-static GUARDED: AtomicUsize = AtomicUsize::new(0);
-static OWNERS: AtomicUsize = AtomicUsize::new(0);
-
-/// Where a memory's bytes are now. The view itself never moves.
-#[repr(C)]
-pub struct MemoryView {
-    pub base: *mut u8,
-    pub len: u64,
-    /// Every 33-bit offset past `len` faults, and `base` never changes.
-    pub guarded: bool,
-}
-
-struct Storage {
-    /// Code holds the view's address, and reads it while the Vm is borrowed.
-    view: Rc<UnsafeCell<MemoryView>>,
-    pages: Pages,
-    max_len: u64,
-}
-
-impl Storage {
-    fn new(len: u64, max_len: u64, wants_guards: bool) -> Option<Self> {
-        let size = usize::try_from(len).ok()?;
-        let guarded = (wants_guards && len.is_multiple_of(Memory::PAGE)).then(|| reserve(size));
-        Some(match guarded.flatten() {
-            Some(pages) => Self::from_pages(pages, len, max_len, true),
-            None => Self::from_pages(Pages::new(size)?, len, max_len, false),
-        })
+    #[inline(always)]
+    fn to_bits(self) -> u64 {
+        u64::from(self.owner) << 32 | u64::from(self.index)
     }
 
-    fn from_pages(pages: Pages, len: u64, max_len: u64, guarded: bool) -> Self {
-        GUARDED.fetch_add(guarded.into(), Ordering::Relaxed);
-        let view = Rc::new(UnsafeCell::new(MemoryView {
-            base: pages.base(),
-            len,
-            guarded,
-        }));
+    #[inline(always)]
+    fn from_bits(bits: u64) -> Self {
         Self {
-            view,
-            pages,
-            max_len,
+            index: bits as u32,
+            owner: (bits >> 32) as u32,
         }
     }
+}
 
+static OWNERS: AtomicUsize = AtomicUsize::new(0);
+
+enum Held {
+    Own(Storage),
+    #[cfg(feature = "std")]
+    Shared(SharedMemory),
+}
+
+impl Held {
     #[inline]
     fn view(&self) -> &MemoryView {
-        // SAFETY: only `grow` writes it, through `&mut self`.
-        unsafe { &*self.view.get() }
+        // SAFETY: its storage keeps it, and only moves its base through `&mut self`.
+        unsafe { self.address().as_ref() }
     }
 
     #[inline]
-    fn bytes(&self) -> *mut [u8] {
-        core::ptr::slice_from_raw_parts_mut(self.view().base, self.view().len as usize)
-    }
-
-    fn grow(&mut self, len: u64) -> Option<()> {
-        self.pages.grow(len.try_into().ok()?)?;
-        // SAFETY: `&mut self` excludes borrows of the view, and no guest code is running.
-        let view = unsafe { &mut *self.view.get() };
-        (view.base, view.len) = (self.pages.base(), len);
-        Some(())
-    }
-}
-
-fn reserve(len: usize) -> Option<Pages> {
-    if GUARDED.load(Ordering::Relaxed) >= MAX_GUARDED || !os::has_room_for_guards() {
-        return None;
-    }
-    let mut pages = Pages::reserve(GUARDED_LEN.try_into().ok()?)?;
-    pages.grow(len)?;
-    os::watch_signal_mask();
-    Some(pages)
-}
-
-impl Drop for Storage {
-    fn drop(&mut self) {
-        GUARDED.fetch_sub(self.view().guarded.into(), Ordering::Relaxed);
+    fn address(&self) -> NonNull<MemoryView> {
+        match self {
+            Self::Own(storage) => storage.view(),
+            #[cfg(feature = "std")]
+            Self::Shared(shared) => shared.view(),
+        }
     }
 }
 
 /// A Vm's memories.
 pub(super) struct Memories {
-    list: Vec<Storage>,
+    list: Vec<Held>,
     /// For units that have no memory.
     empty: Option<Storage>,
     owner: u32,
     pub wants_guards: bool,
     limit: u64,
-    pub total_len: u64,
+    /// The bytes of those that are not shared, and the positions of the others.
+    own_len: u64,
+    shared: Vec<u32>,
 }
 
 impl Memories {
@@ -131,20 +95,45 @@ impl Memories {
             owner,
             wants_guards,
             limit,
-            total_len: 0,
+            own_len: 0,
+            shared: Vec::new(),
         }
     }
 
+    pub fn total_len(&self) -> u64 {
+        let shared = self.shared.iter().map(|&index| &self.list[index as usize]);
+        self.own_len + shared.map(|held| held.view().len()).sum::<u64>()
+    }
+
     pub fn create(&mut self, len: u64, max_len: u64) -> Result<Memory, Error> {
-        let max_len = max_len.min(Memory::MAX_LEN);
-        self.check_growth(0, len, max_len)?;
-        let storage = Storage::new(len, max_len, self.wants_guards);
-        self.list.push(storage.ok_or_else(|| refused(len))?);
-        self.total_len += len;
-        Ok(Memory {
+        let storage = self.new_storage(len, max_len, true)?;
+        self.own_len += len;
+        Ok(self.add(Held::Own(storage)))
+    }
+
+    fn new_storage(&self, len: u64, max_len: u64, may_move: bool) -> Result<Storage, Error> {
+        let (max_len, wants_guards) = (max_len.min(Memory::MAX_WIDE_LEN), self.wants_guards);
+        self.allowance().check(len, max_len, max_len)?;
+        let placement = Placement {
+            wants_guards,
+            may_move,
+        };
+        Storage::new(len, max_len, placement).ok_or_else(|| refused(len))
+    }
+
+    fn add(&mut self, held: Held) -> Memory {
+        self.list.push(held);
+        Memory {
             index: self.list.len() as u32 - 1,
             owner: self.owner,
-        })
+        }
+    }
+
+    fn allowance(&self) -> Allowance {
+        Allowance {
+            limit: self.limit,
+            used: self.total_len(),
+        }
     }
 
     pub fn grow(&mut self, memory: Memory, more: u64) -> Result<u64, Error> {
@@ -152,20 +141,98 @@ impl Memories {
             let message = format!("a memory grows by multiples of {} bytes", Memory::PAGE);
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        let storage = self.storage(memory);
-        let len = storage.view().len;
-        self.check_growth(len, more, storage.max_len)?;
-        self.list[memory.index as usize]
-            .grow(len + more)
-            .ok_or_else(|| refused(len + more))?;
-        self.total_len += more;
-        Ok(len)
+        let (view, allowance) = (self.held(memory).address(), self.allowance());
+        let grow = |storage: &mut Storage| {
+            // SAFETY: it is that storage's view.
+            let len = unsafe { view.as_ref() }.len();
+            allowance.check(more, storage.max_len - len, storage.max_len)?;
+            storage
+                .grow(len + more)
+                .ok_or_else(|| refused(len + more))?;
+            Ok(len)
+        };
+        match &mut self.list[memory.index as usize] {
+            Held::Own(storage) => grow(storage).inspect(|_| self.own_len += more),
+            #[cfg(feature = "std")]
+            Held::Shared(shared) => grow(&mut shared.lock()),
+        }
     }
 
-    fn check_growth(&self, len: u64, more: u64, max_len: u64) -> Result<(), Error> {
-        let message = if more > max_len - len {
+    #[inline]
+    fn get(&self, memory: Memory) -> Option<&Held> {
+        self.list
+            .get(memory.index as usize)
+            .filter(|_| memory.owner == self.owner)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn held(&self, memory: Memory) -> &Held {
+        self.get(memory).expect("the memory is not of this Vm")
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn bytes(&self, memory: Memory) -> *mut [u8] {
+        self.held(memory).view().bytes()
+    }
+
+    /// The view that code reads, unless the memory is another Vm's.
+    pub fn view(&mut self, memory: Option<Memory>) -> Option<NonNull<MemoryView>> {
+        if let Some(memory) = memory {
+            return Some(self.get(memory)?.address());
+        } else if self.empty.is_none() {
+            let placement = Placement {
+                wants_guards: false,
+                may_move: true,
+            };
+            self.empty = Storage::new(0, 0, placement);
+        }
+        self.empty.as_ref().map(Storage::view)
+    }
+
+    pub fn guarded_count(&self) -> u64 {
+        self.list.iter().filter(|held| held.view().guarded).count() as u64
+    }
+}
+
+#[cfg(feature = "std")]
+impl Memories {
+    pub fn create_shared(&mut self, len: u64, max_len: u64) -> Result<Memory, Error> {
+        let storage = self.new_storage(len, max_len, false)?;
+        self.attach(&SharedMemory::new(storage))
+    }
+
+    pub fn attach(&mut self, shared: &SharedMemory) -> Result<Memory, Error> {
+        let held = Held::Shared(shared.clone());
+        self.allowance()
+            .check(held.view().len(), u64::MAX, u64::MAX)?;
+        self.shared.push(self.list.len() as u32);
+        Ok(self.add(held))
+    }
+
+    #[track_caller]
+    pub fn shared(&self, memory: Memory) -> Option<&SharedMemory> {
+        match self.held(memory) {
+            Held::Own(_) => None,
+            Held::Shared(shared) => Some(shared),
+        }
+    }
+}
+
+/// The limit on all of a Vm's memories, and how much of it they use.
+#[derive(Clone, Copy)]
+struct Allowance {
+    limit: u64,
+    used: u64,
+}
+
+impl Allowance {
+    /// Whether a memory that has `room` below its `max_len` may have `more` bytes.
+    fn check(self, more: u64, room: u64, max_len: u64) -> Result<(), Error> {
+        let message = if more > room {
             format!("the memory holds at most {max_len} bytes")
-        } else if more > self.limit - self.total_len {
+        } else if more > self.limit.saturating_sub(self.used) {
             format!(
                 "the memories would pass their limit of {} bytes",
                 self.limit
@@ -174,43 +241,6 @@ impl Memories {
             return Ok(());
         };
         Err(Error::new(ErrorKind::Limit, message))
-    }
-
-    #[inline]
-    fn get(&self, memory: Memory) -> Option<&Storage> {
-        self.list
-            .get(memory.index as usize)
-            .filter(|_| memory.owner == self.owner)
-    }
-
-    #[inline]
-    #[track_caller]
-    fn storage(&self, memory: Memory) -> &Storage {
-        self.get(memory).expect("the memory is not of this Vm")
-    }
-
-    #[inline]
-    #[track_caller]
-    pub fn bytes(&self, memory: Memory) -> *mut [u8] {
-        self.storage(memory).bytes()
-    }
-
-    /// The view that code reads, unless the memory is another Vm's.
-    pub fn view(&mut self, memory: Option<Memory>) -> Option<NonNull<MemoryView>> {
-        let storage = match memory {
-            Some(memory) => self.get(memory)?,
-            None => self
-                .empty
-                .get_or_insert_with(|| Storage::from_pages(Pages::EMPTY, 0, 0, false)),
-        };
-        NonNull::new(storage.view.get())
-    }
-
-    pub fn guarded_count(&self) -> u64 {
-        self.list
-            .iter()
-            .filter(|storage| storage.view().guarded)
-            .count() as u64
     }
 }
 

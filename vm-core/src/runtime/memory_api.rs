@@ -2,6 +2,8 @@
 
 use super::host::HostContext;
 use super::memory::Memory;
+#[cfg(feature = "std")]
+use super::shared_memory::SharedMemory;
 use super::walk;
 use crate::spec::Effects;
 use crate::{Error, HostKind, Machine};
@@ -13,7 +15,54 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
     ///
     /// [`ErrorKind::Limit`](crate::ErrorKind::Limit) if that passes a limit, or the system refuses.
     pub fn create_memory(&mut self, len: u64, max_len: u64) -> Result<Memory, Error> {
+        self.create_wide_memory(len, max_len.min(Memory::MAX_LEN))
+    }
+
+    /// The same up to [`Memory::MAX_WIDE_LEN`]. Only rows that name a memory reach past its first 8 GiB.
+    ///
+    /// # Errors
+    ///
+    /// As for [`create_memory`](Self::create_memory).
+    pub fn create_wide_memory(&mut self, len: u64, max_len: u64) -> Result<Memory, Error> {
         self.state_mut().memories.create(len, max_len)
+    }
+
+    /// The same for a memory that never moves, and that [`shared_memory`](Self::shared_memory) can give to other Vms. It takes
+    /// address space for `max_len` at once.
+    ///
+    /// # Errors
+    ///
+    /// As for [`create_memory`](Self::create_memory).
+    #[cfg(feature = "std")]
+    pub fn create_shared_memory(&mut self, len: u64, max_len: u64) -> Result<Memory, Error> {
+        self.state_mut().memories.create_shared(len, max_len)
+    }
+
+    /// What another Vm can attach, if the memory is a shared one.
+    ///
+    /// # Panics
+    ///
+    /// If the memory is another Vm's.
+    #[cfg(feature = "std")]
+    #[track_caller]
+    pub fn shared_memory(&self, memory: Memory) -> Option<&SharedMemory> {
+        self.state().memories.shared(memory)
+    }
+
+    /// Gives this Vm a memory that another has made. Either can grow it while the other runs.
+    ///
+    /// # Safety
+    ///
+    /// No slice that any Vm gives of this memory is read where another Vm writes meanwhile, or written where another reads.
+    /// The same goes for the guests' accesses that are not atomic: a race gives no more than wrong values on today's CPUs and
+    /// compilers, but Rust leaves it undefined.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Limit`](crate::ErrorKind::Limit) if its length passes this Vm's limit.
+    #[cfg(feature = "std")]
+    pub unsafe fn attach_memory(&mut self, shared: &SharedMemory) -> Result<Memory, Error> {
+        self.state_mut().memories.attach(shared)
     }
 
     /// Appends `more` zero bytes to a memory, and gives its old length.

@@ -39,6 +39,8 @@ mod probe;
 mod release;
 mod request;
 mod segment;
+#[cfg(feature = "std")]
+mod shared_memory;
 mod slot;
 #[cfg(feature = "std")]
 mod slots_api;
@@ -47,6 +49,7 @@ mod stats;
 mod status;
 mod step;
 mod stops;
+mod storage;
 mod switching;
 mod thaw;
 mod thunk;
@@ -80,9 +83,9 @@ pub use interrupt::InterruptHandle;
 pub use intrinsics::Transfer;
 pub use linkage::{Instance, Linkage};
 pub use memory::Memory;
-#[cfg(native)]
-pub use memory::MemoryView;
 pub use request::Resume;
+#[cfg(feature = "std")]
+pub use shared_memory::SharedMemory;
 pub use slot::Root;
 #[cfg(feature = "std")]
 pub use slot::Slot;
@@ -91,6 +94,7 @@ pub use status::{Fault, Status, StubExit};
 pub use step::Step;
 #[cfg(native)]
 pub use stops::{Running, Stop};
+pub use storage::MemoryView;
 pub use switching::{Freezer, MOST_FROZEN};
 pub use values::Values;
 pub use vm::Vm;
@@ -99,5 +103,5 @@ pub mod exports {
     pub use super::context::MAX_HOST_ARGUMENTS;
     pub use super::thunk::{call_hook, call_host, call_on_throw, call_to_exception};
     pub use super::{Context, Fault, Function, Generated, HostThunk, Status};
-    pub use super::{Exchange, TAIL_CALLED, Transfer};
+    pub use super::{Exchange, MemoryView, TAIL_CALLED, Transfer};
 }

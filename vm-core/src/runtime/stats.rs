@@ -105,7 +105,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
                 .then_some(state.counters.dispatches),
             predictions: state.counters.predictions,
             prediction_hits: state.counters.prediction_hits,
-            memory_bytes: state.memories.total_len,
+            memory_bytes: state.memories.total_len(),
             guarded_memories: state.memories.guarded_count(),
         };
         for function in state.functions() {

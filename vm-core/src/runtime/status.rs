@@ -23,7 +23,8 @@ impl Fault {
     pub const INTERRUPTED: Self = Self(2);
     pub const OUT_OF_BOUNDS: Self = Self(3);
     pub const SIGNATURE_MISMATCH: Self = Self(4);
-    pub const FIRST_OF_TABLE: u32 = 5;
+    pub const UNALIGNED: Self = Self(5);
+    pub const FIRST_OF_TABLE: u32 = 6;
 
     /// The trap whose message is `MachineSpec::traps[index]`.
     #[inline]
@@ -38,6 +39,7 @@ impl Fault {
             Self::INTERRUPTED => Trap::Interrupted,
             Self::OUT_OF_BOUNDS => Trap::OutOfBounds,
             Self::SIGNATURE_MISMATCH => Trap::SignatureMismatch,
+            Self::UNALIGNED => Trap::Unaligned,
             Self(code) => Trap::message(spec.traps[(code - Self::FIRST_OF_TABLE) as usize]),
         }
     }

@@ -140,6 +140,15 @@ impl fmt::Display for Step<'_> {
                         )?,
                     }
                 }
+                None if unit.spec.is_vector(ty) => {
+                    let slots = [bits, operands.next().map_or(0, |second| second.1)];
+                    let [low, high] = slots.map(u64::from_le);
+                    write!(
+                        f,
+                        "{separator}{:?}",
+                        crate::vector::Vector::from_halves(low, high)
+                    )?
+                }
                 None => write!(f, "{separator}{}", ValueText(ty, bits))?,
             }
             separator = ", ";

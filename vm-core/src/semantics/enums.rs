@@ -48,7 +48,7 @@ pub unsafe fn enum_output<V: SlotValue>(site: &mut impl Site, position: usize, v
 }
 
 #[inline(always)]
-pub unsafe fn enum_result<V: SlotValue>(site: &mut impl Site, position: usize, value: V) {
+pub unsafe fn pair_result<V: SlotValue>(site: &mut impl Site, position: usize, value: V) {
     let [tag, payload] = value.into_slots();
     unsafe {
         site.result(position, tag);
@@ -125,7 +125,7 @@ pub unsafe fn enum_env<V: SlotValue>(site: &impl Site) -> V {
 
 /// What the last host function gave.
 #[inline(always)]
-pub unsafe fn enum_answer<V: SlotValue>(site: &impl Site, tag: u64) -> V {
+pub unsafe fn pair_answer<V: SlotValue>(site: &impl Site, tag: u64) -> V {
     unsafe { V::from_slots([tag, (*site.context()).arguments[1]]) }
 }
 

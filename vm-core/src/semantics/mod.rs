@@ -4,6 +4,7 @@
 
 mod control;
 mod enums;
+mod memory;
 
 use core::error::Error as StdError;
 
@@ -18,6 +19,9 @@ use crate::value::SlotValue;
 use crate::word::Word;
 pub use control::*;
 pub use enums::*;
+pub use memory::*;
+
+pub use crate::float::Float;
 
 /// A value of a row's nth type variable, which can only be moved.
 #[derive(Clone, Copy, Debug)]
@@ -33,124 +37,6 @@ impl<const N: u8> Word for Moved<N> {
     fn from_bits(bits: u64) -> Self {
         Self(bits)
     }
-}
-
-/// The methods of floats that `core` lacks, or whose NaNs and zeros Rust leaves open.
-pub trait Float: Copy {
-    fn sqrt(self) -> Self;
-    fn ceil(self) -> Self;
-    fn floor(self) -> Self;
-    fn trunc(self) -> Self;
-    fn round_ties_even(self) -> Self;
-    fn min(self, other: Self) -> Self;
-    fn max(self, other: Self) -> Self;
-}
-
-macro_rules! floats {
-    ($ty:ident: $sqrt:ident $($method:ident $libm:ident)*) => {
-        impl Float for $ty {
-            #[inline(always)]
-            fn sqrt(self) -> Self {
-                #[cfg(feature = "std")]
-                return self.sqrt();
-                #[cfg(not(feature = "std"))]
-                return libm::$sqrt(self);
-            }
-
-            $(
-                #[inline(always)]
-                fn $method(self) -> Self {
-                    // A library may hand a signalling NaN back, and arithmetic never does.
-                    if self.is_nan() {
-                        return self + self;
-                    }
-                    #[cfg(feature = "std")]
-                    return self.$method();
-                    #[cfg(not(feature = "std"))]
-                    return libm::$libm(self);
-                }
-            )*
-
-            #[inline(always)]
-            fn min(self, other: Self) -> Self {
-                if other < self || self.is_nan() { other } else { self }
-            }
-
-            #[inline(always)]
-            fn max(self, other: Self) -> Self {
-                if other > self || self.is_nan() { other } else { self }
-            }
-        }
-    };
-}
-
-floats!(f32: sqrtf ceil ceilf floor floorf trunc truncf round_ties_even roundevenf);
-floats!(f64: sqrt ceil ceil floor floor trunc trunc round_ties_even roundeven);
-
-/// A number that the bounds-checked memory holds, least significant byte first.
-pub trait Stored: Copy {
-    type Bytes: Copy;
-
-    fn from_bytes(bytes: Self::Bytes) -> Self;
-    fn to_bytes(self) -> Self::Bytes;
-}
-
-macro_rules! stored {
-    ($($ty:ty)*) => {$(
-        impl Stored for $ty {
-            type Bytes = [u8; size_of::<$ty>()];
-
-            #[inline(always)]
-            fn from_bytes(bytes: Self::Bytes) -> Self {
-                Self::from_le_bytes(bytes)
-            }
-
-            #[inline(always)]
-            fn to_bytes(self) -> Self::Bytes {
-                self.to_le_bytes()
-            }
-        }
-    )*};
-}
-
-stored!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
-
-/// Where a `T` is in the memory, if all of it is.
-#[inline(always)]
-unsafe fn locate<T: Stored>(site: &impl Site, address: u32, offset: u32) -> Option<*mut T::Bytes> {
-    // SAFETY: the caller runs an opcode that uses the memory.
-    let (base, len) = unsafe { site.memory() };
-    let start = u64::from(address) + u64::from(offset);
-    if start + size_of::<T>() as u64 > len {
-        return None;
-    }
-    Some(base.wrapping_add(start as usize).cast())
-}
-
-/// # Safety
-///
-/// `site` stands at an opcode that uses the memory.
-#[inline(always)]
-pub unsafe fn load<T: Stored>(site: &impl Site, address: u32, offset: u32) -> Option<T> {
-    // SAFETY: the bytes are within the memory, and need no alignment.
-    unsafe { Some(T::from_bytes(*locate::<T>(site, address, offset)?)) }
-}
-
-/// Tells whether the value was in bounds.
-///
-/// # Safety
-///
-/// `site` stands at an opcode that uses the memory.
-#[inline(always)]
-pub unsafe fn store<T: Stored>(site: &impl Site, address: u32, offset: u32, value: T) -> bool {
-    // SAFETY: the bytes are within the memory, and need no alignment.
-    unsafe {
-        let Some(bytes) = locate::<T>(site, address, offset) else {
-            return false;
-        };
-        *bytes = value.to_bytes();
-    }
-    true
 }
 
 /// The address of the input window, and the slots that it and the output window cover.

@@ -13,6 +13,8 @@ use crate::{Memory, Signature};
 pub struct Case {
     pub functions: Vec<Function>,
     pub calls: Vec<Call>,
+    /// The vectors that it gives have floats of this type, whose NaNs may differ.
+    pub float_lanes: Option<crate::spec::Number>,
 }
 
 #[derive(Clone)]

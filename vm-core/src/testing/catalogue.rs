@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::random::{QUIET_NAN, Random};
 use super::sample::Sample;
+use crate::SlotValue;
 use crate::program::text::NumberText;
 use crate::spec::{
     ImmediateKind, MachineSpec, Number, OpSpec, Operand, Properties, Role, Type, TypeRef,
@@ -210,7 +211,7 @@ impl Catalogue {
         let mut variants: Vec<Variant> = ops()
             .flat_map(|(opcode, op)| {
                 let mut types = mentioned.clone();
-                types.retain(|&ty| spec.as_enum(ty).is_none() || !op.instances.is_empty());
+                types.retain(|&ty| spec.second_slot(ty).is_none() || !op.instances.is_empty());
                 bind_variables(opcode, op, &types)
             })
             .collect();
@@ -259,6 +260,9 @@ impl Catalogue {
         let (samples, declared) = (self.samples(ty), self.spec.as_enum(ty));
         match (ty.number(), declared) {
             (Some(number), _) => Sample::Bits(ty, [random.number(number), 0]),
+            _ if self.spec.is_vector(ty) && random.percent(70) => {
+                Sample::Bits(ty, random.vector().into_slots())
+            }
             (_, Some(declared)) if random.percent(60) => {
                 samples[random.below(declared.samples.len())]
             }
@@ -373,7 +377,7 @@ fn shortest_ways(
                 if let Some((ty, rest)) = step(variant)
                     && variant.is_plain
                     // A clone or a drop can fail, but moving values is still the plainest way.
-                    && (!variant.op.can(unwanted) || variant.op.role != Role::Computes && variant.op.enums.is_some())
+                    && (!variant.op.can(unwanted) || variant.op.role != Role::Computes && variant.op.pairs.is_some())
                     && (allows_opaque || !variant.is_opaque)
                     && !ways.contains_key(&ty)
                     && rest.iter().all(|other| ways.contains_key(other))

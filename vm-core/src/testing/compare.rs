@@ -7,10 +7,10 @@ use super::case::Case;
 use super::catalogue::Catalogue;
 use super::observation::{Difference, End, Observation};
 use super::observe::{Extras, Program};
-use super::random::is_nan;
+use super::random::{is_nan, nans};
 use super::tester::Tester;
-use crate::spec::{MachineSpec, Operand, Properties, Role, TypeRef};
-use crate::{Config, Engine, Error, Machine, Step, Trap, Unit};
+use crate::spec::{MachineSpec, Number, Operand, Properties, Role, TypeRef};
+use crate::{Config, Engine, Error, Machine, Step, Trap, Unit, Vector};
 
 /// A call that needs more is taken to be endless.
 pub const FUEL: u64 = 20_000;
@@ -255,11 +255,20 @@ struct Watch {
     last: u32,
     /// The last instruction and its number of outputs, if it took a NaN.
     suspect: Option<(u32, usize)>,
+    /// The lanes and the slots of the last instruction's outputs, if it computed floats in a vector.
+    vectors: Option<(Number, usize)>,
     exposed: Option<u32>,
 }
 
 impl Watch {
     fn step(&mut self, step: &Step<'_>) {
+        if let Some((lanes, slots)) = self.vectors {
+            // A lane is never split between two slots, so their order doesn't matter.
+            let has_nan = |(_, bits)| nans(Vector::from_lane::<u64>(bits), lanes).any();
+            if step.top_operands().take(slots).any(has_nan) {
+                self.exposed.get_or_insert(self.last);
+            }
+        }
         self.last = step.source_offset();
         let has_nan = |count| {
             step.top_operands()
@@ -272,6 +281,7 @@ impl Watch {
             self.exposed.get_or_insert(source_offset);
         }
         let op = step.op();
+        self.vectors = op.float_lanes.map(|lanes| (lanes, op.outputs.len()));
         let is_float = |input: &Operand| {
             matches!(
                 input,

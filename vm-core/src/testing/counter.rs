@@ -97,6 +97,7 @@ impl<'a> Counter<'a> {
         Some(Case {
             functions: vec![writer.finish()],
             calls,
+            ..Case::default()
         })
     }
 

@@ -7,7 +7,7 @@ use super::case::{Call, Case};
 use super::catalogue::Catalogue;
 use super::lives::Lives;
 use super::observation::{End, Observation, Outcome, Value, frames};
-use super::random::Random;
+use super::random::{Random, nans};
 use super::sample::Sample;
 use super::tester::Tester;
 use super::witness::Recording;
@@ -15,7 +15,7 @@ use crate::runtime::Slot;
 use crate::spec::{OWNING_TAG, Type};
 use crate::{
     Config, Entry, Error, Fiber, FiberState, FunctionIndex, Instance, Linkage, Machine, Memory,
-    Trap, Unit, Vm,
+    Trap, Unit, Vector, Vm,
 };
 
 /// Small, so that endless recursion ends soon.
@@ -187,7 +187,7 @@ impl<M: Machine> Run<'_, M> {
     fn call(&mut self, vm: &mut Vm<M>, entry: Entry, call: &Call, types: &[Type]) {
         let arguments = self.make(&call.arguments);
         self.attempt(vm, "calling", |vm, results| {
-            if M::SPEC.has_enums || M::SPEC.variadic.is_some() {
+            if M::SPEC.has_pairs || M::SPEC.variadic.is_some() {
                 // SAFETY: the arguments are fresh, and fit the function.
                 unsafe { vm.call_slots(entry, &arguments, results) }?;
             } else {
@@ -412,7 +412,17 @@ impl<M: Machine> Run<'_, M> {
                 bits,
             }
         };
-        whole_values::<M>(slots).map(look).collect()
+        let lanes = self.program.case.float_lanes;
+        let halves = |(ty, words): (Type, [u64; 2])| {
+            if !M::SPEC.is_vector(ty) {
+                return [Some((ty, words)), None];
+            }
+            let vector = Vector::from_halves(u64::from_le(words[0]), u64::from_le(words[1]));
+            let vector = lanes.map_or(vector, |lanes| vector.or(nans(vector, lanes)));
+            [0, 1].map(|half| Some((Type::I64, [vector.lane(half), 0])))
+        };
+        let words = whole_values::<M>(slots).flat_map(halves).flatten();
+        words.map(look).collect()
     }
 }
 
@@ -434,7 +444,7 @@ fn stop<M: Machine>(
     Ok(End::Stops(state, frames(&vm.fiber_backtrace(fiber)?)))
 }
 
-/// Joins the two slots of each enum.
+/// Joins the two slots of each pair.
 fn whole_values<M: Machine>(slots: &[Slot]) -> impl Iterator<Item = (Type, [u64; 2])> {
     let firsts = slots
         .iter()

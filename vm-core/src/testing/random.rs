@@ -1,6 +1,7 @@
 //! Seeded choices, and the values that tests feed to opcodes.
 
 use crate::spec::{Number, Type};
+use crate::vector::Vector;
 
 /// SplitMix64. It is written out so that a seed means the same program in every release.
 pub struct Random(u64);
@@ -47,6 +48,69 @@ impl Random {
             _ if roll < 85 => ((word as i64) >> self.below(64)) as u64,
             _ => word,
         })
+    }
+
+    /// One whose lanes are numbers of one kind.
+    pub fn vector(&mut self) -> Vector {
+        let (number, bits) = LANES[self.below(LANES.len())];
+        pack(bits, core::iter::repeat_with(|| self.number(number)))
+    }
+}
+
+const LANES: [(Number, u32); 6] = [
+    (Number::U8, 8),
+    (Number::U16, 16),
+    (Number::U32, 32),
+    (Number::U64, 64),
+    (Number::F32, 32),
+    (Number::F64, 64),
+];
+
+/// The vector of the first few `lanes`, each of which has so many `bits`.
+fn pack(bits: u32, lanes: impl Iterator<Item = u64>) -> Vector {
+    let placed = (0..128).step_by(bits as usize).zip(lanes);
+    Vector::from_bits(placed.map(|(shift, lane)| u128::from(lane) << shift).sum())
+}
+
+/// For each kind of lane, vectors that have all its extremes between them.
+pub fn edge_vectors() -> impl Iterator<Item = Vector> {
+    LANES.into_iter().flat_map(|(number, bits)| {
+        let (sign, all) = (1 << (bits - 1), u64::MAX >> (64 - bits));
+        let extremes = match number {
+            Number::F32 => [
+                0.0,
+                -0.0,
+                f32::NAN,
+                -2.5,
+                f32::INFINITY,
+                2147483648.0,
+                4294967040.0,
+                -3e9,
+            ]
+            .map(|it| it.to_bits().into()),
+            Number::F64 => [
+                0.0,
+                -0.0,
+                f64::NAN,
+                -2.5,
+                f64::INFINITY,
+                2147483648.0,
+                4294967295.5,
+                -3e9,
+            ]
+            .map(f64::to_bits),
+            _ => [0, sign, all, sign - 1, 1, sign, sign + 1, all - 1],
+        };
+        let starts = (0..extremes.len()).step_by((128 / bits as usize).min(3));
+        starts.map(move |start| pack(bits, extremes.into_iter().cycle().skip(start)))
+    })
+}
+
+/// All ones where `vector` has a NaN among its lanes, which are `f32`s or `f64`s.
+pub fn nans(vector: Vector, lanes: Number) -> Vector {
+    match lanes {
+        Number::F32 => vector.not_equal::<f32>(vector),
+        _ => vector.not_equal::<f64>(vector),
     }
 }
 

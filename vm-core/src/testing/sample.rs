@@ -1,8 +1,9 @@
 //! The values that the tester gives to the guest.
 
-use super::random::edges;
+use super::random::{edge_vectors, edges};
 use crate::program::text::ValueText;
 use crate::spec::{MachineSpec, Type};
+use crate::{SlotValue, Vector};
 
 /// A way to make a value, any number of times.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +23,9 @@ impl Sample {
                 let default = [ty, declared.payload].map(|slot| spec.default_bits(slot));
                 let samples = (0..declared.samples.len()).map(|index| Self::Declared(ty, index));
                 samples.chain([Self::Bits(ty, default)]).collect()
+            }
+            _ if spec.is_vector(ty) => {
+                Vec::from_iter(edge_vectors().map(|it| Self::Bits(ty, it.into_slots())))
             }
             (Type::Value(index), _) => {
                 let declared = &spec.value_types[index as usize];
@@ -52,6 +56,10 @@ impl Sample {
                 match spec.as_enum(ty).and_then(|it| it.variant(first)) {
                     Some(variant) if variant.payload_bytes == 0 => variant.name.into(),
                     Some(variant) => format!("{}({second:#x})", variant.name),
+                    None if spec.is_vector(ty) => format!(
+                        "{:?}",
+                        Vector::from_halves(u64::from_le(first), u64::from_le(second))
+                    ),
                     None => ValueText(ty, first).to_string(),
                 }
             }

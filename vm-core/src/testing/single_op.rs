@@ -27,7 +27,10 @@ enum Constants {
 
 /// `None` if no program can hold the variant.
 pub fn case_for(catalogue: &Catalogue, variant: &Variant, random: &mut Random) -> Option<Case> {
-    let mut case = Case::default();
+    let mut case = Case {
+        float_lanes: variant.op.float_lanes,
+        ..Case::default()
+    };
     if names_function(variant.op) {
         for _ in 0..CALLEES {
             case.functions

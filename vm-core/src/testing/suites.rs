@@ -45,7 +45,7 @@ impl<M: Machine> Tester<M> {
                 };
                 if program.agrees(seed, conditions, &mut tally) {
                     tally.add(&case);
-                    if M::SPEC.owns && variant.op.enums.is_some() && tally.has_destructors() {
+                    if M::SPEC.owns && variant.op.pairs.is_some() && tally.has_destructors() {
                         program.survives_panics(seed, &mut tally);
                     }
                 } else {
@@ -189,6 +189,7 @@ impl<M: Machine> Tester<M> {
         let case = Case {
             functions: vec![writer.finish()],
             calls: vec![Call::new(0, Vec::new())],
+            ..Case::default()
         };
         let value = *self.only_call(&case, catalogue)?.values.last()?;
         let variant = value.variant.filter(|variant| variant.is_plain)?;
@@ -237,8 +238,8 @@ impl<M: Machine> Program<'_, M> {
     fn survives_panics(self, seed: u64, tally: &mut Tally) {
         let calls = self.case.calls.iter().step_by(7).cloned().collect();
         let case = &Case {
-            functions: self.case.functions.clone(),
             calls,
+            ..self.case.clone()
         };
         let program = Program { case, ..self };
         for fuse in [Some(0), Some(1)] {

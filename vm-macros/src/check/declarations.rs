@@ -80,11 +80,11 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
             .map(host_type::name_lifetimes)
             .unwrap_or_default(),
         host,
-        exception: table.exception.as_ref().map(|ty| checker.operand(ty)),
-        variadic: table.variadic.as_ref().map(|ty| checker.operand(ty)),
+        exception: table.exception.as_ref().map(|ty| checker.word_or_enum(ty)),
+        variadic: table.variadic.as_ref().map(|ty| checker.word_or_enum(ty)),
         switches: checker.switches(table),
         error: checker.parse(table.error.as_ref()),
-        env: table.env.as_ref().map(|env| checker.operand(env)),
+        env: table.env.as_ref().map(|env| checker.word_or_enum(env)),
         on_error: table
             .on_error
             .as_ref()
@@ -133,8 +133,18 @@ impl Checker<'_, '_> {
         })
     }
 
-    fn pool_element(&mut self, text: &Text) -> Ty {
+    fn word_or_enum(&mut self, text: &Text) -> Ty {
         let ty = self.operand(text);
+        if ty.is_vector() {
+            self.diagnostics
+                .error(text.span(), "this can't be a vector")
+                .help("use a pointer to one");
+        }
+        ty
+    }
+
+    fn pool_element(&mut self, text: &Text) -> Ty {
+        let ty = self.word_or_enum(text);
         let moves = self.types.values.iter().any(|it| it.ty == ty && it.moves);
         if ty.owns() || moves {
             self.diagnostics
@@ -307,7 +317,9 @@ impl Checker<'_, '_> {
         let mut words = 0;
         for (name, ty) in params {
             let read = match self.types.read(&ty) {
-                Ty::Slice { mutable, of } if of.is_operand() => Ty::Slice { mutable, of },
+                Ty::Slice { mutable, of } if of.is_operand() && !of.is_vector() => {
+                    Ty::Slice { mutable, of }
+                }
                 _ => self.types.operand(text, &ty, self.diagnostics),
             };
             let is_window = |ty: &Ty| matches!(ty, Ty::Slice { .. });
@@ -320,7 +332,7 @@ impl Checker<'_, '_> {
                     "a window of enums can be passed only once",
                 );
             }
-            words += if is_window(&read) || read.is_enum() {
+            words += if is_window(&read) || read.is_pair() {
                 2
             } else {
                 1

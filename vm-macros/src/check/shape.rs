@@ -415,6 +415,13 @@ impl Checker<'_, '_> {
                 let ty = self.binding_operand(text, written);
                 if matches!(ty, Ty::Variable(..)) {
                     self.error(text, written, "a window can't be of a type variable", "");
+                } else if ty.is_vector() {
+                    self.error(
+                        text,
+                        written,
+                        "a window can't be of vectors",
+                        "describe it by a signature, as in `params(callee)`",
+                    );
                 }
                 Operand::Repeat {
                     ty,

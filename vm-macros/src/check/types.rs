@@ -82,16 +82,8 @@ impl<'a> Types<'a> {
                     .filter(|to| to.is_enum() && reference.mutability.is_none())
                     .map(|to| Ty::Reference(Box::new(to))),
             },
-            Type::Path(name)
-                if name
-                    .path
-                    .segments
-                    .iter()
-                    .map(|it| it.ident.to_string())
-                    .eq(["vm_core", "Fiber"]) =>
-            {
-                Some(Ty::Fiber)
-            }
+            Type::Path(name) if is_in_vm_core(name, "Fiber") => Some(Ty::Fiber),
+            Type::Path(name) if is_in_vm_core(name, "Memory") => Some(Ty::Memory),
             _ => match generic(ty) {
                 Some((name, None)) => self.named(&name),
                 Some((name, Some(argument))) if name == "Option" => {
@@ -135,6 +127,13 @@ impl<'a> Types<'a> {
         }
         Ty::Opaque
     }
+}
+
+fn is_in_vm_core(ty: &syn::TypePath, name: &str) -> bool {
+    let segments = ty.path.segments.iter();
+    segments
+        .map(|it| it.ident.to_string())
+        .eq(["vm_core", name])
 }
 
 /// The name and the argument of a type such as `label` or `local<T>`.

@@ -1,23 +1,24 @@
 //! Checks each `[type.NAME]`, and gives the variants of enums their tags.
 
 use syn::Token;
+use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 
 use super::names::type_name;
 use super::types::Types;
 use crate::diagnostic::Diagnostics;
-use crate::ir::{Enum, Ty};
+use crate::ir::{Pair, Ty};
 use crate::model::{OWNING_TAG, ValueType, Variant};
 use crate::text::Text;
 use crate::{snippet, table};
 
-/// The most value types. An enum takes two numbers.
+/// The most value types. An enum or a vector takes two numbers.
 pub const MAX_VALUE_TYPES: usize = 255;
 
 pub fn check(written: &[table::ValueType], diagnostics: &mut Diagnostics) -> Vec<ValueType> {
     let mut numbers = 0;
     let fitting = written.iter().take_while(|ty| {
-        numbers += 1 + usize::from(ty.variants.is_some());
+        numbers += 1 + usize::from(ty.variants.is_some() || ty.vector.is_some());
         numbers <= MAX_VALUE_TYPES
     });
     let count = fitting.count();
@@ -41,15 +42,29 @@ pub fn check(written: &[table::ValueType], diagnostics: &mut Diagnostics) -> Vec
     let mut payloads = types.len()..;
     for (index, it) in (0..).zip(&mut types) {
         let (name, owns) = (it.name.clone(), it.variants.iter().any(Variant::owns));
-        it.ty = match (!it.variants.is_empty()).then(|| payloads.next()).flatten() {
-            Some(payload) => Ty::Enum(Enum {
+        let is_vector = written
+            .iter()
+            .any(|ty| ty.vector.is_some() && name.unraw() == *ty.name);
+        let is_pair = is_vector || !it.variants.is_empty();
+        let pair = is_pair
+            .then(|| payloads.next())
+            .flatten()
+            .map(|payload| Pair {
                 index,
                 payload: payload as u8,
-                name,
+                name: name.clone(),
                 owns,
-            }),
+            });
+        it.ty = match pair {
+            Some(pair) if is_vector => Ty::Vector(pair),
+            Some(pair) => Ty::Enum(pair),
             None => Ty::Value(index, name),
         };
+    }
+    if let Some(second) = written.iter().filter_map(|ty| ty.vector.as_ref()).nth(1) {
+        diagnostics
+            .error(second.span(), "a table has one type of vector")
+            .help("each of its methods is given the type of the lanes");
     }
     // A pointer can lead to any of the types.
     for index in 0..types.len() {
@@ -85,6 +100,15 @@ fn value_type(ty: &table::ValueType, diagnostics: &mut Diagnostics) -> Option<Va
             diagnostics.error(key.span(), message).help(help);
         }
     };
+    refuse(
+        &ty.vector,
+        [&ty.default, &ty.variants, &ty.traced]
+            .iter()
+            .any(|key| key.is_some())
+            || !ty.samples.is_empty(),
+        "a vector has no other key but `doc`",
+        "it starts as zeros, and the self-test has its own samples",
+    );
     refuse(
         &ty.derive,
         variants.is_none(),

@@ -21,7 +21,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         origins.mark(
             &it.name,
             it.line,
-            if it.ty.is_enum() {
+            if it.ty.is_pair() {
                 enum_check(it)
             } else {
                 value_type_check(&it.name)

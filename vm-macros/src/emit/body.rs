@@ -184,6 +184,8 @@ fn statements(
             );
             let read = if ty.is_enum() {
                 quote!(pooled_enum)
+            } else if ty == Ty::Memory {
+                quote!(pooled_memory)
             } else {
                 quote!(Site::immediate)
             };
@@ -222,6 +224,9 @@ fn run(op: &Op, inputs: &TokenStream, semantics: &TokenStream) -> TokenStream {
         match ty {
             Ty::Enum(_) => {
                 quote!(unsafe { __vm::enum_output(__site, #position, __output #field) };)
+            }
+            Ty::Vector(_) => {
+                quote!(unsafe { __vm::Site::vector_output(__site, #position, __output #field) };)
             }
             Ty::Value(..) => {
                 quote!(unsafe { __vm::Site::output(__site, #position, ::vm_core::Word::to_bits(__output #field)) };)

@@ -285,7 +285,7 @@ fn thunk(model: &Model, index: usize, function: &HostFunction) -> TokenStream {
         .map(|position| quote!(__words.get(#position)));
     for (name, ty) in &function.params {
         let word = words.next();
-        if ty.is_enum() {
+        if ty.is_pair() {
             let (payload, value) = (words.next(), format_ident!("__value_{}", name));
             before.push(
                 quote!(let #value = <#ty as ::vm_core::SlotValue>::from_slots([#word, #payload]);),

@@ -32,6 +32,17 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
         .declarations
         .enums()
         .map(|it| origins.mark(&it.name, it.line, enums::definition(it)));
+    let vectors = model
+        .declarations
+        .pairs()
+        .filter(|it| it.ty.is_vector())
+        .map(|it| {
+            let (name, doc) = (
+                &it.name,
+                reference::paragraphs(&[&reference::prose(&it.doc), "It takes two slots."]),
+            );
+            quote!(#doc pub type #name = ::vm_core::Vector;)
+        });
     let continuations: Vec<_> = model
         .continuations()
         .iter()
@@ -79,7 +90,10 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
         generated(quote!(native: &emitters::NATIVE,)),
         generated(quote!()),
     );
-    let (emitters, backend) = (native::emit(model, origins), crate::select::backend());
+    let (emitters, backend) = (
+        native::emit(model, origins),
+        crate::select::backend(model.declarations.has_vectors()),
+    );
     let engines = match audience {
         Audience::Rustc => quote!(
             ::vm_core::__if_native! { { #emitters #backend #with_native } else { #portable } }
@@ -88,6 +102,7 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
     };
     quote! {
         #(#enums)*
+        #(#vectors)*
         #api
         #host_trait
 

@@ -36,12 +36,12 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         .value_types
         .iter()
         .map(|ty| (ty, 0))
-        .chain(declarations.enums().map(|ty| (ty, 1)));
+        .chain(declarations.pairs().map(|ty| (ty, 1)));
     let (type_constants, value_types): (Vec<_>, Vec<_>) = (0..)
         .zip(slots)
         .map(|(index, (ty, slot)): (usize, _)| {
             let (constant, spec) = (format_ident!("__TYPE_{index}"), value_type(ty, slot));
-            let variants = (slot == 1).then(|| enums::spec(ty));
+            let variants = (slot == 1 && ty.ty.is_enum()).then(|| enums::spec(ty));
             let items = quote!(const #constant: __spec::ValueTypeSpec = #spec; #variants);
             (constant, origins.mark(&ty.name, ty.line, items))
         })
@@ -62,7 +62,8 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     });
     let pools = declarations.pools.iter().map(|pool| {
         let (name, element) = (&pool.name, optional_type(&pool.element));
-        quote!(__spec::PoolSpec { name: #name, element: #element })
+        let holds_memories = pool.element == Some(Ty::Memory);
+        quote!(__spec::PoolSpec { name: #name, element: #element, holds_memories: #holds_memories })
     });
     let host_functions = declarations.host_functions.iter().map(|function| {
         let (name, effects, fallible) = (
@@ -96,7 +97,10 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         Vec::from_iter(declarations.enums().map(|it| &it.ty)),
         declarations.owns(),
     );
-    let has_enums = !enum_types.is_empty();
+    let (has_enums, has_pairs) = (
+        !enum_types.is_empty(),
+        declarations.pairs().next().is_some(),
+    );
     let has_call_info =
         declarations.env.as_ref().is_some_and(Ty::is_enum) || model.marks_tail_calls();
     let uses_memory = model.ops.iter().any(|op| op.can(Properties::USES_MEMORY));
@@ -127,6 +131,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
                 variadic: #variadic,
                 debuggable: #debuggable,
                 has_enums: #has_enums,
+                has_pairs: #has_pairs,
                 owns: #owns,
                 has_call_info: #has_call_info,
                 cache_epoch: #cache_epoch,
@@ -176,6 +181,13 @@ fn value_type(
             } else {
                 quote!(Payload)
             },
+        )
+    } else if ty.is_vector() {
+        let second = slot_type(ty.slots()[1]);
+        (
+            quote!(0),
+            &[][..],
+            [quote!(Vector(#second)), quote!(Payload)][slot].clone(),
         )
     } else {
         (
@@ -228,7 +240,7 @@ fn slot_operands(one: &Operand) -> Vec<TokenStream> {
         .collect()
 }
 
-fn enum_operands(shape: &Shape) -> TokenStream {
+fn pair_operands(shape: &Shape) -> TokenStream {
     let (inputs, outputs) = (
         Vec::from_iter(shape.inputs.iter().map(|input| &input.operand)),
         Vec::from_iter(&shape.outputs),
@@ -238,8 +250,10 @@ fn enum_operands(shape: &Shape) -> TokenStream {
             mask << 1 | u16::from(operand.single().is_some_and(test))
         })
     };
-    let [enum_inputs, enum_outputs] =
-        [&inputs, &outputs].map(|operands| mask(operands, Ty::is_enum));
+    let [pair_inputs, pair_outputs] =
+        [&inputs, &outputs].map(|operands| mask(operands, Ty::is_pair));
+    let [vector_inputs, vector_outputs] =
+        [&inputs, &outputs].map(|operands| mask(operands, Ty::is_vector));
     let [owning_inputs, owning_outputs] =
         [&inputs, &outputs].map(|operands| mask(operands, Ty::owns));
     let owning_locals: u16 = shape
@@ -248,11 +262,13 @@ fn enum_operands(shape: &Shape) -> TokenStream {
         .sum();
     let [inputs, outputs] = [inputs, outputs].map(|operands| operands.into_iter().map(operand));
     quote! {
-        &__spec::EnumOperands {
+        &__spec::PairOperands {
             inputs: &[#(#inputs),*],
             outputs: &[#(#outputs),*],
-            enum_inputs: #enum_inputs,
-            enum_outputs: #enum_outputs,
+            pair_inputs: #pair_inputs,
+            pair_outputs: #pair_outputs,
+            vector_inputs: #vector_inputs,
+            vector_outputs: #vector_outputs,
             owning_inputs: #owning_inputs,
             owning_outputs: #owning_outputs,
             owning_locals: #owning_locals,
@@ -318,12 +334,14 @@ fn op_spec(op: &Op) -> TokenStream {
         plain => quote::ToTokens::into_token_stream(variant(plain)),
     };
     let returns = op.returns.iter().flat_map(Ty::slots).map(type_ref);
-    let (enums, releasing) = (
-        optional(op.shape.has_enums().then(|| enum_operands(&op.shape))),
+    let (pairs, releasing) = (
+        optional(op.shape.has(Ty::is_pair).then(|| pair_operands(&op.shape))),
         optional(op.releasing),
     );
     let [quickens_to, predict, instances] = [&op.quickens_to, &op.predict, &op.instances]
         .map(|opcodes| opcodes.iter().copied().map(number));
+    let float_lanes = op.float_lanes.as_ref().map(|it| variant(it.slot()));
+    let float_lanes = optional(float_lanes.map(|it| quote!(__spec::Number::#it)));
     let stub = optional(op.lowered.as_ref().err());
     quote! {
         __spec::OpSpec {
@@ -341,9 +359,10 @@ fn op_spec(op: &Op) -> TokenStream {
             quickens_to: &[#(#quickens_to),*],
             predict: &[#(#predict),*],
             stub: #stub,
-            enums: #enums,
+            pairs: #pairs,
             instances: &[#(#instances),*],
             releasing: #releasing,
+            float_lanes: #float_lanes,
         }
     }
 }

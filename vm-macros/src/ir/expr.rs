@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 
 use super::intrinsic::Intrinsic;
 use super::ty::Ty;
+use super::vector::Method;
 use crate::text::Text;
 
 /// A function of `[helpers]`.
@@ -69,6 +70,8 @@ pub enum Kind {
     Unary(Unary),
     Binary(Binary),
     Compare(Compare),
+    /// A method of a vector, with the type of its lanes if it takes one.
+    Vector(&'static Method, Option<Ty>),
     /// Rust's `as`.
     Cast,
     /// The same bits as another type of the same width.
@@ -308,6 +311,19 @@ impl Expr {
         })
     }
 
+    /// The type of the lanes in which its vector operations can give a NaN of their own choice, if there is one.
+    pub fn nan_lanes(&self, helpers: &[Helper]) -> Option<Ty> {
+        let makes = |wanted: &Ty| {
+            self.any(helpers, &|part| match &part.kind {
+                Kind::Vector(method, lane) => {
+                    method.nan_lanes(lane.as_ref()).as_ref() == Some(wanted)
+                }
+                _ => false,
+            })
+        };
+        [Ty::F32, Ty::F64].into_iter().find(makes)
+    }
+
     /// The operations in it, with helpers inlined.
     pub fn cost(&self, helpers: &[Helper]) -> usize {
         let own = match &self.kind {
@@ -318,6 +334,7 @@ impl Expr {
             Kind::Unary(_)
             | Kind::Binary(_)
             | Kind::Compare(_)
+            | Kind::Vector(..)
             | Kind::Cast
             | Kind::CastUnchecked => 1,
             Kind::If | Kind::And | Kind::Or => self.args.len(),

@@ -32,13 +32,15 @@ pub enum Feature {
     Exception,
     Variadic,
     Fibers,
+    /// A pool of `vm_core::Memory`.
+    Memories,
 }
 
 impl Feature {
     /// The key of `[machine]` that turns it on.
     pub fn key(self) -> Option<&'static str> {
         match self {
-            Self::Always | Self::Window => None,
+            Self::Always | Self::Window | Self::Memories => None,
             Self::Exception => Some("exception"),
             Self::Variadic => Some("variadic"),
             Self::Fibers => Some("fibers = true"),
@@ -61,7 +63,7 @@ pub enum Native {
     Never,
 }
 
-/// What an argument is. The first five are known when the table is read: an intrinsic has at most
+/// What an argument is. The first six are known when the table is read: an intrinsic has at most
 /// one of them, and a site gets it as a number, its *static operand*.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Param {
@@ -75,6 +77,8 @@ pub enum Param {
     Message,
     /// The name of an opcode to become.
     Opcode,
+    /// The name of an immediate that indexes a pool of memories.
+    Memory,
     Value(Type),
     /// The `Entry` of a function to call.
     Callee,
@@ -118,6 +122,8 @@ pub enum Type {
     Element,
     /// A number in the memory, which the call names, as in `load::<i32>`.
     Stored,
+    /// The same, if it is an unsigned integer.
+    Atomic,
 }
 
 /// When a call needs no `unsafe`.
@@ -165,6 +171,20 @@ const AWAITS: Properties = Properties::AWAITS
     .union(Properties::SAFEPOINT);
 const AWAITS_ANY: Properties = AWAITS.union(Properties::SENDS_ANY);
 const READS_VARARGS: Properties = Properties::READS_VARARGS.union(Properties::TRAPS);
+
+const ACCESSES: Properties = Properties::USES_MEMORY.union(Properties::TRAPS);
+
+/// The parameters of an access to a memory that an immediate names, and then these.
+macro_rules! in_memory {
+    ($($name:literal: $ty:ident),*) => {
+        &[
+            ("memory", Param::Memory),
+            ("address", Param::Value(Type::U64)),
+            ("offset", Param::Value(Type::U64)),
+            $(($name, Param::Value(Type::$ty)),)*
+        ]
+    };
+}
 
 macro_rules! intrinsics {
     ($($(#[$doc:meta])* $variant:ident { $($field:ident: $value:expr,)* })*) => {
@@ -453,7 +473,7 @@ intrinsics! {
         name: Some("load"),
         params: &[("address", Param::Value(Type::U32)), ("offset", Param::Value(Type::U32))],
         result: Type::Stored,
-        properties: Properties::USES_MEMORY.union(Properties::TRAPS),
+        properties: ACCESSES,
         native: Native::Checked,
     }
     MemoryStore {
@@ -463,13 +483,99 @@ intrinsics! {
             ("offset", Param::Value(Type::U32)),
             ("value", Param::Value(Type::Stored)),
         ],
-        properties: Properties::USES_MEMORY.union(Properties::TRAPS),
+        properties: ACCESSES,
         native: Native::Effect,
     }
     MemorySize {
         name: Some("memory_size"),
         result: Type::U64,
         properties: Properties::USES_MEMORY,
+    }
+    MemoryLoadIn {
+        name: Some("load"),
+        params: in_memory!(),
+        result: Type::Stored,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Checked,
+    }
+    MemoryStoreIn {
+        name: Some("store"),
+        params: in_memory!("value": Stored),
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    MemorySizeOf {
+        name: Some("memory_size"),
+        params: &[("memory", Param::Memory)],
+        result: Type::U64,
+        properties: Properties::USES_MEMORY,
+        feature: Feature::Memories,
+    }
+
+    AtomicLoad {
+        name: Some("atomic_load"),
+        params: in_memory!(),
+        result: Type::Atomic,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    AtomicStore {
+        name: Some("atomic_store"),
+        params: in_memory!("value": Atomic),
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    AtomicSwap {
+        name: Some("atomic_swap"),
+        params: in_memory!("value": Atomic),
+        result: Type::Atomic,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    AtomicAdd {
+        name: Some("atomic_add"),
+        params: in_memory!("value": Atomic),
+        result: Type::Atomic,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    AtomicAnd {
+        name: Some("atomic_and"),
+        params: in_memory!("value": Atomic),
+        result: Type::Atomic,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    AtomicOr {
+        name: Some("atomic_or"),
+        params: in_memory!("value": Atomic),
+        result: Type::Atomic,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    AtomicXor {
+        name: Some("atomic_xor"),
+        params: in_memory!("value": Atomic),
+        result: Type::Atomic,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
+    }
+    AtomicCompareExchange {
+        name: Some("atomic_compare_exchange"),
+        params: in_memory!("expected": Atomic, "new": Atomic),
+        result: Type::Atomic,
+        properties: ACCESSES,
+        feature: Feature::Memories,
+        native: Native::Effect,
     }
 
     WindowAddress {
@@ -535,7 +641,15 @@ impl Intrinsic {
                     | WindowGet
                     | MemoryLoad
                     | MemorySize
+                    | MemoryLoadIn
+                    | MemorySizeOf
             )
+    }
+
+    /// What an atomic access does, as `vm_core`'s `Change` names it.
+    pub fn atomic_change(self) -> Option<String> {
+        let name = format!("{self:?}");
+        Some(name.strip_prefix("Atomic")?.replace("Store", "Swap"))
     }
 
     pub fn ends_path(self) -> bool {
@@ -555,7 +669,8 @@ impl Definition {
 
     /// Whether a call names a type, as in `load::<i32>`.
     pub fn is_generic(&self) -> bool {
-        self.result == Type::Stored || self.takes(Param::Value(Type::Stored))
+        let has = |ty| self.result == ty || self.takes(Param::Value(ty));
+        has(Type::Stored) || has(Type::Atomic)
     }
 
     /// Each way to write a call, for messages.
@@ -567,7 +682,11 @@ impl Definition {
         };
         let params: Vec<_> = self.params.iter().map(spell).collect();
         let name = self.name.unwrap_or_default();
-        let ty = if self.is_generic() { "::<i32>" } else { "" };
+        let ty = match self.is_generic() {
+            true if name.starts_with("atomic") => "::<u32>",
+            true => "::<i32>",
+            false => "",
+        };
         let end = if self.awaits.is_some() { ".await" } else { "" };
         (params.len() - usize::from(self.takes(Param::Env))..=params.len())
             .map(|count| format!("`{name}{ty}({}){end}`", params[..count].join(", ")))

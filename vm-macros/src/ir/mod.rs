@@ -3,7 +3,8 @@
 mod expr;
 pub mod intrinsic;
 mod ty;
+pub mod vector;
 
 pub use expr::{Binary, Compare, Expr, Function, Helper, Kind, Region, Unary, Variable, arms};
 pub use intrinsic::Intrinsic;
-pub use ty::{Enum, Int, SlotType, Ty};
+pub use ty::{Int, Pair, SlotType, Ty};

@@ -15,13 +15,17 @@ pub enum Ty {
     /// A `[type.NAME]`, with its position.
     Value(u8, Ident),
     /// A `[type.NAME]` with `variants`.
-    Enum(Enum),
+    Enum(Pair),
+    /// A `[type.NAME]` with `vector = true`.
+    Vector(Pair),
     /// The row's nth type variable, with its letter.
     Variable(u8, char),
     /// `vm_core::Entry`.
     Entry,
     /// `vm_core::Fiber`.
     Fiber,
+    /// `vm_core::Memory`.
+    Memory,
     /// A shared reference to an enum or to its payload. Machine code holds a copy.
     Reference(Box<Ty>),
     Pointer {
@@ -44,8 +48,9 @@ pub enum Ty {
     Opaque,
 }
 
+/// A type that takes two slots.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Enum {
+pub struct Pair {
     /// The positions of the value types of its two slots.
     pub index: u8,
     pub payload: u8,
@@ -217,7 +222,15 @@ impl Ty {
         use Ty::*;
         matches!(
             self,
-            Bool | Int(_) | F32 | F64 | Value(..) | Variable(..) | Entry | Fiber | Pointer { .. }
+            Bool | Int(_)
+                | F32
+                | F64
+                | Value(..)
+                | Variable(..)
+                | Entry
+                | Fiber
+                | Memory
+                | Pointer { .. }
         )
     }
 
@@ -225,9 +238,18 @@ impl Ty {
         matches!(self, Self::Enum(_))
     }
 
+    pub fn is_vector(&self) -> bool {
+        matches!(self, Self::Vector(_))
+    }
+
+    /// Whether it takes two slots.
+    pub fn is_pair(&self) -> bool {
+        self.is_enum() || self.is_vector()
+    }
+
     /// Whether a frame can hold a value of this type.
     pub fn is_operand(&self) -> bool {
-        self.is_word() || self.is_enum()
+        self.is_word() || self.is_pair()
     }
 
     /// Whether a value of this type may have to be cloned and dropped.
@@ -247,10 +269,13 @@ impl Ty {
         }
     }
 
-    /// Whether each that it lists is an operand of a known type, with at most so many slots in all.
+    /// Whether each that it lists is a word or an enum of a known type, with at most so many slots in all.
     pub fn fits_in(&self, most: usize) -> bool {
-        let is_known =
-            |ty: &Self| ty.is_operand() && ty.is_lowered() && !matches!(ty, Self::Variable(..));
+        let is_known = |ty: &Self| {
+            ty.is_operand()
+                && ty.is_lowered()
+                && !matches!(ty, Self::Variable(..) | Self::Vector(_))
+        };
         self.listed().iter().all(is_known)
             && self.listed().iter().flat_map(Self::slots).count() <= most
     }
@@ -258,7 +283,9 @@ impl Ty {
     /// How the verifier sees each slot of an operand.
     pub fn slots(&self) -> Vec<SlotType> {
         match self {
-            Self::Enum(it) => vec![SlotType::Value(it.index), SlotType::Value(it.payload)],
+            Self::Enum(it) | Self::Vector(it) => {
+                vec![SlotType::Value(it.index), SlotType::Value(it.payload)]
+            }
             word => vec![word.slot()],
         }
     }
@@ -270,7 +297,9 @@ impl Ty {
             Self::Int(int) if int.bits() <= 32 => SlotType::I32,
             Self::F32 => SlotType::F32,
             Self::F64 => SlotType::F64,
-            Self::Value(index, _) | Self::Enum(Enum { index, .. }) => SlotType::Value(*index),
+            Self::Value(index, _)
+            | Self::Enum(Pair { index, .. })
+            | Self::Vector(Pair { index, .. }) => SlotType::Value(*index),
             Self::Variable(index, _) => SlotType::Variable(*index),
             _ => SlotType::I64,
         }
@@ -285,8 +314,11 @@ impl ToTokens for Ty {
             Self::Int(int) => Ident::new(int.name(), Span::call_site()).into_token_stream(),
             Self::F32 => quote!(f32),
             Self::F64 => quote!(f64),
-            Self::Value(_, name) | Self::Enum(Enum { name, .. }) => quote!(#name),
+            Self::Value(_, name)
+            | Self::Enum(Pair { name, .. })
+            | Self::Vector(Pair { name, .. }) => quote!(#name),
             Self::Fiber => quote!(::vm_core::Fiber),
+            Self::Memory => quote!(::vm_core::Memory),
             Self::Reference(to) => quote!(&#to),
             Self::Variable(_, letter) => format_ident!("{letter}").into_token_stream(),
             Self::Entry => quote!(::vm_core::Entry),
@@ -309,6 +341,7 @@ impl fmt::Display for Ty {
         match self {
             Self::Entry => f.write_str("Entry"),
             Self::Fiber => f.write_str("vm_core::Fiber"),
+            Self::Memory => f.write_str("vm_core::Memory"),
             Self::Reference(to) => write!(f, "&{to}"),
             Self::Pointer { mutable: true, to } => write!(f, "*mut {to}"),
             Self::Pointer { mutable: false, to } => write!(f, "*const {to}"),

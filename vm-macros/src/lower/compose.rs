@@ -114,14 +114,14 @@ fn widened(ty: &Ty) -> Ty {
 
 /// What an opcode that takes a `to` sees of `value`.
 fn reinterpret(Value { name, ty: from }: &Value, to: &Ty) -> TokenStream {
-    let bits = if matches!(from, Ty::Entry | Ty::Fiber) {
+    let bits = if matches!(from, Ty::Entry | Ty::Fiber | Ty::Memory) {
         quote!(#name.to_bits())
     } else {
         quote!(#name)
     };
     match to {
         _ if from == to => quote!(#name),
-        Ty::Fiber => quote!(<::vm_core::Fiber as ::vm_core::Word>::from_bits(#bits as u64)),
+        Ty::Fiber | Ty::Memory => quote!(<#to as ::vm_core::Word>::from_bits(#bits as u64)),
         Ty::Bool => quote!(#name != 0),
         Ty::Entry => quote!(Entry::from_bits(#name as u64)),
         Ty::Pointer { .. } => quote!(#bits as usize as #to),

@@ -4,13 +4,13 @@ use crate::check::Body;
 use crate::ir::Ty;
 use crate::model::{Declarations, ImmediateKind, Op, Operand, Properties, Role};
 
-/// A row with more ways to put enums for its type variables takes none.
+/// A row with more ways to put pairs for its type variables takes none.
 const MAX_INSTANCES: usize = 64;
 
-/// `body` for each way in which some of its type variables can be enums.
-pub fn for_enums(op: &Op, body: &Body, declarations: &Declarations) -> Vec<Body> {
-    let (variables, enums) = (op.shape.variables(), Vec::from_iter(declarations.enums()));
-    let ways = (enums.len() + 1).checked_pow(variables.len() as u32);
+/// `body` for each way in which some of its type variables can be pairs.
+pub fn for_pairs(op: &Op, body: &Body, declarations: &Declarations) -> Vec<Body> {
+    let (variables, pairs) = (op.shape.variables(), Vec::from_iter(declarations.pairs()));
+    let ways = (pairs.len() + 1).checked_pow(variables.len() as u32);
     let is_plain = op.shape.window().is_none() && !op.can(Properties::QUICKENS);
     let instance = |mut way: usize| {
         let mut body = Body {
@@ -19,12 +19,12 @@ pub fn for_enums(op: &Op, body: &Body, declarations: &Declarations) -> Vec<Body>
         };
         for variable in &variables {
             if let (Ty::Variable(_, letter), Some(chosen)) =
-                (variable, (way % (enums.len() + 1)).checked_sub(1))
+                (variable, (way % (pairs.len() + 1)).checked_sub(1))
             {
-                substitute(&mut body, variable, &enums[chosen].ty);
-                body.aliases.push((*letter, enums[chosen].ty.clone()));
+                substitute(&mut body, variable, &pairs[chosen].ty);
+                body.aliases.push((*letter, pairs[chosen].ty.clone()));
             }
-            way /= enums.len() + 1;
+            way /= pairs.len() + 1;
         }
         body
     };

@@ -95,7 +95,7 @@ fn lower_rows(checked: &Checked, mut lowerer: RowLowerer) -> Vec<Option<Lowered>
         let mut op = body.clone().and_then(|body| lowerer.lower(row, body));
         size += op.as_ref().map_or(0, |op| op.size);
         if let (Some(Lowered { op, .. }), Some(body)) = (&mut op, &body) {
-            for body in instances::for_enums(op, body, &checked.declarations) {
+            for body in instances::for_pairs(op, body, &checked.declarations) {
                 let instance = lowerer.lower(row, body);
                 size += instance.as_ref().map_or(0, |instance| instance.size);
                 op.instances.push(lowered.len() as u16);

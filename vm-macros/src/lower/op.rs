@@ -94,6 +94,7 @@ impl RowLowerer<'_, '_, '_> {
         } else {
             0
         };
+        let float_lanes = function.body.nan_lanes(self.helpers);
         let lowered = self.restrict(row, &shape, function, inlined.unsupported, &mut facts);
         let properties = facts.properties;
         let (ident, variant) = checked
@@ -131,6 +132,7 @@ impl RowLowerer<'_, '_, '_> {
             releases: false,
             ends_itself: facts.ends_itself,
             deferrable_calls,
+            float_lanes,
             continuations: facts.continuations,
             predict: checked.predict.clone(),
             parts,

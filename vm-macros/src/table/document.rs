@@ -55,6 +55,7 @@ pub struct ValueType {
     /// Each of these is its key, if that is `true`.
     pub traced: Option<Text>,
     pub moves: Option<Text>,
+    pub vector: Option<Text>,
 }
 
 #[derive(Default)]
@@ -216,19 +217,21 @@ impl Table {
         for section in root.sections("type", diagnostics) {
             section.allow(
                 &[
-                    "doc", "default", "samples", "traced", "moves", "variants", "derive",
+                    "doc", "default", "samples", "traced", "moves", "variants", "derive", "vector",
                 ],
                 diagnostics,
             );
+            let vector = section.switch("vector", diagnostics);
             self.value_types.push(ValueType {
-                default: section.required(
-                    "default",
-                    &format!("{}::NIL", section.name),
-                    diagnostics,
-                ),
+                default: match vector {
+                    Some(_) => section.text("default", diagnostics),
+                    None => {
+                        section.required("default", &format!("{}::NIL", section.name), diagnostics)
+                    }
+                },
                 samples: section.texts("samples", diagnostics).unwrap_or_default(),
                 // It has always been free to be anything.
-                doc: if section.has("variants") {
+                doc: if section.has("variants") || vector.is_some() {
                     section.doc(diagnostics)
                 } else {
                     String::new()
@@ -237,6 +240,7 @@ impl Table {
                 derive: section.text("derive", diagnostics),
                 traced: section.switch("traced", diagnostics),
                 moves: section.switch("moves", diagnostics),
+                vector,
                 name: section.name,
             });
         }

@@ -5,7 +5,6 @@ use vm_core::Label;
 use super::Result;
 use super::emitter::{CLOSURE, Emitter};
 use super::sites::{Subject, Varargs};
-use crate::heap::blocks;
 use crate::heap::object::Closure;
 use crate::heap::string::MAX_SHORT;
 use crate::number::{Number, Operator};
@@ -168,9 +167,9 @@ impl<'a> Emitter<'a> {
             .children
             .partition_point(|child| child.0 < id.0);
         let upvalues = &self.chunk[id].upvalues;
-        let class = blocks::class_of(Closure::size_for(upvalues.len()));
+        let class = vm_heap::class_of(Closure::size_for(upvalues.len()));
         self.at(line)
-            .closure(position as u32, class, blocks::size_of_class(class) as u16);
+            .closure(position as u32, class, vm_heap::size_of_class(class) as u16);
         for (place, upvalue) in (0..=u8::MAX).zip(upvalues) {
             match upvalue.origin {
                 Place::Local(variable) => {

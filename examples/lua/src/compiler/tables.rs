@@ -3,7 +3,6 @@
 use super::Result;
 use super::emitter::Emitter;
 use super::sites::Subject;
-use crate::heap::blocks;
 use crate::heap::shape::{MAX_SHARED_KEYS, Origin};
 use crate::heap::table::Table;
 use crate::heap::value::Value;
@@ -81,7 +80,7 @@ impl Emitter<'_> {
             (shape.count as usize + usize::from(later.min(8))).min(MAX_SHARED_KEYS as usize);
         let item_room = items + usize::from(open.is_some());
         let class =
-            blocks::class_of(size_of::<Table>() + (field_room + item_room) * size_of::<Value>());
+            vm_heap::class_of(size_of::<Table>() + (field_room + item_room) * size_of::<Value>());
         self.shapes.push(shape);
         let shape = self.shapes.len() as u32 - 1;
         let line = if places.is_empty() {
@@ -92,7 +91,7 @@ impl Emitter<'_> {
         self.at(line).new_table(
             shape,
             class,
-            blocks::size_of_class(class) as u16,
+            vm_heap::size_of_class(class) as u16,
             field_room as u8,
             item_room as u8,
             item_room as u8,

@@ -7,7 +7,7 @@ use super::string::Str;
 use super::table::Table;
 use super::value::{Gc, Value};
 use super::weak::Weakness;
-use super::{Heap, blocks, swap_finalizer_flag};
+use super::{Heap, swap_finalizer_flag};
 
 #[derive(Default)]
 pub struct Marker {
@@ -29,9 +29,9 @@ pub(super) fn is_live(value: Value) -> bool {
     // SAFETY: no memory is used again until the collection is over.
     unsafe {
         match value {
-            Value::Str(text) => blocks::is_marked(text, Gc::new(text).size()),
-            Value::Table(table) => blocks::is_marked(table, 0),
-            Value::Function(closure) => blocks::is_marked(closure, 0),
+            Value::Str(text) => vm_heap::is_marked(text, Gc::new(text).size()),
+            Value::Table(table) => vm_heap::is_marked(table, 0),
+            Value::Function(closure) => vm_heap::is_marked(closure, 0),
             Value::Userdata(userdata) => (*userdata).is_marked,
             Value::Thread(thread) => (*thread).is_marked,
             _ => true,

@@ -5,7 +5,6 @@
 //! treats as roots. Allocating never collects. It only makes a collection due, for the runtime to start
 //! where it knows every root.
 
-pub mod blocks;
 pub mod event;
 mod mark;
 pub mod nodes;
@@ -19,7 +18,6 @@ mod weak;
 
 use std::collections::VecDeque;
 
-use blocks::{Blocks, MAX_SMALL};
 use event::Event;
 use mark::Marker;
 use object::{Prototype, Resource};
@@ -28,6 +26,7 @@ use shape::Shapes;
 use string::{Interner, Str};
 use table::Table;
 use value::{Gc, Value};
+use vm_heap::{Blocks, MAX_SMALL};
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("not enough memory")]
@@ -170,7 +169,7 @@ impl Heap {
 
     #[inline(never)]
     fn find_run(&mut self, class: u8) -> Result<(), OutOfMemory> {
-        self.admit(blocks::size_of_class(class))?;
+        self.admit(vm_heap::size_of_class(class))?;
         let has_memory = self.blocks.has_reserve();
         has_memory
             .then(|| self.blocks.refill(class))
@@ -180,7 +179,7 @@ impl Heap {
 
     /// A cell for a row, which can't fail there. It also tells whether the row must next call `check_room`.
     pub fn allocate_regardless(&mut self, bytes: usize) -> (*mut u8, bool) {
-        let class = blocks::class_of(bytes);
+        let class = vm_heap::class_of(bytes);
         let is_short = !self.blocks.has_room(class) && self.find_run(class).is_err();
         if is_short {
             self.pace.demand_major();
@@ -210,7 +209,7 @@ impl Heap {
                 .allocate_large(bytes, is_zeroed)
                 .ok_or(OutOfMemory);
         }
-        let class = blocks::class_of(bytes);
+        let class = vm_heap::class_of(bytes);
         self.refill(class)?;
         Ok(self.blocks.bump(class))
     }

@@ -6,7 +6,7 @@ use std::slice;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::value::Gc;
-use super::{Heap, OutOfMemory, blocks};
+use super::{Heap, OutOfMemory};
 
 pub const MAX_SHORT: usize = 40;
 pub const MAX_LEN: usize = i32::MAX as usize;
@@ -90,10 +90,10 @@ fn are_equal(a: &[u8], b: &[u8]) -> bool {
 impl Interner {
     pub fn forget_dead(&mut self, is_major: bool) {
         // SAFETY: the memory of a dead string is not used again until the collection is over.
-        let is_live = |text: Gc<Str>| unsafe { blocks::is_marked(text.raw(), 0) };
+        let is_live = |text: Gc<Str>| unsafe { vm_heap::is_marked(text.raw(), 0) };
         // SAFETY: as above.
         self.long_literals
-            .retain(|text| unsafe { blocks::is_marked(text.raw(), text.size()) });
+            .retain(|text| unsafe { vm_heap::is_marked(text.raw(), text.size()) });
         if is_major {
             self.old.retain(|text| is_live(*text));
             if self.old.len() < self.old.capacity() / 16 && self.old.capacity() > 1 << 18 {

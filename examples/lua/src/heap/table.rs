@@ -5,7 +5,6 @@
 
 use std::slice;
 
-use super::blocks::{self, MAX_SMALL};
 use super::event::Event;
 use super::nodes::{Key, Nodes};
 use super::shape::{Origin, Shape};
@@ -13,6 +12,7 @@ use super::string::Str;
 use super::value::{Gc, Value};
 use super::{Heap, OutOfMemory};
 use crate::number::float_to_int;
+use vm_heap::MAX_SMALL;
 
 /// The most items, fields or nodes.
 pub const MAX_ROOM: usize = if usize::BITS > 32 { 1 << 27 } else { 1 << 25 };
@@ -102,7 +102,7 @@ impl Gc<Table> {
         // SAFETY: a table is a live small object.
         room != 0
             && values.addr().wrapping_sub(self.raw().addr())
-                >= unsafe { blocks::cell_bytes(self.raw()) }
+                >= unsafe { vm_heap::cell_bytes(self.raw()) }
     }
 
     #[inline]

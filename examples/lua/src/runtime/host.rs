@@ -13,7 +13,6 @@ use super::{
     threads,
 };
 use crate::compiler::{Reason, Rest};
-use crate::heap::blocks::Run;
 use crate::heap::event::Event;
 use crate::heap::nodes::Node;
 use crate::heap::object::{Closure, Thread};
@@ -23,6 +22,7 @@ use crate::heap::table::Table;
 use crate::heap::value::{Gc, Value};
 use crate::machine::Host;
 use crate::number;
+use vm_heap::Run;
 
 /// Asks the running row to call a metamethod with so many arguments, and perhaps through a relay.
 #[inline(always)]

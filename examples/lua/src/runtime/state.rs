@@ -13,7 +13,6 @@ use super::frames::Codes;
 use super::loops::Loop;
 use super::native::Native;
 use super::results::Results;
-use crate::heap::blocks::Run;
 use crate::heap::event::Event;
 use crate::heap::object::{Builtin, Closure, Prototype, RUNNING, Thread};
 use crate::heap::table::Table;
@@ -21,6 +20,7 @@ use crate::heap::value::{Gc, TYPE_NAMES, Value};
 use crate::heap::{Heap, OutOfMemory};
 use crate::machine::Machine;
 use crate::random::{self, Generator};
+use vm_heap::Run;
 
 pub type Cx<'a> = HostContext<'a, Machine>;
 pub type Result<T> = std::result::Result<T, Error>;

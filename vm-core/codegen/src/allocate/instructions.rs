@@ -1,11 +1,13 @@
 //! Each instruction: where its operands must be, and which emitters write it.
 
+use smallvec::SmallVec;
+
 use super::Allocator;
 use super::moves::Transfer;
 use crate::analysis::Tracking;
 use crate::assembler::{Mark, Section};
 use crate::ir::{CallKind, Inst, InstFlags, Op, Value};
-use crate::primitive::{Access, Binary, Condition, Conversion, Width};
+use crate::primitive::{Access, Atomic, Binary, Condition, Conversion, Operands, Width};
 use crate::registers::{Address, Flags, Operand, Reg};
 
 impl Allocator<'_> {
@@ -81,6 +83,8 @@ impl Allocator<'_> {
                 self.store_value(access, to, inst.args[2]);
                 self.release_dying(inst);
             }
+            Op::Atomic(op, access) => self.atomic(inst, op, access),
+            Op::Vector(operands) => self.vector(inst, operands),
             Op::StackPointer => {
                 let dst = self.result_register(inst, None, 0);
                 self.backend.stack_pointer(self.asm, dst);
@@ -213,17 +217,22 @@ impl Allocator<'_> {
         self.define(inst, reg);
     }
 
-    fn binary(&mut self, inst: &Inst, op: Binary) {
+    /// Whether an instruction that overwrites its first operand is better off with the two swapped.
+    #[inline]
+    fn is_better_swapped(&self, inst: &Inst) -> bool {
         let [a, b, ..] = inst.args;
         let overwritable =
             |position: usize| inst.dies(position) && self.reg_of(inst.args[position]).is_some();
         let is_folded = self
             .folded
             .is_some_and(|(_, at)| self.graph.insts[at].dst == a);
-        let is_better_swapped = is_folded
+        is_folded
             || (self.reg_of(b).is_some() && self.reg_of(a).is_none() && !inst.dies(0))
-            || (overwritable(1) && (!overwritable(0) || b == inst.dst));
-        let (left, right) = if op.commutes() && is_better_swapped {
+            || (overwritable(1) && (!overwritable(0) || b == inst.dst))
+    }
+
+    fn binary(&mut self, inst: &Inst, op: Binary) {
+        let (left, right) = if op.commutes() && self.is_better_swapped(inst) {
             (1, 0)
         } else {
             (0, 1)
@@ -238,6 +247,40 @@ impl Allocator<'_> {
         let dst = self.result_register(inst, Some(a), b.registers() & !a.bit());
         self.backend
             .binary(self.asm, op, inst.dst.width(), dst, a, b);
+        self.define(inst, dst);
+    }
+
+    fn vector(&mut self, inst: &Inst, operands: Operands) {
+        let (first, last) = match operands {
+            _ if inst.args[1] == Value::NONE => (None, 0),
+            Operands::Commuting if self.is_better_swapped(inst) => (Some(1), 0),
+            _ => (Some(0), 1),
+        };
+        self.lock_arguments(inst);
+        let is_number = !inst.args[last].is_variable() && inst.args[last].width() != Width::V128;
+        let last = match operands == Operands::Registers || is_number {
+            true => Operand::Reg(self.in_register(inst.args[last])),
+            false => self.operand(inst, last),
+        };
+        let first = first.map(|position| self.in_register(inst.args[position]));
+        let (handy, awkward) = match (first, last) {
+            (Some(first), _) => (Some(first), last.registers() & !first.bit()),
+            (None, Operand::Reg(only)) => (Some(only), 0),
+            (None, _) => (None, 0),
+        };
+        let dst = self.result_register(inst, handy, awkward);
+        self.backend.vector(self.asm, inst.aux, dst, first, last);
+        self.define(inst, dst);
+    }
+
+    fn atomic(&mut self, inst: &Inst, op: Atomic, access: Access) {
+        self.lock_arguments(inst);
+        let args = inst.args.iter().take_while(|arg| **arg != Value::NONE);
+        let operands: SmallVec<[Reg; 3]> = args.map(|&arg| self.in_register(arg)).collect();
+        self.release_dying(inst);
+        self.vacate(self.backend.atomic_clobbers(op));
+        let dst = self.result_register(inst, None, 0);
+        self.backend.atomic(self.asm, op, access, dst, &operands);
         self.define(inst, dst);
     }
 
@@ -317,9 +360,11 @@ impl Allocator<'_> {
 
     /// The bits of `value`, if it is a constant that a store by `access` can carry.
     fn immediate(&self, access: Access, value: Value) -> Option<u64> {
-        self.graph
-            .bits(value)
-            .filter(|bits| access.bytes() < 8 || i32::try_from(*bits as i64).is_ok())
+        self.graph.bits(value).filter(|&bits| match access.bytes() {
+            ..8 => true,
+            8 => i32::try_from(bits as i64).is_ok(),
+            _ => false,
+        })
     }
 
     fn store_value(&mut self, access: Access, to: Address, value: Value) {

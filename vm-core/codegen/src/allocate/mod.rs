@@ -96,6 +96,7 @@ impl Workspace {
     ) -> Result<(), TooManyTemporaries> {
         self.reset(graph);
         asm.clear();
+        asm.vectors.clone_from(&graph.vectors);
         let entry = asm.block();
         asm.place(entry, Section::Hot);
         asm.open(entry);
@@ -205,16 +206,17 @@ impl Allocator<'_> {
             return slot;
         }
         let (first, last) = self.analysis.vars[variable.index()].span;
-        let spills = &mut self.work.spills;
+        let (spills, most) = (&mut self.work.spills, self.plan.spill_slots);
+        let len = variable.width().access().bytes().div_ceil(8) as usize;
         let free = spills
-            .iter()
-            .position(|busy_until| *busy_until < first)
+            .windows(len)
+            .position(|slots| slots.iter().all(|busy_until| *busy_until < first))
             .unwrap_or_else(|| {
-                self.overflowed |= spills.len() == self.plan.spill_slots;
-                spills.resize((spills.len() + 1).min(self.plan.spill_slots), 0);
-                spills.len() - 1
+                self.overflowed |= spills.len() + len > most;
+                spills.resize((spills.len() + len).min(most.max(len)), 0);
+                spills.len() - len
             });
-        spills[free] = last;
+        spills[free..][..len].fill(last);
         *self.work.vars[variable.index()]
             .slot
             .insert(self.plan.first_spill_slot + free as u32)

@@ -2,7 +2,7 @@
 
 use super::{Analysis, Demand, RegisterHint, Tracking, single};
 use crate::ir::{Graph, Inst, InstFlags, Label, Op, Value};
-use crate::primitive::Binary;
+use crate::primitive::{Binary, Operands};
 
 struct Pass<'a> {
     analysis: &'a mut Analysis,
@@ -274,7 +274,7 @@ impl Pass<'_> {
     fn hint(&self, inst: &Inst, position: usize) -> RegisterHint {
         let overwritten = match inst.op {
             Op::Pass(reg) => return RegisterHint::Reg(reg),
-            Op::Move | Op::Unary(_) | Op::Binary(_) | Op::Convert(_) => 0,
+            Op::Move | Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::Vector(_) => 0,
             Op::Select(_) => 3,
             _ => return RegisterHint::None,
         };
@@ -298,6 +298,8 @@ fn takes_memory(inst: &Inst, position: usize) -> bool {
         Op::Branch(test) | Op::TrapIf(test) | Op::Compare(test) => {
             position == 1 || test.swapped().is_some()
         }
+        Op::Vector(Operands::LastAnywhere) => inst.args[position + 1] == Value::NONE,
+        Op::Vector(Operands::Commuting) => true,
         _ => false,
     }
 }

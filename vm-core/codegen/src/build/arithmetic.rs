@@ -127,7 +127,7 @@ impl Builder {
 
     /// `value`, without the operations on bits that a store by `access` ignores.
     pub(super) fn without_narrowing(&self, access: Access, mut value: Value) -> Value {
-        let stored = u64::MAX >> (64 - 8 * access.bytes());
+        let stored = u64::MAX >> (64 - 8 * access.bytes().min(8));
         while let Some(inst) = self.reusable_definition(value) {
             let keeps_stored_bits = match inst.op {
                 Op::Binary(Binary::And) => self
@@ -184,7 +184,14 @@ impl Builder {
                 let bits = self.convert(Conversion::Bitcast, Width::I32, value);
                 self.widened(bits)
             }
+            Width::V128 | Width::Empty => unreachable!("a vector is no word"),
         }
+    }
+
+    /// The `I32` that an `I64` has been extended from with zeros, if that is known and at hand.
+    pub fn unwidened(&self, value: Value) -> Option<Value> {
+        let definition = self.reusable_definition(value)?;
+        (definition.op == Op::Convert(Conversion::ZeroExtend)).then_some(definition.args[0])
     }
 
     /// Undoes `widened`.

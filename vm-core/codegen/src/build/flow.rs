@@ -397,7 +397,7 @@ impl Builder {
     }
 
     pub fn assign(&mut self, variable: Variable, value: Value) {
-        if self.reachable {
+        if self.reachable && value != Value::EMPTY {
             let usual = self.usual_bits(value);
             let bits = self
                 .bits(value)
@@ -439,6 +439,7 @@ impl Builder {
         match (assignments, constant) {
             // Every path to a read has an assignment, so a lone one is on all of them.
             (1, _) => last,
+            _ if temporary == Value::EMPTY => temporary,
             (_, Usual::Constant(bits)) => self.constant(last.width(), bits),
             _ if only_since.is_some_and(|it| self.numbers_values && self.is_at_hand(last, it)) => {
                 last

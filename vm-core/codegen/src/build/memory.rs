@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use super::Builder;
 use super::numbering::{Earlier, Number};
 use crate::ir::{Op, Value};
-use crate::primitive::{Access, Binary};
+use crate::primitive::{Access, Atomic, Binary};
 use crate::range::Range;
 
 /// How many stores a load looks past.
@@ -180,11 +180,18 @@ impl Memory {
 
 impl Builder {
     pub fn load(&mut self, access: Access, from: Place) -> Value {
-        if let Some(value) = self.load_field(access, from) {
-            return value;
+        match access {
+            Access::Empty => return Value::EMPTY,
+            Access::V128 => {}
+            _ => {
+                if let Some(value) = self.load_field(access, from) {
+                    return value;
+                }
+            }
         }
         let from = self.resolve(access, from);
-        if !self.is_numbering() || from.region == Region::Frame || from.guarded {
+        let is_followed = from.region != Region::Frame && !from.guarded && access != Access::V128;
+        if !self.is_numbering() || !is_followed {
             return self.emit_load(access, from);
         }
         let location = self.location(access, from);
@@ -239,14 +246,15 @@ impl Builder {
     }
 
     pub fn store(&mut self, access: Access, to: Place, value: Value) {
-        if self.store_field(access, to, value) {
+        if access == Access::Empty || access != Access::V128 && self.store_field(access, to, value)
+        {
             return;
         }
         let to = self.resolve(access, to);
         if self.is_numbering() && to.region != Region::Frame {
             let (location, stored) = (self.location(access, to), self.earlier(value));
             // A narrower load would have to cut it.
-            let is_whole = access == value.width().access();
+            let is_whole = access == value.width().access() && access != Access::V128;
             let content = self.content(&location, to.region);
             let is_there = |it: Earlier| self.settled(it.number) == self.settled(stored.number);
             if is_whole && content.is_some_and(is_there) && !to.guarded {
@@ -270,6 +278,23 @@ impl Builder {
         };
         let args = [to.base, to.index, value];
         self.emit(op, Value::NONE, &args, to.offset as u32);
+    }
+
+    /// Another thread's stores can be seen after it, and so can its growing of a memory.
+    pub fn atomic(
+        &mut self,
+        op: Atomic,
+        access: Access,
+        address: Value,
+        values: &[Value],
+    ) -> Value {
+        let mut args = [address, Value::NONE, Value::NONE];
+        args[1..][..values.len()].copy_from_slice(values);
+        self.mark_changed();
+        let found = self.compute(Op::Atomic(op, access), access.width(), &args, 0);
+        self.clobber(Region::Any);
+        self.clobber(Region::Runtime);
+        found
     }
 
     /// Notes that anything in `region` may have changed.

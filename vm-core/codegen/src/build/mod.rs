@@ -13,6 +13,9 @@ mod peeling;
 mod ranges;
 mod scopes;
 mod tags;
+mod vectors;
+
+use hashbrown::HashMap;
 
 use crate::ir::{Graph, Inst, InstFlags, NOWHERE, Op, Storage, Value, Var};
 use crate::primitive::Width;
@@ -74,7 +77,9 @@ pub struct Builder {
     /// Values are often compared with several constants, as the tags of enums are.
     pub deduces: bool,
     numbers_values: bool,
-    placeholders: [Option<Value>; 4],
+    placeholders: [Option<Value>; Width::ALL.len()],
+    /// The number of each constant vector but zero.
+    vector_numbers: HashMap<u128, u32>,
 }
 
 impl Builder {
@@ -89,8 +94,8 @@ impl Builder {
             .resize(REGISTERS + slots as usize, Write::default());
         (self.reachable, self.horizon, self.block_start, self.deduces) = (true, 0, 0, false);
         self.numbers_values = false;
-        self.placeholders = [Width::I32, Width::I64, Width::F32, Width::F64]
-            .map(|it| Some(self.var(Storage::Temporary, it)));
+        self.vector_numbers.clear();
+        self.placeholders = Width::ALL.map(|it| Some(self.var(Storage::Temporary, it)));
         self.start_opcode(0, false);
     }
 
@@ -127,6 +132,9 @@ impl Builder {
 
     #[inline]
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
+        if width == Width::Empty {
+            return Value::EMPTY;
+        }
         self.graph.constants.push(bits & width.mask());
         Value::constant(self.graph.constants.len() - 1, width)
     }
@@ -154,6 +162,9 @@ impl Builder {
 
     #[inline]
     pub fn var(&mut self, storage: Storage, width: Width) -> Value {
+        if width == Width::Empty {
+            return Value::EMPTY;
+        }
         self.graph.vars.push(Var {
             storage,
             width,
@@ -269,6 +280,9 @@ impl Builder {
                 end: self.position(),
                 certain: self.open_labels == 0,
             };
+            if variable.width() == Width::V128 {
+                self.overwrite((place + 1 - REGISTERS) as u32);
+            }
         }
         number.inspect(|number| self.give_number(variable, *number));
     }
@@ -299,8 +313,9 @@ impl Builder {
     /// Whether `value` still is what an instruction at `position` saw.
     #[inline]
     fn is_unchanged_since(&self, value: Value, position: u32) -> bool {
+        // Only the first of a vector's two slots would be looked at.
         self.place_of(value)
-            .is_none_or(|place| self.writes[place].end <= position)
+            .is_none_or(|place| self.writes[place].end <= position && value.width() != Width::V128)
     }
 
     /// The instruction that computed a temporary, if its arguments can be used again here.

@@ -72,6 +72,7 @@ impl Builder {
         let numbered = self.numbering.values.get(value.index()).copied().flatten();
         match (self.storage(value)?, self.place_of(value)) {
             (Storage::Pinned(_), _) => None,
+            _ if value.width() == Width::V128 => None,
             (_, Some(place)) => numbered
                 .filter(|it| it.written == self.writes[place].end)
                 .filter(|it| self.scopes.dominates(it.scope))

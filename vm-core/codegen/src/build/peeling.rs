@@ -111,7 +111,7 @@ impl Builder {
                 let var = &mut self.graph.vars[arg.index()];
                 if var.storage == Storage::Temporary && var.definition < head {
                     var.storage = Storage::Slot(first + used);
-                    used += 1;
+                    used += var.width.access().bytes().div_ceil(8);
                     most = most.max(used);
                 }
             }

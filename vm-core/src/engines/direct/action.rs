@@ -2,10 +2,10 @@
 
 use core::marker::PhantomData;
 
-use super::format::{MOVE, MOVE_ENUM};
+use super::format::{MOVE, MOVE_ENUM, MOVE_VECTOR};
 use crate::engines::body::{Body, Flow, Site, run_body};
 use crate::machine::Machine;
-use crate::spec::{EnumOperands, OpSpec, Operand, Properties, Role, Tos, TypeRef};
+use crate::spec::{OpSpec, Operand, PairOperands, Properties, Role, Tos, TypeRef};
 
 /// A site whose instruction may have quickened.
 pub trait Quickening: Site {
@@ -86,9 +86,10 @@ const MOVE_SPEC: &OpSpec = &OpSpec {
     quickens_to: &[],
     predict: &[],
     stub: None,
-    enums: None,
+    pairs: None,
     instances: &[],
     releasing: None,
+    float_lanes: None,
 };
 
 // SAFETY: it reads its one input and writes its one output.
@@ -108,19 +109,23 @@ unsafe impl<M: Machine> Body for Move<M> {
 /// The same for an enum that can't own.
 pub struct MoveEnum<M>(PhantomData<M>);
 
+const ONE_ENUM: PairOperands = PairOperands {
+    inputs: MOVE_SPEC.inputs,
+    outputs: MOVE_SPEC.outputs,
+    pair_inputs: 1,
+    pair_outputs: 1,
+    vector_inputs: 0,
+    vector_outputs: 0,
+    owning_inputs: 0,
+    owning_outputs: 0,
+    owning_locals: 0,
+};
+
 const MOVE_ENUM_SPEC: &OpSpec = &OpSpec {
     name: "@move_enum",
     inputs: &[MOVE_SPEC.inputs[0]; 2],
     outputs: &[MOVE_SPEC.outputs[0]; 2],
-    enums: Some(&EnumOperands {
-        inputs: MOVE_SPEC.inputs,
-        outputs: MOVE_SPEC.outputs,
-        enum_inputs: 1,
-        enum_outputs: 1,
-        owning_inputs: 0,
-        owning_outputs: 0,
-        owning_locals: 0,
-    }),
+    pairs: Some(&ONE_ENUM),
     ..*MOVE_SPEC
 };
 
@@ -142,11 +147,39 @@ unsafe impl<M: Machine> Body for MoveEnum<M> {
     }
 }
 
+/// The same for a vector.
+pub struct MoveVector<M>(PhantomData<M>);
+
+const MOVE_VECTOR_SPEC: &OpSpec = &OpSpec {
+    name: "@move_vector",
+    pairs: Some(&PairOperands {
+        vector_inputs: 1,
+        vector_outputs: 1,
+        ..ONE_ENUM
+    }),
+    ..*MOVE_ENUM_SPEC
+};
+
+// SAFETY: it reads its one input and writes its one output.
+unsafe impl<M: Machine> Body for MoveVector<M> {
+    type Machine = M;
+    const OPCODE: u16 = MOVE_VECTOR;
+    const SPEC: &'static OpSpec = MOVE_VECTOR_SPEC;
+
+    #[inline(always)]
+    unsafe fn run<S: Site>(site: &mut S) -> Flow {
+        // SAFETY: the positions are those of its spec.
+        unsafe { site.vector_output(0, site.vector_input(0)) };
+        Flow::Next
+    }
+}
+
 /// That of a micro-op's opcode, which is one of `ops` or a move.
 pub fn spec_of(ops: &[OpSpec], opcode: u16) -> &OpSpec {
     match opcode {
         MOVE => MOVE_SPEC,
         MOVE_ENUM => MOVE_ENUM_SPEC,
+        MOVE_VECTOR => MOVE_VECTOR_SPEC,
         _ => &ops[usize::from(opcode)],
     }
 }

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use once_cell::race::OnceBox;
 
 use super::constant::Constant;
-use super::format::{Form, Variant};
+use super::format::{Form, MOVES, Variant};
 use super::handlers::Group;
 use crate::program::Instruction;
 use crate::runtime::Function;
@@ -61,7 +61,7 @@ const DEAD_END: u32 = 0;
 
 /// A number for each variant, small enough to index a table. The moves come first.
 fn index(variant: Variant) -> usize {
-    usize::from(variant.opcode.wrapping_add(2)) * Form::COUNT + usize::from(variant.form.0)
+    usize::from(variant.opcode.wrapping_add(MOVES)) * Form::COUNT + usize::from(variant.form.0)
 }
 
 fn filter_bit(variant: Variant) -> u64 {
@@ -88,7 +88,7 @@ impl Catalogue {
             constants[opcode as usize] = Some(constant);
         }
         let mut nodes = vec![Node::default()];
-        let mut roots = vec![DEAD_END; (opcodes + 2) * Form::COUNT];
+        let mut roots = vec![DEAD_END; (opcodes + usize::from(MOVES)) * Form::COUNT];
         let mut children = HashMap::with_capacity(direct.groups.len());
         for group in direct.groups {
             let (mut node, mut cost) = (DEAD_END, u8::MAX);

@@ -9,11 +9,11 @@
 //! it in a cache register too, where only the next micro-op can use it. If that micro-op is in the same
 //! group and nothing else needs the value, the output is *transient* and has no slot.
 //!
-//! Here an enum is one input or output. Its slot is that of its tag, and it takes two cache registers.
+//! Here a pair is one input or output, and its slot is its first. An enum takes two cache registers, and a vector has none.
 
 use crate::engines::interpreter::{Windows, has_output_window, has_windows, window_among};
 use crate::spec::{
-    EnumOperands, ImmediateKind, Number, OpSpec, Operand, Properties, Type, TypeRef,
+    ImmediateKind, Number, OpSpec, Operand, PairOperands, Properties, Type, TypeRef,
 };
 
 /// How many inputs, deepest first, can be anywhere but in a slot.
@@ -22,9 +22,11 @@ pub const FOLDED_INPUTS: usize = 3;
 /// The most micro-ops in a group.
 pub const LONGEST_GROUP: usize = 6;
 
-/// The opcodes of the micro-ops that copy a word and an enum. No table has them.
+/// The opcodes of the micro-ops that copy a word, an enum and a vector. No table has them.
 pub const MOVE: u16 = u16::MAX;
 pub const MOVE_ENUM: u16 = MOVE - 1;
+pub const MOVE_VECTOR: u16 = MOVE - 2;
+pub const MOVES: u16 = 3;
 
 /// Where a micro-op finds an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,24 +126,32 @@ pub enum Class {
     Single,
     Double,
     Enum,
+    /// It has no register.
+    Vector,
 }
 
 impl Class {
     pub const fn of_input(op: &OpSpec, position: usize) -> Self {
-        Self::of(
-            op.input_values()[position],
-            enums(op).enum_inputs >> position & 1 != 0,
-        )
+        let masks = [
+            pairs(op).pair_inputs >> position,
+            pairs(op).vector_inputs >> position,
+        ];
+        Self::of(op.input_values()[position], masks)
     }
 
     /// That of an opcode's only output.
     pub const fn of_output(op: &OpSpec) -> Self {
-        Self::of(op.output_values()[0], enums(op).enum_outputs != 0)
+        Self::of(
+            op.output_values()[0],
+            [pairs(op).pair_outputs, pairs(op).vector_outputs],
+        )
     }
 
-    const fn of(operand: Operand, is_enum: bool) -> Self {
+    /// The lowest bits of the masks are the operand's.
+    const fn of(operand: Operand, [pairs, vectors]: [u16; 2]) -> Self {
         match operand {
-            _ if is_enum => Self::Enum,
+            _ if vectors & 1 != 0 => Self::Vector,
+            _ if pairs & 1 != 0 => Self::Enum,
             Operand::One(TypeRef::Is(Type::F32)) => Self::Single,
             Operand::One(TypeRef::Is(Type::F64)) => Self::Double,
             _ => Self::Word,
@@ -149,15 +159,17 @@ impl Class {
     }
 }
 
-/// Which operands of `op` are enums. Only the masks count.
-pub const fn enums(op: &OpSpec) -> &EnumOperands {
-    match op.enums {
-        Some(enums) => enums,
-        None => &EnumOperands {
+/// Which operands of `op` are pairs. Only the masks count.
+pub const fn pairs(op: &OpSpec) -> &PairOperands {
+    match op.pairs {
+        Some(pairs) => pairs,
+        None => &PairOperands {
             inputs: &[],
             outputs: &[],
-            enum_inputs: 0,
-            enum_outputs: 0,
+            pair_inputs: 0,
+            pair_outputs: 0,
+            vector_inputs: 0,
+            vector_outputs: 0,
             owning_inputs: 0,
             owning_outputs: 0,
             owning_locals: 0,
@@ -166,12 +178,12 @@ pub const fn enums(op: &OpSpec) -> &EnumOperands {
 }
 
 /// The position of the value that has the slot at `position`, among values of which those in the mask are
-/// enums, and whether the slot is a payload.
+/// pairs, and whether the slot is a payload.
 #[inline(always)]
-pub const fn value_of_slot(enums: u16, position: usize) -> (usize, bool) {
+pub const fn value_of_slot(pairs: u16, position: usize) -> (usize, bool) {
     let (mut value, mut slot) = (0, 0);
-    while enums >> value != 0 && slot < position {
-        slot += 1 + (enums >> value & 1) as usize;
+    while pairs >> value != 0 && slot < position {
+        slot += 1 + (pairs >> value & 1) as usize;
         value += 1;
     }
     if slot > position {
@@ -191,11 +203,11 @@ pub const ASSIGNS: u32 = 1 << 31;
 
 /// Whether the one output of a micro-op goes to a slot that may own something.
 pub const fn may_assign(op: &OpSpec, form: Form) -> bool {
-    has_one_output(op) && enums(op).owning_outputs != 0 && !form.is_transient()
+    has_one_output(op) && pairs(op).owning_outputs != 0 && !form.is_transient()
 }
 
 pub const fn has_ownership(op: &OpSpec, form: Form) -> bool {
-    enums(op).owning_inputs != 0 || may_assign(op, form)
+    pairs(op).owning_inputs != 0 || may_assign(op, form)
 }
 
 /// Whether a parked call goes on right after an instruction with these properties. It then ends its
@@ -286,7 +298,7 @@ impl Layout {
             offset += match form.mode(position) {
                 Mode::Slot if !matches!(input, Operand::One(_)) => 0,
                 Mode::Cache => 0,
-                Mode::Constant if enums(op).enum_inputs >> position & 1 != 0 => 12,
+                Mode::Constant if pairs(op).pair_inputs >> position & 1 != 0 => 12,
                 Mode::Constant if is_long_constant(input) => 8,
                 _ => 4,
             };

@@ -25,7 +25,7 @@ pub use catalogue::Direct;
 pub use driver::{State, resume, run};
 
 pub mod exports {
-    pub use super::action::{Becomes, Move, MoveEnum};
+    pub use super::action::{Becomes, Move, MoveEnum, MoveVector};
     pub use super::catalogue::Direct;
     pub use super::constant::constant;
     pub use super::format::form;

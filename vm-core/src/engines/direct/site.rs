@@ -7,8 +7,8 @@ use core::mem::MaybeUninit;
 use super::action::{Action, Quickening};
 use super::awaits;
 use super::format::{
-    ASSIGNS, FOLDED_INPUTS, Form, Layout, Mode, enums, has_ownership, keeps_windows,
-    long_constants, may_assign, predicts_callee, resumes_in_place, value_of_slot,
+    ASSIGNS, FOLDED_INPUTS, Form, Layout, Mode, has_ownership, keeps_windows, long_constants,
+    may_assign, pairs, predicts_callee, resumes_in_place, value_of_slot,
 };
 use super::glue::{label, set_label};
 use super::registers::{Cache, Registers};
@@ -18,7 +18,8 @@ use crate::engines::interpreter::{Windows, read, window_among};
 use crate::ids::Entry;
 use crate::machine::Machine;
 use crate::runtime::{Context, Exchange, Function};
-use crate::spec::{EnumOperands, OWNING_TAG, Operand, Properties, Type, TypeRef};
+use crate::spec::{OWNING_TAG, Operand, PairOperands, Properties, Type, TypeRef};
+use crate::vector::Vector;
 use crate::word::Word;
 
 pub struct MicroOpSite<A, const FORM: u8, const DEFERS: bool = false> {
@@ -53,17 +54,17 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
         window_among(A::SPEC.input_values())
     };
     const LONG_CONSTANTS: u8 = long_constants(A::SPEC);
-    const ENUMS: &EnumOperands = enums(A::SPEC);
+    const PAIRS: &PairOperands = pairs(A::SPEC);
     const MAY_ASSIGN: bool = may_assign(A::SPEC, Form(FORM));
     /// Whether anything that the micro-op takes or replaces can own.
     pub(super) const CAN_OWN: bool =
-        has_ownership(A::SPEC, Form(FORM)) || Self::ENUMS.owning_locals != 0;
+        has_ownership(A::SPEC, Form(FORM)) || Self::PAIRS.owning_locals != 0;
     /// For each slot of the inputs and of the outputs, its value and whether it is a payload.
     const SLOTS: &[[(usize, bool); 32]; 2] = &{
         let (mut slots, mut position) = ([[(0, false); 32]; 2], 0);
         while position < 32 {
-            slots[0][position] = value_of_slot(Self::ENUMS.enum_inputs, position);
-            slots[1][position] = value_of_slot(Self::ENUMS.enum_outputs, position);
+            slots[0][position] = value_of_slot(Self::PAIRS.pair_inputs, position);
+            slots[1][position] = value_of_slot(Self::PAIRS.pair_outputs, position);
             position += 1;
         }
         slots
@@ -71,7 +72,7 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
 
     #[inline(always)]
     fn input_value(position: usize) -> (usize, bool) {
-        if const { Self::ENUMS.enum_inputs == 0 } {
+        if const { Self::PAIRS.pair_inputs == 0 } {
             (position, false)
         } else {
             Self::SLOTS[0][position % 32]
@@ -83,8 +84,8 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
     pub(super) unsafe fn may_own(&self) -> bool {
         // Beyond these few, looking costs more than it saves.
         if const {
-            Self::ENUMS.owning_inputs >> FOLDED_INPUTS != 0
-                || Self::ENUMS.owning_locals >> FOLDED_INPUTS != 0
+            Self::PAIRS.owning_inputs >> FOLDED_INPUTS != 0
+                || Self::PAIRS.owning_locals >> FOLDED_INPUTS != 0
         } {
             return true;
         }
@@ -103,7 +104,7 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
     /// The tags of the input and of the local at `position`, if they can own. A constant never does.
     #[inline(always)]
     unsafe fn owning_tags(&self, position: usize) -> u64 {
-        let has_input = Self::ENUMS.owning_inputs >> position & 1 != 0
+        let has_input = Self::PAIRS.owning_inputs >> position & 1 != 0
             && !matches!(Form(FORM).mode(position), Mode::Constant);
         // SAFETY: the masks say that they are there.
         unsafe {
@@ -113,7 +114,7 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
                 0
             };
             input
-                | if Self::ENUMS.owning_locals >> position & 1 != 0 {
+                | if Self::PAIRS.owning_locals >> position & 1 != 0 {
                     *self.local_address(position)
                 } else {
                     0
@@ -239,6 +240,12 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> MicroOpSite<A, FORM, DEFERS>
     }
 
     #[inline(always)]
+    unsafe fn output_slot(&self, position: usize) -> *mut u64 {
+        // SAFETY: the caller knows that the output is not transient.
+        unsafe { self.slot(const { Self::LAYOUT.outputs } + 4 * position) }
+    }
+
+    #[inline(always)]
     unsafe fn windows(&self) -> Windows {
         if const { !Self::KEEPS_WINDOWS } {
             return Windows {
@@ -317,7 +324,7 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> Site for MicroOpSite<A, FORM
     #[inline(always)]
     unsafe fn input<T: Word>(&self, position: usize) -> T {
         let (position, is_payload) = Self::input_value(position);
-        if const { Self::ENUMS.enum_inputs != 0 } && Self::ENUMS.enum_inputs >> position & 1 != 0 {
+        if const { Self::PAIRS.pair_inputs != 0 } && Self::PAIRS.pair_inputs >> position & 1 != 0 {
             let bits = unsafe { self.enum_input(position, is_payload) };
             return T::from_bits(if is_payload {
                 bits
@@ -345,24 +352,29 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> Site for MicroOpSite<A, FORM
     #[inline(always)]
     unsafe fn output<T: Word>(&mut self, position: usize, value: T) {
         let bits = value.to_bits();
-        let has_enums = const { Self::ENUMS.enum_outputs != 0 };
-        let (position, is_payload) = if has_enums {
+        let has_pairs = const { Self::PAIRS.pair_outputs != 0 };
+        let (position, is_payload) = if has_pairs {
             Self::SLOTS[1][position % 32]
         } else {
             (position, false)
         };
-        let is_tag = has_enums && !is_payload && Self::ENUMS.enum_outputs >> position & 1 != 0;
+        if const { Self::PAIRS.vector_outputs != 0 }
+            && Self::PAIRS.vector_outputs >> position & 1 != 0
+        {
+            return unsafe { *self.output_slot(position).add(is_payload.into()) = bits };
+        }
+        let is_tag = has_pairs && !is_payload && Self::PAIRS.pair_outputs >> position & 1 != 0;
         // A tag waits for its payload, so that their slot is read from the code only once.
         if const { !Form(FORM).is_transient() } && !is_tag {
             unsafe {
-                let slot = self.slot(const { Self::LAYOUT.outputs } + 4 * position);
+                let slot = self.output_slot(position);
                 if is_payload {
                     *slot = self.produced.tag.assume_init().into();
                 }
                 *slot.add(is_payload.into()) = bits;
             }
         }
-        if has_enums && !is_payload {
+        if is_tag {
             self.produced.tag = MaybeUninit::new(bits as u32);
         } else if const { !T::FLOAT } {
             self.produced.word = MaybeUninit::new(bits);
@@ -371,6 +383,20 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> Site for MicroOpSite<A, FORM
         } else {
             self.produced.single = MaybeUninit::new(f32::from_bits(bits as u32));
         }
+    }
+
+    #[inline(always)]
+    unsafe fn vector_input(&self, position: usize) -> Vector {
+        unsafe {
+            *self
+                .slot(Self::LAYOUT.input(Self::input_value(position).0))
+                .cast()
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn vector_output(&mut self, position: usize, value: Vector) {
+        unsafe { *self.output_slot(Self::SLOTS[1][position % 32].0).cast() = value };
     }
 
     #[inline(always)]
@@ -399,8 +425,8 @@ impl<A: Action, const FORM: u8, const DEFERS: bool> Site for MicroOpSite<A, FORM
     #[inline(always)]
     unsafe fn local<T: Word>(&self, position: usize) -> T {
         let bits = unsafe { *self.local_address(position) };
-        let is_tag = const { Self::ENUMS.owning_locals != 0 }
-            && Self::ENUMS.owning_locals >> position & 1 != 0;
+        let is_tag = const { Self::PAIRS.owning_locals != 0 }
+            && Self::PAIRS.owning_locals >> position & 1 != 0;
         T::from_bits(if is_tag {
             unsafe { self.checked_tag(bits) }
         } else {

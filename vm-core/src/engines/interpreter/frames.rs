@@ -144,7 +144,7 @@ pub unsafe fn cache_memory(context: *mut Context, function: *const Function) -> 
     // SAFETY: a function's view lives as long as its Vm.
     unsafe {
         let view = (*function).memory.as_ref();
-        (*context).memory_len = view.len;
+        (*context).memory_len = view.len();
         view.base
     }
 }

@@ -13,7 +13,11 @@ pub fn register_params(
     convention: &Convention,
     function: &Function,
 ) -> impl Iterator<Item = (usize, usize, Width)> {
-    let widths = function.signature().params().iter().map(|ty| width_of(*ty));
+    let widths = function
+        .signature()
+        .params()
+        .iter()
+        .map(|ty| width_of(function.spec(), *ty));
     let registers = convention
         .argument_registers(widths.clone())
         .zip(widths)
@@ -27,7 +31,7 @@ pub fn register_result(convention: &Convention, function: &Function) -> Option<(
     let [ty] = *function.signature().results() else {
         return None;
     };
-    let width = width_of(ty);
+    let width = width_of(function.spec(), ty);
     Some((
         convention.results[usize::from(width.is_float())].index(),
         width,

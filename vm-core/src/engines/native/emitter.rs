@@ -4,8 +4,9 @@ use core::mem::offset_of;
 
 use vm_codegen::build::{Builder, Place, Region, Variable};
 use vm_codegen::ir::{Label, Value};
-use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Unary, Width};
+use vm_codegen::primitive::{Access, Atomic, Binary, Condition, Conversion, Unary, Width};
 
+use super::memories;
 use crate::runtime::{Context, Exchange, Fault, KNOWN_ENTRIES};
 use crate::spec::{OWNING_TAG, Type};
 
@@ -225,7 +226,7 @@ pub trait NativeSite {
         );
     }
 
-    /// A word of the enum whose address is the immediate at `position`.
+    /// A word of the enum or the memory whose address is the immediate at `position`.
     fn pooled_word(&mut self, position: usize, word: usize) -> Value {
         let address = self.immediate(position);
         match self.builder().bits(address) {
@@ -250,6 +251,105 @@ pub trait NativeSite {
     fn memory_store(&mut self, access: Access, address: Value, offset: Value, value: Value) {
         let place = self.memory_place(access, address, offset);
         self.builder().store(access, place, value);
+    }
+
+    fn pooled_view(&mut self, position: usize) -> Value {
+        self.pooled_word(position, 1)
+    }
+
+    /// Traps unless the bytes at `address + offset` are in the memory of the immediate at `position`. If it `may_fault`,
+    /// the access can be what does that.
+    fn pooled_place(
+        &mut self,
+        position: usize,
+        access: Access,
+        terms: [Value; 2],
+        _may_fault: bool,
+    ) -> Place {
+        self.checked_place(position, access, terms)
+    }
+
+    fn checked_place(
+        &mut self,
+        position: usize,
+        access: Access,
+        [address, offset]: [Value; 2],
+    ) -> Place {
+        let (view, len) = (self.pooled_view(position), self.memory_size_of(position));
+        let is_outside = memories::is_outside(self.builder(), access, address, offset, len);
+        self.fault_if(is_outside, Fault::OUT_OF_BOUNDS);
+        let base = memories::view_base(self.builder(), view);
+        memories::place_at(self.builder(), base, address, offset)
+    }
+
+    /// Feedback has no number for this branch.
+    fn fault_if(&mut self, boolean: Value, fault: Fault) {
+        let otherwise = self.label();
+        self.builder().branch(boolean, false, otherwise);
+        self.fault(fault);
+        self.bind(otherwise);
+    }
+
+    fn memory_size_of(&mut self, position: usize) -> Value {
+        let view = self.pooled_view(position);
+        memories::view_len(self.builder(), view)
+    }
+
+    fn memory_load_in(
+        &mut self,
+        position: usize,
+        access: Access,
+        address: Value,
+        offset: Value,
+    ) -> Value {
+        let place = self.pooled_place(position, access, [address, offset], true);
+        self.builder().load(access, place)
+    }
+
+    fn memory_store_in(
+        &mut self,
+        position: usize,
+        access: Access,
+        address: Value,
+        offset: Value,
+        value: Value,
+    ) {
+        let place = self.pooled_place(position, access, [address, offset], true);
+        self.builder().store(access, place, value);
+    }
+
+    /// The address of an atomic access, once it has been checked.
+    fn atomic_address(&mut self, position: usize, access: Access, terms: [Value; 2]) -> Value {
+        let b = self.builder();
+        let start = b.binary(Binary::Add, terms[0], terms[1]);
+        let is_unaligned = b.compare_with(Condition::AnyBits, start, (access.bytes() - 1).into());
+        self.fault_if(is_unaligned, Fault::UNALIGNED);
+        let place = self.pooled_place(position, access, terms, false);
+        memories::address_of(self.builder(), place)
+    }
+
+    fn atomic(
+        &mut self,
+        op: Atomic,
+        position: usize,
+        access: Access,
+        terms: [Value; 2],
+        values: &[Value],
+    ) -> Value {
+        let address = self.atomic_address(position, access, terms);
+        self.builder().atomic(op, access, address, values)
+    }
+
+    fn atomic_update(
+        &mut self,
+        op: Binary,
+        position: usize,
+        access: Access,
+        terms: [Value; 2],
+        values: &[Value],
+    ) -> Value {
+        let address = self.atomic_address(position, access, terms);
+        memories::update_atomically(self.builder(), op, access, address, values[0])
     }
 
     fn load(&mut self, access: Access, base: Value, offset: i32) -> Value {

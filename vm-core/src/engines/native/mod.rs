@@ -6,6 +6,7 @@
 
 mod code_cache;
 mod emitter;
+pub mod memories;
 mod tables;
 mod widths;
 
@@ -33,6 +34,8 @@ pub mod exports {
         pub use vm_codegen::aarch64::*;
         pub use vm_codegen::assembler::{Assembler, Target};
         pub use vm_codegen::backend::*;
+        pub use vm_codegen::build::Builder;
+        pub use vm_codegen::ir::Value;
         pub use vm_codegen::primitive::*;
         pub use vm_codegen::registers::*;
         pub use vm_codegen::trampolines::*;

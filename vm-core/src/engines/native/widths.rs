@@ -5,8 +5,10 @@ use vm_codegen::primitive::Width;
 use crate::spec::{ImmediateKind, MachineSpec, Number, Type};
 
 #[inline]
-pub fn width_of(ty: Type) -> Width {
+pub fn width_of(spec: &MachineSpec, ty: Type) -> Width {
     match ty {
+        Type::Value(_) if spec.is_vector(ty) => Width::V128,
+        Type::Value(_) if spec.is_in_vector(ty) => Width::Empty,
         Type::I32 => Width::I32,
         Type::F32 => Width::F32,
         Type::F64 => Width::F64,
@@ -24,7 +26,7 @@ pub fn immediate_width(spec: &MachineSpec, kind: ImmediateKind) -> Width {
         ImmediateKind::Function | ImmediateKind::Cell { .. } => Width::I64,
         ImmediateKind::Pool(pool) => spec.pools[usize::from(pool)]
             .element
-            .map_or(Width::I32, width_of),
+            .map_or(Width::I32, |ty| width_of(spec, ty)),
         _ => Width::I32,
     }
 }

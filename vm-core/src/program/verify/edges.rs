@@ -99,7 +99,7 @@ impl Verifier<'_> {
                 "jumps with {present} values to a label that keeps {keep} on top of {height}"
             ));
         }
-        if !self.spec.has_enums {
+        if present == stacks.height(stack) {
             return Ok(shape);
         }
         let slots = |values| stacks.height(stacks.bottom_values(stack, values));

@@ -4,8 +4,8 @@
 //! operand stack, and every other path must bring the same one.
 
 mod edges;
-mod enums;
 mod handlers;
+mod pairs;
 mod shortcut;
 mod windows;
 
@@ -49,7 +49,7 @@ pub(crate) fn verify(
     }
     let spec = unit.spec;
     let ranges = handlers::flatten(spec, &draft)?;
-    let (locals, local_slots) = enums::lay_out_locals(spec, params, &draft.locals)?;
+    let (locals, local_slots) = pairs::lay_out_locals(spec, params, &draft.locals)?;
     let mut verifier = Verifier {
         unit,
         // They know neither handlers nor enums.
@@ -178,7 +178,8 @@ impl Verifier<'_> {
     /// Checks one instruction, and tells whether it is the first to reach the next.
     #[inline(always)]
     fn visit(&mut self, index: u32) -> Result<bool, Problem> {
-        if self.spec.has_enums {
+        let opcode = self.code.instructions[index as usize].opcode;
+        if !self.spec.ops[opcode as usize].instances.is_empty() {
             self.choose_instance(index);
         }
         let instruction = &self.code.instructions[index as usize];
@@ -221,8 +222,8 @@ impl Verifier<'_> {
         ) {
             self.check_control(current)?;
         }
-        if self.spec.has_enums {
-            self.check_enums(current, beneath)?;
+        if self.spec.has_enums || self.spec.has_pairs && self.variables[0].is_some() {
+            self.check_pairs(current, beneath)?;
         }
         for &output in op.outputs {
             stack = match output {
@@ -338,17 +339,11 @@ impl Verifier<'_> {
 
     #[inline(always)]
     fn slot_of_local(&self, index: u64) -> Result<usize, Problem> {
-        let count = match self.spec.has_enums {
-            true => self.code.local_slots.len(),
-            false => self.code.named_locals(self.spec).len(),
-        };
-        if index >= count as u64 {
-            return Err(problem!(
-                "names local {index}, but the function has {count}"
-            ));
-        }
-        let slot = self.code.local_slots.get(index as usize);
-        Ok(slot.map_or(index as usize, |slot| *slot as usize))
+        self.code.slot_of_local(self.spec, index).ok_or_else(|| {
+            let locals = self.code.named_locals(self.spec).iter();
+            let count = locals.filter(|ty| !self.spec.is_payload(**ty)).count();
+            problem!("names local {index}, but the function has {count}")
+        })
     }
 
     fn take_cell_words(&mut self, words: u32) -> Result<u64, Problem> {

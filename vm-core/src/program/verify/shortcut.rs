@@ -99,10 +99,11 @@ impl Verifier<'_> {
         if shortcuts.is_empty() {
             return Some(first);
         }
-        let code = &mut self.code;
+        let (spec, code) = (self.spec, &mut self.code);
         let named = code.named_locals(self.spec).len();
-        let (stacks, locals, immediates) = (
+        let (stacks, local_slots, locals, immediates) = (
             &mut code.stacks,
+            &code.local_slots[..],
             &code.locals[..named],
             &mut code.immediates[..],
         );
@@ -131,8 +132,12 @@ impl Verifier<'_> {
                 }
                 Shortcut::Local { pops, pushes } => {
                     let word = &mut immediates[immediate];
-                    let position = Local::position(*word, params);
-                    let ty = TypeKey::of(*locals.get(usize::try_from(position).ok()?)?);
+                    let mut slot = usize::try_from(Local::position(*word, params)).ok()?;
+                    if !local_slots.is_empty() {
+                        slot = *local_slots.get(slot)? as usize;
+                        spec.second_slot(locals[slot]).is_none().then_some(())?;
+                    }
+                    let ty = TypeKey::of(*locals.get(slot)?);
                     if pops {
                         stack = stacks.pop_exactly(stack, ty)?;
                     }
@@ -141,7 +146,7 @@ impl Verifier<'_> {
                     } else {
                         stack
                     })?;
-                    *word = position;
+                    *word = slot as u64;
                     Some(stack)
                 }
                 Shortcut::None => None,

@@ -112,7 +112,11 @@ pub fn random_case(
         )
     };
     let calls = (0..3).map(call).collect();
-    Some(Case { functions, calls })
+    Some(Case {
+        functions,
+        calls,
+        ..Case::default()
+    })
 }
 
 struct Generator<'a> {

@@ -64,6 +64,14 @@ fn an_environment_that_is_returned_outlasts_the_release_of_its_frame() {
 }
 
 #[test]
+fn an_inlined_callee_that_throws_drops_nothing_that_it_has_borrowed() {
+    for seed in [1_022_492, 2_017_154] {
+        let coverage = owning(World::default).seed(seed).programs(1).differential();
+        assert_ne!(coverage.calls, 0, "{coverage}");
+    }
+}
+
+#[test]
 fn recursion_through_the_host_overflows_a_fiber_at_one_depth() {
     let coverage = owning(World::default)
         .seed(2_001_980)

@@ -8,12 +8,17 @@ use quote::{format_ident, quote};
 use super::forms::{self, Action, Step};
 use super::opcodes::{body, with_quickened};
 use super::profile::Profile;
+use crate::ir::Ty;
 use crate::model::{Model, Role};
 
 pub fn emit(model: &Model, profile: &Profile) -> TokenStream {
     let moves = [
         Some(Action::Move),
         model.declarations.enums().next().map(|_| Action::MoveEnum),
+        model
+            .declarations
+            .has_vectors()
+            .then_some(Action::MoveVector),
     ];
     let actions = (0..model.ops.len() as u16)
         .map(Action::Op)
@@ -51,7 +56,7 @@ pub fn emit(model: &Model, profile: &Profile) -> TokenStream {
     let constants = model
         .ops
         .iter()
-        .filter(|op| op.role == Role::PushesConstant)
+        .filter(|op| op.role == Role::PushesConstant && !op.shape.has(Ty::is_vector))
         .map(body);
     quote! {
         /// Threaded code. A form says where each input is: in a slot, a register or an immediate.
@@ -96,6 +101,7 @@ fn steps_type(model: &Model, steps: &[Step]) -> Option<TokenStream> {
         }
         Action::Move => Some(quote!(parts::Move<Machine>)),
         Action::MoveEnum => Some(quote!(parts::MoveEnum<Machine>)),
+        Action::MoveVector => Some(quote!(parts::MoveVector<Machine>)),
     };
     let (form, rest) = (form_name(form), steps_type(model, rest).into_iter());
     Some(quote!(MicroOp<#action, #form #(, #rest)*>))

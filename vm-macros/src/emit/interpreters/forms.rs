@@ -6,17 +6,19 @@
 
 use super::opcodes::ever_can;
 use crate::ir::Ty;
+use crate::ir::intrinsic::Feature;
 use crate::model::{Model, Op, Operand, Properties, Role};
 
 const FOLDED_INPUTS: usize = 3;
 const LONGEST_GROUP: usize = 6;
 
-/// What a step does: an opcode, or copying a word or an enum.
+/// What a step does: an opcode, or copying a word, an enum or a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Op(u16),
     Move,
     MoveEnum,
+    MoveVector,
 }
 
 /// An action in one form.
@@ -28,15 +30,20 @@ pub struct Step {
 
 /// The forms that have a handler of their own.
 pub fn forms(model: &Model, action: Action) -> &'static [&'static str] {
-    let Action::Op(opcode) = action else {
-        return &["s", "r", "i"];
+    let op = match action {
+        Action::Op(opcode) => &model.ops[opcode as usize],
+        Action::Move | Action::MoveEnum => return &["s", "r", "i"],
+        Action::MoveVector => return &["s"],
     };
-    let op = &model.ops[opcode as usize];
     let shape = &op.shape;
     let inputs = shape.inputs.len();
     let slots_only: &[&str] = [&[""], &["s"], &["ss"], &["sss"]][inputs.min(FOLDED_INPUTS)];
+    // A vector has no register, and a row that names its memory spends its time on finding that.
+    if shape.has(Ty::is_vector) || op.uses(|it| it.definition().feature == Feature::Memories) {
+        return slots_only;
+    }
     if op.lowered.is_ok()
-        && shape.has_enums()
+        && shape.has(Ty::is_enum)
         && matches!(op.role, Role::PopsToLocal | Role::CopiesToLocal)
     {
         return &["s", "r", "i"];
@@ -45,8 +52,9 @@ pub fn forms(model: &Model, action: Action) -> &'static [&'static str] {
         return slots_only;
     }
     if shape.window().is_some() || shape.has_output_window() {
-        let only_returns =
-            op.properties == Properties::RETURNS && shape.outputs.is_empty() && !shape.has_enums();
+        let only_returns = op.properties == Properties::RETURNS
+            && shape.outputs.is_empty()
+            && !shape.has(Ty::is_enum);
         return match &shape.inputs[..] {
             [_] if only_returns && op.returns.is_empty() => &["s", "l", "r", "i"],
             [_, top] if top.operand.single().is_some() => &["ss", "sr"],
@@ -70,7 +78,7 @@ pub fn forms(model: &Model, action: Action) -> &'static [&'static str] {
         3 if !ever_can(model, op, Properties::USES_HOST) => &[
             "sss", "rss", "srs", "ssr", "iss", "sis", "iis", "isr", "sir", "iir",
         ],
-        3 if shape.has_enums() => &["sss", "ssr", "srs", "ssi", "sis", "sir", "rss", "sri"],
+        3 if shape.has(Ty::is_enum) => &["sss", "ssr", "srs", "ssi", "sis", "sir", "rss", "sri"],
         _ => slots_only,
     }
 }

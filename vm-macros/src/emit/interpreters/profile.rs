@@ -94,6 +94,7 @@ impl Profile {
                     let action = match name {
                         "@move" => Action::Move,
                         "@move_enum" => Action::MoveEnum,
+                        "@move_vector" => Action::MoveVector,
                         _ => Action::Op(opcode(name)?),
                     };
                     Ok(Step {

@@ -14,6 +14,7 @@ fn access(ty: &Ty) -> TokenStream {
         Ty::Bool => "U8".to_owned(),
         Ty::Int(int) if int.bits() < 32 => int.name().to_uppercase(),
         Ty::Value(..) | Ty::Enum(_) => "I64".to_owned(),
+        Ty::Vector(_) => "V128".to_owned(),
         _ => format!("{:?}", ty.slot()),
     };
     let name = format_ident!("{name}");
@@ -28,7 +29,6 @@ fn named(region: Region) -> Option<TokenStream> {
     }
 }
 
-/// Those of one value or a tuple, as a slice.
 impl Writer<'_> {
     /// How each slot of a `ty` is moved through a raw pointer, and at what offset.
     fn raw_accesses(&mut self, ty: &Ty, offset: &TokenStream) -> Vec<(TokenStream, TokenStream)> {
@@ -42,7 +42,7 @@ impl Writer<'_> {
         }
         let offsets = [quote!(#offset), quote!(#offset + 8)]
             .into_iter()
-            .take(ty.slots().len());
+            .take(scalar_types(ty).len());
         offsets
             .map(|offset| (access(ty), quote!(const { __vm::displacement(#offset) })))
             .collect()
@@ -93,6 +93,9 @@ impl Writer<'_> {
     ) -> Vec<Scalar> {
         if let Some(scalars) = self.enum_intrinsic(intrinsic, static_operand, args, ty) {
             return scalars;
+        } else if let Some(change) = intrinsic.atomic_change() {
+            let found = self.atomic(&change, static_operand, args, ty);
+            return Vec::from_iter((*ty != Ty::UNIT).then_some(Scalar::Named(found)));
         }
         match intrinsic {
             Intrinsic::Throw | Intrinsic::Rethrow => {
@@ -108,6 +111,14 @@ impl Writer<'_> {
                 self.switch_fibers(args, ty);
                 return undefined(ty);
             }
+            Intrinsic::Ret => {
+                let slots = |arg: &Expr| {
+                    let scalars = self.value(arg);
+                    self.in_slots(scalars, &arg.ty)
+                };
+                let slots: Vec<_> = args.iter().flat_map(slots).collect();
+                self.run(quote!(e.ret(&[#(#slots),*])));
+            }
             _ if intrinsic.definition().takes(Param::Env) => self.call(intrinsic, args),
             _ => {
                 return Vec::from_iter(
@@ -117,6 +128,20 @@ impl Writer<'_> {
             }
         }
         Vec::new()
+    }
+
+    fn atomic(&mut self, change: &str, memory: Option<usize>, args: &[Expr], ty: &Ty) -> Ident {
+        let (access, scalars) = (
+            access(args.get(2).map_or(ty, |value| &value.ty)),
+            self.scalars(args),
+        );
+        let (terms, values) = scalars.split_at(2);
+        let (method, kind) = match change {
+            "And" | "Or" | "Xor" => (quote!(atomic_update), quote!(Binary)),
+            _ => (quote!(atomic), quote!(Atomic)),
+        };
+        let change = format_ident!("{change}");
+        self.define(quote!(e.#method(__vm::#kind::#change, #memory, #access, [#(#terms),*], &[#(#values),*])))
     }
 
     fn switch_fibers(&mut self, args: &[Expr], awaited: &Ty) {
@@ -186,7 +211,6 @@ impl Writer<'_> {
                         stored = Some(&arg.ty);
                     }
                 }
-                Param::Results => arguments.push(quote!(&[#(#words),*])),
                 _ => {}
             }
         }
@@ -215,7 +239,7 @@ impl Writer<'_> {
         let lends = |arg: &Expr| matches!(arg.kind, Kind::Intrinsic(Intrinsic::WindowAddress, _));
         let others: Vec<_> = args
             .iter()
-            .map(|arg| (!lends(arg)).then(|| self.words(arg)))
+            .map(|arg| (!lends(arg)).then(|| self.halves_or_words(arg)))
             .collect();
         others
             .into_iter()
@@ -249,6 +273,12 @@ impl Writer<'_> {
         self.run(quote!(e.host_call(#index, &[#(#values),*])));
         if result == Ty::Never {
             self.run(quote!(e.unreachable()));
+        }
+        if result.is_vector() {
+            let halves = [0, 1]
+                .map(number)
+                .map(|word| self.define(quote!(e.host_result(#word, __vm::Width::I64))));
+            return vec![Scalar::Named(self.vector("from_halves", None, &halves))];
         }
         let words = scalar_types(&result).into_iter().enumerate();
         words

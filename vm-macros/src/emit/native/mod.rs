@@ -6,6 +6,7 @@ mod enums;
 mod flow;
 mod intrinsic;
 mod number;
+mod vectors;
 mod writer;
 
 use proc_macro2::TokenStream;
@@ -29,10 +30,11 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             format_ident!("emit{}", op.variant)
         }
     };
-    // Templates leave to the stub whatever drops a frame.
+    // Templates leave to the stub whatever drops a frame, and what makes them look at a memory's length again.
     let has_stub = |op: &Op| {
         op.can(Properties::FALLS_BACK)
             || op.short_cut.is_some()
+            || op.uses(|it| it.atomic_change().is_some())
             || model.declarations.owns() && op.can(Properties::RETURNS | Properties::TAIL_CALLS)
     };
     let entries = model

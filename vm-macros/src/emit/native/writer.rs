@@ -37,6 +37,7 @@ pub fn undefined(ty: &Ty) -> Vec<Scalar> {
 
 pub fn width(ty: &Ty) -> TokenStream {
     match ty.slot() {
+        _ if ty.is_vector() => quote!(__vm::Width::V128),
         SlotType::I32 => quote!(__vm::Width::I32),
         SlotType::F32 => quote!(__vm::Width::F32),
         SlotType::F64 => quote!(__vm::Width::F64),
@@ -116,7 +117,10 @@ impl<'a> Writer<'a> {
                 if ty.is_enum() {
                     return writer.pair(|word| quote!(e.pooled_word(#position, #word)));
                 }
-                let value = writer.define(quote!(e.immediate(#position)));
+                let value = writer.define(match ty {
+                    Ty::Memory => quote!(e.pooled_word(#position, 0)),
+                    _ => quote!(e.immediate(#position)),
+                });
                 vec![Scalar::Named(
                     if let ImmediateKind::Pool(_) = immediate.kind {
                         writer.narrow(value, &ty)
@@ -142,8 +146,9 @@ impl<'a> Writer<'a> {
         }
         let outputs = writer.value(body);
         if !body.diverges {
+            let outputs = writer.in_slots(outputs, &Ty::Tuple(op.shape.output_types()));
             for (position, output) in outputs.into_iter().enumerate() {
-                let (position, output) = (number(position), writer.name(output));
+                let position = number(position);
                 writer.run(quote!(e.output(#position, #output)));
             }
         }
@@ -267,6 +272,13 @@ impl<'a> Writer<'a> {
             }
             Kind::Load(offset, region) => return self.load((offset, *region), &args[0], ty),
             Kind::Integer(value) => self.integer(*value, ty),
+            Kind::Constant(value) if ty.is_vector() => {
+                self.define(quote!(e.builder().vector_constant(::vm_core::Vector::to_bits(#value))))
+            }
+            Kind::Vector(method, lane) => {
+                let args = self.scalars(args);
+                self.vector(method.name, lane.as_ref(), &args)
+            }
             Kind::Constant(value) => {
                 let width = width(ty);
                 self.define(quote!(e.constant(#width, <#ty as ::vm_core::Word>::to_bits(#value))))

@@ -16,7 +16,7 @@ fn to_payload(value: Expr) -> Expr {
         Ty::F32 => value
             .apply(Kind::Reinterpret, Ty::U32)
             .apply(Kind::Cast, Ty::U64),
-        Ty::F64 | Ty::Entry | Ty::Fiber => value.apply(Kind::Reinterpret, Ty::U64),
+        Ty::F64 | Ty::Entry | Ty::Fiber | Ty::Memory => value.apply(Kind::Reinterpret, Ty::U64),
         _ => value.apply(Kind::Cast, Ty::U64),
     }
 }
@@ -31,7 +31,7 @@ fn from_payload(bits: Expr, ty: &Ty) -> Expr {
         Ty::F32 => bits
             .apply(Kind::Cast, Ty::U32)
             .apply(Kind::Reinterpret, Ty::F32),
-        Ty::F64 | Ty::Entry | Ty::Fiber => bits.apply(Kind::Reinterpret, ty.clone()),
+        Ty::F64 | Ty::Entry | Ty::Fiber | Ty::Memory => bits.apply(Kind::Reinterpret, ty.clone()),
         _ => bits.apply(Kind::Cast, ty.clone()),
     }
 }

@@ -319,6 +319,12 @@ impl Lowerer<'_, '_, '_> {
         {
             return self.construct(node, ty, variant, Some(payload));
         }
+        if let [owner, name] = names[..]
+            && let Some(vector @ Ty::Vector(_)) = self.types().named(owner)
+            && let Some(call) = self.vector_call(&vector, (name, argument.clone()), None, &args)
+        {
+            return call;
+        }
         match (&names[..], standard, &args[..]) {
             (["core" | "std", "hint", "cold_path"], _, [])
                 if self.shape.is_some() && !self.in_closure =>

@@ -8,8 +8,8 @@ use super::lowerer::{Binding, Lowerer, Obligation};
 use super::rewrite::Rewrite;
 use super::site_call::{Callee, SiteCall};
 use super::syntax::{single_name, string_literal};
-use crate::ir::intrinsic::{Definition, Native, Param, Safety, Scope, Type};
-use crate::ir::{Expr, Intrinsic, Kind, Ty};
+use crate::ir::intrinsic::{Definition, Feature, Native, Param, Safety, Scope, Type};
+use crate::ir::{Expr, Int, Intrinsic, Kind, Ty};
 use crate::model::{ImmediateKind, Operand, Properties, Shape};
 use crate::text::Text;
 
@@ -73,13 +73,18 @@ impl<'a> Lowerer<'a, '_, '_> {
         args: &[&Node],
         is_awaited: bool,
     ) -> Result<Expr, Expr> {
+        let has_memories = self.declarations.has_memories();
+        let named = || {
+            Intrinsic::named(name)
+                .filter(move |it| has_memories || it.definition().feature != Feature::Memories)
+        };
         let fits = |intrinsic: &Intrinsic| {
             let definition = intrinsic.definition();
             definition.is_generic() == type_argument.is_some()
                 && definition.awaits.is_some() == is_awaited
                 && self.fits(definition, args)
         };
-        let Some(intrinsic) = Intrinsic::named(name).find(fits) else {
+        let Some(intrinsic) = named().find(fits) else {
             let has_form = |is_awaited| {
                 Intrinsic::named(name).any(|it| it.definition().awaits.is_some() == is_awaited)
             };
@@ -91,7 +96,7 @@ impl<'a> Lowerer<'a, '_, '_> {
                 };
                 return Err(self.error(node, format!("`{name}` {message}"), help));
             }
-            let usages: Vec<_> = Intrinsic::named(name)
+            let usages: Vec<_> = named()
                 .filter(|intrinsic| intrinsic.definition().awaits.is_some() == is_awaited)
                 .flat_map(|intrinsic| intrinsic.definition().usages())
                 .collect();
@@ -217,6 +222,7 @@ impl<'a> Lowerer<'a, '_, '_> {
                 lowered.static_operand = string_literal(args[0]).map(|text| self.trap(&text).0);
             }
             Param::Opcode => lowered.static_operand = Some(self.opcode(args[0])?.into()),
+            Param::Memory => lowered.static_operand = Some(self.memory(args[0])?),
             Param::Value(ty) => {
                 let ty = self.intrinsic_type(node, ty, lowered)?;
                 lowered.values.push(self.expect_exactly(args[0], ty));
@@ -271,6 +277,7 @@ impl<'a> Lowerer<'a, '_, '_> {
             Type::Env => self.env(node)?,
             Type::Element => known(&self.window_type()),
             Type::Stored => self.stored_type(node, known(&lowered.type_argument))?,
+            Type::Atomic => self.atomic_type(node, known(&lowered.type_argument))?,
         })
     }
 
@@ -304,11 +311,38 @@ impl<'a> Lowerer<'a, '_, '_> {
     fn stored_type(&mut self, node: &Node, ty: Ty) -> Result<Ty, Expr> {
         match ty {
             Ty::Int(int) if !int.name().ends_with("size") => Ok(ty),
-            Ty::F32 | Ty::F64 => Ok(ty),
+            Ty::F32 | Ty::F64 | Ty::Vector(_) => Ok(ty),
             _ => Err(self.error(
                 node,
                 format!("the memory can't hold a `{ty}`"),
                 "it holds integers of 8 to 64 bits, and floats",
+            )),
+        }
+    }
+
+    fn atomic_type(&mut self, node: &Node, ty: Ty) -> Result<Ty, Expr> {
+        match ty {
+            Ty::Int(Int::U8 | Int::U16 | Int::U32 | Int::U64) => Ok(ty),
+            _ => Err(self.error(
+                node,
+                format!("a `{ty}` can't be accessed atomically"),
+                "use `u8`, `u16`, `u32` or `u64`",
+            )),
+        }
+    }
+
+    /// The position of the immediate that `node` names, which indexes a pool of memories.
+    fn memory(&mut self, node: &Node) -> Result<usize, Expr> {
+        match self.lookup(node) {
+            Some(Binding::Value(Expr {
+                kind: Kind::Immediate(position),
+                ty: Ty::Memory,
+                ..
+            })) => Ok(*position),
+            _ => Err(self.error(
+                node,
+                "expected the name of an immediate that is a memory",
+                "give it the kind of a pool with `type = \"vm_core::Memory\"`",
             )),
         }
     }

@@ -103,6 +103,10 @@ impl Lowerer<'_, '_, '_> {
                 self.rewrite(node, Rewrite::Function(quote!(::vm_core::Word::to_bits)));
                 Some(call.receiver.apply(Kind::Reinterpret, Ty::U64))
             }
+            Ty::Vector(_) => {
+                let lane = type_argument(syntax.turbofish.as_ref()).map(|it| self.types().read(it));
+                self.vector_call(&ty, (&name, lane), Some(call.receiver), &args)
+            }
             Ty::Enum(_) if name == "clone" && args.is_empty() => Some(call.receiver),
             Ty::Reference(to) if name == "clone" && args.is_empty() => {
                 Some(call.receiver.apply(Kind::Tuple, (**to).clone()))

@@ -28,6 +28,7 @@ mod rewrite;
 mod site_call;
 mod syntax;
 mod unreachable;
+mod vectors;
 
 use syn::visit_mut::VisitMut;
 

@@ -243,7 +243,7 @@ impl Rewriter<'_> {
                 let window = self.window();
                 lets.push(quote!(let #name = unsafe { #window };));
                 words.extend([quote!(#name.0), quote!(#name.1)]);
-            } else if ty.is_enum() {
+            } else if ty.is_pair() {
                 lets.push(quote!(let #name: #ty = #arg;));
                 moves.push(quote!(let #name = ::vm_core::SlotValue::into_slots(#name);));
                 words.extend([quote!(#name[0]), quote!(#name[1])]);
@@ -260,7 +260,9 @@ impl Rewriter<'_> {
         let call = quote!(unsafe { __vm::ask_host(__site, super::thunks::#name, #effects, [#(::vm_core::Word::to_bits(#words)),*]) });
         lets.extend(moves);
         let value = match result {
-            Ty::Enum(_) => quote!(unsafe { __vm::enum_answer::<#result>(__site, __bits) }),
+            Ty::Enum(_) | Ty::Vector(_) => {
+                quote!(unsafe { __vm::pair_answer::<#result>(__site, __bits) })
+            }
             _ => quote!(<#result as ::vm_core::Word>::from_bits(__bits)),
         };
         block(match result {

@@ -85,7 +85,6 @@ impl SiteCall {
         let failed = quote!(return __vm::Flow::Failed);
         let Self { types, result, .. } = self;
         let operand = self.static_operand.map(number);
-        let out_of_bounds = quote!(return __vm::Flow::Trap(__vm::Fault::OUT_OF_BOUNDS));
         Some(match (self.intrinsic, args) {
             _ if self.intrinsic.definition().awaits.is_some() => self.wait(args, declarations)?,
             (Intrinsic::Local, _) if result.is_enum() => {
@@ -94,6 +93,13 @@ impl SiteCall {
             (Intrinsic::SetLocal, [_, value]) if types[0].is_enum() => {
                 let ty = &types[0];
                 quote!(let __value: #ty = #value; unsafe { __vm::set_enum_local(__site, #operand, #sees_locals_unchanged, __value) })
+            }
+            (Intrinsic::Local, _) if result.is_vector() => {
+                quote!(unsafe { *(__vm::Site::local_address(__site, #operand) as *mut #result) })
+            }
+            (Intrinsic::SetLocal, [_, value]) if types[0].is_vector() => {
+                let ty = &types[0];
+                quote!(let __value: #ty = #value; unsafe { *(__vm::Site::local_address(__site, #operand) as *mut #ty) = __value })
             }
             (Intrinsic::Env, _) if result.is_enum() => {
                 quote!(unsafe { __vm::enum_env::<#result>(__site) })
@@ -180,21 +186,61 @@ impl SiteCall {
             (_, [callee, _, env @ ..]) if self.intrinsic.definition().takes(Param::Callee) => {
                 self.call(callee, env.first(), declarations)
             }
-            (Intrinsic::MemoryLoad, [address, offset]) => quote! {
-                let (__address, __offset) = (#address, #offset);
-                let ::core::option::Option::Some(__loaded) = (unsafe { __vm::load::<#result>(__site, __address, __offset) }) else { #out_of_bounds };
-                __loaded
-            },
-            (Intrinsic::MemoryStore, [address, offset, value]) => {
-                let ty = &types[2];
+            (Intrinsic::MemoryLoad | Intrinsic::MemoryStore, [address, offset, value @ ..]) => {
+                self.access(quote!(locate), [address, offset], value.first())
+            }
+            (
+                Intrinsic::MemoryLoadIn | Intrinsic::MemoryStoreIn,
+                [_, address, offset, value @ ..],
+            ) => self.access(quote!(locate_in), [address, offset], value.first()),
+            (Intrinsic::MemorySize, _) => quote!(unsafe { __vm::Site::memory(__site).1 }),
+            (Intrinsic::MemorySizeOf, _) => {
+                quote!(__vm::MemoryView::len(unsafe { __vm::pooled_view(__site, #operand) }))
+            }
+            (intrinsic, [_, address, offset, values @ ..])
+                if intrinsic.atomic_change().is_some() =>
+            {
+                let (ty, change) = (
+                    types.get(2).unwrap_or(result),
+                    format_ident!("{}", intrinsic.atomic_change()?),
+                );
+                let values = (!values.is_empty()).then(|| quote!((#(#values),*)));
+                let found = (*result != Ty::UNIT).then(|| quote!(__found));
                 quote! {
-                    let (__address, __offset, __value) = (#address, #offset, #value);
-                    if !unsafe { __vm::store::<#ty>(__site, __address, __offset, __value) } { #out_of_bounds; }
+                    let (__terms, __change) = ([#address, #offset], __vm::Change::<#ty>::#change #values);
+                    match unsafe { __vm::access_atomically(__site, #operand, __terms, __change) } {
+                        ::core::result::Result::Ok(__found) => { #found }
+                        ::core::result::Result::Err(__fault) => return __vm::Flow::Trap(__fault),
+                    }
                 }
             }
-            (Intrinsic::MemorySize, _) => quote!(unsafe { __vm::Site::memory(__site).1 }),
             _ => self.method_call(args),
         })
+    }
+
+    /// A load, or a store of `value`, at what the function `locate` finds.
+    fn access(
+        &self,
+        locate: TokenStream,
+        [address, offset]: [&Node; 2],
+        value: Option<&&Node>,
+    ) -> TokenStream {
+        let (ty, memory) = (
+            self.types.get(2).unwrap_or(&self.result),
+            self.static_operand.map(number).into_iter(),
+        );
+        let access = match value {
+            Some(_) => quote!(__vm::Located::store(__located, __value)),
+            None => quote!(__vm::Located::load(__located)),
+        };
+        let value = value.map_or(quote!(()), |value| quote!(#value));
+        quote! {
+            let (__address, __offset, __value) = (#address, #offset, #value);
+            let ::core::option::Option::Some(__located) = (unsafe { __vm::#locate::<#ty>(__site, #(#memory,)* __address, __offset) }) else {
+                return __vm::Flow::Trap(__vm::Fault::OUT_OF_BOUNDS)
+            };
+            #access
+        }
     }
 
     /// Calls the site's method of the intrinsic's name, with the static operand and the values.

@@ -90,6 +90,13 @@ pub fn set(asm: &mut Assembler, flags: Flags, dst: Reg) {
 }
 
 pub fn select(asm: &mut Assembler, flags: Flags, width: Width, dst: Reg, [yes, no]: [Reg; 2]) {
+    if width == Width::V128 {
+        let otherwise = condition_code(asm, flags.negated());
+        asm.put(encoding!(csetm x16, eq).with(Field::SELECT_CONDITION, otherwise));
+        dynasm!(asm; .arch aarch64; dup v31.d2, x16);
+        asm.op3(encoding!(bsl v0.b16, v0.b16, v0.b16), V31, yes, no);
+        return super::transfer::move_register(asm, width, dst, V31);
+    }
     let encoding = if dst.is_float() {
         encoding!(fcsel s0, s0, s0, eq).scalar(width)
     } else {

@@ -33,6 +33,7 @@ impl Mode {
 
 pub fn load(asm: &mut Assembler, access: Access, dst: Reg, from: Address) {
     let encodings = match access {
+        Access::V128 => with_each_mode!(ldr, ldur, q0),
         _ if dst.is_float() => with_each_mode!(ldr, ldur, s0),
         Access::I8 | Access::I16 => with_each_mode!(ldrsb, ldursb, w0),
         _ => with_each_mode!(ldr, ldur, w0),
@@ -44,13 +45,20 @@ pub fn store(asm: &mut Assembler, access: Access, to: Address, src: Operand) {
     // A store that runs into a guard page may write its first bytes before it faults.
     let is_aligned = to.index.is_none() && to.offset % i64::from(access.bytes()) == 0;
     if to.guarded && access.bytes() > 1 && !is_aligned {
-        transfer(asm, with_each_mode!(ldr, ldur, w0), access, ZERO, to);
+        load(
+            asm,
+            access,
+            if access == Access::V128 { V31 } else { ZERO },
+            to,
+        );
     }
     let src = match src {
         Operand::Imm(0) => ZERO,
         _ => in_register(asm, Width::I64, src),
     };
-    let encodings = if src.is_float() {
+    let encodings = if access == Access::V128 {
+        with_each_mode!(str, stur, q0)
+    } else if src.is_float() {
         with_each_mode!(str, stur, s0)
     } else {
         with_each_mode!(str, stur, w0)

@@ -6,6 +6,10 @@ pub fn copy(asm: &mut Assembler, width: Width, dst: Reg, src: Operand) {
     match src {
         Operand::Reg(src) if src == dst => {}
         Operand::Reg(src) => move_register(asm, width, dst, src),
+        Operand::Imm(number @ 1..) if width == Width::V128 => {
+            control::page_of(asm, asm.vector_constant(number));
+            asm.op(encoding!(ldr q0, [x0]), dst, X17);
+        }
         Operand::Imm(bits) if dst.is_float() => float_constant(asm, width, dst, bits),
         Operand::Imm(bits) => constant(asm, dst, bits),
         Operand::Mem(from) => memory::load(asm, width.access(), dst, from),
@@ -17,6 +21,9 @@ pub fn move_register(asm: &mut Assembler, width: Width, dst: Reg, src: Reg) {
         (false, false) => asm.op3(encoding!(orr w0, w0, w0).sized(width), dst, ZERO, src),
         (false, true) => asm.op(encoding!(fmov w0, s0).sized_twice(width), dst, src),
         (true, false) => asm.op(encoding!(fmov s0, w0).sized_twice(width), dst, src),
+        (true, true) if width == Width::V128 => {
+            asm.op3(encoding!(orr v0.b16, v0.b16, v0.b16), dst, src, src)
+        }
         (true, true) => asm.op(encoding!(fmov d0, d0), dst, src),
     }
 }

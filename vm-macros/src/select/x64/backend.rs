@@ -147,6 +147,28 @@ impl Backend for X64 {
         control::select(asm, flags, width, dst, choices);
     }
 
+    fn atomic_clobbers(&self, op: Atomic) -> u64 {
+        match op {
+            Atomic::CompareExchange => RAX.bit(),
+            _ => 0,
+        }
+    }
+
+    fn atomic(&self, asm: &mut Assembler, op: Atomic, access: Access, dst: Reg, operands: &[Reg]) {
+        atomic::access(asm, op, access, dst, operands);
+    }
+
+    fn vector(
+        &self,
+        asm: &mut Assembler,
+        instruction: u32,
+        dst: Reg,
+        first: Option<Reg>,
+        last: Operand,
+    ) {
+        packed::write(asm, instruction, dst, first, last);
+    }
+
     fn stack_pointer(&self, asm: &mut Assembler, dst: Reg) {
         transfer::copy(asm, Width::I64, dst, Operand::Reg(RSP));
     }

@@ -17,6 +17,9 @@ pub fn copy(asm: &mut Assembler, width: Width, dst: Reg, src: Operand) {
             );
         }
         (true, Operand::Imm(0)) => asm.op(encoding!(xorps xmm0, [rax]), dst, Operand::Reg(dst)),
+        (true, _) if width == Width::V128 => {
+            asm.op_vector(encoding!(movups xmm0, [rax]), dst, Reg::float(0), src, 0)
+        }
         (true, _) => asm.op(encoding!(movsd xmm0, [rax]).scalar(width), dst, src),
         (false, Operand::Imm(bits)) => constant(asm, dst, bits),
         (false, _) => asm.op(encoding!(mov eax, [rax]).sized(width), dst, src),
@@ -51,6 +54,7 @@ pub fn load(asm: &mut Assembler, access: Access, dst: Reg, from: Address) {
 pub fn store(asm: &mut Assembler, access: Access, to: Address, src: Operand) {
     let (to, width) = (Operand::Mem(to), access.width());
     match (src, access.bytes()) {
+        (Operand::Reg(src), 16) => asm.op(encoding!(movups[rax], xmm0), src, to),
         (Operand::Reg(src), _) if src.is_float() => {
             asm.op(encoding!(movsd[rax], xmm0).scalar(width), src, to)
         }

@@ -10,7 +10,7 @@ use super::assigned;
 use super::item::{Extent, Folded, Glue, Homes, Item, Landing, Pending, Source, Work};
 use crate::engines::direct::catalogue::Catalogue;
 use crate::engines::direct::format::{
-    self, ASSIGNS, Class, FOLDED_INPUTS, Form, MOVE, MOVE_ENUM, Mode, Variant,
+    self, ASSIGNS, Class, FOLDED_INPUTS, Form, MOVE, MOVE_ENUM, MOVE_VECTOR, Mode, Variant,
 };
 use crate::engines::interpreter::{Instrumentation, lasting_properties};
 use crate::program::{Code, Instruction};
@@ -172,7 +172,7 @@ impl Folder<'_> {
         let read_first = if self.settings.fold
             && !self.settings.tiering
             && !spec.debuggable
-            && !spec.has_enums
+            && code.local_slots.is_empty()
             && !code.has_handlers()
         {
             assigned::read_first(spec, code)
@@ -282,6 +282,7 @@ impl Folder<'_> {
 
     fn is_cached(&self, source: Source, class: Class) -> bool {
         self.settings.fold
+            && class != Class::Vector
             && self
                 .cached
                 .is_some_and(|cached| source == Source::Slot(cached.slot) && cached.class == class)
@@ -294,13 +295,16 @@ impl Folder<'_> {
             let Pending {
                 home,
                 source,
-                enum_type,
+                pair_type,
                 is_borrowed,
                 ..
             } = self.pending.remove(position);
-            match (enum_type, source) {
+            match (pair_type, source) {
                 (Some(ty), Source::Slot(from)) if is_borrowed => {
                     self.emit(Work::Glue(Glue::CopyEnum { from, to: home, ty }))
+                }
+                (Some(ty), _) if self.spec.is_vector(Type::Value(ty)) => {
+                    self.move_to(MOVE_VECTOR, Class::Vector, source, home)
                 }
                 (Some(_), _) => self.move_to(MOVE_ENUM, Class::Enum, source, home),
                 (None, _) => self.copy(source, home),
@@ -329,8 +333,8 @@ impl Folder<'_> {
     }
 
     fn push_value(&mut self, home: u32, source: Source, ty: Type) {
-        let enum_type = match ty {
-            Type::Value(index) if self.spec.as_enum(ty).is_some() => Some(index),
+        let pair_type = match ty {
+            Type::Value(index) if self.spec.second_slot(ty).is_some() => Some(index),
             _ => None,
         };
         let is_borrowed = self.spec.is_owning(ty) && matches!(source, Source::Slot(_));
@@ -338,7 +342,7 @@ impl Folder<'_> {
             home,
             source,
             managed: self.spec.is_managed(ty),
-            enum_type,
+            pair_type,
             is_borrowed,
         });
     }
@@ -367,21 +371,22 @@ impl Folder<'_> {
         let top = self.code.first_operand_slot() + self.code.stacks.height(instruction.stack);
         let local = || self.code.immediate(instruction, 0) as u32;
         match op.role {
-            Role::PushesLocal if op.enums.is_some() && self.code.addressed[local() as usize] => {
+            Role::PushesLocal if op.pairs.is_some() && self.code.addressed[local() as usize] => {
                 return false;
             }
-            Role::PopsToLocal | Role::CopiesToLocal if op.enums.is_some() => return false,
-            Role::Shuffles(order) if op.enums.is_some() => return self.drop_enums(op, top, order),
+            Role::PopsToLocal | Role::CopiesToLocal if op.pairs.is_some() => return false,
+            Role::Shuffles(order) if op.pairs.is_some() => return self.drop_pairs(op, top, order),
             Role::PushesLocal if self.code.addressed[local() as usize] => {
                 self.copy(Source::Slot(local()), top)
             }
             Role::PushesLocal => self.push_local(top, local()),
+            Role::PushesConstant if format::pairs(op).vector_outputs != 0 => return false,
             Role::PushesConstant => {
                 let [first, second] = self.catalogue.constant(self.function, instruction);
                 let Operand::One(TypeRef::Is(ty)) = op.outputs[0] else {
                     return false;
                 };
-                let source = if op.enums.is_some() {
+                let source = if op.pairs.is_some() {
                     Source::Enum(first as u32, second)
                 } else {
                     Source::Constant(first)
@@ -404,8 +409,8 @@ impl Folder<'_> {
         true
     }
 
-    /// Dropping an enum is free if it can't own, or is pending.
-    fn drop_enums(&mut self, op: &OpSpec, top: u32, order: &[u8]) -> bool {
+    /// Dropping a pair is free if it can't own, or is pending.
+    fn drop_pairs(&mut self, op: &OpSpec, top: u32, order: &[u8]) -> bool {
         let base = top - op.inputs.len() as u32;
         let pending = self
             .pending
@@ -413,7 +418,7 @@ impl Folder<'_> {
             .filter(|pending| pending.home >= base)
             .count();
         let is_free = order.is_empty()
-            && (format::enums(op).owning_inputs == 0 || pending == op.input_values().len());
+            && (format::pairs(op).owning_inputs == 0 || pending == op.input_values().len());
         if is_free {
             self.pop_down_to(base);
         }
@@ -462,7 +467,7 @@ impl Folder<'_> {
         let calls = format::resumes_in_place(properties);
         let has_one_output = format::has_one_output(op);
         // What the output replaces is dropped last, so the row must leave it alone.
-        let replaces_own_local = format::enums(op).owning_outputs != 0
+        let replaces_own_local = format::pairs(op).owning_outputs != 0
             && properties.intersects(Properties::WRITES_LOCAL | Properties::ADDRESSES_LOCAL);
         let store = if has_one_output && !calls && !replaces_own_local {
             self.following_store()

@@ -23,15 +23,15 @@ pub struct Pending {
     pub source: Source,
     /// The runtime must find it.
     pub(super) managed: bool,
-    /// The number of its value type, if it is an enum.
-    pub(super) enum_type: Option<u8>,
+    /// The number of its value type, if it is a pair.
+    pub(super) pair_type: Option<u8>,
     /// It is a local's value, which may own.
     pub is_borrowed: bool,
 }
 
 impl Pending {
     pub fn slots(&self) -> u32 {
-        1 + u32::from(self.enum_type.is_some())
+        1 + u32::from(self.pair_type.is_some())
     }
 }
 
@@ -121,7 +121,7 @@ pub struct Homes {
     /// The position of the window, and how many values it has.
     pub window: Option<usize>,
     window_len: u32,
-    enums: u16,
+    pairs: u16,
 }
 
 impl Homes {
@@ -130,7 +130,7 @@ impl Homes {
         Self {
             base,
             window: window_among(op.input_values()),
-            enums: format::enums(op).enum_inputs,
+            pairs: format::pairs(op).pair_inputs,
             window_len: instruction.window(),
         }
     }
@@ -140,7 +140,7 @@ impl Homes {
     pub fn of(self, position: usize) -> u32 {
         let home = self.base
             + position as u32
-            + (u32::from(self.enums) & ((1 << position) - 1)).count_ones();
+            + (u32::from(self.pairs) & ((1 << position) - 1)).count_ones();
         match self.window {
             Some(window) if position > window => home + self.window_len - 1,
             _ => home,

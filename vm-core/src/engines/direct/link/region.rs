@@ -373,7 +373,7 @@ impl Writer<'_> {
             let mut slot = output;
             for position in 0..op.output_values().len() {
                 self.buffer.put(byte_offset(slot));
-                slot += 1 + u32::from(format::enums(op).enum_outputs >> position & 1);
+                slot += 1 + u32::from(format::pairs(op).pair_outputs >> position & 1);
             }
         }
         if format::has_ownership(op, form) {

@@ -94,7 +94,7 @@ impl JitSite<'_> {
         }
         self.b.bind(in_arguments);
         for (position, &ty) in exchange.awaited.iter().enumerate() {
-            let value = self.rust_result(Exchange::FIRST_VALUE + position, width_of(ty));
+            let value = self.rust_result(Exchange::FIRST_VALUE + position, width_of(self.spec, ty));
             self.set_output(position, value);
         }
         self.leave_opcode();

@@ -41,10 +41,10 @@ impl JitSite<'_> {
         self.b.emit(Op::Enter, Value::NONE, &[], 0);
         let frame_end = self.check_stack();
         let params = self.function.signature().params();
-        let widths = params.iter().map(|ty| width_of(*ty));
+        let widths = params.iter().map(|ty| width_of(self.spec, *ty));
         for (index, reg) in convention.argument_registers(widths).enumerate() {
             if let Some(reg) = reg {
-                let argument = self.b.receive(reg, width_of(params[index]));
+                let argument = self.b.receive(reg, width_of(self.spec, params[index]));
                 self.write_local(index, argument);
             }
         }
@@ -55,7 +55,7 @@ impl JitSite<'_> {
         if let Some((bits, ty)) = env {
             let (variable, env) = (
                 self.slot_variable(self.code.env_slot(), ty),
-                self.b.narrowed(bits, width_of(ty)),
+                self.b.narrowed(bits, width_of(self.spec, ty)),
             );
             self.b.set(variable, env);
             self.work.locals.push(variable);
@@ -70,7 +70,9 @@ impl JitSite<'_> {
             if self.is_unused_default(index) {
                 continue;
             }
-            let default = self.b.constant(width_of(ty), self.spec.default_bits(ty));
+            let default = self
+                .b
+                .constant(width_of(self.spec, ty), self.spec.default_bits(ty));
             self.write_local(index, default);
         }
         if self.spec.has_call_info {
@@ -439,13 +441,13 @@ impl JitSite<'_> {
     pub(super) fn take_results(&mut self, first: u32, types: &[Type]) -> SmallVec<[Value; 8]> {
         let take = |(slot, &ty)| match types.len() {
             1 => self.receive_result(ty),
-            _ => self.load_slot(slot, width_of(ty)),
+            _ => self.load_slot(slot, width_of(self.spec, ty)),
         };
         (first..).zip(types).map(take).collect()
     }
 
     fn receive_result(&mut self, ty: Type) -> Value {
-        let width = width_of(ty);
+        let width = width_of(self.spec, ty);
         let register = self.options.convention.results[usize::from(width.is_float())];
         self.b.receive(register, width)
     }

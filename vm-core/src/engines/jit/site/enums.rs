@@ -55,7 +55,7 @@ impl JitSite<'_> {
         self.b.overwrite(slot + 1);
     }
 
-    pub(super) fn push_enum_local(&mut self) {
+    pub(super) fn push_pair_local(&mut self) {
         let (slot, depth) = (self.local_index(0), self.height());
         let ty = self.code.locals[slot];
         let (tag, payload) = (self.read_slot(slot), self.read_slot(slot + 1));
@@ -69,8 +69,8 @@ impl JitSite<'_> {
         }
     }
 
-    /// What an opcode that only moves the top enum to a local does.
-    pub(super) fn assign_enum(&mut self, keeps: bool) {
+    /// What an opcode that only moves the top pair to a local does.
+    pub(super) fn assign_pair(&mut self, keeps: bool) {
         self.floor = self.height() - 2;
         self.detach_locals();
         let slot = self.local_index(0);
@@ -87,15 +87,17 @@ impl JitSite<'_> {
             });
         }
         self.write_local(slot, new[0]);
-        self.write_local(slot + 1, new[1]);
-        self.alias = None;
+        if !self.spec.is_vector(ty) {
+            self.write_local(slot + 1, new[1]);
+            self.alias = None;
+        }
         self.work.outputs.clear();
         if keeps && !owns {
             self.work.outputs.extend(new.map(Output::Is));
         }
         self.push_outputs();
         if keeps && owns {
-            self.push_enum_local();
+            self.push_pair_local();
         }
     }
 

@@ -68,7 +68,7 @@ impl JitSite<'_> {
             && (self.b.is_written(slot) || is_partial)
         {
             let word = match variable.width() {
-                Width::F64 => variable,
+                Width::F64 | Width::V128 => variable,
                 _ => self.b.widened(variable),
             };
             self.store_slot(slot, word);

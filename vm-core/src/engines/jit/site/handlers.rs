@@ -52,7 +52,7 @@ impl JitSite<'_> {
         {
             let (variable, value) = (
                 self.operand_variable(depth, ty),
-                self.load_slot(self.slot_at(depth), width_of(ty)),
+                self.load_slot(self.slot_at(depth), width_of(self.spec, ty)),
             );
             self.b.set(variable, value);
         }

@@ -103,7 +103,9 @@ impl<'a> JitSite<'a> {
             .enumerate()
             .skip(values.len())
         {
-            let default = self.b.constant(width_of(ty), spec.default_bits(ty));
+            let default = self
+                .b
+                .constant(width_of(self.spec, ty), spec.default_bits(ty));
             values.push((!self.is_unused_default(index)).then_some(default));
         }
         if spec.has_call_info {
@@ -112,7 +114,7 @@ impl<'a> JitSite<'a> {
             ));
         }
         if let (Some(env), Some(ty)) = (self.callee_env(call.env), spec.env_word()) {
-            values.push(Some(self.b.narrowed(env, width_of(ty))));
+            values.push(Some(self.b.narrowed(env, width_of(self.spec, ty))));
         }
         for (slot, value) in (self.offset..).zip(&mut values) {
             // The frame may be about to overwrite it.
@@ -126,14 +128,17 @@ impl<'a> JitSite<'a> {
         let types = code.locals.iter().copied().chain(spec.env_word());
         for (index, (ty, value)) in types.zip(values).enumerate() {
             let slot = self.offset + index as u32;
-            let local = match value.filter(|_| is_leaf && !assigned.contains(&index)) {
+            // Only a variable shows who has borrowed it.
+            let is_name = is_leaf && !assigned.contains(&index) && !spec.is_owning(ty);
+            let local = match value.filter(|_| is_name) {
                 Some(value) => value,
                 None => {
                     let variable = self.frame_variable(slot, ty);
                     if spec.as_enum(ty).is_some() {
                         self.b.follow_tag(slot, OWNING_TAG);
                     }
-                    let value = value.unwrap_or_else(|| self.b.constant(width_of(ty), 0));
+                    let value =
+                        value.unwrap_or_else(|| self.b.constant(width_of(self.spec, ty), 0));
                     self.b.set(variable, value);
                     variable
                 }
@@ -162,7 +167,10 @@ impl<'a> JitSite<'a> {
     /// The locals, and the operands beneath `height`, that may not be in their slots.
     pub(super) fn unsaved(&mut self, height: u32) -> Vec<(u32, Value)> {
         let mut all: Vec<_> = (self.offset..).zip(self.work.locals.clone()).collect();
-        all.extend((0..height).map(|depth| (self.slot_at(depth), self.operand(depth))));
+        for depth in 0..height {
+            let value = self.operand(depth);
+            all.push((self.slot_at(depth), self.as_published(value, depth)));
+        }
         all.retain(|&(slot, value)| {
             value != Value::NONE && self.b.storage(value) != Some(Storage::Root(slot))
         });

@@ -204,7 +204,7 @@ impl<'a> JitSite<'a> {
         self.move_to(index);
         self.b.start_opcode(
             self.source(),
-            self.op.can(Properties::TRAPS | Properties::USES_HOST) || self.op.enums.is_some(),
+            self.op.can(Properties::TRAPS | Properties::USES_HOST) || self.op.pairs.is_some(),
         );
         if self.b.has_private_objects() {
             self.tidy_holders();
@@ -214,9 +214,9 @@ impl<'a> JitSite<'a> {
         }
         self.admit_exits();
         match self.op.role {
-            Role::PushesLocal if self.op.enums.is_some() => self.push_enum_local(),
-            Role::PopsToLocal if self.op.enums.is_some() => self.assign_enum(false),
-            Role::CopiesToLocal if self.op.enums.is_some() => self.assign_enum(true),
+            Role::PushesLocal if self.op.pairs.is_some() => self.push_pair_local(),
+            Role::PopsToLocal if self.op.pairs.is_some() => self.assign_pair(false),
+            Role::CopiesToLocal if self.op.pairs.is_some() => self.assign_pair(true),
             Role::PushesLocal => {
                 let value = self.read_local(0);
                 self.work.pending.push(value);
@@ -332,18 +332,19 @@ impl<'a> JitSite<'a> {
     }
 
     pub(super) fn slot_variable(&mut self, slot: u32, ty: Type) -> Value {
+        self.new_variable(slot, width_of(self.spec, ty), self.spec.is_managed(ty))
+    }
+
+    pub(super) fn new_variable(&mut self, slot: u32, width: Width, is_managed: bool) -> Value {
         // The runtime finds the tag of an environment in the call info.
         let is_env_tag =
             self.spec.has_call_info && slot == self.shared.outermost().code().call_info_slot();
-        let storage = if self.spec.is_managed(ty)
-            || is_env_tag
-            || self.spec.debuggable
-            || slot >= self.first_memory_slot
-        {
-            Storage::Root(slot)
-        } else {
-            Storage::Slot(slot)
-        };
-        self.b.var(storage, width_of(ty))
+        let storage =
+            if is_managed || is_env_tag || self.spec.debuggable || slot >= self.first_memory_slot {
+                Storage::Root(slot)
+            } else {
+                Storage::Slot(slot)
+            };
+        self.b.var(storage, width)
     }
 }

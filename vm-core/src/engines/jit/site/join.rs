@@ -46,7 +46,9 @@ impl Join {
                         .is_some_and(|bits| b.bits(*common) == Some(bits))
             };
             output.common = output.common.filter(is_same);
-            b.emit(Op::Move, output.merged, &[value], 0);
+            if value != Value::EMPTY {
+                b.emit(Op::Move, output.merged, &[value], 0);
+            }
         }
         b.goto(self.label);
     }

@@ -14,6 +14,7 @@ mod inlining;
 mod instructions;
 mod join;
 mod loops;
+mod memories;
 mod native_site;
 mod objects;
 mod operands;

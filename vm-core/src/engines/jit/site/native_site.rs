@@ -9,7 +9,7 @@ use crate::runtime::{Context, Exchange, Fault};
 use crate::spec::{Effects, ImmediateKind, Properties, Type};
 use vm_codegen::build::{Builder, Place, Region};
 use vm_codegen::ir::{Label, Value};
-use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};
+use vm_codegen::primitive::{Access, Width};
 
 impl NativeSite for JitSite<'_> {
     fn builder(&mut self) -> &mut Builder {
@@ -107,38 +107,18 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn memory_place(&mut self, access: Access, address: Value, offset: Value) -> Place {
-        // A fault gives the code no chance to publish operands, or to store what a handler reads.
-        let is_published = !self.code.has_managed
-            || !(self.materialized..self.height())
-                .any(|depth| self.spec.is_managed(self.type_at(depth)));
-        let is_caught =
-            self.spec.catches_errors && self.code.handler_at(self.spec, self.index).is_some();
-        let guarded = self.memory().guarded && is_published && !is_caught && self.callers.is_none();
-        if !guarded {
-            let start = self.sum_of_unsigned(address, offset);
-            let end = self
-                .b
-                .binary_with(Binary::Add, start, access.bytes().into());
-            let len = self.memory_size();
-            let is_outside = self.b.compare(Condition::GtUnsigned, end, len);
-            self.trap_if(is_outside, Fault::OUT_OF_BOUNDS);
-        }
-        let is_short = |bits: u64| i32::try_from(bits).is_ok();
-        let (index, offset) = match (self.b.bits(address), self.b.bits(offset)) {
-            (Some(address), Some(offset)) if is_short(address + offset) => {
-                (Value::NONE, address + offset)
-            }
-            (None, Some(offset)) if is_short(offset) => (address, offset),
-            _ => (self.sum_of_unsigned(address, offset), 0),
-        };
-        Place {
-            base: self.base,
-            index,
-            shift: 0,
-            offset: offset as i32,
-            guarded,
-            region: Region::Any,
-        }
+        self.own_place(access, address, offset)
+    }
+
+    fn pooled_place(
+        &mut self,
+        position: usize,
+        access: Access,
+        terms: [Value; 2],
+        may_fault: bool,
+    ) -> Place {
+        (self.near_place(position, access, terms, may_fault))
+            .unwrap_or_else(|| self.checked_place(position, access, terms))
     }
 
     fn memory_size(&mut self) -> Value {
@@ -338,6 +318,9 @@ impl NativeSite for JitSite<'_> {
 
     fn load_in(&mut self, region: Region, access: Access, base: Value, offset: i32) -> Value {
         let place = Place::at(base, offset).within(region);
+        if access == Access::V128 {
+            return self.b.load(access, place);
+        }
         let known = (self.b.placeholder(access.width()))
             .or_else(|| self.load_from_content(access, base, offset))
             .or_else(|| self.load_from_pooled(access, place));
@@ -416,10 +399,5 @@ impl JitSite<'_> {
             field.copy_to_nonoverlapping(bytes.as_mut_ptr(), access.bytes() as usize);
         }
         Some(self.loaded_constant(access, bytes))
-    }
-
-    fn sum_of_unsigned(&mut self, a: Value, b: Value) -> Value {
-        let [a, b] = [a, b].map(|term| self.b.convert(Conversion::ZeroExtend, Width::I64, term));
-        self.b.binary(Binary::Add, a, b)
     }
 }

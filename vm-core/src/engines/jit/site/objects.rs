@@ -66,7 +66,9 @@ impl JitSite<'_> {
         };
         for slot in (first..=slot).filter(|_| is_unseen) {
             let ty = self.code.locals[slot as usize];
-            let default = self.b.constant(width_of(ty), self.spec.default_bits(ty));
+            let default = self
+                .b
+                .constant(width_of(self.spec, ty), self.spec.default_bits(ty));
             self.b.set(self.work.locals[slot as usize], default);
         }
         is_unseen

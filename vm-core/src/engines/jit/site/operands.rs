@@ -81,17 +81,22 @@ impl JitSite<'_> {
     /// The variable for an operand or an inlined function's local.
     #[inline]
     pub(super) fn frame_variable(&mut self, slot: u32, ty: Type) -> Value {
-        let kind = if self.spec.is_managed(ty) {
-            4
+        self.variable_at(slot, width_of(self.spec, ty), self.spec.is_managed(ty))
+    }
+
+    #[inline]
+    pub(super) fn variable_at(&mut self, slot: u32, width: Width, is_managed: bool) -> Value {
+        let kind = if is_managed {
+            Width::ALL.len()
         } else {
-            width_of(ty) as usize
+            width as usize
         };
         let position = (slot - self.shared.first_operand_slot) as usize;
         if self.shared.variables.len() <= position {
-            self.shared.variables.resize(position + 1, [Value::NONE; 5]);
+            self.shared.variables.resize(position + 1, [Value::NONE; _]);
         }
         if self.shared.variables[position][kind] == Value::NONE {
-            self.shared.variables[position][kind] = self.slot_variable(slot, ty);
+            self.shared.variables[position][kind] = self.new_variable(slot, width, is_managed);
         }
         self.shared.variables[position][kind]
     }
@@ -190,7 +195,9 @@ impl JitSite<'_> {
         let only_leaves =
             properties.intersects(Properties::CALLS | Properties::TAIL_CALLS) && self.plan_calls();
         let awaits = self.makes_await(properties) && !self.plan_awaited_calls(properties);
-        let calls = properties.contains(Properties::CALLS) && !only_leaves || awaits;
+        // After an exit from a leaf, its caller's recording code owns all of its operands.
+        let leaves_operands = only_leaves && !self.spec.owns;
+        let calls = properties.contains(Properties::CALLS) && !leaves_operands || awaits;
         if self.code.has_managed || self.code.has_handlers() || self.spec.debuggable {
             self.prepare_for_runtime(properties);
         }
@@ -287,7 +294,9 @@ impl JitSite<'_> {
     #[inline]
     pub(super) fn read_slot(&mut self, index: usize) -> Value {
         match self.work.locals[index] {
-            Value::NONE => self.load_slot(index as u32, width_of(self.code.locals[index])),
+            Value::NONE => {
+                self.load_slot(index as u32, width_of(self.spec, self.code.locals[index]))
+            }
             variable => self.b.known_value(variable),
         }
     }
@@ -357,13 +366,13 @@ impl JitSite<'_> {
             if types.len() > MAX_LOOSE_OUTPUTS {
                 let variable = self.operand_variable(depth, ty);
                 if !(follows_call && types.len() > WIDE as usize) {
-                    let value = self.load_slot(self.slot_at(depth), width_of(ty));
+                    let value = self.load_slot(self.slot_at(depth), width_of(self.spec, ty));
                     self.b.set(variable, value);
                 }
                 self.work.outputs.truncate(position);
                 self.work.outputs.push(Output::Is(variable));
             } else {
-                let value = self.load_slot(self.slot_at(depth), width_of(ty));
+                let value = self.load_slot(self.slot_at(depth), width_of(self.spec, ty));
                 self.set_output(position, value);
             }
         }
@@ -390,7 +399,7 @@ impl JitSite<'_> {
             }
             // An emitter's output owns nothing, so it is no borrowed local.
             if self.spec.owns
-                && self.op.enums.is_some_and(|enums| enums.owning_outputs != 0)
+                && self.op.pairs.is_some_and(|enums| enums.owning_outputs != 0)
                 && matches!(self.b.storage(value), Some(Storage::Root(slot)) if slot < self.slot_at(0))
             {
                 value = self.b.snapshot(value);
@@ -425,17 +434,23 @@ impl JitSite<'_> {
         for depth in start.max(self.materialized.min(self.floor))..end {
             let ty = self.type_at(depth);
             if all || self.spec.is_managed(ty) {
-                let mut value = self
+                let value = self
                     .work
                     .window
                     .at(depth)
                     .unwrap_or_else(|| self.operand(depth));
-                if self.is_borrowed(value, ty) {
-                    // The runtime can only drop it, so any tag will do that owns nothing.
-                    value = self.b.constant(Width::I64, 0);
-                }
+                let value = self.as_published(value, depth);
                 self.store_slot(self.slot_at(depth), value);
             }
+        }
+    }
+
+    /// What the runtime may see of the operand at `depth`. It can only drop a borrowed one, so any tag
+    /// will do that owns nothing.
+    pub(super) fn as_published(&mut self, value: Value, depth: u32) -> Value {
+        match self.spec.owns && self.is_borrowed(value, self.type_at(depth)) {
+            true => self.b.constant(Width::I64, 0),
+            false => value,
         }
     }
 

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use smallvec::SmallVec;
 use vm_codegen::build::{Builder, Field, Invariants, ObjectId, Region, Variable};
 use vm_codegen::ir::{Label, Value};
+use vm_codegen::primitive::Width;
 use vm_codegen::registers::Convention;
 use vm_codegen::trampolines::Trampolines;
 
@@ -37,6 +38,7 @@ pub struct CodeOptions {
     pub sunk: *const Buffer,
     pub stack_limits: [*const *mut u64; 2],
     pub depth_limit: *const usize,
+    pub catches_faults: bool,
     pub metered: bool,
     pub interruptible: bool,
     pub depth_limited: bool,
@@ -70,6 +72,7 @@ impl CodeOptions {
                 .limits()
                 .wrapping_byte_add(offset_of!(Limits, native))
                 .cast(),
+            catches_faults: state.config.guard_pages,
             metered: state.metered,
             interruptible: state.interruptible,
             depth_limited: state.depth_limited,
@@ -183,7 +186,7 @@ pub struct Shared {
     outermost: *const Function,
     pub first_operand_slot: u32,
     /// For each slot from the outermost function's operands on, its variable of each width, then the one for a traced type.
-    pub variables: Vec<[Value; 5]>,
+    pub variables: Vec<[Value; Width::ALL.len() + 1]>,
     /// In a debuggable machine, the variables of windows, by slot and width.
     pub staging: BTreeMap<(u32, u8), Value>,
     /// The outermost function's instruction at hand.

@@ -153,7 +153,7 @@ impl JitSite<'_> {
     fn return_for_stub(&mut self) {
         match *self.function.signature().results() {
             [ty] => {
-                let result = self.load_slot(0, width_of(ty));
+                let result = self.load_slot(0, width_of(self.spec, ty));
                 self.return_each(1, |_, _| result);
             }
             _ => self.b.ret(),

@@ -2,7 +2,7 @@
 //! and go to memory only on a path that needs their address.
 
 use super::state::{JitSite, Staged};
-use crate::spec::{Operand, Type};
+use crate::spec::Operand;
 use vm_codegen::build::Place;
 use vm_codegen::ir::{Storage, Value};
 use vm_codegen::primitive::{Access, Width};
@@ -38,7 +38,7 @@ impl JitSite<'_> {
     fn staging_variable(&mut self, depth: u32, width: Width) -> Value {
         let slot = self.slot_at(depth);
         if !self.spec.debuggable || slot >= self.first_memory_slot {
-            return self.operand_variable(depth, untraced(width));
+            return self.variable_at(slot, width, false);
         }
         *self
             .shared
@@ -150,14 +150,5 @@ impl JitSite<'_> {
         self.b
             .store(value.width().access(), self.entry_place(index), value);
         self.reload_window();
-    }
-}
-
-fn untraced(width: Width) -> Type {
-    match width {
-        Width::I32 => Type::I32,
-        Width::I64 => Type::I64,
-        Width::F32 => Type::F32,
-        Width::F64 => Type::F64,
     }
 }

@@ -67,7 +67,7 @@ impl Cpu<'_> {
     /// Stores all 64 bits, since a load that is wider than the last store has to wait for it.
     pub fn store_word(&mut self, to: Place, value: Value) {
         let word = match value.width() {
-            Width::F64 => value,
+            Width::F64 | Width::V128 | Width::Empty => value,
             _ => self.b.widened(value),
         };
         self.b.store(word.width().access(), to, word);

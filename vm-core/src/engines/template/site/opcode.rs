@@ -14,7 +14,7 @@ use crate::engines::template::program::Start;
 use crate::engines::template::registers::{Activation, TosState};
 use crate::runtime::StubExit;
 use crate::runtime::{Context, Fault, Frame, Function};
-use crate::spec::{Effects, ImmediateKind, OpSpec, Operand, Tos, TypeRef};
+use crate::spec::{Effects, ImmediateKind, MachineSpec, OpSpec, Operand, Tos, TypeRef};
 use vm_codegen::build::{Builder, Place};
 use vm_codegen::ir::Value;
 use vm_codegen::primitive::{Access, Binary, Condition, Conversion, Width};
@@ -32,7 +32,7 @@ pub(super) fn build(cpu: &mut Cpu<'_>, opcode: Opcode) {
         NativeOp::Partly(_, stub) => NativeOp::Stub(stub),
         native => native,
     };
-    let wants_memory = !op.inputs.is_empty() && op.tos_in == Tos::Vtos;
+    let wants_memory = !op.inputs.is_empty() && op.tos_in == Tos::Vtos || has_vectors(op);
     if wants_memory || has_windows(op) || matches!(native, NativeOp::Stub(_)) {
         cpu.spill();
     }
@@ -51,10 +51,16 @@ pub(super) fn build(cpu: &mut Cpu<'_>, opcode: Opcode) {
     }
 }
 
+/// The cache holds only words.
+fn has_vectors(op: &OpSpec) -> bool {
+    op.pairs
+        .is_some_and(|it| it.vector_inputs | it.vector_outputs != 0)
+}
+
 /// A template serves every binding of a type variable, by moving whole words.
-fn width(ty: TypeRef) -> Width {
+fn width(spec: &MachineSpec, ty: TypeRef) -> Width {
     match ty {
-        TypeRef::Is(ty) => width_of(ty),
+        TypeRef::Is(ty) => width_of(spec, ty),
         TypeRef::Variable(_) => Width::I64,
     }
 }
@@ -69,7 +75,8 @@ impl TemplateSite<'_, '_> {
             // A stub has written them.
             floor = floor.after(self.op.outputs.len());
         }
-        let wants_memory = !self.op.outputs.is_empty() && self.op.tos_out == Tos::Vtos;
+        let wants_memory =
+            !self.op.outputs.is_empty() && self.op.tos_out == Tos::Vtos || has_vectors(self.op);
         let depth = if wants_memory || has_windows(self.op) {
             0
         } else {
@@ -177,7 +184,7 @@ impl NativeSite for TemplateSite<'_, '_> {
             unreachable!("a window is read by its entries");
         };
         let slot = self.input_slot(position);
-        self.cpu.operand(slot, width(ty))
+        self.cpu.operand(slot, width(self.cpu.generated.spec, ty))
     }
 
     /// Paths meet before they give their outputs, which come in order.
@@ -191,7 +198,9 @@ impl NativeSite for TemplateSite<'_, '_> {
             unreachable!("the macro checked that it is a local");
         };
         let place = self.local_place(position);
-        self.cpu.b.load(width(ty).access(), place)
+        self.cpu
+            .b
+            .load(width(self.cpu.generated.spec, ty).access(), place)
     }
 
     fn set_local(&mut self, position: usize, value: Value) {
@@ -221,7 +230,8 @@ impl NativeSite for TemplateSite<'_, '_> {
     }
 
     fn env(&mut self) -> Value {
-        let width = self.cpu.generated.spec.env.map_or(Width::I64, width_of);
+        let spec = self.cpu.generated.spec;
+        let width = spec.env.map_or(Width::I64, |ty| width_of(spec, ty));
         let record = self.cpu.record();
         self.load(width.access(), record, offset_of!(Frame, env) as i32)
     }

@@ -1,4 +1,4 @@
-//! Enums. Each takes two slots, so an opcode that moves values of any type has an instance for them.
+//! Enums and vectors. Each takes two slots, so an opcode that moves values of any type has an instance for them.
 
 use alloc::vec::Vec;
 
@@ -16,7 +16,8 @@ pub(super) fn lay_out_locals(
 ) -> Result<(Vec<Type>, Vec<u32>), Problem> {
     let (mut locals, mut starts) = (Vec::with_capacity(params.len() + others.len()), Vec::new());
     locals.extend_from_slice(params);
-    if spec.has_enums {
+    let is_pair = |&ty: &Type| spec.second_slot(ty).is_some();
+    if spec.has_pairs && params.iter().chain(others).any(is_pair) {
         locals.extend(others.iter().flat_map(|&ty| spec.slots_of(ty)));
         check_local_count(locals.len())?;
         let slots = (0..).zip(&locals);
@@ -33,7 +34,7 @@ pub(super) fn lay_out_locals(
 }
 
 impl Verifier<'_> {
-    /// Gives an instruction the instance of its opcode that fits the enums that it is given.
+    /// Gives an instruction the instance of its opcode that fits the pairs that it is given.
     pub(super) fn choose_instance(&mut self, index: u32) {
         let opcode = self.code.instructions[index as usize].opcode;
         let op = &self.spec.ops[opcode as usize];
@@ -43,7 +44,7 @@ impl Verifier<'_> {
         }
     }
 
-    /// Whether `op` has enums exactly where the instruction at `index` finds them.
+    /// Whether `op` has pairs exactly where the instruction at `index` finds them.
     fn fits(&self, index: u32, op: &'static OpSpec) -> bool {
         let instruction = &self.code.instructions[index as usize];
         let agrees = |wanted: TypeRef, found: Type| match wanted {
@@ -68,8 +69,8 @@ impl Verifier<'_> {
             })
     }
 
-    /// Checks that an instruction, whose inputs have been taken, can't split an enum or see its bits.
-    pub(super) fn check_enums(
+    /// Checks that an instruction, whose inputs have been taken, can't split a pair or see an enum's bits.
+    pub(super) fn check_pairs(
         &mut self,
         current: Current,
         beneath: StackId,
@@ -78,9 +79,17 @@ impl Verifier<'_> {
         let is_part = |ty: &Type| !matches!(spec.part(*ty), Part::Word);
         if let Some(ty) = self.variables.iter().flatten().find(|ty| is_part(ty)) {
             let name = spec.type_name(*ty);
+            let kind = if spec.is_in_vector(*ty) {
+                "a vector"
+            } else {
+                "an enum"
+            };
             return Err(problem!(
-                "can't move a {name}, which is an enum; write a row for that type"
+                "can't move a {name}, which is {kind}; write a row for that type"
             ));
+        }
+        if !spec.has_enums {
+            return Ok(());
         }
         let later = op
             .quickens_to
@@ -93,7 +102,7 @@ impl Verifier<'_> {
                 if let Some(ty) = self
                     .listed_types(current, window)
                     .iter()
-                    .find(|ty| is_part(ty))
+                    .find(|ty| spec.as_enum(**ty).is_some())
                 {
                     let name = spec.type_name(*ty);
                     return Err(problem!(

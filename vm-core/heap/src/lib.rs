@@ -472,6 +472,12 @@ impl Blocks {
     }
 }
 
+impl Default for Blocks {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Drop for Blocks {
     fn drop(&mut self) {
         // SAFETY: each was allocated so, and no object is used once the heap is gone.
