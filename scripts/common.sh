@@ -39,3 +39,12 @@ debian_packages() {
     "${root[@]}" apt-get update -qq
     "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# Sets the array `wasmtime` to the command of scripts/wasmtime_peer.py.
+find_wasmtime() {
+    local tools=$cache/wasmtime
+    [ -d "$tools" ] || python3 -m venv "$tools"
+    "$tools/bin/pip" install --quiet --disable-pip-version-check wasmtime==51.0.0
+    # shellcheck disable=SC2034 # The caller reads it.
+    wasmtime=("$tools/bin/python" "$PWD/scripts/wasmtime_peer.py")
+}

@@ -70,8 +70,10 @@ aarch64() {
 
 aarch64_brief() {
     # The skipped suites run large or many programs, which is slow in an emulator; `aarch64` has them.
-    cross_cargo test --target "$arm" --package opforge --package lox --test engines --test golden --test lox -- \
-        --skip scale:: --skip limits:: --skip oracle::
+    # The scripts of 3.0 repeat those of 2.0 and of the proposals. The setups that are left out make no other machine code.
+    OPFORGE_ENGINES=direct,template,subroutine,inline-0,jit,jit-checked,tiered-1,tiered-stressed \
+        cross_cargo test --target "$arm" --package opforge --package lox --test engines --test golden --test lox -- \
+        --skip scale:: --skip limits:: --skip oracle:: --skip the_scripts_of_version_3
 }
 
 aarch64_workloads() {

@@ -3,12 +3,14 @@
 import shutil
 from pathlib import Path
 
-from .process import Command, Failure, build
-from .settings import CACHE, Settings
+from .process import Command, Failure, build, run
+from .settings import CACHE, ROOT, Settings
 
 
 def wasmi(settings: Settings) -> Path:
-    return _installed(settings, "wasmi", ["wasmi_cli", "--version", "2.0.0"], {})
+    return _installed(
+        settings, "wasmi", ["wasmi_cli", "--version", "2.0.0", "--features", "simd"], {}
+    )
 
 
 def wasmtime(settings: Settings) -> Path:
@@ -17,6 +19,14 @@ def wasmtime(settings: Settings) -> Path:
     # Link-time optimisation would take most of an hour, and doesn't touch the code it generates.
     env = {"CARGO_PROFILE_RELEASE_LTO": "off"}
     return _installed(settings, "wasmtime", [*arguments, "--features", features], env)
+
+
+def whole_wasmtime() -> Command:
+    """One with a collector and threads too, as `scripts/wasmtime_peer.py`."""
+    find = (
+        f'source "{ROOT}/scripts/common.sh" && find_wasmtime && printf "%s\\n" "${{wasmtime[@]}}"'
+    )
+    return run(["bash", "-c", find]).stdout.splitlines()
 
 
 def _installed(settings: Settings, name: str, arguments: list[str], env: dict[str, str]) -> Path:

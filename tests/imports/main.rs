@@ -79,10 +79,10 @@ fn no_crate_has_a_circle() {
 #[test]
 fn the_runtime_lies_below_the_engines() {
     let layers = [
-        "spec os",
+        "spec os float",
         "word machine",
         "value",
-        "ids requirements",
+        "ids requirements vector",
         "error",
         "program",
         "runtime",
