@@ -188,7 +188,10 @@ fn exercise(op: &OpSpec) -> Option<String> {
 /// A handler whose tail call the compiler didn't make would use up the native stack.
 #[test]
 fn a_long_loop_over_every_plain_opcode_runs_on_a_small_thread() {
-    let body: Vec<_> = Wasm::SPEC.ops[..Wasm::SPEC.rows].iter().filter_map(exercise).collect();
+    let body: Vec<_> = Wasm::SPEC.ops[..Wasm::SPEC.rows]
+        .iter()
+        .filter_map(exercise)
+        .collect();
     assert!(body.len() > 500);
     let unit = Unit::<Wasm>::assemble(&format!(
         ".memory 65536\n.pool global 1\n.pool table 1\n.pool data 1\n.pool element 1

@@ -30,6 +30,7 @@ pub struct MemoryView {
     pub address_bits: u32,
 }
 
+#[expect(clippy::len_without_is_empty, reason = "it is no collection")]
 impl MemoryView {
     #[inline(always)]
     pub fn len(&self) -> u64 {

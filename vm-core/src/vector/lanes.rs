@@ -22,7 +22,7 @@ pub trait Arithmetic: Sized {
     fn put(self, bytes: &mut [u8; 16], index: usize);
     /// All ones, or all zeros.
     fn mask(holds: bool) -> Self;
-    fn is_sign_set(self) -> bool;
+    fn has_sign_bit(self) -> bool;
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
@@ -106,7 +106,7 @@ macro_rules! integers {
             shared!($ty);
 
             #[inline(always)]
-            fn is_sign_set(self) -> bool {
+            fn has_sign_bit(self) -> bool {
                 self.leading_zeros() == 0
             }
 
@@ -165,7 +165,7 @@ macro_rules! floats {
             shared!($ty);
 
             #[inline(always)]
-            fn is_sign_set(self) -> bool {
+            fn has_sign_bit(self) -> bool {
                 self.is_sign_negative()
             }
 

@@ -73,6 +73,10 @@ macro_rules! conversions {
     )*};
 }
 
+#[expect(
+    clippy::should_implement_trait,
+    reason = "an operator can't be given the type of the lanes"
+)]
 impl Vector {
     /// The vector whose first byte is the lowest of `bits`.
     #[inline(always)]
@@ -153,7 +157,7 @@ impl Vector {
         /// The negations.
         neg<T: Lane>(T: a) = a.neg();
         /// Negates the lanes whose highest bit is set.
-        abs<T: Lane>(T: a) = if a.is_sign_set() { a.neg() } else { a };
+        abs<T: Lane>(T: a) = if a.has_sign_bit() { a.neg() } else { a };
         /// The lane of `other` if that is less, and otherwise its own.
         min<T: Lane>(T: a, other) = if other < a { other } else { a };
         /// The lane of `other` if that is greater, and otherwise its own.
@@ -246,7 +250,7 @@ impl Vector {
     pub fn sign_bits<T: Lane>(self) -> u32 {
         let (mut bits, mut index) = (0, 0);
         while index < T::COUNT {
-            bits |= u32::from(T::get(&self.0, index).is_sign_set()) << index;
+            bits |= u32::from(T::get(&self.0, index).has_sign_bit()) << index;
             index += 1;
         }
         bits
