@@ -33,8 +33,8 @@ def build_times(settings: Settings) -> Measurement:
                 for package, path in TABLES.items()
             }
             if not settings.quick:
-                cold = _cargo(copy, "build", "--release", "--workspace")
-                seconds["`cargo build --release --workspace` from nothing"] = cold
+                cold = _cargo(copy, "build", "--release", "--package", "opforge")
+                seconds["`cargo build --release -p opforge` from nothing"] = cold
         rows = [[title, f"{time:.1f}"] for title, time in seconds.items()]
         return [table("Elapsed time, on every core.", ["build", "seconds"], rows)]
 
