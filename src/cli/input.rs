@@ -23,6 +23,7 @@ pub fn name(file: &Path) -> &Path {
 
 pub fn load_module(file: &Path, standard: Standard) -> Result<Module, Error> {
     if !is_stdin(file) {
+        super::heap::prepare_for(file.metadata().map_or(0, |file| file.len()));
         return Module::from_file_with_standard(file, standard);
     }
     with_stdin(|bytes| match str::from_utf8(&bytes) {

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod heap;
 mod input;
 mod options;
 mod profile;

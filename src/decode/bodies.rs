@@ -11,11 +11,12 @@ use wasmparser::{
 };
 
 use super::features::POOLED;
+use super::numeric;
 
 /// A few bytes can declare 50,000 locals, and each costs memory once its function has run.
 pub const MAX_LOCALS: u64 = 1 << 24;
 
-/// Starting a thread costs about a hundredth of the time that it takes for this many.
+/// Starting a thread costs about a thirtieth of the time that it takes for this many.
 const BYTES_PER_THREAD: usize = 1 << 20;
 
 /// How many functions a thread takes at a time.
@@ -24,6 +25,7 @@ const BATCH: usize = 32;
 /// The code section, and what the validator knows of the sections before it.
 pub struct Code<'a> {
     pub bytes: &'a [u8],
+    pub numeric: Option<numeric::Module<'a>>,
     pub bodies: &'a [Range<usize>],
     /// The index of each function's type, with the imports first.
     pub functions: &'a [u32],
@@ -37,6 +39,12 @@ pub struct Findings {
     pub locals: AtomicU64,
     pub uses_pooled_features: AtomicBool,
     next: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Allocations {
+    numeric: numeric::Allocations,
+    full: FuncValidatorAllocations,
 }
 
 impl Code<'_> {
@@ -68,7 +76,7 @@ impl Code<'_> {
     }
 
     fn take_batches(&self, findings: &Findings) -> Result<()> {
-        let mut allocations = FuncValidatorAllocations::default();
+        let mut allocations = Allocations::default();
         while findings.locals.load(Relaxed) <= MAX_LOCALS {
             let first = findings.next.fetch_add(BATCH, Relaxed);
             if first >= self.bodies.len() {
@@ -90,28 +98,30 @@ impl Code<'_> {
         &self,
         body: usize,
         findings: &Findings,
-        allocations: &mut FuncValidatorAllocations,
+        allocations: &mut Allocations,
     ) -> Result<u64> {
         let (range, index) = (
             &self.bodies[body],
             self.functions.len() - self.bodies.len() + body,
         );
+        let (bytes, ty) = (&self.bytes[range.clone()], self.functions[index]);
+        if let Some(module) = &self.numeric
+            && let Some(locals) = module.accept(bytes, ty, &mut allocations.numeric)
+        {
+            return Ok(locals);
+        }
         let mut validate_with = |features| {
             let function = FuncToValidate {
                 resources: self.resources,
                 index: index as u32,
-                ty: self.functions[index],
+                ty,
                 features,
             };
-            let reader = BinaryReader::new_features(
-                &self.bytes[range.clone()],
-                range.start as u64,
-                features,
-            );
-            let mut validator = function.into_validator(mem::take(allocations));
+            let reader = BinaryReader::new_features(bytes, range.start as u64, features);
+            let mut validator = function.into_validator(mem::take(&mut allocations.full));
             let outcome = validator.validate(&FunctionBody::new(reader));
             let locals = validator.len_locals().into();
-            *allocations = validator.into_allocations();
+            allocations.full = validator.into_allocations();
             outcome.map(|()| locals)
         };
         if self.features.intersects(POOLED) && !findings.uses_pooled_features.load(Relaxed) {

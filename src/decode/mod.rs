@@ -2,7 +2,10 @@
 
 mod bodies;
 pub mod features;
+mod numeric;
 mod segments;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::collections::BTreeMap;
@@ -87,12 +90,14 @@ impl Sections {
             if bodies_left == 0 {
                 let code = bodies::Code {
                     bytes,
+                    numeric: sections.numeric(),
                     bodies: &sections.bodies,
                     functions: &sections.functions,
-                    resources: sections.resources.insert(function.resources),
+                    resources: &function.resources,
                     features: function.features,
                 };
                 let findings = code.validate()?;
+                sections.resources = Some(function.resources);
                 sections.locals = findings.locals.into_inner();
                 sections.uses_pooled_features = findings.uses_pooled_features.into_inner();
             }
@@ -101,6 +106,19 @@ impl Sections {
             }
         }
         Ok(sections)
+    }
+
+    fn numeric(&self) -> Option<numeric::Module<'_>> {
+        let Self {
+            types,
+            functions,
+            globals,
+            tables,
+            memories,
+            ..
+        } = self;
+        (!self.has_refined_types())
+            .then(|| numeric::Module::new(types, functions, globals, tables, memories))
     }
 
     /// Whether its code may name types or objects.

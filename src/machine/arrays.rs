@@ -4,16 +4,14 @@
 
 use std::ops::Range;
 
-use vm_core::{Error, HostContext, Trap};
+use vm_core::{Error, Trap};
 
-use super::Wasm;
+use super::Cx;
 use super::bounds::{BYTES_PER_FUEL, in_array, in_memory, in_table};
 use super::collector::new_object;
 use super::gc_ref::{GcRef, LiveObject, Shape};
 use super::objects::Objects;
 use crate::types::FIRST_ELEMENT;
-
-type Cx<'a> = HostContext<'a, Wasm>;
 
 /// Where the elements of an array come from.
 #[derive(Clone, Copy)]

@@ -1,16 +1,15 @@
 //! Making exceptions and objects, and finding what reaches the others when there are enough of them.
 //! All of it needs the effect `collects`.
 
-use vm_core::{Error, ErrorKind, HostContext, Root, Word};
+use vm_core::{Error, ErrorKind, Root, Word};
 
-use super::Wasm;
-use super::exceptions::ExnRef;
+use super::Cx;
+use super::exceptions::{Exceptions, ExnRef};
 use super::gc_ref::{GcRef, LiveObject, Shape};
+use super::heap::Heap;
 use super::objects::Objects;
-use crate::types::{ValueType, values_in};
+use crate::types::{Registry, ValueType, values_in};
 use crate::value::ExternRef;
-
-type Cx<'a> = HostContext<'a, Wasm>;
 
 /// A reference that a collection keeps, besides those that it finds.
 pub type Kept = (ValueType, u64);
@@ -74,7 +73,8 @@ fn out_of_memory() -> Error {
 #[cold]
 pub fn collect(cx: &mut Cx<'_>, kept: &[Kept]) {
     cx.host_mut().heap.clear_marks();
-    let mut marker = Marker::default();
+    let mut pending = Vec::new();
+    let mut roots = 0;
     let mut in_frame = |objects: &mut Objects, root: Root<'_>| {
         let object = root
             .get::<GcRef>()
@@ -82,7 +82,7 @@ pub fn collect(cx: &mut Cx<'_>, kept: &[Kept]) {
         let found = object
             .or_else(|| Some((ValueType::ExnRef, root.get::<ExnRef>()?.to_bits())))
             .or_else(|| Some((ValueType::ExternRef, root.get::<ExternRef>()?.to_bits())));
-        marker.mark_from(objects, found);
+        roots += Marker::of(objects, &mut pending).0.mark_from(found);
     };
     cx.visit_roots(&mut in_frame);
     let fibers = cx.fibers();
@@ -92,84 +92,86 @@ pub fn collect(cx: &mut Cx<'_>, kept: &[Kept]) {
     }
 
     let objects = cx.host_mut();
-    let roots = roots_of(objects);
-    marker.mark_from(objects, roots.into_iter().chain(kept.iter().copied()));
+    let (mut marker, stored) = Marker::of(objects, &mut pending);
+    roots += marker.mark_from(stored.chain(kept.iter().copied()));
+    let exceptions = marker.exceptions.held();
+    roots += marker.mark_from(exceptions.map(|it| (ValueType::ExnRef, it.to_bits())));
+    let held = marker.heap.handles.held().into_iter();
+    roots += marker.mark_from(held.map(|it| (ValueType::AnyRef, it.to_bits())));
 
     let lists =
         fibers.len() + objects.globals.len() + objects.tables.len() + objects.elements.len();
-    let words = marker.roots + lists;
+    let words = roots + lists;
     objects.heap.sweep(words + objects.exceptions.words());
     objects.exceptions.sweep(words + objects.heap.bytes() / 8);
 }
 
-/// What globals, tables, segments and the embedder have.
-fn roots_of(objects: &Objects) -> Vec<Kept> {
-    let globals = objects
-        .globals
-        .iter()
-        .map(|global| (global.ty.content.top, global.bits.get() as u64));
-    let tables = objects
-        .tables
-        .iter()
-        .map(|table| (table.ty().element.top, table.elements()));
-    let segments = objects
-        .elements
-        .iter()
-        .map(|segment| (segment.ty, &*segment.references));
-    let lists = tables.chain(segments).filter(|(ty, _)| ty.is_traced());
-    let held_objects = objects.heap.handles.held().into_iter();
-    (globals.filter(|(ty, _)| ty.is_traced()))
-        .chain(lists.flat_map(|(ty, references)| references.iter().map(move |&bits| (ty, bits))))
-        .chain(
-            objects
-                .exceptions
-                .held()
-                .map(|it| (ValueType::ExnRef, it.to_bits())),
-        )
-        .chain(held_objects.map(|it| (ValueType::AnyRef, it.to_bits())))
-        .collect()
+struct Marker<'a> {
+    heap: &'a mut Heap,
+    exceptions: &'a Exceptions,
+    tags: &'a [u32],
+    types: &'a Registry,
+    pending: &'a mut Vec<Kept>,
 }
 
-#[derive(Default)]
-struct Marker {
-    pending: Vec<Kept>,
-    roots: usize,
-}
+impl<'a> Marker<'a> {
+    /// It comes with what globals, tables and segments have.
+    fn of(
+        objects: &'a mut Objects,
+        pending: &'a mut Vec<Kept>,
+    ) -> (Self, impl Iterator<Item = Kept>) {
+        let globals = (objects.globals.iter())
+            .map(|global| (global.ty.content.top, global.bits.get() as u64));
+        let tables =
+            (objects.tables.iter()).map(|table| (table.ty().element.top, table.elements()));
+        let segments = (objects.elements.iter()).map(|segment| (segment.ty, &*segment.references));
+        let lists = tables.chain(segments).filter(|(ty, _)| ty.is_traced());
+        let stored = (globals.filter(|(ty, _)| ty.is_traced())).chain(
+            lists.flat_map(|(ty, references)| references.iter().map(move |&bits| (ty, bits))),
+        );
+        let marker = Self {
+            heap: &mut objects.heap,
+            exceptions: &objects.exceptions,
+            tags: &objects.tags,
+            types: &objects.types,
+            pending,
+        };
+        (marker, stored)
+    }
 
-impl Marker {
-    fn mark_from(&mut self, objects: &mut Objects, roots: impl IntoIterator<Item = Kept>) {
+    /// Tells how many roots there were.
+    fn mark_from(&mut self, roots: impl IntoIterator<Item = Kept>) -> usize {
+        let mut count = 0;
         for root in roots {
-            self.roots += 1;
+            count += 1;
             self.pending.push(root);
             while let Some((ty, bits)) = self.pending.pop() {
-                self.mark(objects, ty, bits);
+                self.mark(ty, bits);
             }
         }
+        count
     }
 
     #[inline]
-    fn mark(&mut self, objects: &mut Objects, ty: ValueType, bits: u64) {
+    fn mark(&mut self, ty: ValueType, bits: u64) {
         match ty {
             ValueType::AnyRef => {
                 // SAFETY: a root reaches it, and nothing has been freed yet.
                 let object = unsafe { GcRef::from_bits(bits).as_object() };
-                if let Some(object) = object.filter(|&object| objects.heap.mark(object)) {
+                if let Some(object) = object.filter(|&object| self.heap.mark(object)) {
                     object.trace(|ty, bits| self.pending.push((ty, bits)));
                 }
             }
             ValueType::ExternRef => {
-                let object = objects.heap.handles.internalize(ExternRef::from_bits(bits));
+                let object = self.heap.handles.internalize(ExternRef::from_bits(bits));
                 self.pending
                     .extend(object.map(|object| (ValueType::AnyRef, object.to_bits())));
             }
             ValueType::ExnRef => {
                 let exception = ExnRef::from_bits(bits);
-                if let Some(payload) = objects.exceptions.mark(exception) {
-                    let types = objects
-                        .tag_type(exception.tag())
-                        .params
-                        .iter()
-                        .map(|ty| ty.top);
+                if let Some(payload) = self.exceptions.mark(exception) {
+                    let ty = self.types.get(self.tags[exception.tag() as usize]);
+                    let types = ty.params.iter().map(|ty| ty.top);
                     self.pending
                         .extend(values_in(payload, types).map(|(ty, bits)| (ty, bits as u64)));
                 }

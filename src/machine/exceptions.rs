@@ -2,8 +2,6 @@
 
 use std::cell::Cell;
 
-use vm_core::Word;
-
 /// The default for all of a store's exceptions together.
 const LIMIT: u64 = 128 << 20;
 
@@ -31,17 +29,7 @@ impl ExnRef {
     }
 }
 
-impl Word for ExnRef {
-    #[inline(always)]
-    fn to_bits(self) -> u64 {
-        self.0
-    }
-
-    #[inline(always)]
-    fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
-}
+super::word::word!(ExnRef);
 
 pub(crate) struct ExceptionData {
     pub payload: Box<[u64]>,

@@ -46,17 +46,7 @@ impl FuncRef {
     }
 }
 
-impl Word for FuncRef {
-    #[inline(always)]
-    fn to_bits(self) -> u64 {
-        self.0
-    }
-
-    #[inline(always)]
-    fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
-}
+super::word::word!(FuncRef);
 
 #[derive(Default)]
 pub(crate) struct RefinedFunctions {

@@ -9,7 +9,6 @@
 
 use std::ptr::{self, NonNull};
 
-use vm_core::Word;
 use vm_heap::Run;
 
 use crate::types::{self, Composite, DefinedType, FIRST_ELEMENT, ValueType};
@@ -140,17 +139,7 @@ impl GcRef {
     }
 }
 
-impl Word for GcRef {
-    #[inline(always)]
-    fn to_bits(self) -> u64 {
-        self.0
-    }
-
-    #[inline(always)]
-    fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
-}
+super::word::word!(GcRef);
 
 /// A struct or an array that can't be freed just now.
 #[derive(Clone, Copy)]

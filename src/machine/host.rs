@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{self, Ordering};
 use std::time::Duration;
 
-use vm_core::{Error, HostContext, Memory, Trap, Word};
+use vm_core::{Error, Memory, Trap, Word};
 use vm_heap::Run;
 
 use super::arrays::{self, Segment};
@@ -16,13 +16,11 @@ use super::exceptions::ExnRef;
 use super::functions::{FuncRef, type_id};
 use super::gc_ref::{GcRef, Shape};
 use super::objects::Objects;
-use super::{Host, HostFunction, Wasm, collector, memories, waiting};
+use super::{Cx, Host, HostFunction, collector, memories, waiting};
 use crate::types::FuncType;
 use crate::value::ExternRef;
 
 const ELEMENTS_PER_FUEL: u32 = 8;
-
-type Cx<'a> = HostContext<'a, Wasm>;
 
 #[allow(
     clippy::not_unsafe_ptr_arg_deref,

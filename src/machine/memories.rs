@@ -3,13 +3,11 @@
 use std::ops::Range;
 use std::ptr;
 
-use vm_core::{Error, HostContext, Memory, Trap};
+use vm_core::{Error, Memory, Trap};
 
-use super::Wasm;
+use super::Cx;
 use super::bounds::{BYTES_PER_FUEL, in_memory};
 use crate::types::PAGE_BYTES;
-
-type Cx<'a> = HostContext<'a, Wasm>;
 
 /// That of the running function.
 #[inline]

@@ -16,6 +16,7 @@ pub mod table;
 mod tests;
 mod types;
 mod waiting;
+mod word;
 
 use std::sync::Arc;
 
@@ -33,9 +34,10 @@ use crate::value::ExternRef;
 
 vm_macros::machine!("opcodes.toml");
 
+type Cx<'a> = HostContext<'a, Wasm>;
+
 /// It takes its arguments from the words, and leaves its results in them.
-pub type HostCall =
-    Arc<dyn Fn(&mut HostContext<'_, Wasm>, &Importer, &mut [u64]) -> Result<(), Error>>;
+pub type HostCall = Arc<dyn Fn(&mut Cx<'_>, &Importer, &mut [u64]) -> Result<(), Error>>;
 
 /// A function of the embedder's, as one instance imports it.
 pub struct HostFunction {

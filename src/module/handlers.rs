@@ -104,7 +104,7 @@ impl Translator<'_> {
     pub fn start_clause(&mut self, tag: Option<u32>) {
         let mut block = self.blocks.pop().expect("the reader checks nesting");
         self.rethrow_delegated(&mut block);
-        if let Some(clause) = block.otherwise.take() {
+        if let Some(clause) = block.next_clause.take() {
             self.out.br(block.label).bind(clause);
         } else {
             let handler = self.out.label();
@@ -123,7 +123,7 @@ impl Translator<'_> {
                 .exception_unpack(unpacking, tag);
             let ty = &self.module.types[self.module.tags[tag as usize] as usize];
             self.adjust_height(0, ty.params().len());
-            (block.kind, block.otherwise) = (FrameKind::LegacyCatch, Some(next));
+            (block.kind, block.next_clause) = (FrameKind::LegacyCatch, Some(next));
         } else {
             self.out.drop();
             block.kind = FrameKind::LegacyCatchAll;
@@ -163,10 +163,11 @@ impl Translator<'_> {
     }
 
     /// What the `end` of any block does about exceptions.
+    #[inline]
     pub fn end_handlers(&mut self, block: &mut Block) {
         self.rethrow_delegated(block);
         self.handlers.spare.extend(block.caught);
-        match (block.kind, block.otherwise) {
+        match (block.kind, block.next_clause) {
             (FrameKind::TryTable, _) => {
                 self.take_range().close(self.out, block.height, block.label)
             }

@@ -125,6 +125,7 @@ impl<'a> Translator<'a> {
             kind,
             label,
             otherwise,
+            next_clause: None,
             delegated: None,
             caught: None,
             height,
@@ -144,21 +145,14 @@ impl<'a> Translator<'a> {
 
     pub fn close(&mut self) {
         let mut block = self.blocks.pop().expect("the reader checks nesting");
-        if block.delegated.is_some() || !matches!(block.kind, FrameKind::Block | FrameKind::Loop) {
-            self.end_arms(&mut block);
+        if let Some(otherwise) = block.otherwise {
+            self.out.bind(otherwise);
         }
+        self.end_handlers(&mut block);
         if block.kind != FrameKind::Loop {
             self.out.bind(block.label);
         }
         self.height = block.height.wrapping_add(block.results);
-    }
-
-    fn end_arms(&mut self, block: &mut Block) {
-        if block.kind == FrameKind::If {
-            self.out
-                .bind(block.otherwise.take().expect("it has had no `else`"));
-        }
-        self.end_handlers(block);
     }
 
     pub fn label(&self, depth: u32) -> Label {

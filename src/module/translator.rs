@@ -39,8 +39,10 @@ pub struct Block {
     pub kind: FrameKind,
     /// Where a branch to it goes.
     pub label: Label,
-    /// The `else` arm of an `if` that has not reached it, or the next clause of a `try`.
+    /// The `else` arm of an `if` that has not reached it.
     pub otherwise: Option<Label>,
+    /// In a `catch`, where an exception with another tag goes.
+    pub next_clause: Option<Label>,
     /// The handler of each `try` that delegates to it.
     pub delegated: Option<Label>,
     /// In a clause of a `try`, where its exception is.
