@@ -48,3 +48,9 @@ find_wasmtime() {
     # shellcheck disable=SC2034 # The caller reads it.
     wasmtime=("$tools/bin/python" "$PWD/scripts/wasmtime_peer.py")
 }
+
+# conda_program NAME VERSION: installs it from conda-forge as $cache/NAME/bin/NAME, unless it is there.
+conda_program() {
+    [ -x "$cache/$1/bin/$1" ] ||
+        micromamba create --yes --quiet --prefix "$cache/$1" --override-channels --channel conda-forge "$1=$2" >&2
+}

@@ -6,10 +6,11 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(native)");
     let target = |key: &str| var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
-    let supported = target("OS") == "linux"
-        && target("POINTER_WIDTH") == "64"
-        && target("ENDIAN") == "little"
-        && matches!(target("ARCH").as_str(), "x86_64" | "aarch64");
+    let is_known = matches!(
+        (target("OS").as_str(), target("ARCH").as_str()),
+        ("linux" | "macos", "x86_64" | "aarch64") | ("windows", "x86_64")
+    );
+    let supported = is_known && target("POINTER_WIDTH") == "64" && target("ENDIAN") == "little";
     if supported && var("CARGO_FEATURE_JIT").is_ok() {
         println!("cargo::rustc-cfg=native");
     }

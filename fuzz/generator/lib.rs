@@ -1,5 +1,7 @@
 //! All of vm-macros but its entry point, as a library: nothing can link to a procedural macro.
 
+extern crate proc_macro;
+
 #[path = "../../vm-macros/src/check/mod.rs"]
 mod check;
 #[path = "../../vm-macros/src/diagnostic.rs"]
@@ -20,6 +22,8 @@ mod pipeline;
 mod pretty;
 #[path = "../../vm-macros/src/select/mod.rs"]
 mod select;
+#[path = "../../vm-macros/src/shadow/mod.rs"]
+pub mod shadow;
 #[path = "../../vm-macros/src/snippet.rs"]
 mod snippet;
 #[path = "../../vm-macros/src/table/mod.rs"]

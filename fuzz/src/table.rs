@@ -26,6 +26,7 @@ pub(crate) fn generate(text: &str, directory: &Path, overrides: &str) -> Vec<Str
         text,
         overrides,
         wants_listing: false,
+        shadows: None,
     };
     match expand(input) {
         Ok(expansion) => {

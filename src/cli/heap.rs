@@ -20,7 +20,8 @@ pub fn prepare_for(module_bytes: u64) {
         black_box(libc::malloc(2 * USUAL_PADDING as usize));
         libc::mallopt(libc::M_TOP_PAD, USUAL_PADDING);
         // A page that has been touched stays small, so what lies before the first whole one is left unused.
-        let start = black_box(libc::malloc(USUAL_PADDING as usize)).wrapping_byte_add(USUAL_PADDING as usize);
+        let start = black_box(libc::malloc(USUAL_PADDING as usize))
+            .wrapping_byte_add(USUAL_PADDING as usize);
         let gap = (start.addr() + 4096).next_multiple_of(HUGE_PAGE) - start.addr();
         let first = start.wrapping_byte_add(gap);
         let grown = libc::sbrk(0).addr().saturating_sub(first.addr());

@@ -13,9 +13,9 @@ pub struct StandardOption {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Engine")]
 pub struct EngineOptions {
-    /// How to run the code
-    #[arg(long, value_name = "ENGINE", value_parser = engines(), default_value_t = Engine::Tiered)]
-    engine: Engine,
+    /// How to run the code [default: tiered]
+    #[arg(long, value_name = "ENGINE", value_parser = engines())]
+    engine: Option<Engine>,
     /// Calls before `tiered` compiles a function (a loop takes ten times as many turns), or runs before `inline` copies a block
     #[arg(long, value_name = "N")]
     threshold: Option<u32>,
@@ -44,8 +44,7 @@ pub struct EngineOptions {
 
 impl EngineOptions {
     pub fn config(&self) -> Config {
-        let config = Config::new()
-            .engine(self.engine)
+        let config = set(Config::new(), Config::engine, self.engine)
             .speculation(!self.no_speculation)
             .stress_exits(self.stress_exits)
             .report_exits(self.report_exits)

@@ -183,7 +183,7 @@ fn a_module_with_exceptions_keeps_its_guard_pages() {
         let expected = Guest::new(&config, &plain).store.stats().guarded_memories;
         assert_eq!(guest.store.stats().guarded_memories, expected);
     });
-    if Engine::Jit.is_available() {
+    if Engine::Jit.is_available() && !crate::support::is_macos() {
         let jit = Config::new().engine(Engine::Jit);
         assert_eq!(Guest::new(&jit, &module).store.stats().guarded_memories, 1);
         let native = |config: Config| module.disassemble_native(&config).unwrap().lines().count();

@@ -83,7 +83,7 @@ fn a_memory_that_a_callee_grows_is_reached_at_once() {
 }
 
 #[test]
-#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+#[cfg(target_pointer_width = "64")]
 fn addresses_reach_past_4_gib() {
     run_script_v3(
         r#"(module (memory i64 65537)

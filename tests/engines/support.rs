@@ -119,3 +119,8 @@ pub fn frames(error: &Error) -> Vec<&str> {
         .map(|frame| frame.function())
         .collect()
 }
+
+/// Whether machine code runs as it does on macOS: with no guard pages, and only if an engine is named.
+pub fn is_macos() -> bool {
+    cfg!(target_os = "macos") || std::env::var_os("OPFORGE_AS_ON_MACOS").is_some()
+}

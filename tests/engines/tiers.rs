@@ -4,9 +4,12 @@ use opforge::{Config, Engine};
 
 use crate::support::{Guest, agreed, frames, module, on_every_engine};
 
-const HAS_MACHINE_CODE: bool = cfg!(all(
-    target_os = "linux",
-    any(target_arch = "x86_64", target_arch = "aarch64")
+const HAS_MACHINE_CODE: bool = cfg!(any(
+    all(
+        any(target_os = "linux", target_os = "macos"),
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ),
+    all(windows, target_arch = "x86_64"),
 ));
 
 const LONG_LOOP: &str = r#"(func (export "run") (param $n i32) (result i64 f64) (local $sum i64) (local $half f64)

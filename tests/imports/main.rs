@@ -87,7 +87,7 @@ fn the_runtime_lies_below_the_engines() {
         "program",
         "runtime",
         "engines",
-        "semantics profile explain",
+        "semantics profile explain debug",
         "testing",
     ];
     assert_layered("vm-core/src/lib.rs", "", &layers);
@@ -96,7 +96,7 @@ fn the_runtime_lies_below_the_engines() {
 #[test]
 fn no_engine_uses_another() {
     let layers = [
-        "body",
+        "body convention",
         "stub",
         "interpreter native",
         "stack direct template jit",

@@ -1,5 +1,7 @@
 //! WASI preview 1, called from a guest as a program would call it.
 
+#![cfg_attr(not(unix), allow(unused, reason = "the tests of links need Unix"))]
+
 mod command;
 mod confinement;
 mod directories;

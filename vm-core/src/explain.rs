@@ -9,8 +9,8 @@ use crate::runtime::Generated;
 use crate::spec::{ImmediateKind, MachineSpec, OpSpec, Operand, Role, TypeRef};
 use crate::{Error, ErrorKind, Machine};
 
-/// Describes an opcode: its stack effect, tos states, derived properties, Rust body, and its
-/// machine code on this CPU or the reason that it is a stub.
+/// Describes an opcode: its stack effect, tos states and derived properties; its Rust, as written and as expanded; the
+/// paths that leave machine code for the host; and its machine code on this CPU, or the reason that it is a stub.
 ///
 /// ```
 /// # vm_macros::machine!("tests/tiny.toml");
@@ -24,10 +24,38 @@ use crate::{Error, ErrorKind, Machine};
 ///
 /// [`ErrorKind::Usage`] if the machine has no such opcode.
 pub fn explain<M: Machine>(mnemonic: &str) -> Result<String, Error> {
-    let opcode = M::SPEC.ops.iter().position(|op| op.name == mnemonic);
+    let opcode = M::SPEC.ops[..M::SPEC.rows]
+        .iter()
+        .position(|op| op.name == mnemonic);
     let opcode =
         opcode.ok_or_else(|| Error::new(ErrorKind::Usage, M::SPEC.no_such_opcode(mnemonic)))?;
     Ok(describe(Generated::of::<M>(), opcode))
+}
+
+/// Gives a command the option `--explain OPCODE`. If those are its arguments, this prints what [`explain`] says, and exits.
+///
+/// ```
+/// # vm_macros::machine!("tests/tiny.toml");
+/// fn main() {
+///     vm_core::explain_if_asked::<Tiny>();
+/// }
+/// ```
+#[cfg(feature = "std")]
+pub fn explain_if_asked<M: Machine>() {
+    use std::io::{Write, stderr, stdout};
+
+    let mut words = std::env::args_os().skip(1);
+    if words.next().is_none_or(|option| option != "--explain") {
+        return;
+    }
+    let explained = match (words.next(), words.next()) {
+        (Some(mnemonic), None) => explain::<M>(&mnemonic.to_string_lossy()),
+        _ => Err(Error::new(ErrorKind::Usage, "`--explain` takes one opcode")),
+    };
+    std::process::exit(match explained {
+        Ok(text) => stdout().write_all(text.as_bytes()).is_err().into(),
+        Err(error) => writeln!(stderr(), "error: {error}").map_or(1, |()| 2),
+    })
 }
 
 fn describe(generated: &'static Generated, opcode: usize) -> String {
@@ -90,8 +118,14 @@ fn describe(generated: &'static Generated, opcode: usize) -> String {
     for (name, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {
         _ = writeln!(text, "{name:<12} {fact}");
     }
-    text.push_str("\nRust\n");
-    indent(&mut text, generated.sources[opcode]);
+    let parts = generated.explanations.split('\0').skip(3 * opcode);
+    for (title, part) in ["Rust", "Leaving machine code", "Expanded"]
+        .into_iter()
+        .zip(parts)
+    {
+        _ = writeln!(text, "\n{title}");
+        indent(&mut text, if part.is_empty() { "never" } else { part });
+    }
     #[cfg(native)]
     if let Some(assembly) = crate::engines::explain(generated, opcode as u16) {
         _ = writeln!(text, "\n{}", std::env::consts::ARCH);

@@ -8,12 +8,15 @@
 //! | run it | [`Vm`], made from a [`Config`] that names an [`Engine`] |
 //! | serve it from Rust | [`HostContext`] |
 //! | find out what happened | [`Error`], [`Backtrace`], [`Stats`], [`Step`], [`explain`] |
+//! | debug it from an editor | the `debug` module |
 //! | test a table | the `testing` module |
 
 #![cfg_attr(not(feature = "std"), no_std)]
 
 extern crate alloc;
 
+#[cfg(feature = "dap")]
+pub mod debug;
 mod engines;
 mod error;
 mod explain;
@@ -35,6 +38,8 @@ mod word;
 
 pub use error::{Backtrace, BacktraceFrame, Error, ErrorKind, Trap};
 pub use explain::explain;
+#[cfg(feature = "std")]
+pub use explain::explain_if_asked;
 pub use ids::{Entry, Fiber, FunctionIndex, SignatureIndex};
 pub use machine::{HostKind, Machine, Owned};
 pub use profile::Profile;

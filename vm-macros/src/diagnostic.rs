@@ -1,11 +1,11 @@
 //! A table's mistakes: collected in one run, and shown as rustc shows its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::text::Text;
+use crate::text::{Sources, Text};
 
 /// More mistakes than this are counted and not shown.
 const MAX_SHOWN: usize = 100;
@@ -21,6 +21,7 @@ pub struct Diagnostics<'a> {
     /// The member of a family that is being checked.
     member: Option<String>,
     warnings: BTreeMap<usize, Diagnostic>,
+    snippets: HashMap<String, Text>,
 }
 
 pub struct Diagnostic {
@@ -50,6 +51,19 @@ impl<'a> Diagnostics<'a> {
             reports: 0,
             member: None,
             warnings: BTreeMap::new(),
+            snippets: HashMap::new(),
+        }
+    }
+
+    /// Notes where the tokens of a `file` stand in the table, for the mistakes that only rustc finds.
+    pub fn add_snippet(&mut self, file: String, text: &Text) {
+        self.snippets.insert(file, text.clone());
+    }
+
+    pub fn take_sources(&mut self) -> Sources {
+        Sources {
+            table: self.source.to_owned(),
+            snippets: std::mem::take(&mut self.snippets),
         }
     }
 

@@ -7,6 +7,7 @@ use quote::quote;
 
 use crate::options::OPTIONS_VARIABLE;
 use crate::pipeline::{self, Input};
+use crate::shadow::Shadows;
 
 /// The environment variable that names a directory for listings of the generated code.
 const DUMP_VARIABLE: &str = "OPFORGE_DUMP";
@@ -20,12 +21,14 @@ pub fn expand(arguments: &str, caller: Option<PathBuf>) -> String {
             "expected the path of a table, as in `machine!(\"opcodes.toml\")`".to_owned(),
         );
     };
-    let Some(path) = find(&file, caller) else {
+    let Some(path) = find(&file, caller.as_deref()) else {
         return refuse(format!(
             "can't find `{file}` beside the crate's Cargo.toml, or beside this file"
         ));
     };
-    let code = generate(&file, &path).unwrap_or_else(|errors| compile_errors(&errors));
+    let shadows = Shadows::of_compilation(&path, caller.as_deref());
+    let code =
+        generate(&file, &path, shadows.as_ref()).unwrap_or_else(|errors| compile_errors(&errors));
     // rustc tells cargo of these, so that a change to any of them rebuilds the crate.
     let path = path.to_string_lossy();
     let tracking = quote! {
@@ -40,9 +43,9 @@ fn compile_errors(errors: &[String]) -> String {
     quote!(#(::core::compile_error!(#errors);)*).to_string()
 }
 
-fn find(file: &str, caller: Option<PathBuf>) -> Option<PathBuf> {
+fn find(file: &str, caller: Option<&Path>) -> Option<PathBuf> {
     let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    let beside_caller = caller.as_deref().and_then(Path::parent).map(Path::to_owned);
+    let beside_caller = caller.and_then(Path::parent).map(Path::to_owned);
     let path = package
         .into_iter()
         .chain(beside_caller)
@@ -51,7 +54,7 @@ fn find(file: &str, caller: Option<PathBuf>) -> Option<PathBuf> {
     std::path::absolute(path).ok()
 }
 
-fn generate(file: &str, path: &Path) -> Result<String, Vec<String>> {
+fn generate(file: &str, path: &Path, shadows: Option<&Shadows>) -> Result<String, Vec<String>> {
     let text =
         fs::read_to_string(path).map_err(|error| vec![format!("can't read `{file}`: {error}")])?;
     let overrides = env::var(OPTIONS_VARIABLE).unwrap_or_default();
@@ -65,7 +68,15 @@ fn generate(file: &str, path: &Path) -> Result<String, Vec<String>> {
         text: &text,
         overrides: &overrides,
         wants_listing: dump.is_some(),
+        shadows,
     })?;
+    if expansion
+        .shadows
+        .iter()
+        .any(|(path, text)| Shadows::write(path, text).is_err())
+    {
+        return generate(file, path, None);
+    }
     if let (Some(directory), Some(listing)) = (dump, expansion.listing) {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let listing_path = directory.join(format!(

@@ -20,6 +20,7 @@ mod options;
 mod pipeline;
 mod pretty;
 mod select;
+mod shadow;
 mod snippet;
 mod table;
 #[cfg(test)]
@@ -48,4 +49,17 @@ pub fn machine(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
         proc_macro::Span::call_site().local_file(),
     );
     code.parse().expect("tokens that were printed can be read")
+}
+
+/// What a copy of a table calls, so that rustc can point into it.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __table(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    shadow::expand_table(input)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __item(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    shadow::expand_item(input)
 }

@@ -6,6 +6,7 @@ pub use vm_spec::{Effects, OWNING_TAG, Properties, Tos};
 use crate::ir::intrinsic::Feature;
 use crate::ir::{self, Helper, Intrinsic, Ty};
 use crate::options::Options;
+use crate::text::Sources;
 
 /// A whole instruction set.
 pub struct Model {
@@ -28,6 +29,7 @@ pub struct Model {
     pub accessors: Vec<Accessor>,
     /// What is likely a mistake in the table, but builds.
     pub warnings: Vec<String>,
+    pub sources: Sources,
 }
 
 /// What the table declares for its semantics to use.
@@ -172,6 +174,8 @@ pub struct Op {
     pub parts: Vec<u16>,
     /// The semantics as the table has them.
     pub source: String,
+    /// Where it leaves machine code, in words.
+    pub departures: Vec<String>,
     /// The semantics as rustc compiles them.
     pub rust: TokenStream,
     /// The semantics as IR, or the expression that makes the opcode a stub.

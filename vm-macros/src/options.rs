@@ -15,6 +15,14 @@ pub enum Dispatch {
     Central,
 }
 
+pub const DISPATCHES: [(&str, Dispatch); 5] = [
+    ("match", Dispatch::Match),
+    ("if-chain", Dispatch::IfChain),
+    ("grouped", Dispatch::Grouped),
+    ("function-table", Dispatch::FunctionTable),
+    ("central", Dispatch::Central),
+];
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub tos_depth: u8,
@@ -69,17 +77,9 @@ impl Options {
                 self.tos_depth = depth.ok_or_else(|| expected("0, 1 or 2"))?;
             }
             "dispatch" => {
-                self.dispatch = match value {
-                    "match" => Dispatch::Match,
-                    "if-chain" => Dispatch::IfChain,
-                    "grouped" => Dispatch::Grouped,
-                    "function-table" => Dispatch::FunctionTable,
-                    "central" => Dispatch::Central,
-                    _ => {
-                        let forms = "`match`, `if-chain`, `grouped`, `function-table` or `central`";
-                        return Err(expected(forms));
-                    }
-                }
+                let found = DISPATCHES.iter().find(|(name, _)| *name == value);
+                let forms = "`match`, `if-chain`, `grouped`, `function-table` or `central`";
+                self.dispatch = found.ok_or_else(|| expected(forms))?.1;
             }
             "predict" => self.predict = flag()?,
             "order-arms" => self.order_arms = flag()?,

@@ -1,13 +1,15 @@
 //! From a table's text to Rust's: read, check, lower, emit.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::thread;
 
 use quote::quote;
 
 use crate::diagnostic::Diagnostics;
-use crate::emit::{self, Audience, Profile};
+use crate::emit::{self, Audience, Profile, Shadowing};
 use crate::model::Model;
+use crate::shadow::{Copy, Shadows};
 use crate::{check, lower, pretty, table};
 
 /// Parsers and visitors recurse, to a depth that the limits of `snippet` bound.
@@ -25,6 +27,7 @@ pub struct Input<'a> {
     pub overrides: &'a str,
     /// Whether to write [`Expansion::listing`].
     pub wants_listing: bool,
+    pub shadows: Option<&'a Shadows>,
 }
 
 pub struct Expansion {
@@ -32,6 +35,8 @@ pub struct Expansion {
     pub code: String,
     /// The same items, laid out for a person.
     pub listing: Option<String>,
+    /// The files that the code includes.
+    pub shadows: Vec<(PathBuf, String)>,
 }
 
 /// A table with mistakes gives a message for each.
@@ -39,9 +44,17 @@ pub fn expand(input: Input) -> Result<Expansion, Vec<String>> {
     isolated(|| {
         let model = analyse(input)?;
         let profile = Profile::read(&model);
+        let shadowing = input.shadows.and_then(|shadows| {
+            let (copy, files) = (Copy::of(&model.sources)?, RefCell::default());
+            Some(Shadowing {
+                shadows,
+                copy,
+                files,
+            })
+        });
         let machine = |audience| emit::machine(&model, &profile, audience);
         let (items, build_items) = (
-            machine(Audience::Rustc),
+            machine(Audience::Rustc(shadowing.as_ref())),
             emit::build_items(&model, &profile),
         );
         Ok(Expansion {
@@ -49,6 +62,7 @@ pub fn expand(input: Input) -> Result<Expansion, Vec<String>> {
             listing: input
                 .wants_listing
                 .then(|| pretty::items(machine(Audience::Person))),
+            shadows: shadowing.map(|it| it.files.take()).unwrap_or_default(),
         })
     })
 }

@@ -119,8 +119,16 @@ fn tokenize(text: &Text, diagnostics: &mut Diagnostics) -> Option<TokenStream> {
             None => visible.push(character),
         }
     }
-    let error = match visible.parse::<TokenStream>().and_then(|_| text.parse()) {
-        Ok(tokens) => return Some(tokens),
+    let error = match visible
+        .parse::<TokenStream>()
+        .and_then(|_| text.parse::<TokenStream>())
+    {
+        Ok(tokens) => {
+            if let Some(first) = tokens.clone().into_iter().next() {
+                diagnostics.add_snippet(first.span().file(), text);
+            }
+            return Some(tokens);
+        }
         Err(error) => error,
     };
     // For a string without an end, the lexer only knows where it starts.

@@ -1,7 +1,16 @@
 //! A string of the table that remembers where each of its bytes came from.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::{Deref, Range};
+
+/// A table, and the Rust that has been read from it.
+#[derive(Default)]
+pub struct Sources {
+    pub table: String,
+    /// By the name of the file that their tokens claim to be from.
+    pub snippets: HashMap<String, Text>,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Text {

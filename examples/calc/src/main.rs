@@ -25,6 +25,7 @@ fn calculate(config: &Config) -> Result<i32, vm_core::Error> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    vm_core::explain_if_asked::<Calc>();
     let config = match env::args().nth(1) {
         Some(name) => Config::new().engine(name.parse::<Engine>()?),
         None => Config::new(),

@@ -14,6 +14,7 @@
 //! ```
 
 mod compiler;
+mod debug;
 mod error;
 mod machine;
 mod runtime;
@@ -23,7 +24,7 @@ use std::io::Write;
 
 use vm_core::{Config, Instance, Unit, Vm};
 
-use compiler::World;
+use compiler::{Names, World};
 use error::RuntimeError;
 pub use error::{Error, SyntaxError};
 pub use machine::Lox;
@@ -50,6 +51,7 @@ pub struct Session {
 pub struct Script {
     unit: Unit<Lox>,
     instance: Instance,
+    names: Vec<Names>,
 }
 
 impl Script {
@@ -62,9 +64,34 @@ impl Script {
 impl Session {
     /// A session whose `print` statements write to `output`.
     pub fn new(options: &Options, output: impl Write + 'static) -> Result<Self, Error> {
-        let runtime = Runtime::new(options.gc_stress, Box::new(output));
-        let vm = Vm::new(runtime, &options.config)?;
+        Self::start(options, &options.config.clone().debuggable(false), output)
+    }
+
+    fn start(
+        options: &Options,
+        config: &Config,
+        output: impl Write + 'static,
+    ) -> Result<Self, Error> {
+        let vm = Vm::new(Runtime::new(options.gc_stress, Box::new(output)), config)?;
         Ok(Self { vm })
+    }
+
+    /// Runs a whole program in a session of its own, with this heap limit, under an editor's debugger.
+    pub fn debug(
+        options: &Options,
+        heap_limit: usize,
+        source: &str,
+        editor: &vm_core::debug::Session,
+    ) -> Result<(), Error> {
+        let output = std::io::LineWriter::new(editor.output());
+        let mut session = Self::start(options, &editor.config(options.config.clone()), output)?;
+        session.set_heap_limit(heap_limit);
+        let mut script = session.load(source, World::Debugged)?;
+        editor.attach(
+            &mut session.vm,
+            debug::Debugger(std::mem::take(&mut script.names)),
+        )?;
+        session.execute(&script)
     }
 
     /// Limits the memory for objects, strings and shapes, in place of [`DEFAULT_HEAP_LIMIT`]. A
@@ -121,8 +148,12 @@ impl Session {
     fn load(&mut self, source: &str, world: World) -> Result<Script, Error> {
         let source = syntax::with_line_feeds(source);
         let program = syntax::parse(&source).map_err(Error::Syntax)?;
-        let (unit, linkage) = compiler::compile(&program, world, self.vm.host_mut())?;
+        let (unit, linkage, names) = compiler::compile(&program, world, self.vm.host_mut())?;
         let instance = self.vm.load_with(&unit, linkage)?;
-        Ok(Script { unit, instance })
+        Ok(Script {
+            unit,
+            instance,
+            names,
+        })
     }
 }

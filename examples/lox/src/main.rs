@@ -71,6 +71,9 @@ struct Arguments {
     /// With --disasm, print the machine code too
     #[arg(long, requires = "disasm")]
     native: bool,
+    /// Serve an editor's debugger on standard input and output; it names the program
+    #[arg(long, conflicts_with_all = ["file", "trace", "profile"])]
+    dap: bool,
     /// Describe an opcode of the table
     #[arg(long, value_name = "OPCODE", exclusive = true)]
     explain: Option<String>,
@@ -180,6 +183,21 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     if let Some(opcode) = &arguments.explain {
         return show(&vm_core::explain::<Lox>(opcode).map_err(Failure::usage)?);
     }
+    if arguments.dap {
+        let editor = vm_core::debug::Session::accept()?;
+        let outcome = read(editor.program()).and_then(|source| {
+            Ok(Session::debug(
+                &arguments.options(),
+                arguments.max_heap,
+                &source,
+                &editor,
+            )?)
+        });
+        match outcome {
+            Ok(()) => editor.finish(0, None),
+            Err(Failure(message, status)) => editor.finish(status.into(), Some(&message)),
+        }
+    }
     let output: Box<dyn Write> = match io::stdout().lock() {
         stdout if stdout.is_terminal() || arguments.trace => Box::new(stdout),
         stdout => Box::new(BufWriter::new(stdout)),
@@ -213,9 +231,13 @@ fn add_profile(path: &Path, mut profile: Profile) -> io::Result<()> {
     fs::write(path, profile.to_string())
 }
 
-fn run_file(session: &mut Session, path: &Path, arguments: &Arguments) -> Result<(), Failure> {
+fn read(path: &Path) -> Result<String, Failure> {
     let source = fs::read(path).map_err(|error| Failure::file("open", path, error))?;
-    let script = session.compile(&String::from_utf8_lossy(&source))?;
+    Ok(String::from_utf8_lossy(&source).into())
+}
+
+fn run_file(session: &mut Session, path: &Path, arguments: &Arguments) -> Result<(), Failure> {
+    let script = session.compile(&read(path)?)?;
     if arguments.native {
         show(&session.disassemble_native(&script)?)
     } else if arguments.disasm {

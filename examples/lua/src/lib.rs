@@ -29,7 +29,14 @@ mod syntax;
 
 pub use api::*;
 pub use library::StdLib;
+#[cfg(feature = "dap")]
+pub use vm_core::debug::Session as Editor;
 pub use vm_core::{Config, Engine, InterruptHandle};
+
+/// Describes an opcode of Lua's table, as [`vm_core::explain`] does.
+pub fn explain(opcode: &str) -> Result<String> {
+    vm_core::explain::<machine::Machine>(opcode).map_err(Error::external)
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/lua.md")]

@@ -3,6 +3,7 @@ use std::rc::Rc;
 
 use vm_core::{Error, FunctionIndex, Local, Signature, Unit, UnitBuilder};
 
+use crate::debug::Names;
 use crate::machine::{Builder, Mini, Value};
 use crate::syntax::Tree::{self, Atom, List, Text};
 use crate::syntax::mistake;
@@ -13,10 +14,11 @@ struct Program<'a> {
     /// Each with its number of parameters.
     functions: HashMap<&'a str, (FunctionIndex, usize)>,
     literals: Vec<Value>,
+    names: Names,
 }
 
-/// Gives the code and its literals.
-pub fn compile(definitions: &[Tree]) -> Result<(Unit<Mini>, Vec<Value>), Error> {
+/// Gives the code, its literals, and the names of its variables.
+pub fn compile(definitions: &[Tree]) -> Result<(Unit<Mini>, Vec<Value>, Names), Error> {
     let (mut program, mut bodies) = (Program::default(), Vec::new());
     for definition in definitions {
         let (line, items) = match definition {
@@ -35,7 +37,7 @@ pub fn compile(definitions: &[Tree]) -> Result<(Unit<Mini>, Vec<Value>), Error> 
     for (index, line, params, body) in bodies {
         Function::new(&mut program).define(index, line, params, body)?;
     }
-    Ok((program.unit.finish()?, program.literals))
+    Ok((program.unit.finish()?, program.literals, program.names))
 }
 
 fn signature(params: usize) -> Signature {
@@ -49,7 +51,7 @@ fn list(code: &mut Builder, count: usize) -> &mut Builder {
 
 struct Function<'a, 'p> {
     program: &'p mut Program<'a>,
-    variables: HashMap<&'a str, Local>,
+    variables: BTreeMap<&'a str, Local>,
     /// How many arguments wait on the stack.
     height: u32,
     code: Builder,
@@ -59,7 +61,7 @@ impl<'a, 'p> Function<'a, 'p> {
     fn new(program: &'p mut Program<'a>) -> Self {
         Self {
             program,
-            variables: HashMap::new(),
+            variables: BTreeMap::new(),
             height: 0,
             code: Builder::new(),
         }
@@ -81,6 +83,11 @@ impl<'a, 'p> Function<'a, 'p> {
         self.sequence(line, body)?;
         self.code.ret();
         self.program.unit.define(index, self.code);
+        let names = self
+            .variables
+            .iter()
+            .map(|(name, local)| (name.to_string(), *local));
+        self.program.names.0.insert(index, names.collect());
         Ok(())
     }
 
@@ -122,6 +129,7 @@ impl<'a, 'p> Function<'a, 'p> {
     }
 
     fn form(&mut self, line: u32, head: &str, rest: &'a [Tree]) -> Result<(), Error> {
+        self.code.at(line);
         match (head, rest) {
             ("set", [Atom(name), value]) => {
                 self.expression(line, value)?;
@@ -151,6 +159,8 @@ impl<'a, 'p> Function<'a, 'p> {
             ("fn", [List { items, .. }, body @ ..]) => self.closure(line, items, body)?,
             _ => self.apply(line, head, rest)?,
         }
+        // What follows may be reached without this line.
+        self.code.at(0);
         Ok(())
     }
 

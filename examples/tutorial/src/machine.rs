@@ -1,4 +1,4 @@
-use std::io::{self, Write};
+use std::io::Write;
 use std::rc::Rc;
 use std::{fmt, mem};
 
@@ -9,7 +9,7 @@ vm_macros::machine!("opcodes.toml");
 #[derive(Default)]
 pub struct World {
     /// The self-test's host has none.
-    pub stdout: Option<io::Stdout>,
+    pub stdout: Option<Box<dyn Write>>,
     pub literals: Vec<Value>,
 }
 

@@ -36,6 +36,9 @@ impl TrampolineConfig {
 
 /// Where each trampoline starts. A Rust function is an `extern "C" fn(*mut Context) -> Status`, and
 /// when it fails, the trampoline returns from the innermost `enter` with that status.
+///
+/// Every argument and result is a whole register, so Apple's rules for narrow ones and for those on the stack never apply.
+/// On x86-64, `enter` and `reenter` are `sysv64` on Windows too.
 #[derive(Clone, Copy, Default)]
 pub struct Trampolines {
     /// An `extern "C" fn(slots) -> Status`. Loads the argument, `env` and `base` registers, calls
@@ -49,6 +52,8 @@ pub struct Trampolines {
     /// Calls the Rust function in the callee register.
     pub leave: usize,
     pub trap: usize,
+    /// As `trap`, for a handler of faults, which leaves the return address in a register.
+    pub fault: usize,
     /// Saves the argument, `env` and callee registers, calls Rust, loads those, the `base` and the
     /// result registers, and jumps to the target.
     pub uncompiled: usize,
@@ -68,6 +73,7 @@ impl Trampolines {
             abandon: start + self.abandon,
             leave: start + self.leave,
             trap: start + self.trap,
+            fault: start + self.fault,
             uncompiled: start + self.uncompiled,
             land: start + self.land,
             done: start + self.done,

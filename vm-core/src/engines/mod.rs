@@ -10,6 +10,7 @@
 //! ```
 
 mod body;
+mod convention;
 pub mod direct;
 pub mod interpreter;
 #[cfg(native)]

@@ -1,12 +1,14 @@
-//! All that depends on the operating system. A system without files of its own gets `portable`,
-//! which needs only an allocator.
+//! All that depends on the operating system. Where machine code can run, `native` is built on the
+//! calls in `system`. Anything else gets `portable`, which needs only an allocator.
 
 #[cfg(native)]
-mod linux;
+mod native;
 #[cfg(not(native))]
 mod portable;
+#[cfg(native)]
+mod system;
 
 #[cfg(native)]
-pub use linux::*;
+pub use native::*;
 #[cfg(not(native))]
 pub use portable::*;

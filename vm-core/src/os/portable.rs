@@ -82,6 +82,10 @@ impl NativeStack {
     }
 }
 
+pub fn moves_pages_cheaply() -> bool {
+    true
+}
+
 pub fn has_room_for_guards() -> bool {
     false
 }

@@ -71,6 +71,7 @@ fn profile(context: &Context) -> Option<Profile> {
     };
     let catalogue = direct.catalogue(spec);
     let settings = fold::Settings {
+        is_debuggable: spec.debuggable,
         fold: true,
         tiering: false,
         instrumentation: Instrumentation::default(),

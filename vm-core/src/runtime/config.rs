@@ -27,9 +27,11 @@ const RECORDED_RUNS: u32 = 500;
 #[must_use]
 pub struct Config {
     pub(crate) engine: Engine,
+    pub(crate) is_engine_chosen: bool,
     pub(crate) fuel: Option<u64>,
     pub(crate) interruptible: bool,
     pub(crate) resumable: bool,
+    pub(crate) debuggable: bool,
     pub(crate) fiber_limit: u32,
     pub(crate) stack_slots: usize,
     pub(crate) call_depth: Option<usize>,
@@ -71,9 +73,11 @@ impl Config {
     pub fn new() -> Self {
         Self {
             engine: Engine::Tiered,
+            is_engine_chosen: false,
             fuel: None,
             interruptible: false,
             resumable: false,
+            debuggable: true,
             fiber_limit: 1 << 22,
             stack_slots: if cfg!(feature = "std") {
                 1 << 20
@@ -104,9 +108,9 @@ impl Config {
         }
     }
 
-    /// Chooses the engine.
+    /// Chooses the engine. On macOS, `tiered` stays in `direct` unless it is chosen here.
     pub fn engine(mut self, engine: Engine) -> Self {
-        self.engine = engine;
+        (self.engine, self.is_engine_chosen) = (engine, true);
         self
     }
 
@@ -127,6 +131,13 @@ impl Config {
     /// is interrupted.
     pub fn resumable(mut self, on: bool) -> Self {
         self.resumable = on;
+        self
+    }
+
+    /// Lets the host use the frames, hooks and breakpoints of a `debuggable` table, as it can by default. Without them, code
+    /// need not keep its locals in memory.
+    pub fn debuggable(mut self, on: bool) -> Self {
+        self.debuggable = on;
         self
     }
 

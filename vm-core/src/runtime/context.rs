@@ -57,8 +57,8 @@ pub struct Generated {
     pub continuations: &'static [DetachedBody],
     /// One for each opcode, if the machine is debuggable.
     pub steps: &'static [DetachedBody],
-    /// Each opcode's Rust body, for `explain`.
-    pub sources: &'static [&'static str],
+    /// Three texts about each row, for `explain`, with a zero after each.
+    pub explanations: &'static str,
     pub engines: &'static dyn Engines,
 }
 
@@ -285,6 +285,12 @@ pub struct Context {
     pub execution_counts: ExecutionCounts,
     /// Why `tiered` is not tiering.
     pub stays_interpreted: Option<&'static str>,
+    /// Both the table and the config allow it.
+    pub is_debuggable: bool,
+    #[cfg(feature = "dap")]
+    pub(super) debugger: Option<Box<super::debugger::Debugger>>,
+    /// Unless it is null, the fiber whose frames a debugger is asking about.
+    pub(super) viewed_fiber: core::cell::Cell<*mut FiberData>,
     pub(super) stops: Stops,
     /// The distance between two return addresses on the native stack of compiled code.
     pub native_frame_bytes: usize,
@@ -389,6 +395,10 @@ impl Context {
             counters: Counters::default(),
             execution_counts: ExecutionCounts::default(),
             stays_interpreted: None,
+            is_debuggable: generated.spec.debuggable && config.debuggable,
+            #[cfg(feature = "dap")]
+            debugger: None,
+            viewed_fiber: Default::default(),
             stops: Stops::default(),
             native_frame_bytes: 0,
             calls: Calls::NONE,
@@ -442,7 +452,7 @@ impl Context {
     #[inline(always)]
     pub(super) fn needs_driver(&self, spec: &MachineSpec) -> bool {
         spec.has_enums
-            || spec.debuggable
+            || spec.debuggable && self.is_debuggable
             || spec.catches_errors
             || spec.variadic.is_some()
             || self.is_in_fiber()

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::ControlFlow;
 
+use super::context::Context;
 use super::fiber::{FiberData, Parked};
 use super::frame::{Call, Position, Progress, TAIL_CALLED};
 use super::function::Function;
@@ -175,6 +176,21 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         Ok(self.read(self.find_local::<T>(fiber, level, local)?))
     }
 
+    /// The `env` of the call at `level`, if that is one word. It must be asked for from a hook, or by a debugger.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Usage`] if there is no such call, it is still in its engine, or its `env` is not a `T`.
+    pub fn env<T: Word + 'static>(&self, fiber: Option<Fiber>, level: usize) -> Result<T, Error> {
+        let found = self.expect_call(fiber, level)?;
+        let ty = M::SPEC.env.filter(|_| found.entry.is_some());
+        let (ty, slot) = (
+            ty.ok_or_else(|| misuse("the call shows no `env`".into()))?,
+            found.call.env_slot(),
+        );
+        Ok(self.read(Place { found, ty, slot }.holding::<M, T>(format_args!("`env`"))?))
+    }
+
     /// A clone of one of the [operands](FrameInfo::operands) of the call at `level`.
     ///
     /// # Errors
@@ -266,9 +282,14 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         Ok(())
     }
 
-    fn debuggable(&self) -> Result<(), Error> {
-        if M::SPEC.debuggable {
+    pub(super) fn debuggable(&self) -> Result<(), Error> {
+        if self.state().is_debuggable {
             return Ok(());
+        } else if M::SPEC.debuggable {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "the Vm was made with `debuggable(false)`",
+            ));
         }
         Err(Error::new(
             ErrorKind::Unsupported,
@@ -281,7 +302,10 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
 
     fn debugged_fiber(&self, fiber: Option<Fiber>) -> Result<*mut FiberData, Error> {
         self.debuggable()?;
-        fiber.map_or(Ok(self.state().fiber), |fiber| self.fiber_data(fiber))
+        let viewed = Some(self.state().viewed_fiber.get()).filter(|fiber| !fiber.is_null());
+        fiber.map_or(Ok(viewed.unwrap_or(self.state().fiber)), |fiber| {
+            self.fiber_data(fiber)
+        })
     }
 
     fn find_call(&self, fiber: Option<Fiber>, mut level: usize) -> Result<Option<Found>, Error> {
@@ -374,7 +398,6 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         let places = (0..code.instructions.len())
             .filter(|&index| is_there(index) && (index == 0 || !is_there(index - 1)));
         let state = self.state_mut();
-        state.thaw_all();
         for index in places.clone() {
             match on {
                 true => state.breakpoints.insert((function, index as u32)),
@@ -383,16 +406,19 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
                     .remove(&(core::ptr::from_ref(function), index as u32)),
             };
         }
-        let key = core::ptr::from_ref(function);
-        function.stamp.set(0);
-        function.is_diverted.set(
-            state
-                .breakpoints
-                .range((key, 0)..=(key, u32::MAX))
-                .next()
-                .is_some(),
-        );
+        state.divert(function, false);
         state.calls.wants_stop = true;
         Ok(places.count())
+    }
+}
+
+impl Context {
+    /// Has engines leave a function to the driver, if this asks for it or the function has a breakpoint.
+    pub(super) fn divert(&self, function: &Function, on: bool) {
+        let key = core::ptr::from_ref(function);
+        self.thaw_all();
+        function.stamp.set(0);
+        let mut breakpoints = self.breakpoints.range((key, 0)..=(key, u32::MAX));
+        function.is_diverted.set(on || breakpoints.next().is_some());
     }
 }

@@ -25,6 +25,10 @@ impl Context {
     pub unsafe extern "C" fn raise(context: *mut Context, fault: Fault) -> Status {
         // SAFETY: the caller vouches for the context and its frames.
         unsafe {
+            #[cfg(feature = "dap")]
+            if fault == Fault::INTERRUPTED && (*context).take_demand_for_attention() {
+                return Self::ask_driver(context, Progress::Before, Request::Attend);
+            }
             let waits = match fault {
                 Fault::OUT_OF_FUEL => FiberState::OutOfFuel,
                 Fault::INTERRUPTED => FiberState::Interrupted,

@@ -61,8 +61,10 @@ pub struct Function {
     /// Code that has inlined it checks this. No other function of the Vm has had it, unless it is 0.
     pub stamp: Cell<u64>,
     pub index: FunctionIndex,
-    /// How many slots its parameters take, if they are few and each is a whole word that is no float.
+    /// How many slots its parameters take, if they are few and none is a float or a vector.
     pub word_params: Option<u8>,
+    /// A bit for each of the first parameters that has only 32 bits.
+    pub narrow_params: u8,
     /// A bit for each slot of the locals that has a tag which can own, once it is prepared. The top
     /// bit stands for all the rest.
     owning_tags: Cell<u64>,
@@ -90,13 +92,13 @@ impl Function {
     ) -> Self {
         let signature = unit.data.declaration(index).signature;
         let params = unit.data.slot_signature_of(index).params();
-        let is_word = |ty: &Type| {
-            !matches!(ty, Type::I32 | Type::F32 | Type::F64) && !unit.spec.is_vector(*ty)
-        };
+        let is_word = |ty: &Type| !matches!(ty, Type::F32 | Type::F64) && !unit.spec.is_vector(*ty);
         Self {
             word_params: u8::try_from(params.len())
                 .ok()
                 .filter(|_| params.iter().all(is_word)),
+            narrow_params: (params.iter().take(8).rev())
+                .fold(0, |bits, ty| bits << 1 | u8::from(*ty == Type::I32)),
             native_entry: Cell::new(native_entry),
             interpreter_entry: Cell::new(core::ptr::null()),
             signature_id: unit.signature_ids[signature.0 as usize],

@@ -28,12 +28,13 @@ impl InterruptHandle {
     /// or loop iteration. If it is not running, its next call traps. Calls after that one run as
     /// usual.
     pub fn interrupt(&self) {
-        self.0.store(1, Ordering::Relaxed);
+        self.0.fetch_or(1, Ordering::Relaxed);
     }
 
     /// Whether there is an interrupt that the guest has not seen, and now won't. A host function that blocks
     /// asks now and then, and fails with the trap itself.
     pub fn take(&self) -> bool {
-        self.0.swap(0, Ordering::Relaxed) != 0
+        // The other bits are a debugger's.
+        self.0.fetch_and(!1, Ordering::Relaxed) & 1 != 0
     }
 }

@@ -299,6 +299,10 @@ impl Context {
             .filter_map(|import| import.or_else(|| own.next()))
             .collect();
         unit.entries.get_or_init(|| Arc::clone(&entries));
+        #[cfg(feature = "dap")]
+        if let Some(debugger) = &mut self.debugger {
+            debugger.note_load(functions);
+        }
         self.loads.add(unit);
         Ok(Instance {
             data: Arc::clone(data),

@@ -9,6 +9,8 @@ mod config;
 mod context;
 mod counts;
 mod debug_api;
+#[cfg(feature = "dap")]
+mod debugger;
 mod driver;
 mod engine_name;
 mod engine_state;
@@ -65,6 +67,8 @@ pub use context::{Context, Engines, Generated, HostThunk, Operations, known_plac
 #[cfg(native)]
 pub use counts::Counters;
 pub use debug_api::FrameInfo;
+#[cfg(feature = "dap")]
+pub use debugger::{Attention, Occasion, RunningCall};
 pub use engine_name::Engine;
 pub use engine_state::{EngineState, SaveArea};
 #[cfg(native)]

@@ -34,6 +34,9 @@ pub(super) enum Request {
     Grow,
     /// The last call is detached, and stands before its instruction.
     Step,
+    /// It has been interrupted for its debugger.
+    #[cfg(feature = "dap")]
+    Attend,
 }
 
 impl Request {

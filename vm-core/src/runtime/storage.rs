@@ -62,8 +62,6 @@ pub struct Storage {
     /// Code holds the view's address, and reads it while the Vm is borrowed.
     view: Rc<UnsafeCell<MemoryView>>,
     pages: Pages,
-    /// The pages have room for `max_len` already.
-    is_whole: bool,
     pub max_len: u64,
 }
 
@@ -76,12 +74,8 @@ impl Storage {
         };
         let wants_guards = placement.wants_guards && len.is_multiple_of(PAGE);
         let reserved = wants_guards.then(|| reserve(size, address_bits)).flatten();
-        let (guarded, is_whole) = (
-            reserved.is_some(),
-            reserved.is_none() && !placement.may_move,
-        );
-        let first_size = if is_whole { max_len } else { len };
-        let pages = reserved.or_else(|| Pages::new(first_size.try_into().ok()?))?;
+        let guarded = reserved.is_some();
+        let pages = reserved.or_else(|| unguarded(size, max_len, placement.may_move))?;
         let view = MemoryView {
             base: pages.base(),
             len: size.into(),
@@ -92,7 +86,6 @@ impl Storage {
         Some(Self {
             view: Rc::new(view.into()),
             pages,
-            is_whole,
             max_len,
         })
     }
@@ -105,9 +98,7 @@ impl Storage {
     /// Raises its length to `len`, which is at most `max_len`.
     pub fn grow(&mut self, len: u64) -> Option<()> {
         let (view, len) = (self.view.get(), len.try_into().ok()?);
-        if !self.is_whole {
-            self.pages.grow(len)?;
-        }
+        self.pages.grow(len)?;
         // SAFETY: only a memory that one Vm has can move, and `&mut self` then excludes its guest and all borrows.
         unsafe {
             if (*view).base != self.pages.base() {
@@ -116,6 +107,18 @@ impl Storage {
             (*view).len.store(len, Ordering::SeqCst);
         }
         Some(())
+    }
+}
+
+/// Where moving means copying, even a memory that may move gets the address space for `max_len`, if there is that much.
+fn unguarded(len: usize, max_len: u64, may_move: bool) -> Option<Pages> {
+    if may_move && (os::moves_pages_cheaply() || max_len > 1 << WIDE_ADDRESS_BITS) {
+        return Pages::new(len);
+    }
+    let whole = usize::try_from(max_len).ok();
+    match whole.and_then(Pages::reserve) {
+        Some(mut pages) => pages.grow(len).map(|()| pages),
+        None => Pages::new(if may_move { len } else { whole? }),
     }
 }
 

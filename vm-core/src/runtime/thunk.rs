@@ -65,7 +65,12 @@ pub unsafe fn call_host<M: Machine, H: HostKind<M>, R: SlotValue>(
                 {
                     Context::strand(context)
                 }
-                Ok(result) if suspends && M::SPEC.debuggable && (*context).calls.wants_stop => {
+                Ok(result)
+                    if suspends
+                        && M::SPEC.debuggable
+                        && (*context).is_debuggable
+                        && (*context).calls.wants_stop =>
+                {
                     stop_after(context, result.into_slots())
                 }
                 Ok(result) => {

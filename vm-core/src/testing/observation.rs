@@ -226,7 +226,7 @@ impl Value {
     fn is_nan(&self) -> bool {
         self.bits.is_some_and(|bits| match self.variant {
             Some(variant) if variant.payload_bytes == 4 => {
-                bits & 0x7FFF_FFFF == f32::NAN.to_bits().into()
+                bits & 0x7FFF_FFFF == u64::from(f32::NAN.to_bits())
             }
             Some(_) => bits << 1 == QUIET_NAN << 1,
             None => is_nan(self.ty, bits),

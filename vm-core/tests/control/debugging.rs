@@ -232,3 +232,19 @@ fn a_table_must_ask_to_be_debugged() {
         ErrorKind::Unsupported
     );
 }
+
+#[test]
+fn a_vm_that_is_not_debuggable_runs_the_same_and_refuses_a_debugger() {
+    on_every_engine(|config| {
+        let run = |config: &Config, prepare: fn(&mut Context, &vm_core::Instance)| {
+            debug(config, ("main", 5), prepare, |_, _| Ok(()))
+                .0
+                .unwrap()
+        };
+        let refused = run(&config.clone().debuggable(false), |cx, instance| {
+            let error = cx.set_breakpoint(instance.find("main").unwrap(), 30, true);
+            assert_eq!(error.unwrap_err().kind(), ErrorKind::Unsupported);
+        });
+        assert_eq!((refused, run(&config, |_, _| ())), (5, 5));
+    });
+}

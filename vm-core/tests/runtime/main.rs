@@ -28,3 +28,8 @@ mod verifier;
 mod wide;
 
 use common::{frames, on_every_engine, panic_of};
+
+/// Whether machine code runs as it does on macOS: with no guard pages, and only if an engine is named.
+fn is_macos() -> bool {
+    cfg!(target_os = "macos") || std::env::var_os("OPFORGE_AS_ON_MACOS").is_some()
+}

@@ -150,7 +150,10 @@ fn growth_stops_at_each_limit() {
 fn only_compiled_code_gets_guard_pages() {
     for (engine, is_guarded) in [
         (Engine::Direct, false),
-        (Engine::Tiered, Engine::Jit.is_available()),
+        (
+            Engine::Tiered,
+            Engine::Jit.is_available() && !crate::is_macos(),
+        ),
     ] {
         let mut vm = vm(&Config::new().engine(engine));
         vm.create_memory(PAGE, PAGE).unwrap();

@@ -154,6 +154,8 @@ fn explain_tells_what_became_of_a_row() {
         "itos -> itos",
         "commutes",
         "wrapping_add",
+        "Leaving machine code\n    never\n",
+        "Site::output(__site, 0, __output)",
     ] {
         assert!(text.contains(fact), "{fact} is missing from:\n{text}");
     }
@@ -167,9 +169,25 @@ fn explain_tells_what_became_of_a_row() {
             .unwrap()
             .contains("native engines call Rust, because of")
     );
+    assert!(
+        explain::<Plain>("digits")
+            .unwrap()
+            .contains("the whole row runs in Rust")
+    );
     let error = explain::<Plain>("ad").unwrap_err();
     assert_eq!(
         error.to_string(),
         "Plain has no opcode `ad`; did you mean `add`?"
+    );
+}
+
+#[test]
+#[cfg(native)]
+fn on_macos_only_an_engine_that_is_named_makes_machine_code() {
+    let reason = |config| crate::plain::vm(&config).stats().stays_interpreted;
+    assert_eq!(reason(Config::new().engine(Engine::Tiered)), None);
+    assert_eq!(
+        reason(Config::new()).is_some_and(|why| why.contains("macOS")),
+        crate::is_macos()
     );
 }

@@ -11,6 +11,7 @@ use crate::diagnostic::Diagnostics;
 use crate::ir::{Region, Ty};
 use crate::model::{Constant, Declarations, Effects, Field, HostFunction, Layout, Pool, Switches};
 use crate::snippet;
+use crate::table::keys::EFFECTS;
 use crate::table::{self, Table};
 use crate::text::Text;
 
@@ -20,13 +21,6 @@ const MAX_KINDS: usize = 255;
 const MAX_NAMES: usize = 1024;
 /// `vm_core`'s limit on the words that a host function takes.
 const MAX_HOST_WORDS: usize = 12;
-
-const EFFECTS: [(&str, Effects); 4] = [
-    ("collects", Effects::COLLECTS),
-    ("re-enters", Effects::REENTERS),
-    ("moves-memory", Effects::MOVES_MEMORY),
-    ("suspends", Effects::SUSPENDS),
-];
 
 /// What a function can do that calls the guest, and so one that declares no effects.
 const REENTRY: Effects = Effects::all().difference(Effects::SUSPENDS);

@@ -9,19 +9,11 @@ use super::shape;
 use crate::diagnostic::Diagnostics;
 use crate::ir::{SlotType, Ty};
 use crate::model::{Declarations, Operand, Shape, Tos};
+use crate::table::keys::TOS;
 use crate::text::Text;
 use crate::{snippet, table};
 
 const MAX_PARTS: usize = 8;
-
-const TOS: [(&str, Tos); 6] = [
-    ("vtos", Tos::Vtos),
-    ("itos", Tos::Itos),
-    ("ltos", Tos::Ltos),
-    ("ftos", Tos::Ftos),
-    ("dtos", Tos::Dtos),
-    ("atos", Tos::Atos),
-];
 
 pub struct Row<'t> {
     pub written: &'t table::Row,

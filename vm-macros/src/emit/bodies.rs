@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::body::{self, continuation_type};
-use super::origins::Origins;
+use super::origins::{Origins, Written};
 use crate::ir::{Int, Ty};
 use crate::model::{Constant, Field, Model, ValueType};
 
@@ -18,7 +18,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         .map(|op| op.variant.clone())
         .chain(continuations.iter().map(|(_, it)| continuation_type(it)));
     let value_types = declarations.value_types.iter().map(|it| {
-        origins.mark(
+        Written::new(
             &it.name,
             it.line,
             if it.ty.is_pair() {
@@ -34,16 +34,16 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
              line,
              ty,
              value,
-         }| { origins.mark(name, *line, quote!(pub(super) const #name: #ty = #value;)) },
+         }| { Written::new(name, *line, quote!(pub(super) const #name: #ty = #value;)) },
     );
     let layouts = declarations
         .layouts
         .iter()
-        .map(|layout| field_checks(&layout.name, &layout.fields, origins));
-    let host_fields = field_checks(&quote!(__Host), &declarations.host_fields, origins);
+        .flat_map(|layout| field_checks(&layout.name, &layout.fields));
+    let host_fields = field_checks(&quote!(__Host), &declarations.host_fields);
     let pools = declarations.pools.iter().filter_map(|pool| {
         let ty = pool.element.as_ref()?;
-        Some(origins.mark(
+        Some(Written::new(
             &pool.name,
             pool.line,
             quote!(const _: ::core::marker::PhantomData<#ty> = ::core::marker::PhantomData;),
@@ -51,17 +51,28 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     });
     let helpers = model.helpers.iter().map(|helper| {
         let function = &helper.rust;
-        origins.mark(
+        Written::new(
             &helper.name,
             helper.line,
             quote!(#[inline(always)] #function),
         )
+        .linted(true)
     });
-    let bodies = model
-        .ops
-        .iter()
-        .enumerate()
-        .map(|(opcode, op)| origins.mark(&op.name, op.line, body::opcode(model, opcode, op)));
+    let bodies = model.ops.iter().enumerate().map(|(opcode, op)| {
+        // Any other is cut up, or stands for a row that is linted already.
+        let is_linted =
+            opcode < model.row_count && op.parts.is_empty() && op.continuations.is_empty();
+        Written::new(&op.name, op.line, body::opcode(model, opcode, op)).linted(is_linted)
+    });
+    let declared = value_types
+        .chain(constants)
+        .chain(layouts)
+        .chain(host_fields)
+        .chain(pools);
+    let (written, levels) = (
+        origins.show("rows", declared.chain(helpers).chain(bodies)),
+        origins.lint_levels(),
+    );
     quote! {
         /// A type for each opcode, which implements `Body`.
         mod bodies {
@@ -69,6 +80,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
         }
 
         /// The table's Rust, which sees what the calling module sees.
+        #levels
         mod semantics {
             pub(super) use super::super::*;
             pub(super) use ::vm_core::{Entry, Word as _, __private as __vm, __private::Float as _};
@@ -77,13 +89,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             pub(super) type __Host = <super::#machine as ::vm_core::Machine>::Host;
 
             #primitives
-            #(#value_types)*
-            #(#constants)*
-            #(#layouts)*
-            #host_fields
-            #(#pools)*
-            #(#helpers)*
-            #(#bodies)*
+            #written
         }
     }
 }
@@ -130,9 +136,9 @@ fn enum_check(
 }
 
 /// Has rustc check that each field has the type that the table declares.
-fn field_checks(owner: &impl ToTokens, fields: &[Field], origins: Origins) -> TokenStream {
+fn field_checks(owner: &impl ToTokens, fields: &[Field]) -> Vec<Written> {
     let check = |Field { name, line, ty, .. }: &Field| {
-        origins.mark(
+        Written::new(
             name,
             *line,
             quote!(const _: fn(&#owner) -> *const #ty = |owner| &raw const owner.#name;),

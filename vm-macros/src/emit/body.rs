@@ -1,7 +1,7 @@
 //! One `Body`: an opcode's semantics or a continuation's, between the reading of its inputs and the
 //! writing of its outputs.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{reference, spec};
@@ -19,12 +19,7 @@ pub fn opcode(model: &Model, opcode: usize, op: &Op) -> TokenStream {
         &reference::prose(&op.doc),
         &format!("`{}`", reference::stack_effect(&op.shape)),
     ]);
-    let own = implementation(
-        model,
-        opcode,
-        &op.variant,
-        statements(model, op, op.releases, &inputs(model, op), &op.rust),
-    );
+    let own = implementation(model, opcode, &op.variant, arm(model, op));
     let continuations = op.continuations.iter().map(|continuation| {
         let statements = statements(
             model,
@@ -36,6 +31,18 @@ pub fn opcode(model: &Model, opcode: usize, op: &Op) -> TokenStream {
         implementation(model, opcode, &continuation_type(continuation), statements)
     });
     quote!(#doc #own #(#continuations)*)
+}
+
+/// What an interpreter runs for an opcode.
+pub fn arm(model: &Model, op: &Op) -> TokenStream {
+    statements(model, op, op.releases, &inputs(model, op), &op.rust)
+}
+
+/// A row need not use what its `stack` and `imm` name, so rustc is not told that these come from the table.
+fn generated(name: &Ident) -> Ident {
+    let mut name = name.clone();
+    name.set_span(Span::call_site());
+    name
 }
 
 fn implementation(
@@ -79,6 +86,7 @@ fn input(model: &Model, name: &Ident, ty: &Ty, position: usize, is_mutable: bool
         .declarations
         .moves(ty)
         .then(|| quote!(const #constant: usize = #position;));
+    let name = generated(name);
     quote!(#constant let #mutability #name = #value;)
 }
 
@@ -109,6 +117,7 @@ fn inputs(model: &Model, op: &Op) -> TokenStream {
             clones.extend(
                 one.name
                     .as_ref()
+                    .map(generated)
                     .map(|name| quote!(let #name = ::core::clone::Clone::clone(&__kept.#field);)),
             );
             kept.push(name);
@@ -178,7 +187,7 @@ fn statements(
         .enumerate()
         .filter_map(|(position, immediate)| {
             let (name, ty, position) = (
-                &immediate.name,
+                generated(&immediate.name),
                 immediate.kind.value_type(&declarations.pools)?,
                 number(position),
             );

@@ -49,7 +49,7 @@ fn borrowing(model: &Model) -> TokenStream {
     // rustc's own words for these mistakes don't state the rule, so the name of the macro does.
     let origins = Origins {
         model,
-        audience: Audience::Rustc,
+        audience: Audience::Rustc(None),
     };
     let fields = declarations
         .host_fields
@@ -109,7 +109,10 @@ fn driver_functions(model: &Model, context: &TokenStream, error: &TokenStream) -
     let hook = debuggable.then(|| {
         quote! {
             /// Runs for each event that hooks and breakpoints ask for. An error is raised in the innermost call.
-            fn hook(cx: #context, event: ::vm_core::Event) -> ::core::result::Result<(), #error>;
+            fn hook(cx: #context, event: ::vm_core::Event) -> ::core::result::Result<(), #error> {
+                let _ = (cx, event);
+                ::core::result::Result::Ok(())
+            }
         }
     });
     quote!(#to_exception #on_throw #hook)

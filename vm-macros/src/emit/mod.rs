@@ -7,6 +7,7 @@ mod bodies;
 mod body;
 mod build;
 mod enums;
+mod explanations;
 mod host;
 mod interpreters;
 mod native;
@@ -21,8 +22,8 @@ use quote::quote;
 use crate::model::Model;
 pub use build::build_items;
 pub use interpreters::Profile;
-pub use origins::Audience;
-use origins::Origins;
+pub use origins::{Audience, Shadowing};
+use origins::{Origins, Written};
 
 pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStream {
     let origins = Origins { model, audience };
@@ -31,7 +32,8 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
     let enums = model
         .declarations
         .enums()
-        .map(|it| origins.mark(&it.name, it.line, enums::definition(it)));
+        .map(|it| Written::new(&it.name, it.line, enums::definition(it)));
+    let enums = origins.show("enums", enums);
     let vectors = model
         .declarations
         .pairs()
@@ -78,7 +80,7 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
                 #driver_thunks
                 continuations: &[#(::vm_core::__private::detached::<bodies::#continuations>),*],
                 steps: &[#(::vm_core::__private::detached::<bodies::#steps>),*],
-                sources: spec::SOURCES,
+                explanations: EXPLANATIONS,
                 engines: &::vm_core::__private::EngineTables {
                     interpreters: &INTERPRETERS,
                     #native
@@ -94,14 +96,18 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
         native::emit(model, origins),
         crate::select::backend(model.declarations.has_vectors()),
     );
+    let explanations = match audience {
+        Audience::Rustc(_) => explanations::text(model),
+        Audience::Person => String::new(),
+    };
     let engines = match audience {
-        Audience::Rustc => quote!(
+        Audience::Rustc(_) => quote!(
             ::vm_core::__if_native! { { #emitters #backend #with_native } else { #portable } }
         ),
         Audience::Person => quote!(#emitters #backend #with_native),
     };
     quote! {
-        #(#enums)*
+        #enums
         #(#vectors)*
         #api
         #host_trait
@@ -119,6 +125,8 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
         #[allow(warnings, clippy::all)]
         mod generated {
             use super::#name;
+
+            const EXPLANATIONS: &::core::primitive::str = #explanations;
 
             #spec
             #bodies

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::enums;
-use super::origins::Origins;
+use super::origins::{Origins, Written};
 use crate::ir::{SlotType, Ty};
 use crate::model::{
     Accessor, Effects, ImmediateKind, Model, Op, Operand, Properties, Role, Shape, ValueType,
@@ -43,7 +43,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
             let (constant, spec) = (format_ident!("__TYPE_{index}"), value_type(ty, slot));
             let variants = (slot == 1 && ty.ty.is_enum()).then(|| enums::spec(ty));
             let items = quote!(const #constant: __spec::ValueTypeSpec = #spec; #variants);
-            (constant, origins.mark(&ty.name, ty.line, items))
+            (constant, Written::new(&ty.name, ty.line, items))
         })
         .unzip();
     let continuations = model.continuations().into_iter().map(|(_, continuation)| {
@@ -107,7 +107,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let cache_epoch = declarations.cache_epoch.as_ref();
     let cache_epoch = optional(cache_epoch.map(|it| quote!(::core::mem::offset_of!(__Host, #it))));
     let constant_fields = &declarations.constant_fields;
-    let sources = model.ops.iter().map(|op| &op.source);
+    let value_types = origins.show("types", value_types.into_iter());
     quote! {
         /// The table as data.
         pub(super) mod spec {
@@ -142,9 +142,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
                 },
             };
 
-            pub const SOURCES: &[&str] = &[#(#sources),*];
-
-            #(#value_types)*
+            #value_types
             #(#ops)*
         }
     }

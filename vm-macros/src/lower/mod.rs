@@ -3,6 +3,7 @@
 mod body;
 mod compose;
 mod deferral;
+mod departures;
 mod helpers;
 mod instances;
 mod op;
@@ -64,6 +65,7 @@ pub fn lower(checked: Checked, file: &str, diagnostics: &mut Diagnostics) -> Opt
         accessors: std::mem::take(&mut globals.accessors),
         traps: globals.into_traps(),
         warnings: diagnostics.warnings(),
+        sources: diagnostics.take_sources(),
         name: checked.name?,
         doc: checked.table.doc.clone(),
         file: file.to_owned(),

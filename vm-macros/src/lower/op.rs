@@ -14,6 +14,7 @@ use crate::ir::intrinsic::Native;
 use crate::ir::{Function, Helper, Kind};
 use crate::model::{ImmediateKind, Op, Properties, Role, Shape};
 use crate::table::Row;
+use crate::table::keys;
 use crate::text::Text;
 
 pub struct RowLowerer<'a, 'g, 'd> {
@@ -41,6 +42,7 @@ impl RowLowerer<'_, '_, '_> {
             Definition::Composed(parts) => parts.iter().map(|(opcode, _)| *opcode).collect(),
         };
         let (row, before) = (checked.written, self.diagnostics.count());
+        let written = body.block.clone();
         let (function, mut facts) = body::opcode(
             &mut body,
             row.inline.is_some(),
@@ -95,6 +97,7 @@ impl RowLowerer<'_, '_, '_> {
             0
         };
         let float_lanes = function.body.nan_lanes(self.helpers);
+        let departures = super::departures::describe(&text, &written, &function.body, &facts);
         let lowered = self.restrict(row, &shape, function, inlined.unsupported, &mut facts);
         let properties = facts.properties;
         let (ident, variant) = checked
@@ -114,6 +117,7 @@ impl RowLowerer<'_, '_, '_> {
             returns: facts.returns.unwrap_or_default(),
             quickens_to: Vec::new(),
             source: text.trim().to_owned(),
+            departures,
             rust: block.to_token_stream(),
             ident,
             variant,
@@ -166,8 +170,8 @@ impl RowLowerer<'_, '_, '_> {
             properties.set(Properties::HAS_CACHE, is_cache);
         }
         match &row.extras {
-            Some(extras) if **extras != *"keep" => {
-                self.diagnostics.unknown(extras, "value", ["keep"])
+            Some(extras) if **extras != *keys::EXTRAS => {
+                self.diagnostics.unknown(extras, "value", [keys::EXTRAS])
             }
             Some(extras) if self.globals.declarations.variadic.is_none() => {
                 self.diagnostics
@@ -250,8 +254,8 @@ impl RowLowerer<'_, '_, '_> {
 
     fn require_inline(&mut self, row: &Row, unsupported: Option<&Text>) {
         match (&row.inline, unsupported) {
-            (Some(inline), _) if **inline != *"always" => {
-                self.diagnostics.unknown(inline, "value", ["always"])
+            (Some(inline), _) if **inline != *keys::INLINE => {
+                self.diagnostics.unknown(inline, "value", [keys::INLINE])
             }
             // A declaration that could not be read makes stubs of its users.
             (Some(_), Some(reason)) if !self.has_bad_declarations => {

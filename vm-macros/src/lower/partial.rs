@@ -276,7 +276,7 @@ fn fall_back(ty: &Ty) -> Expr {
 }
 
 /// The innermost code of `expr` that is outside the subset.
-fn reason(expr: &Expr) -> Option<Text> {
+pub fn reason(expr: &Expr) -> Option<Text> {
     let own = if let Kind::Unlowered(reason) = &expr.kind {
         Some(reason)
     } else {

@@ -2,6 +2,7 @@
 
 use toml::de::DeTable;
 
+use super::keys;
 use super::row::{self, Row};
 use super::section::Section;
 use crate::diagnostic::{Diagnostics, pasted_character};
@@ -92,12 +93,7 @@ pub fn read(source: &str, overrides: &str, diagnostics: &mut Diagnostics) -> Opt
         return None;
     }
     let root = Section::root(source, document.get_ref());
-    let all_known = root.allow(
-        &[
-            "machine", "type", "const", "layout", "facts", "pool", "host", "helpers", "op",
-        ],
-        diagnostics,
-    );
+    let all_known = root.allow(keys::ROOT, diagnostics);
     let mut table = Table::default();
     if let Some(machine) = root.section("machine", diagnostics) {
         table.read_machine(&machine, overrides, diagnostics);
@@ -153,22 +149,7 @@ fn report_syntax(source: &str, errors: &[toml::de::Error], diagnostics: &mut Dia
 
 impl Table {
     fn read_machine(&mut self, machine: &Section, overrides: &str, diagnostics: &mut Diagnostics) {
-        let own = [
-            "name",
-            "doc",
-            "host",
-            "error",
-            "env",
-            "on-error",
-            "exception",
-            "catch-errors",
-            "on-throw",
-            "variadic",
-            "fibers",
-            "debuggable",
-            "self-test",
-        ];
-        machine.allow(&[&own, Options::KEYS].concat(), diagnostics);
+        machine.allow(keys::MACHINE, diagnostics);
         self.name = machine.required("name", "Calc", diagnostics);
         self.doc = machine.doc(diagnostics);
         self.host = machine.text("host", diagnostics);
@@ -215,12 +196,7 @@ impl Table {
 
     fn read_declarations(&mut self, root: &Section, diagnostics: &mut Diagnostics) {
         for section in root.sections("type", diagnostics) {
-            section.allow(
-                &[
-                    "doc", "default", "samples", "traced", "moves", "variants", "derive", "vector",
-                ],
-                diagnostics,
-            );
+            section.allow(keys::TYPE, diagnostics);
             let vector = section.switch("vector", diagnostics);
             self.value_types.push(ValueType {
                 default: match vector {
@@ -252,19 +228,7 @@ impl Table {
                 .push((section.name.clone(), section.pairs(diagnostics)));
         }
         if let Some(section) = root.section("facts", diagnostics) {
-            section.allow(
-                &[
-                    "caches",
-                    "cache-epoch",
-                    "exclusive",
-                    "unique",
-                    "constant",
-                    "changes",
-                    "rare",
-                    "allocator",
-                ],
-                diagnostics,
-            );
+            section.allow(keys::FACTS, diagnostics);
             let [caches, exclusive, unique, constant, rare] =
                 ["caches", "exclusive", "unique", "constant", "rare"]
                     .map(|key| section.texts(key, diagnostics).unwrap_or_default());
@@ -287,7 +251,7 @@ impl Table {
             };
         }
         for section in root.sections("pool", diagnostics) {
-            section.allow(&["doc", "type"], diagnostics);
+            section.allow(keys::POOL, diagnostics);
             let (doc, element) = (section.doc(diagnostics), section.text("type", diagnostics));
             self.pools.push(Pool {
                 name: section.name,
@@ -296,12 +260,12 @@ impl Table {
             });
         }
         if let Some(host) = root.section("host", diagnostics) {
-            host.allow(&["fields", "fn"], diagnostics);
+            host.allow(keys::HOST, diagnostics);
             if let Some(fields) = host.section("fields", diagnostics) {
                 self.host_fields = fields.pairs(diagnostics);
             }
             for section in host.sections("fn", diagnostics) {
-                section.allow(&["doc", "signature", "effects"], diagnostics);
+                section.allow(keys::HOST_FUNCTION, diagnostics);
                 self.host_functions.push(HostFunction {
                     doc: section.doc(diagnostics),
                     signature: section.required("signature", "(value: i32) -> i32", diagnostics),
@@ -311,7 +275,7 @@ impl Table {
             }
         }
         if let Some(helpers) = root.section("helpers", diagnostics) {
-            helpers.allow(&["code"], diagnostics);
+            helpers.allow(keys::HELPERS, diagnostics);
             self.helpers = helpers.required(
                 "code",
                 "fn twice(x: i32) -> i32 { x.wrapping_mul(2) }",

@@ -1,6 +1,7 @@
 //! Reads a table's TOML into strings that know their places. Nothing here reads Rust.
 
 mod document;
+pub mod keys;
 mod row;
 mod section;
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::keys;
 use super::section::{Section, array};
 use crate::diagnostic::Diagnostics;
 use crate::text::Text;
@@ -9,21 +10,6 @@ use crate::text::Text;
 /// The longest table. Its families can make it four times as long.
 pub const MAX_BYTES: usize = 1 << 20;
 pub const MAX_OPS: usize = 4096;
-
-const KEYS: &[&str] = &[
-    "doc",
-    "each",
-    "imm",
-    "stack",
-    "semantics",
-    "tos-in",
-    "tos-out",
-    "predict",
-    "keeps",
-    "extras",
-    "inline",
-    "compose",
-];
 
 /// One opcode, as written.
 #[derive(Clone)]
@@ -134,7 +120,7 @@ fn axes(row: &Section, diagnostics: &mut Diagnostics) -> Vec<Vec<Bindings>> {
 
 impl Row {
     fn read(section: &Section, diagnostics: &mut Diagnostics) -> Self {
-        section.allow(KEYS, diagnostics);
+        section.allow(keys::ROW, diagnostics);
         let composed = section.has("compose");
         for (key, _) in section.entries() {
             if composed && ["imm", "stack", "semantics", "keeps", "extras"].contains(&&*key) {

@@ -3,6 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::keys::Key;
 use crate::diagnostic::Diagnostics;
 use crate::text::Text;
 
@@ -32,10 +33,14 @@ impl<'a> Section<'a> {
     }
 
     /// Reports every key but these, and tells whether there was none.
-    pub fn allow(&self, keys: &[&str], diagnostics: &mut Diagnostics) -> bool {
+    pub fn allow(&self, keys: &[Key], diagnostics: &mut Diagnostics) -> bool {
+        let names = keys.iter().map(|key| key.name);
         let before = diagnostics.count();
-        for (key, _) in self.entries().filter(|(key, _)| !keys.contains(&&**key)) {
-            diagnostics.unknown(&key, "key", keys.iter().copied());
+        for (key, _) in self
+            .entries()
+            .filter(|(key, _)| !names.clone().any(|name| name == &**key))
+        {
+            diagnostics.unknown(&key, "key", names.clone());
         }
         diagnostics.count() == before
     }

@@ -240,3 +240,22 @@ fn an_intrinsic_is_never_hidden() {
         assert!(errors[0].contains(message), "{errors:?}");
     }
 }
+
+#[test]
+fn each_way_out_of_machine_code_is_named_with_its_path() {
+    let semantics = "if a < 0 { host.quiet(a) } else { match a { 7 => host.quiet(1), _ => a } }";
+    let departures =
+        |semantics| super::with_op("", "a: i32 -- i32", semantics, |op| op.departures.clone());
+    assert_eq!(
+        departures(semantics),
+        [
+            "it calls `host.quiet`, if `a < 0`",
+            "it calls `host.quiet`, unless `a < 0`, and in the arm `7`"
+        ]
+    );
+    assert_eq!(
+        departures("if a == 1 { elsewhere(a) } else { a }"),
+        ["`elsewhere(a)` is outside the lowered subset, so the row runs in Rust, if `a == 1`"]
+    );
+    assert!(departures("a").is_empty());
+}

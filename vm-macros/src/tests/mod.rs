@@ -4,6 +4,7 @@ mod derived;
 mod input;
 mod limits;
 mod output;
+mod schema;
 mod warnings;
 
 use std::path::Path;
@@ -44,6 +45,7 @@ fn input(text: &str) -> Input<'_> {
         text,
         overrides: "",
         wants_listing: true,
+        shadows: None,
     }
 }
 

@@ -149,12 +149,12 @@ impl<'s> Compiler<'_, 's> {
 
     fn step(&mut self, subject: Option<&Expression<'s>>, step: &Step<'s>, line: u32) -> Pushed {
         let on_this = subject.is_some_and(is_this);
-        self.code.at(line);
+        self.at(line);
         match step {
             Step::Negate => self.code.negate(),
             Step::Binary(operator, right) => {
                 self.value(right);
-                self.code.at(line);
+                self.at(line);
                 return self.binary(*operator, [subject, Some(right)]);
             }
             Step::Call(arguments) => {
@@ -223,7 +223,7 @@ impl<'s> Compiler<'_, 's> {
 
     fn set_property(&mut self, name: &str, on_this: bool, line: u32) {
         let site = self.runtime.site(name);
-        self.code.at(line);
+        self.at(line);
         if on_this {
             self.code.set_own(site);
         } else {
@@ -234,7 +234,7 @@ impl<'s> Compiler<'_, 's> {
     /// Pushes the arguments of a call that ends on `line`, and counts them.
     fn arguments(&mut self, arguments: &[Expression<'s>], line: u32) -> u8 {
         arguments.iter().for_each(|argument| self.value(argument));
-        self.code.at(line);
+        self.at(line);
         u8::try_from(arguments.len()).expect("the parser limits arguments")
     }
 }

@@ -138,7 +138,7 @@ impl<'p, 's> Survey<'p, 's> {
     fn statement(&mut self, statement: &'p Statement<'s>) {
         match statement {
             Statement::Expression(value) | Statement::Print(value, _) => self.expression(value),
-            Statement::Return(value) => self.expressions(value),
+            Statement::Return(value, _) => self.expressions(value),
             Statement::Var(name, value) => {
                 self.expression(value);
                 self.declare(name, statement);

@@ -2,6 +2,7 @@
 
 mod expressions;
 mod globals;
+mod names;
 mod statements;
 mod variables;
 
@@ -14,12 +15,15 @@ use crate::runtime::value::Value;
 use crate::runtime::{Global, Runtime};
 use crate::syntax::ast::{Function, FunctionId, FunctionKind, Program, VariableId};
 use globals::Globals;
+pub use names::Names;
 
 /// Whether code that is compiled later can use or change the program's globals.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum World {
     Open,
     Closed,
+    /// As `Open`, and a debugger wants the names of its variables.
+    Debugged,
 }
 
 /// The unit's functions are the program's, in order, so the script is last.
@@ -27,10 +31,10 @@ pub fn compile(
     program: &Program<'_>,
     world: World,
     runtime: &mut Runtime,
-) -> Result<(Unit<Lox>, Linkage<Lox>), vm_core::Error> {
+) -> Result<(Unit<Lox>, Linkage<Lox>, Vec<Names>), vm_core::Error> {
     let globals = Globals::analyse(program, world);
     let mut unit = UnitBuilder::new();
-    let mut pools = Pools::default();
+    let (mut pools, mut all_names) = (Pools::default(), Vec::new());
     for (id, function) in (0..).map(FunctionId).zip(&program.functions) {
         // Only a function that is called through its closure is passed the callee or receiver.
         let is_direct = function.kind == FunctionKind::Script || globals.is_direct(id, function);
@@ -48,15 +52,18 @@ pub fn compile(
             promoted: HashMap::new(),
             scope: Vec::new(),
             free_locals: Vec::new(),
+            names: (world == World::Debugged).then(|| Names::of(program, function)),
         };
-        unit.define(index, compiler.body(parameters));
+        let (code, names) = compiler.body(parameters);
+        unit.define(index, code);
+        all_names.extend(names);
     }
     unit.pool(Pool::Global, pools.globals.len() as u32);
     unit.pool(Pool::String, pools.strings.len() as u32);
     let linkage = Linkage::new()
         .pool(Pool::Global, pools.globals)
         .pool(Pool::String, pools.strings);
-    Ok((unit.finish()?, linkage))
+    Ok((unit.finish()?, linkage, all_names))
 }
 
 #[derive(Default)]
@@ -79,6 +86,7 @@ struct Compiler<'c, 's> {
     /// The locals of the open blocks, and those that closed blocks have given back.
     scope: Vec<Local>,
     free_locals: Vec<Local>,
+    names: Option<Names>,
 }
 
 fn function_index(id: FunctionId) -> FunctionIndex {

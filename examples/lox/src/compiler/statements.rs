@@ -2,39 +2,46 @@
 
 use vm_core::Local;
 
-use super::Compiler;
+use super::{Compiler, Names};
 use crate::machine::Builder;
 use crate::syntax::ast::{Class, Expression, FunctionKind, Loop, Place, Statement, VariableId};
 
 impl<'s> Compiler<'_, 's> {
-    pub fn body(mut self, parameters: &[VariableId]) -> Builder {
-        self.code.at(self.function.line);
+    pub fn body(mut self, parameters: &[VariableId]) -> (Builder, Option<Names>) {
+        self.at(self.function.line);
         for (local, &variable) in (0..).map(Local::new).zip(parameters) {
             self.locals.insert(variable, local);
+            self.name_local(variable, local);
             if self.is_shared(Place::Local(variable)) {
                 self.code.get_local(local);
                 self.define_in(variable, local);
             }
         }
+        self.leave_line();
         self.block(&self.function.body);
         self.return_statement(None);
-        self.code
+        (self.code, self.names)
     }
 
     fn block(&mut self, statements: &[Statement<'s>]) {
         let outer = self.scope.len();
-        statements
-            .iter()
-            .for_each(|statement| self.statement(statement));
-        self.free_locals.extend(self.scope.drain(outer..).rev());
+        self.naming_block(|this| {
+            statements
+                .iter()
+                .for_each(|statement| this.statement(statement))
+        });
+        let ended = self.scope.drain(outer..).rev();
+        self.free_locals
+            .extend(ended.filter(|_| self.names.is_none()));
     }
 
     fn statement(&mut self, statement: &Statement<'s>) {
+        self.enter_line(statement);
         match statement {
             Statement::Expression(expression) => self.effect(expression),
             Statement::Print(value, line) => {
                 self.value(value);
-                self.code.at(*line);
+                self.at(*line);
                 self.code.print();
             }
             Statement::Var(name, value) => {
@@ -56,12 +63,13 @@ impl<'s> Compiler<'_, 's> {
             Statement::Block(statements) => self.block(statements),
             Statement::If(branches, otherwise) => self.if_statement(branches, otherwise.as_deref()),
             Statement::Loop(repeated) => self.loop_statement(repeated),
-            Statement::Return(value) => self.return_statement(value.as_ref()),
+            Statement::Return(value, _) => self.return_statement(value.as_ref()),
         }
+        self.leave_line();
     }
 
     fn class(&mut self, class: &Class<'s>) {
-        self.code.at(class.name.line);
+        self.at(class.name.line);
         self.code.class(self.runtime.name(class.name.text)).dup();
         self.define(class.name.place);
         if let Some((superclass, variable)) = &class.superclass {

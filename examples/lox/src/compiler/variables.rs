@@ -17,6 +17,7 @@ impl<'s> Compiler<'_, 's> {
                     .pop()
                     .unwrap_or_else(|| self.code.local(Lox::VALUE));
                 self.scope.push(local);
+                self.name_local(variable, local);
                 self.define_in(variable, local);
             }
             Place::Global(name) => self.store_global(name, true),
@@ -42,7 +43,7 @@ impl<'s> Compiler<'_, 's> {
     }
 
     pub fn load(&mut self, name: &Name<'s>) {
-        self.code.at(name.line);
+        self.at(name.line);
         self.load_home(name.place);
         if self.is_shared(name.place) {
             self.code.get_upvalue();
@@ -60,7 +61,7 @@ impl<'s> Compiler<'_, 's> {
 
     /// Pops into a variable that has been declared.
     pub fn store(&mut self, name: &Name<'s>) {
-        self.code.at(name.line);
+        self.at(name.line);
         match name.place {
             Place::Global(name) => self.store_global(name, false),
             Place::Local(variable) if !self.is_shared(name.place) => {
@@ -78,7 +79,7 @@ impl<'s> Compiler<'_, 's> {
         let function = &self.program.functions[id.0];
         let name = self.runtime.name(function.name);
         let (arity, captures) = (function.parameters.len() - 1, function.captures.len());
-        self.code.at(function.line);
+        self.at(function.line);
         self.code
             .closure(function_index(id), name, arity as u8, captures as u32);
         for (index, &place) in (0..).zip(&function.captures) {

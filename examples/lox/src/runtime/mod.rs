@@ -4,6 +4,7 @@ pub mod caches;
 mod collector;
 pub mod heap;
 mod host;
+mod inspect;
 pub mod object;
 mod print;
 pub mod quota;

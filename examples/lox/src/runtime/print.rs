@@ -2,8 +2,12 @@
 
 use std::io::{self, Write};
 
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexSet;
+
 use super::Runtime;
 use super::object::{BoundMethod, Class, Closure, Instance};
+use super::shapes::Shapes;
 use super::value::{self, Value};
 
 impl Runtime {
@@ -16,34 +20,52 @@ impl Runtime {
     ///
     /// `value` is live, and not a string.
     pub(super) unsafe fn print_line(&mut self, value: Value) -> io::Result<()> {
-        if let Some(number) = value.as_number() {
-            return print_number(&mut self.output, number);
-        }
-        // SAFETY: a live value's tag gives the type of its object.
-        let (before, name, after) = unsafe {
-            match value.tag() {
-                value::BOUND_METHOD => {
-                    return self.print_line((*value.address::<BoundMethod>()).method);
-                }
-                value::CLOSURE => ("<fn ", (*value.address::<Closure>()).name, ">"),
-                value::CLASS => ("", (*value.address::<Class>()).name, ""),
-                value::INSTANCE => (
-                    "",
-                    (*self.shapes.get((*value.address::<Instance>()).shape).class).name,
-                    " instance",
-                ),
-                _ => {
-                    return self.output.write_all(match value {
-                        Value::NIL => b"nil\n",
-                        Value::TRUE => b"true\n",
-                        Value::FALSE => b"false\n",
-                        _ => b"<native fn>\n",
-                    });
-                }
-            }
-        };
-        writeln!(self.output, "{before}{}{after}", self.names[name as usize])
+        // SAFETY: the caller's promise.
+        unsafe { line(&mut self.output, &self.shapes, &self.names, value) }
     }
+}
+
+/// # Safety
+///
+/// As for `Runtime::print_line`.
+pub unsafe fn line(
+    output: &mut impl Write,
+    shapes: &Shapes,
+    names: &IndexSet<Box<str>, DefaultHashBuilder>,
+    value: Value,
+) -> io::Result<()> {
+    if let Some(number) = value.as_number() {
+        return print_number(output, number);
+    }
+    // SAFETY: a live value's tag gives the type of its object.
+    let (before, name, after) = unsafe {
+        match value.tag() {
+            value::BOUND_METHOD => {
+                return line(
+                    output,
+                    shapes,
+                    names,
+                    (*value.address::<BoundMethod>()).method,
+                );
+            }
+            value::CLOSURE => ("<fn ", (*value.address::<Closure>()).name, ">"),
+            value::CLASS => ("", (*value.address::<Class>()).name, ""),
+            value::INSTANCE => (
+                "",
+                (*shapes.get((*value.address::<Instance>()).shape).class).name,
+                " instance",
+            ),
+            _ => {
+                return output.write_all(match value {
+                    Value::NIL => b"nil\n",
+                    Value::TRUE => b"true\n",
+                    Value::FALSE => b"false\n",
+                    _ => b"<native fn>\n",
+                });
+            }
+        }
+    };
+    writeln!(output, "{before}{}{after}", names[name as usize])
 }
 
 /// C's `%g`: six significant digits and no trailing zeros. A NaN has no sign, because CPUs

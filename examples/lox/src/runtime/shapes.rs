@@ -125,6 +125,18 @@ impl Shapes {
         slot.as_number().map(|slot| slot as u32)
     }
 
+    /// In the order of their slots.
+    pub fn field_names(&self, shape: u32) -> Vec<Name> {
+        let shapes =
+            std::iter::successors(Some(self.get(shape)), |shape| Some(self.get(shape.parent)));
+        let mut names: Vec<_> = shapes
+            .take_while(|shape| shape.field_count != 0)
+            .map(|shape| shape.last_field)
+            .collect();
+        names.reverse();
+        names
+    }
+
     /// The shape that adds a field to `parent`, which must not have it.
     pub fn extend(&mut self, heap: &mut Heap, parent: u32, name: Name) -> Result<u32, Refusal> {
         let hash = self.hasher.hash_one((parent, name));

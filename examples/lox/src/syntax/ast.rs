@@ -9,7 +9,7 @@ pub const SCRIPT: &str = "<script>";
 pub struct Program<'s> {
     /// Inner functions come before the one that holds them, so the script is last.
     pub functions: Vec<Function<'s>>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<Variable<'s>>,
     /// Every name that a `class` declares, in any scope.
     pub class_names: HashSet<&'s str>,
 }
@@ -24,13 +24,15 @@ pub struct VariableId(pub usize);
 
 /// What the whole program does to one local variable.
 #[derive(Clone, Copy, Default)]
-pub struct Variable {
+pub struct Variable<'s> {
+    /// It is empty if no name leads to it.
+    pub name: &'s str,
     pub captured: bool,
     /// An assignment names it.
     pub assigned: bool,
 }
 
-impl Variable {
+impl Variable<'_> {
     /// Whether closures reach it through an upvalue. Of any other they keep a copy.
     pub fn is_shared(self) -> bool {
         self.captured && self.assigned
@@ -86,7 +88,7 @@ pub enum Statement<'s> {
         Option<Box<Statement<'s>>>,
     ),
     Loop(Box<Loop<'s>>),
-    Return(Option<Expression<'s>>),
+    Return(Option<Expression<'s>>, u32),
 }
 
 pub struct Class<'s> {

@@ -6,7 +6,7 @@ use super::ast::{FunctionKind, Place, Variable, VariableId};
 
 #[derive(Default)]
 pub struct Scopes<'s> {
-    pub variables: Vec<Variable>,
+    pub variables: Vec<Variable<'s>>,
     /// For each name, its declarations in scope, the innermost last.
     visible: HashMap<&'s str, Vec<Declaration>>,
     /// The names that each open scope declares. With none open, declarations are global.
@@ -73,6 +73,7 @@ impl<'s> Scopes<'s> {
     /// Adds a local to the innermost scope.
     pub fn declare(&mut self, name: &'s str) -> VariableId {
         let variable = self.unnamed();
+        self.variables[variable.0].name = name;
         self.visible.entry(name).or_default().push(Declaration {
             variable,
             scope_depth: self.scopes.len(),

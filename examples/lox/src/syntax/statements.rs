@@ -180,19 +180,19 @@ impl<'s> Parser<'s> {
     }
 
     fn return_statement(&mut self) -> Statement<'s> {
-        let kind = self.scopes.function_kind();
+        let (kind, line) = (self.scopes.function_kind(), self.previous.line);
         if kind == FunctionKind::Script {
             self.error("Can't return from top-level code.");
         }
         if self.eat(Kind::Semicolon) {
-            return Statement::Return(None);
+            return Statement::Return(None, line);
         }
         if kind == FunctionKind::Initializer {
             self.error("Can't return a value from an initializer.");
         }
         let value = self.expression();
         self.expect(Kind::Semicolon, "Expect ';' after return value.");
-        Statement::Return(Some(value))
+        Statement::Return(Some(value), line)
     }
 
     fn if_statement(&mut self) -> Statement<'s> {

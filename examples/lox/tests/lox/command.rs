@@ -1,11 +1,10 @@
 //! The `lox` binary.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::process::{Child, Command, Stdio};
 
 use assert_cmd::cargo::CommandCargoExt;
-use vm_core::Engine;
 
 use crate::support::engines;
 
@@ -176,6 +175,10 @@ fn ten_million_short_lived_objects_take_under_50_mib() {
     let source = "class Pair { init(a, b) { this.a = a; this.b = b; } } var s = \"s\"; var last; \
         for (var i = 0; i < 2500000; i = i + 1) { fun f() { return last; } last = Pair(Pair(f, i).init, s + s); last = nil; } \
         print \"done\";\n";
+    use std::io::{BufRead, BufReader};
+
+    use vm_core::Engine;
+
     for engine in [Engine::Direct, Engine::default()] {
         // The REPL waits for more input, so that its peak can be read before it exits.
         let mut child = spawn(&["--engine", &engine.to_string()]);

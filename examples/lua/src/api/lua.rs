@@ -68,6 +68,7 @@ impl Lua {
             .config
             .stack_slots(STACK_SLOTS)
             .resumable(true)
+            .debuggable(true)
             .backtrace_depth(0);
         let vm = Vm::new(state, &config).map_err(Error::of_machine)?.into();
         let lua = Self(Rc::new(Inner {
@@ -187,6 +188,20 @@ impl Lua {
     /// With [`Options::interruptible`], a handle by which any thread raises "interrupted!" in the running script.
     pub fn interrupt_handle(&self) -> Option<InterruptHandle> {
         self.with_context(|cx| cx.interrupt_handle())
+    }
+
+    /// Lets an editor debug what runs from now on, and gives it the standard streams. The state's config must
+    /// be the [editor's](vm_core::debug::Session::config).
+    #[cfg(feature = "dap")]
+    pub fn attach(&self, editor: &vm_core::debug::Session) -> Result<()> {
+        self.with_context(|cx| {
+            cx.host_mut()
+                .extension::<library::io::Standard>()
+                .redirect(editor);
+            editor
+                .attach(cx, library::debug::editor::Debugger)
+                .map_err(Error::external)
+        })
     }
 
     /// Lets `warn` write to the standard error, as `warn("@on")` does.

@@ -3,7 +3,7 @@
 mod base;
 mod collector;
 pub mod coroutine;
-mod debug;
+pub mod debug;
 pub mod io;
 mod loading;
 mod math;

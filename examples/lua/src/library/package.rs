@@ -10,9 +10,19 @@ use crate::heap::value::{Gc, Value};
 use crate::runtime::native::{Call, Native, Reply};
 use crate::runtime::{Result, State, call, index};
 
-const PATH: &str = "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/init.lua;\
-    /usr/local/lib/lua/5.4/?.lua;/usr/local/lib/lua/5.4/?/init.lua;./?.lua;./?/init.lua";
-const C_PATH: &str = "/usr/local/lib/lua/5.4/?.so;/usr/local/lib/lua/5.4/loadall.so;./?.so";
+/// The defaults of `path` and `cpath`. On Windows, `!` stands for the folder of the running program.
+const PATHS: [&str; 2] = if cfg!(windows) {
+    [
+        r"!\lua\?.lua;!\lua\?\init.lua;!\?.lua;!\?\init.lua;.\?.lua;.\?\init.lua",
+        r"!\?.dll;!\loadall.dll;.\?.dll",
+    ]
+} else {
+    [
+        "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/init.lua;\
+    /usr/local/lib/lua/5.4/?.lua;/usr/local/lib/lua/5.4/?/init.lua;./?.lua;./?/init.lua",
+        "/usr/local/lib/lua/5.4/?.so;/usr/local/lib/lua/5.4/loadall.so;./?.so",
+    ]
+};
 const NO_C_MODULES: &str = "dynamic libraries are not supported";
 
 static FUNCTIONS: &[Native] = &[
@@ -41,19 +51,24 @@ pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
         module.set_named(&mut state.heap, name, table)?;
     }
     let uses_environment = !state.registry.get(state.string("LUA_NOENV")?).is_truthy();
-    for (name, variable, default) in [("path", "LUA_PATH", PATH), ("cpath", "LUA_CPATH", C_PATH)] {
+    for (name, variable, default) in [
+        ("path", "LUA_PATH", PATHS[0]),
+        ("cpath", "LUA_CPATH", PATHS[1]),
+    ] {
         let given = std::env::var_os(format!("{variable}_5_4"))
             .or_else(|| std::env::var_os(variable))
             .filter(|_| uses_environment);
-        set_text(
-            state,
-            module,
-            name,
-            with_default(
-                given.as_ref().map_or(b";;", |path| path.as_encoded_bytes()),
-                default,
-            ),
-        )?;
+        let mut path = with_default(
+            given.as_ref().map_or(b";;", |path| path.as_encoded_bytes()),
+            default,
+        );
+        if cfg!(windows)
+            && let Ok(mut folder) = std::env::current_exe()
+        {
+            folder.pop();
+            path = replace(&path, b"!", folder.as_os_str().as_encoded_bytes());
+        }
+        set_text(state, module, name, path)?;
     }
     set_text(
         state,

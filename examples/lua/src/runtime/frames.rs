@@ -37,6 +37,11 @@ impl Codes {
         self.all.insert(entry.to_bits(), code);
     }
 
+    #[cfg(feature = "dap")]
+    pub fn get(&self, entry: Entry) -> Option<&Code> {
+        self.all.get(&entry.to_bits())
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         self.all.keys().map(|&bits| Entry::from_bits(bits))
     }

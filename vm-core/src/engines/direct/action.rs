@@ -59,7 +59,7 @@ impl<First: Action, Later: Body> Action for Becomes<First, Later> {
     unsafe fn perform(site: &mut impl Quickening) -> Flow {
         // SAFETY: an opcode and what it becomes have the same immediates and stack effect.
         unsafe {
-            if site.current_opcode() == Later::OPCODE.into() {
+            if site.current_opcode() == u64::from(Later::OPCODE) {
                 run_body::<Later>(site)
             } else {
                 First::perform(site)

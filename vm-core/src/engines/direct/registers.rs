@@ -2,6 +2,7 @@
 
 use core::mem::MaybeUninit;
 
+use crate::engines::convention::in_registers;
 use crate::engines::interpreter::frames;
 use crate::engines::interpreter::read;
 use crate::runtime::{Context, Fault, Function, SaveArea};
@@ -18,7 +19,7 @@ pub enum Exit {
 
 /// It takes the address of its group and the fields of `Registers`. On x86-64 the fourth argument
 /// is in the register that shifts need, so that one carries only an enum's tag.
-pub type Handler = unsafe fn(
+pub type Handler = in_registers!("Rust" fn(
     *const u8,
     *mut u64,
     MaybeUninit<u64>,
@@ -27,14 +28,15 @@ pub type Handler = unsafe fn(
     *mut Context,
     MaybeUninit<f64>,
     MaybeUninit<f32>,
-) -> Exit;
+) -> Exit);
 
 /// Defines a `Handler` whose body has the address of its fields, and its `Registers`.
 macro_rules! handler {
     (
         $(#[$meta:meta])*
         $vis:vis fn $name:ident $([$($generics:tt)*])? ($fields:pat, $registers:pat) $body:block
-    ) => {
+    ) => { $crate::engines::convention::in_registers! {
+        "Rust"
         $(#[$meta])*
         #[allow(clippy::too_many_arguments, reason = "each is a machine register")]
         $vis unsafe fn $name $(<$($generics)*>)? (
@@ -56,7 +58,7 @@ macro_rules! handler {
                 $body
             }
         }
-    };
+    } };
 }
 pub(super) use handler;
 

@@ -58,7 +58,8 @@ pub unsafe fn load_arguments(
                 .take(count.into())
                 .enumerate()
             {
-                registers[register.index()] = slots.add(slot).read();
+                let mask = u64::MAX >> (32 * (function.narrow_params >> slot & 1));
+                registers[register.index()] = slots.add(slot).read() & mask;
             }
         } else {
             for (slot, register, width) in register_params(convention, function) {

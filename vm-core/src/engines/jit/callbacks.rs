@@ -9,14 +9,14 @@ use crate::runtime::{Context, Fault, Function, HostThunk, Status};
 /// How many tail calls into the interpreter may be on the native stack.
 const MOST_TAIL_CALLS: u8 = 16;
 
-/// The trap trampoline, if a fault at `address` is a guest's access past its memory.
+/// `Trampolines::fault`, if a fault at `address` is a guest's access past its memory.
 pub fn trap_trampoline_for(address: usize) -> Option<usize> {
     let context = os::owner_of_code(address).cast::<Context>();
     // SAFETY: only this engine's code has an owner. The faulting thread is running that code, so
     // nothing is changing its Vm's tables.
     let code = (!context.is_null()).then(|| unsafe { JitCode::of(context) })?;
     let stop = code.point_at(address + 1)?;
-    stop.call.is_none().then_some(code.cache.trampolines.trap)
+    stop.call.is_none().then_some(code.cache.trampolines.fault)
 }
 
 /// # Safety

@@ -202,7 +202,7 @@ unsafe fn start(context: *mut Context) -> io::Result<JitCode> {
         depth_limit: state.depth_limited.then_some(depth_limit),
         ..trampoline_config(context, on_trap, on_uncompiled)
     };
-    if state.generated.spec.uses_memory && state.config.guard_pages {
+    if state.generated.spec.uses_memory && state.config.guard_pages && !os::is_macos() {
         os::catch_faults(trap_trampoline_for);
     }
     let mut resume = Pipeline::default();
@@ -244,7 +244,7 @@ unsafe fn translate(
         (
             CodeOptions::of(context),
             JitCode::of(context),
-            (*context).is_tiering() || (*context).spec().debuggable,
+            (*context).is_tiering() || (*context).is_debuggable,
         )
     };
     code.cache.aim(&mut pipeline.asm);

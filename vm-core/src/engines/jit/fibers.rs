@@ -75,7 +75,7 @@ impl<const USES_MEMORY: bool, const IS_DEBUGGABLE: bool> Freezer
                 }));
             }
             ((*record).function, (*context).frame) = (core::ptr::null(), record);
-            let reenter: unsafe extern "C" fn(*mut u64, *const usize, usize) -> Status =
+            let reenter: crate::engines::convention::in_registers!("C" fn(*mut u64, *const usize, usize) -> Status) =
                 core::mem::transmute(code.cache.trampolines.reenter);
             let status = reenter(frozen.slots, frozen.calls.cast(), frozen.count as usize);
             (*context).frame = record.sub(1);

@@ -10,6 +10,7 @@ use vm_codegen::pipeline::Pipeline;
 use vm_codegen::registers::Convention;
 use vm_codegen::trampolines::{TrampolineConfig, Trampolines};
 
+use crate::engines::convention::in_registers;
 use crate::os::{CodeMemory, perf_map};
 use crate::runtime::{Context, Frame, HostThunk, Status};
 
@@ -58,7 +59,7 @@ pub unsafe fn enter(trampoline: usize, frame: *mut u64) -> Status {
     CodeMemory::prepare_thread();
     // SAFETY: the caller's promise, and the trampoline has this signature.
     unsafe {
-        core::mem::transmute::<usize, unsafe extern "C" fn(*mut u64) -> Status>(trampoline)(frame)
+        core::mem::transmute::<usize, in_registers!("C" fn(*mut u64) -> Status)>(trampoline)(frame)
     }
 }
 

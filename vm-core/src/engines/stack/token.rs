@@ -2,12 +2,14 @@
 
 use super::cpu::{Cpu, Next};
 use crate::engines::body::Body;
+use crate::engines::convention::in_registers;
 use crate::engines::interpreter::frames;
 use crate::runtime::{Context, SaveArea};
 use crate::spec::Properties;
 
 /// It takes the fields of a `Cpu`, so that they stay in registers.
-pub type TokenHandler = unsafe fn(*const u8, *mut u64, *mut u64, u64, u64, *mut Context) -> Next;
+pub type TokenHandler =
+    in_registers!("Rust" fn(*const u8, *mut u64, *mut u64, u64, u64, *mut Context) -> Next);
 
 /// A machine's handlers.
 pub trait TokenTable {
@@ -60,7 +62,8 @@ unsafe fn park(mut cpu: Cpu, cached: usize) -> Next {
 
 /// Defines a `TokenHandler` whose body has the registers as one `Cpu`.
 macro_rules! handler {
-    ($(#[$meta:meta])* $vis:vis fn $name:ident[$($generics:tt)*]($cpu:pat) $body:block) => {
+    ($(#[$meta:meta])* $vis:vis fn $name:ident[$($generics:tt)*]($cpu:pat) $body:block) => { in_registers! {
+        "Rust"
         $(#[$meta])*
         ///
         /// # Safety
@@ -78,7 +81,7 @@ macro_rules! handler {
             // SAFETY: the caller's promise.
             unsafe { $body }
         }
-    };
+    } };
 }
 
 handler! {

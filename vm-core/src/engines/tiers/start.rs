@@ -178,6 +178,10 @@ fn obstacle(config: &Config) -> Option<&'static str> {
         return Some("only an interpreter can trace, profile or step");
     }
     #[cfg(native)]
+    if crate::os::is_macos() && !config.is_engine_chosen {
+        return Some("on macOS, machine code runs only if the engine is named");
+    }
+    #[cfg(native)]
     return crate::os::cpu_obstacle().or_else(crate::os::CodeMemory::obstacle);
     #[cfg(not(native))]
     return Some(if cfg!(feature = "jit") {

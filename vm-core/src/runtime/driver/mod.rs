@@ -201,6 +201,8 @@ impl Driver<'_> {
                 #[cfg(native)]
                 Request::Grow => self.grow_for_last_call(),
                 Request::Step => Next::Step,
+                #[cfg(feature = "dap")]
+                Request::Attend => self.attend(),
             }
         }
     }

@@ -28,6 +28,14 @@ impl Driver<'_> {
                     return Next::Stopped;
                 }
                 self.choose_events();
+                #[cfg(feature = "dap")]
+                {
+                    let occasion =
+                        crate::runtime::Occasion::Instruction(call.function().entry(), call.index);
+                    if Context::tell_debugger(context, occasion) == Status::Failed {
+                        return Next::Stopped;
+                    }
+                }
             }
             self.yield_to_host();
             for event in Event::EARLY {

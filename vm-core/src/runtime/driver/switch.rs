@@ -171,6 +171,20 @@ impl Driver<'_> {
         }
     }
 
+    /// Lets the debugger look at its requests, and goes on as after an interrupt.
+    #[cfg(feature = "dap")]
+    pub(super) unsafe fn attend(&mut self) -> Next {
+        use crate::runtime::Occasion;
+        unsafe {
+            self.yield_to_host();
+            if Context::tell_debugger(self.context, Occasion::Attention) == Status::Failed {
+                return Next::Stopped;
+            }
+            Context::save_extras(self.context);
+            self.end_wait(FiberState::Interrupted)
+        }
+    }
+
     unsafe fn block_fuel(&self) -> i64 {
         let call = unsafe { self.top() };
         call.function().code().block_fuel(call.index).into()

@@ -117,7 +117,13 @@ impl Rewriter<'_> {
             (Rewrite::Suffix(ty), Node::Lit(literal)) if self.is_relied_on(ty) => {
                 let digits = literal.to_token_stream().to_string();
                 let zero = if digits.ends_with('.') { "0" } else { "" };
-                syn::parse_str(&format!("{digits}{zero}_{}", resolved(ty))).ok()
+                let mut lit: syn::Lit =
+                    syn::parse_str(&format!("{digits}{zero}_{}", resolved(ty))).ok()?;
+                lit.set_span(literal.lit.span());
+                Some(Node::Lit(syn::ExprLit {
+                    attrs: Vec::new(),
+                    lit,
+                }))
             }
             (Rewrite::Ascribe(ty), _) if self.is_relied_on(ty) => {
                 let ty = resolved(ty);

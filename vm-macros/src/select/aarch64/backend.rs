@@ -63,6 +63,9 @@ static CONVENTION: Convention = Convention {
     native_frame_bytes: 16,
 };
 
+// Apple's systems overwrite `x18` at any time, and need `x29` to be a frame pointer.
+const _: () = assert!(CONVENTION.allocatable & (Reg(18).bit() | Reg(29).bit()) == 0);
+
 pub struct AArch64;
 
 pub static BACKEND: AArch64 = AArch64;

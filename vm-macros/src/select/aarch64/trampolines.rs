@@ -92,6 +92,7 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
         abandon,
         leave,
         trap,
+        fault: trap,
         uncompiled,
         done,
     }

@@ -34,6 +34,8 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
     copy(asm, Width::I64, RAX, entry);
     dynasm!(asm; .arch x64; lea rsp, [rax - 8]; ret);
 
+    let fault = asm.position();
+    dynasm!(asm; .arch x64; push rax);
     let trap = asm.position();
     copy(asm, Width::I64, RAX, Operand::Imm(config.on_trap as u64));
     let leave = asm.position();
@@ -81,6 +83,7 @@ pub fn all(asm: &mut Assembler, config: &TrampolineConfig) -> Trampolines {
         abandon,
         leave,
         trap,
+        fault,
         uncompiled,
         done,
     }
@@ -197,7 +200,13 @@ fn call_rust(asm: &mut Assembler, config: &TrampolineConfig) {
         .fuel
         .into_iter()
         .for_each(|fuel| write(asm, fuel, CONVENTION.fuel));
-    dynasm!(asm; .arch x64; mov rdi, r12; mov r14, rsp; and rsp, -16; call rax; mov rsp, r14; test eax, eax);
+    dynasm!(asm; .arch x64; mov r14, rsp; and rsp, -16);
+    // Windows passes the argument in another register, and the callee owns four words above its return address.
+    #[cfg(windows)]
+    dynasm!(asm; .arch x64; mov rcx, r12; sub rsp, 32);
+    #[cfg(not(windows))]
+    dynasm!(asm; .arch x64; mov rdi, r12);
+    dynasm!(asm; .arch x64; call rax; mov rsp, r14; test eax, eax);
     unless(asm, code::EQUAL, |asm| {
         let entry = Operand::Mem(Address::at(RECORD, config.entry_pointer));
         copy(asm, Width::I64, RDX, entry);

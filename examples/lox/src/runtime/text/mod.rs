@@ -144,3 +144,22 @@ pub unsafe fn join(heap: &mut Heap, left: *mut Text, right: *mut Text) -> Result
         Ok(Value::object(text))
     }
 }
+
+/// A copy of the first `most` bytes, and whether those are all. It flattens nothing.
+///
+/// # Safety
+///
+/// `text` is live.
+pub unsafe fn start(text: *mut Text, most: usize) -> (Vec<u8>, bool) {
+    let (mut bytes, mut pending) = (Vec::new(), vec![text]);
+    // SAFETY: the parts of a live rope are live.
+    unsafe {
+        while let Some(part) = pending.pop().filter(|_| bytes.len() < most) {
+            match as_rope(part) {
+                Some(rope) => pending.extend([rope.right, rope.left]),
+                None => bytes.extend(contiguous_bytes(part).iter().take(most - bytes.len())),
+            }
+        }
+        (bytes, (*text).len as usize <= most)
+    }
+}

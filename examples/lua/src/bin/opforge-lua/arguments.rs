@@ -28,6 +28,8 @@ pub const USAGE: &str = "\
   --disasm             list the bytecode and machine code of what ran, likewise
   --perf-map           name compiled functions for `perf report`
   --profile FILE       add the opcodes that ran to FILE
+  --dap                serve an editor's debugger on the standard input and output
+  --explain OPCODE     describe an opcode of the table
   --help               show this";
 
 pub enum Step {
@@ -55,6 +57,8 @@ pub struct Arguments {
     pub never_speculates: bool,
     pub stresses_exits: bool,
     pub reports_exits: bool,
+    pub serves_editor: bool,
+    pub explained: Option<String>,
     pub stats: bool,
     pub disassembles: bool,
     pub perf_map: bool,
@@ -107,6 +111,8 @@ impl Arguments {
                 "--disasm" => all.disassembles = true,
                 "--perf-map" => all.perf_map = true,
                 "--profile" => all.profile = Some(value()?.into()),
+                "--dap" => all.serves_editor = true,
+                "--explain" => all.explained = parsed(option, value()?)?,
                 "--help" => all.shows_help = true,
                 "--" => {
                     return Ok(Self {

@@ -33,7 +33,31 @@ pub fn allowing<T>(lua: &Lua, body: impl FnOnce() -> T) -> T {
     outcome
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
+pub fn allowing<T>(lua: &Lua, body: impl FnOnce() -> T) -> T {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use windows_sys::Win32::System::Console::{CTRL_C_EVENT, SetConsoleCtrlHandler};
+
+    static IS_FIRST: AtomicBool = AtomicBool::new(true);
+    /// With 0, the next handler ends the process.
+    extern "system" fn on_event(event: u32) -> i32 {
+        let handle = HANDLE.get().and_then(Option::as_ref);
+        let handle =
+            handle.filter(|_| event == CTRL_C_EVENT && IS_FIRST.swap(false, Ordering::Relaxed));
+        handle.map(InterruptHandle::interrupt).is_some().into()
+    }
+    HANDLE.get_or_init(|| lua.interrupt_handle());
+    IS_FIRST.store(true, Ordering::Relaxed);
+    // SAFETY: the handler, which gets a thread of its own, only stores atomic flags.
+    unsafe { SetConsoleCtrlHandler(Some(on_event), 1) };
+    let outcome = body();
+    // SAFETY: this removes it.
+    unsafe { SetConsoleCtrlHandler(Some(on_event), 0) };
+    outcome
+}
+
+#[cfg(not(any(unix, windows)))]
 pub fn allowing<T>(lua: &Lua, body: impl FnOnce() -> T) -> T {
     HANDLE.get_or_init(|| lua.interrupt_handle());
     body()

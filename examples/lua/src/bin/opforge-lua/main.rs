@@ -13,8 +13,8 @@ use std::{env, fs, io};
 
 use arguments::{Arguments, Step, USAGE};
 use opforge_lua::{
-    Chunk, Config, Engine, Error, Function, IntoLuaMulti, Lua, LuaString, MultiValue, Options,
-    Result, StdLib, Table, Value,
+    Chunk, Config, Editor, Engine, Error, Function, IntoLuaMulti, Lua, LuaString, MultiValue,
+    Options, Result, StdLib, Table, Value,
 };
 use report::report;
 
@@ -45,6 +45,12 @@ fn main() -> ExitCode {
             1
         }
     };
+    if let Some(opcode) = &arguments.explained {
+        let printed = opforge_lua::explain(opcode).and_then(|text| print_line(text.trim_end()));
+        return ExitCode::from(conclude(printed.map(|()| 0)) as u8);
+    } else if arguments.serves_editor {
+        return ExitCode::from(conclude(serve_editor(arguments, &words)) as u8);
+    }
     let status = Lua::with(options(&arguments)).and_then(|lua| {
         let outcome = run(&lua, &arguments, &words);
         if matches!(outcome, Err(Error::Exit { closes: false, .. })) {
@@ -57,6 +63,36 @@ fn main() -> ExitCode {
     ExitCode::from(conclude(status) as u8)
 }
 
+/// It returns only if it can't start. The editor's program and arguments follow the command's own.
+fn serve_editor(arguments: Arguments, words: &[OsString]) -> Result<i32> {
+    if arguments.script.is_some() || arguments.is_interactive || arguments.shows_version {
+        return Err(Error::runtime(
+            "'--dap' takes its script from the editor, and has no prompt",
+        ));
+    }
+    let editor = Editor::accept()?;
+    let launched = std::iter::once(editor.program().into())
+        .chain(editor.arguments().iter().map(OsString::from));
+    let arguments = Arguments {
+        script: Some(words.len()),
+        ..arguments
+    };
+    let words: Vec<_> = words.iter().cloned().chain(launched).collect();
+    let outcome = Lua::with(options(&arguments)).and_then(|lua| {
+        lua.attach(&editor)?;
+        run(&lua, &arguments, &words).inspect_err(|error| {
+            if matches!(error, Error::Exit { closes: false, .. }) {
+                lua.skip_finalizers();
+            }
+        })
+    });
+    match outcome {
+        Ok(()) => editor.finish(0, None),
+        Err(Error::Exit { status, .. }) => editor.finish(status, None),
+        Err(error) => editor.finish(1, Some(&report::describe(&error))),
+    }
+}
+
 fn options(arguments: &Arguments) -> Options {
     let mut config = Config::new()
         .interruptible(true)
@@ -65,11 +101,10 @@ fn options(arguments: &Arguments) -> Options {
         .report_exits(arguments.reports_exits)
         .perf_map(arguments.perf_map)
         .profile(arguments.profile.is_some());
-    config = config.engine(arguments.engine.unwrap_or(if arguments.profile.is_some() {
-        Engine::Direct
-    } else {
-        Engine::Tiered
-    }));
+    let engine = arguments
+        .engine
+        .or(arguments.profile.as_ref().map(|_| Engine::Direct));
+    config = engine.into_iter().fold(config, Config::engine);
     config = arguments
         .speculate_after
         .into_iter()

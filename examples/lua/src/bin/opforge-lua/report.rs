@@ -5,6 +5,10 @@ use std::io::Write;
 use opforge_lua::Error;
 
 pub fn report(prefix: &str, error: &Error) {
+    _ = writeln!(std::io::stderr(), "{prefix}{}", describe(error));
+}
+
+pub fn describe(error: &Error) -> String {
     let traceback = match error {
         Error::Runtime {
             traceback: Some(traceback),
@@ -12,5 +16,5 @@ pub fn report(prefix: &str, error: &Error) {
         } => format!("\n{traceback}"),
         _ => String::new(),
     };
-    _ = writeln!(std::io::stderr(), "{prefix}{error}{traceback}");
+    format!("{error}{traceback}")
 }

@@ -40,6 +40,11 @@ fn stored(cx: &Cx, frame: &Frame, home: Home) -> Value {
     }
 }
 
+fn contents(cx: &Cx, frame: &Frame, home: Home) -> Value {
+    let value = stored(cx, frame, home);
+    value.as_cell().map_or(value, |cell| cell.value)
+}
+
 /// A call's variables and temporaries, and then any values that a hook is being told of.
 fn variables<'a>(cx: &Cx, frame: &'a Frame) -> Vec<Variable<'a>> {
     let (mut all, mut temporary) = (Vec::new(), &b"(C temporary)"[..]);
@@ -94,6 +99,12 @@ fn variables<'a>(cx: &Cx, frame: &'a Frame) -> Vec<Variable<'a>> {
             .map(|&value| (temporary, Home::Copy(value))),
     );
     all
+}
+
+#[cfg(feature = "dap")]
+pub fn values<'a>(cx: &'a Cx, frame: &'a Frame) -> impl Iterator<Item = (&'a [u8], Value)> {
+    let all = variables(cx, frame).into_iter();
+    all.map(|(name, home)| (name, contents(cx, frame, home)))
 }
 
 /// The numbers of the variables that a hooked call has been given, or returns.
@@ -155,8 +166,8 @@ pub fn getlocal(call: &mut Call) -> Result<Reply> {
     let Some((name, home)) = find(call.cx, &frame, number) else {
         return call.give(Value::Nil);
     };
-    let (name, value) = (call.state().string(name)?, stored(call.cx, &frame, home));
-    call.give_all(&[name, value.as_cell().map_or(value, |cell| cell.value)])
+    let (name, value) = (call.state().string(name)?, contents(call.cx, &frame, home));
+    call.give_all(&[name, value])
 }
 
 pub fn setlocal(call: &mut Call) -> Result<Reply> {

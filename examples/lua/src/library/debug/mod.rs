@@ -1,5 +1,7 @@
 //! `debug`. Native functions keep their upvalues and locals to themselves, so it can't corrupt them.
 
+#[cfg(feature = "dap")]
+pub mod editor;
 mod info;
 mod locals;
 

@@ -7,7 +7,7 @@ mod system;
 use std::cell::RefCell;
 use std::fs::OpenOptions;
 use std::io::{self, SeekFrom};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::rc::Rc;
 
 use stream::{BUFFER_BYTES, Buffering, Device, Stream};
@@ -25,12 +25,35 @@ type File = RefCell<Stream>;
 const TYPE_NAME: &str = "FILE*";
 const MAX_LINE_FORMATS: usize = 250;
 
-/// The standard output, which `print` shares.
+/// The standard streams. `print` shares the output.
 pub struct Standard {
     pub output: Rc<File>,
+    input: Rc<File>,
+    errors: Rc<File>,
 }
 
 impl Standard {
+    /// Leaves the process's own streams to an editor.
+    #[cfg(feature = "dap")]
+    pub fn redirect(&self, editor: &vm_core::debug::Session) {
+        let redirect = |file: &File, writer, can_write| {
+            _ = file.replace(Stream::new(Device::Redirected(writer), can_write))
+        };
+        redirect(&self.input, Box::new(io::sink()), false);
+        redirect(&self.output, Box::new(editor.output()), true);
+        redirect(&self.errors, Box::new(editor.errors()), true);
+    }
+
+    /// A command that comes after what has been written, and keeps away from an editor's streams.
+    pub fn shell(&self, line: &[u8]) -> Command {
+        self.flush();
+        let mut command = shell(line);
+        if self.output.borrow().is_redirected() {
+            command.stdin(Stdio::null()).stdout(io::stderr());
+        }
+        command
+    }
+
     /// For when something else is about to write. A failure is for the script's own next write to report.
     pub fn flush(&self) {
         _ = self.output.borrow_mut().flush();
@@ -41,6 +64,8 @@ impl Default for Standard {
     fn default() -> Self {
         Self {
             output: Rc::new(Stream::new(Device::Output, true).into()),
+            input: Rc::new(Stream::new(Device::Input, false).into()),
+            errors: Rc::new(Stream::new(Device::Errors, true).into()),
         }
     }
 }
@@ -123,9 +148,9 @@ pub fn open(state: &mut State, module: Gc<Table>) -> Result<()> {
     register(state, meta, METAMETHODS)?;
     set_text(state, meta, "__name", TYPE_NAME)?;
     meta.set_named(&mut state.heap, "__index", methods)?;
-    let output = state.extension::<Standard>().output.clone();
-    let [input, errors] = [(Device::Input, false), (Device::Errors, true)]
-        .map(|(device, can_write)| Rc::new(Stream::new(device, can_write).into()));
+    let standard = state.extension::<Standard>();
+    let [input, output, errors] =
+        [&standard.input, &standard.output, &standard.errors].map(Rc::clone);
     for (name, file, role) in [
         ("stdin", input, Some(INPUT)),
         ("stdout", output, Some(OUTPUT)),
@@ -235,8 +260,10 @@ fn open_file(call: &mut Call) -> Result<Reply> {
 fn popen(call: &mut Call) -> Result<Reply> {
     let (line, mode) = (call.bytes(1)?, call.bytes_or(2, "r")?);
     call.require(matches!(mode, b"r" | b"w"), 2, "invalid mode")?;
-    call.state().extension::<Standard>().flush();
-    let (mut command, can_write) = (shell(line), mode == b"w");
+    let (mut command, can_write) = (
+        call.state().extension::<Standard>().shell(line),
+        mode == b"w",
+    );
     let child = if can_write {
         command.stdin(Stdio::piped())
     } else {

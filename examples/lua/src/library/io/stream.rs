@@ -12,6 +12,12 @@ pub enum Device {
     Input,
     Output,
     Errors,
+    /// A standard stream that has been redirected. It has nothing to read.
+    #[cfg_attr(
+        not(feature = "dap"),
+        expect(dead_code, reason = "only a debugger does that")
+    )]
+    Redirected(Box<dyn Write>),
     Closed,
 }
 
@@ -32,14 +38,13 @@ pub struct Stream {
     output: Vec<u8>,
 }
 
-/// `EBADF` and `ESPIPE`, on every Unix.
-const WRONG_MODE: i32 = 9;
-const CANNOT_SEEK: i32 = 29;
+/// What using a file for what it was not opened for gives.
+const WRONG_MODE: io::ErrorKind = io::ErrorKind::Unsupported;
 
 impl Stream {
     pub fn new(device: Device, can_write: bool) -> Self {
         let buffering = match device {
-            Device::Errors => Buffering::None,
+            Device::Errors | Device::Redirected(_) => Buffering::None,
             Device::Output if io::stdout().is_terminal() => Buffering::Line,
             _ => Buffering::Full,
         };
@@ -57,8 +62,15 @@ impl Stream {
         matches!(self.device, Device::Closed)
     }
 
+    pub fn is_redirected(&self) -> bool {
+        matches!(self.device, Device::Redirected(_))
+    }
+
     pub fn is_standard(&self) -> bool {
-        matches!(self.device, Device::Input | Device::Output | Device::Errors)
+        matches!(
+            self.device,
+            Device::Input | Device::Output | Device::Errors | Device::Redirected(_)
+        )
     }
 
     /// Shows `take` the next bytes, which are none only at the end. It tells how many it has used.
@@ -77,7 +89,8 @@ impl Stream {
                 Device::Pipe(Child {
                     stdout: Some(pipe), ..
                 }) => pipe.read(&mut self.input),
-                _ => Err(io::Error::from_raw_os_error(WRONG_MODE)),
+                Device::Redirected(_) => Ok(0),
+                _ => Err(WRONG_MODE.into()),
             };
             self.input.truncate(*read.as_ref().unwrap_or(&0));
             self.taken = 0;
@@ -90,7 +103,7 @@ impl Stream {
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         if !self.can_write {
-            return Err(io::Error::from_raw_os_error(WRONG_MODE));
+            return Err(WRONG_MODE.into());
         } else if self.taken != self.input.len() {
             self.seek(SeekFrom::Current(0))?;
         }
@@ -119,7 +132,7 @@ impl Stream {
     pub fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         self.flush()?;
         let Device::File(file) = &mut self.device else {
-            return Err(io::Error::from_raw_os_error(CANNOT_SEEK));
+            return Err(io::ErrorKind::NotSeekable.into());
         };
         let position = file.seek(match target {
             SeekFrom::Current(offset) => {
@@ -152,8 +165,9 @@ impl Device {
             Self::Output => io::stdout()
                 .write_all(bytes)
                 .and_then(|()| io::stdout().flush()),
+            Self::Redirected(writer) => writer.write_all(bytes),
             Self::Errors => io::stderr().write_all(bytes),
-            _ => Err(io::Error::from_raw_os_error(WRONG_MODE)),
+            _ => Err(WRONG_MODE.into()),
         }
     }
 }

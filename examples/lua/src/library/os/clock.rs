@@ -33,7 +33,19 @@ impl Zone {
         }
     }
 
-    #[cfg(not(unix))]
+    #[cfg(windows)]
+    pub fn local(time: i64) -> Option<Self> {
+        let time = jiff::Timestamp::from_second(time).ok()?;
+        let zone = jiff::tz::TimeZone::system();
+        let found = zone.to_offset_info(time);
+        Some(Self {
+            offset: found.offset().seconds().into(),
+            is_summer: found.dst().is_dst(),
+            name: found.abbreviation().into(),
+        })
+    }
+
+    #[cfg(not(any(unix, windows)))]
     pub fn local(_: i64) -> Option<Self> {
         Some(Self::utc())
     }
@@ -60,7 +72,7 @@ pub fn processor_seconds() -> f64 {
     (time.tv_sec as f64 * 1e6 + (time.tv_nsec / 1000) as f64) / 1e6
 }
 
-/// The time since it was first asked for.
+/// The time since it was first asked for, much as C's `clock` on Windows.
 #[cfg(not(unix))]
 pub fn processor_seconds() -> f64 {
     static START: std::sync::OnceLock<f64> = std::sync::OnceLock::new();

@@ -45,8 +45,7 @@ fn execute(call: &mut Call) -> Result<Reply> {
     let Some(command) = call.optional(1, Call::bytes)? else {
         return call.give(shell(b"exit").status().is_ok());
     };
-    call.state().extension::<Standard>().flush();
-    match shell(command).status() {
+    match call.state().extension::<Standard>().shell(command).status() {
         Ok(status) => give_status(call, status),
         Err(error) => give_error(call, &error, None),
     }

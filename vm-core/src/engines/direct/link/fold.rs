@@ -33,6 +33,7 @@ pub const OBSERVABLE: Properties = Properties::TRAPS
 pub struct Settings {
     pub fold: bool,
     pub tiering: bool,
+    pub is_debuggable: bool,
     pub instrumentation: Instrumentation,
 }
 
@@ -171,7 +172,7 @@ impl Folder<'_> {
         // A function that is called often enough to repay the analysis is compiled.
         let read_first = if self.settings.fold
             && !self.settings.tiering
-            && !spec.debuggable
+            && !self.settings.is_debuggable
             && code.local_slots.is_empty()
             && !code.has_handlers()
         {
@@ -555,7 +556,9 @@ impl Folder<'_> {
         if let Some(handler) = code.handler_at(spec, self.index) {
             self.send_home(|pending| pending.home < code.first_operand_slot() + handler.height);
         }
-        if spec.debuggable && properties.intersects(Properties::CALLS | Properties::WAITS) {
+        if self.settings.is_debuggable
+            && properties.intersects(Properties::CALLS | Properties::WAITS)
+        {
             self.send_home(|pending| pending.home < base);
         } else if spec.owns && properties.contains(Properties::AWAITS) {
             self.send_home(|pending| pending.home < base && pending.is_borrowed);

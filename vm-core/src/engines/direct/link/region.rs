@@ -74,6 +74,7 @@ pub fn link(
     let settings = fold::Settings {
         fold: context.config.fold && !instrumentation.probes,
         tiering: context.is_tiering(),
+        is_debuggable: context.is_debuggable,
         instrumentation,
     };
     let Folded {

@@ -74,7 +74,7 @@ impl JitSite<'_> {
             self.restore_base();
         }
         self.b.forget_temporaries();
-        if self.spec.debuggable {
+        if self.options.is_debuggable {
             self.b.forget_slots();
         }
         let (exit, in_arguments) = (self.rust_result(0, Width::I64), self.b.label());

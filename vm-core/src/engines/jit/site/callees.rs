@@ -215,7 +215,10 @@ impl<'a> JitSite<'a> {
 
     fn is_target(&mut self, callee: Value, function: &Function) -> Value {
         // Only a breakpoint changes the stamp of a function that stays loaded.
-        if let Some(named) = self.named_callee(callee).filter(|_| !self.spec.debuggable) {
+        if let Some(named) = self
+            .named_callee(callee)
+            .filter(|_| !self.options.is_debuggable)
+        {
             return self
                 .b
                 .constant(Width::I32, core::ptr::eq(named, function).into());

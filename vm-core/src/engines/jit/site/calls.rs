@@ -112,7 +112,7 @@ impl JitSite<'_> {
             self.b.set(spare, pointer);
             self.refuse_if_limit(Condition::LtUnsigned, spare, self.options.depth_limit);
         }
-        if self.spec.debuggable {
+        if self.options.is_debuggable {
             let (spare, flag) = (
                 self.b.var(Storage::Pinned(callee), Width::I32),
                 self.b.address(&self.function.is_diverted),
@@ -282,7 +282,7 @@ impl JitSite<'_> {
     }
 
     pub(super) fn after_guest_call(&mut self, callee: Value) {
-        if self.spec.debuggable {
+        if self.options.is_debuggable {
             self.b.forget_slots();
         }
         if self.changes_memory(callee) {

@@ -339,12 +339,15 @@ impl<'a> JitSite<'a> {
         // The runtime finds the tag of an environment in the call info.
         let is_env_tag =
             self.spec.has_call_info && slot == self.shared.outermost().code().call_info_slot();
-        let storage =
-            if is_managed || is_env_tag || self.spec.debuggable || slot >= self.first_memory_slot {
-                Storage::Root(slot)
-            } else {
-                Storage::Slot(slot)
-            };
+        let storage = if is_managed
+            || is_env_tag
+            || self.options.is_debuggable
+            || slot >= self.first_memory_slot
+        {
+            Storage::Root(slot)
+        } else {
+            Storage::Slot(slot)
+        };
         self.b.var(storage, width)
     }
 }

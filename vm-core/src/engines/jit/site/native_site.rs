@@ -151,7 +151,7 @@ impl NativeSite for JitSite<'_> {
         let moves_roots =
             effects.contains(Effects::COLLECTS) && self.spec.value_types.iter().any(|ty| ty.moves);
         // The function can't change a local of the frame that calls it, but may change any other's.
-        let edits_callers = self.spec.debuggable
+        let edits_callers = self.options.is_debuggable
             && self.callers.is_some()
             && !effects.is_empty()
             && effects != Effects::COLLECTS;

@@ -62,7 +62,9 @@ impl JitSite<'_> {
         let first = slot - u32::from(self.spec.is_payload(self.code.locals[slot as usize]));
         let is_unseen = match self.function.is_in_scope(self.instruction, first) {
             Some(is_in_scope) => !is_in_scope,
-            None => !self.spec.debuggable && !self.code.may_read(self.spec, self.index, first),
+            None => {
+                !self.options.is_debuggable && !self.code.may_read(self.spec, self.index, first)
+            }
         };
         for slot in (first..=slot).filter(|_| is_unseen) {
             let ty = self.code.locals[slot as usize];

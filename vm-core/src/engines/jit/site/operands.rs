@@ -198,13 +198,13 @@ impl JitSite<'_> {
         // After an exit from a leaf, its caller's recording code owns all of its operands.
         let leaves_operands = only_leaves && !self.spec.owns;
         let calls = properties.contains(Properties::CALLS) && !leaves_operands || awaits;
-        if self.code.has_managed || self.code.has_handlers() || self.spec.debuggable {
+        if self.code.has_managed || self.code.has_handlers() || self.options.is_debuggable {
             self.prepare_for_runtime(properties);
         }
         if properties.contains(Properties::JUMPS)
             || calls
                 && (self.code.has_managed
-                    || self.spec.debuggable
+                    || self.options.is_debuggable
                     || self.callers.is_some()
                     || !self.work.callees.is_empty())
         {
@@ -240,7 +240,7 @@ impl JitSite<'_> {
                 self.instruction.stack,
             );
         } else if self.spec.owns && properties.contains(Properties::AWAITS)
-            || self.spec.debuggable && properties.contains(Properties::WAITS)
+            || self.options.is_debuggable && properties.contains(Properties::WAITS)
         {
             self.materialize_beneath(self.floor, self.instruction.stack);
         }

@@ -44,6 +44,7 @@ pub struct CodeOptions {
     pub depth_limited: bool,
     /// A call may go on after it has run out of fuel or been interrupted.
     pub resumable: bool,
+    pub is_debuggable: bool,
     pub stresses_exits: bool,
     pub reports_exits: bool,
     pub is_tiering: bool,
@@ -77,6 +78,7 @@ impl CodeOptions {
             interruptible: state.interruptible,
             depth_limited: state.depth_limited,
             resumable: state.config.resumable,
+            is_debuggable: state.is_debuggable,
             stresses_exits: state.config.stress_exits,
             reports_exits: state.config.report_exits,
             is_tiering: state.is_tiering(),

@@ -75,7 +75,7 @@ impl JitSite<'_> {
         self.after_host(true);
         // Another call may have run over the spill slots.
         self.reload(self.floor, awaits);
-        if self.spec.debuggable && (awaits || self.callers.is_some()) {
+        if self.options.is_debuggable && (awaits || self.callers.is_some()) {
             self.b.forget_slots();
         }
         for &index in locals

@@ -37,7 +37,7 @@ impl JitSite<'_> {
     /// Unlike an operand, an entry need not be in its slot for a debugger.
     fn staging_variable(&mut self, depth: u32, width: Width) -> Value {
         let slot = self.slot_at(depth);
-        if !self.spec.debuggable || slot >= self.first_memory_slot {
+        if !self.options.is_debuggable || slot >= self.first_memory_slot {
             return self.variable_at(slot, width, false);
         }
         *self

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 struct Map {
@@ -17,11 +17,17 @@ static MAP: Mutex<Option<Map>> = Mutex::new(None);
 /// Names some code. If the map can't be written, that is said once, and the code runs unnamed.
 pub fn name(start: usize, bytes: usize, name: &str) {
     let process = std::process::id();
-    let path = format!("/tmp/perf-{process}.map");
+    let folder = if cfg!(unix) {
+        "/tmp".into()
+    } else {
+        std::env::temp_dir()
+    };
+    let path = folder.join(format!("perf-{process}.map"));
     let warn = |error: &io::Error| {
         _ = writeln!(
             io::stderr(),
-            "warning: can't write the perf map {path}: {error}"
+            "warning: can't write the perf map {}: {error}",
+            path.display()
         );
     };
     let mut map = MAP.lock().unwrap_or_else(PoisonError::into_inner);
@@ -37,11 +43,20 @@ pub fn name(start: usize, bytes: usize, name: &str) {
 
 /// What is there already is from an earlier process with the same id. Anybody can put a link or a
 /// pipe in `/tmp`, so neither is written through.
-fn create(path: &str) -> io::Result<File> {
+#[cfg(unix)]
+fn create(path: &Path) -> io::Result<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+
     let flags = libc::O_TRUNC | libc::O_NOFOLLOW | libc::O_NONBLOCK;
     File::options()
         .create(true)
         .append(true)
         .custom_flags(flags)
         .open(path)
+}
+
+/// Each user has a folder of their own.
+#[cfg(windows)]
+fn create(path: &Path) -> io::Result<File> {
+    File::create(path)
 }

@@ -9,9 +9,7 @@ use libc::{SA_NODEFER, SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO};
 use libc::{SIG_DFL, SIG_IGN, SIGSEGV, sigaction, siginfo_t, ucontext_t};
 
 use super::signal_mask;
-
-/// Gives the trampoline to call for a fault at an instruction's address, if the fault is a guest's.
-type Recognise = fn(usize) -> Option<usize>;
+use crate::os::system::Recognise;
 
 struct Handling {
     recognise: Recognise,
@@ -22,8 +20,8 @@ struct Handling {
 
 static HANDLING: OnceLock<Handling> = OnceLock::new();
 
-/// From now on, a fault that `recognise` knows goes on as a call to the trampoline that it gives,
-/// with a return address one past the instruction's.
+/// From now on, a fault that `recognise` knows goes on at the trampoline that it gives,
+/// with `rax` or the link register one past the instruction.
 pub fn catch_faults(recognise: Recognise) {
     HANDLING.get_or_init(|| {
         // SAFETY: zeros are a valid `sigaction`, and `on_fault` has the signature that the flags say.
@@ -101,20 +99,12 @@ impl Handling {
 
 #[cfg(target_arch = "x86_64")]
 fn divert(machine: &mut ucontext_t, recognise: Recognise) -> bool {
-    let (registers, [rip, rsp]) = (
-        &mut machine.uc_mcontext.gregs,
-        [libc::REG_RIP as usize, libc::REG_RSP as usize],
-    );
+    let registers = &mut machine.uc_mcontext.gregs;
+    let [rip, rax] = [libc::REG_RIP as usize, libc::REG_RAX as usize];
     let Some(trampoline) = recognise(registers[rip] as usize) else {
         return false;
     };
-    registers[rsp] -= 8;
-    // SAFETY: compiled code keeps nothing below its stack pointer, and a signal's frame starts lower.
-    unsafe {
-        core::ptr::with_exposed_provenance_mut::<i64>(registers[rsp] as usize)
-            .write(registers[rip] + 1)
-    };
-    registers[rip] = trampoline as i64;
+    (registers[rax], registers[rip]) = (registers[rip] + 1, trampoline as i64);
     true
 }
 

@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 
 use vm_codegen::layout::ALIGNMENT;
 
-use super::pages::{Pages, page_size};
-use super::regions::{Region, protect};
+use super::pages::Pages;
+use super::regions::Region;
+use crate::os::system::{self, Access, page_size, protect};
 
 /// A Vm's share of the region doubles until it grows by this much at a time.
 const LARGEST_STEP: usize = 1 << 20;
@@ -42,8 +43,11 @@ impl CodeMemory {
     }
 
     /// Checks, on a page that nothing needs, that the system still lets written pages become
-    /// executable. A process can give that right up at any time.
+    /// executable. Except on macOS, a process can give that right up at any time.
     pub fn check_sealable() -> io::Result<()> {
+        if system::is_macos() {
+            return Ok(());
+        }
         // The pages around it keep the system from joining it to a neighbour each time.
         static PAGE: LazyLock<Option<usize>> = LazyLock::new(|| {
             let pages = core::mem::ManuallyDrop::new(Pages::reserve(3 * page_size())?);
@@ -52,7 +56,7 @@ impl CodeMemory {
         let start = PAGE.ok_or(io::ErrorKind::OutOfMemory)?;
         let page = start..start + page_size();
         // SAFETY: nothing reads, writes or runs the page.
-        unsafe { protect(&page, libc::PROT_WRITE).and_then(|()| protect(&page, libc::PROT_EXEC)) }
+        unsafe { protect(&page, Access::Write).and_then(|()| protect(&page, Access::Execute)) }
             .map_err(refusal)
     }
 
@@ -82,7 +86,7 @@ impl CodeMemory {
         self.seal()
     }
 
-    /// All code of this Vm, and its nearby data, lie within this.
+    /// All code of this Vm lies within this.
     pub fn region(&self) -> Range<usize> {
         self.region.bounds()
     }
@@ -162,16 +166,21 @@ impl CodeMemory {
 
     /// Writes over reserved bytes. No code may run until `seal`.
     pub fn write(&mut self, address: usize, bytes: &[u8]) -> io::Result<()> {
-        self.open(address..address + bytes.len())?;
-        // SAFETY: the bytes are this Vm's and now writable, and nothing else refers to them.
-        let code = unsafe {
-            core::slice::from_raw_parts_mut(
-                core::ptr::with_exposed_provenance_mut(address),
-                bytes.len(),
-            )
-        };
-        code.copy_from_slice(bytes);
-        dynasmrt::cache_control::synchronize_icache(code);
+        let (range, start) = (
+            address..address + bytes.len(),
+            core::ptr::with_exposed_provenance_mut::<u8>(address),
+        );
+        // SAFETY: the bytes are this Vm's, which is not running them. They are writable when they are copied.
+        unsafe {
+            let copy = || start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            if system::protects_by_thread() {
+                system::write_by_thread(&range, copy).map_err(refusal)?;
+            } else {
+                self.open(range)?;
+                copy();
+            }
+            system::flush_instructions(core::slice::from_raw_parts(start, bytes.len()));
+        }
         Ok(())
     }
 
@@ -203,7 +212,7 @@ impl CodeMemory {
         });
         self.writable.push(pages.clone());
         // SAFETY: the pages are this Vm's, which runs on one thread.
-        unsafe { protect(&pages, libc::PROT_WRITE) }.map_err(refusal)
+        unsafe { protect(&pages, Access::Write) }.map_err(refusal)
     }
 
     /// Whether all of the code can run.
@@ -217,7 +226,7 @@ impl CodeMemory {
     pub fn seal(&mut self) -> io::Result<()> {
         while let Some(pages) = self.writable.last() {
             // SAFETY: as in `open`.
-            unsafe { protect(pages, libc::PROT_EXEC) }.map_err(refusal)?;
+            unsafe { protect(pages, Access::Execute) }.map_err(refusal)?;
             self.writable.pop();
         }
         Self::prepare_thread();

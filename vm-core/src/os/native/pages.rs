@@ -1,33 +1,16 @@
-//! Memory and stacks on Linux. Mappings cost nothing until they are touched.
+//! Memories and stacks.
 
 use core::ops::Range;
-use core::ptr::{self, NonNull};
+use core::ptr::NonNull;
 
 use corosensei::stack::{Stack, StackPointer};
-use libc::{
-    MAP_ANONYMOUS, MAP_FAILED, MAP_NORESERVE, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE,
-};
 
-pub fn page_size() -> usize {
-    // SAFETY: `sysconf` only reads a value.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
-}
-
-/// What `ulimit -v` allows the process, in bytes.
-pub fn address_space_limit() -> Option<u64> {
-    let mut limit = libc::rlimit {
-        rlim_cur: libc::RLIM_INFINITY,
-        rlim_max: libc::RLIM_INFINITY,
-    };
-    // SAFETY: the pointer is to a valid limit.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur)
-}
+use crate::os::system::{self, Access, address_space_limit, page_size};
 
 /// Under a limit, guard regions that happened to fit would leave less for everything else than a
-/// lower limit does.
+/// lower limit does. macOS has nothing to handle their faults.
 pub fn has_room_for_guards() -> bool {
-    address_space_limit().is_none()
+    address_space_limit().is_none() && !system::is_macos()
 }
 
 /// Bytes that start as zeros, aligned for any word.
@@ -35,6 +18,7 @@ pub struct Pages {
     base: NonNull<u8>,
     /// The length of the mapping, or 0 if there is none.
     mapped: usize,
+    usable: usize,
     is_reservation: bool,
 }
 
@@ -42,6 +26,7 @@ impl Pages {
     pub const EMPTY: Self = Self {
         base: NonNull::<u64>::dangling().cast(),
         mapped: 0,
+        usable: 0,
         is_reservation: false,
     };
 
@@ -50,24 +35,25 @@ impl Pages {
         if len == 0 {
             Some(Self::EMPTY)
         } else {
-            Self::map(len, PROT_READ | PROT_WRITE)
+            Self::map(len, Access::Write)
         }
     }
 
     /// `len` bytes of address space that never move, and fault until `grow` covers them.
     pub fn reserve(len: usize) -> Option<Self> {
-        Self::map(len, PROT_NONE)
+        Self::map(len, Access::None)
     }
 
-    fn map(len: usize, protection: libc::c_int) -> Option<Self> {
-        let flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-        // SAFETY: a new anonymous mapping at an address of the kernel's choice disturbs nothing.
-        let base = unsafe { libc::mmap(ptr::null_mut(), len, protection, flags, -1, 0) };
-        let base = mapping(base)?;
+    fn map(len: usize, access: Access) -> Option<Self> {
+        let (mapped, is_reservation) = (
+            len.checked_next_multiple_of(page_size())?,
+            access == Access::None,
+        );
         Some(Self {
-            base,
-            mapped: len,
-            is_reservation: protection == PROT_NONE,
+            base: system::map(mapped, access).ok()?,
+            mapped,
+            usable: if is_reservation { 0 } else { mapped },
+            is_reservation,
         })
     }
 
@@ -77,39 +63,46 @@ impl Pages {
 
     /// Makes the first `len` bytes usable, which is no fewer than before.
     pub fn grow(&mut self, len: usize) -> Option<()> {
-        if self.is_reservation {
-            return self.allow(0..len);
-        }
-        if self.mapped == 0 {
-            *self = Self::new(len)?;
+        let len = len.checked_next_multiple_of(page_size())?;
+        if len <= self.usable {
             return Some(());
+        } else if len <= self.mapped {
+            self.allow(self.usable..len)?;
+        } else if self.is_reservation {
+            return None;
+        } else if self.mapped != 0 && system::moves_pages_cheaply() {
+            // SAFETY: the mapping is this value's own, and `&mut self` says that it may move.
+            self.base = unsafe { system::remap(self.base, self.mapped, len) }.ok()?;
+            self.mapped = len;
+        } else {
+            *self = self.copy(len)?;
         }
-        // SAFETY: the mapping is this value's own, and `&mut self` says that it may move.
-        let base =
-            unsafe { libc::mremap(self.base().cast(), self.mapped, len, libc::MREMAP_MAYMOVE) };
-        (self.base, self.mapped) = (mapping(base)?, len);
+        self.usable = len;
         Some(())
     }
 
-    fn allow(&mut self, bytes: Range<usize>) -> Option<()> {
-        if bytes.end > self.mapped {
-            return None;
-        }
-        let start = self.base().wrapping_add(bytes.start).cast();
-        // SAFETY: the range lies within this value's own mapping.
-        (unsafe { libc::mprotect(start, bytes.len(), PROT_READ | PROT_WRITE) } == 0).then_some(())
+    /// It has room to double, so that growing in small steps stays linear.
+    fn copy(&self, len: usize) -> Option<Self> {
+        let mut copy = Self::reserve(len.max(self.mapped.saturating_mul(2)))?;
+        copy.grow(len)?;
+        copy.is_reservation = false;
+        // SAFETY: both have that many usable bytes.
+        unsafe { copy.base.copy_from_nonoverlapping(self.base, self.usable) };
+        Some(copy)
     }
-}
 
-fn mapping(result: *mut libc::c_void) -> Option<NonNull<u8>> {
-    NonNull::new(result.cast()).filter(|_| result != MAP_FAILED)
+    fn allow(&mut self, bytes: Range<usize>) -> Option<()> {
+        let start = self.base().expose_provenance();
+        // SAFETY: the range lies within this value's own mapping.
+        unsafe { system::protect(&(start + bytes.start..start + bytes.end), Access::Write) }.ok()
+    }
 }
 
 impl Drop for Pages {
     fn drop(&mut self) {
         if self.mapped != 0 {
             // SAFETY: the mapping is this value's own, and nothing borrows it any more.
-            unsafe { libc::munmap(self.base().cast(), self.mapped) };
+            unsafe { system::unmap(self.base, self.mapped) };
         }
     }
 }
@@ -153,4 +146,20 @@ unsafe impl Stack for NativeStack {
     fn limit(&self) -> StackPointer {
         self.0.base.expose_provenance()
     }
+
+    /// All of it is committed, so neither compiled code nor Rust has to probe it a page at a time.
+    #[cfg(windows)]
+    #[inline]
+    fn teb_fields(&self) -> corosensei::stack::StackTebFields {
+        corosensei::stack::StackTebFields {
+            StackBase: self.bounds().end,
+            StackLimit: self.bounds().start,
+            DeallocationStack: self.limit().get(),
+            GuaranteedStackBytes: 0,
+        }
+    }
+
+    #[cfg(windows)]
+    #[inline]
+    fn update_teb_fields(&mut self, _limit: usize, _guaranteed_bytes: usize) {}
 }

@@ -6,15 +6,16 @@
 //! region ->  | a header for each block | block | block | ...
 //!              read and write            read and execute, but while being written
 //! ```
+//!
+//! On macOS the headers are a mapping apart, since a thread there can't write to a mapping of code while it runs some.
 
 use core::ops::Range;
 use core::sync::atomic::{AtomicPtr, Ordering};
 use std::io;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use memmap2::{MmapOptions, MmapRaw};
-
-use super::pages::{address_space_limit, page_size};
+use super::pages::Pages;
+use crate::os::system::{self, address_space_limit, page_size};
 
 const LARGEST_REGION: usize = 128 << 20;
 const SMALLEST_REGION: usize = 1 << 20;
@@ -33,7 +34,8 @@ struct Header {
 
 /// It is never unmapped, but the pages of its blocks are given back.
 pub struct Region {
-    map: MmapRaw,
+    /// Their address.
+    headers: usize,
     /// The addresses of all its blocks.
     code: Range<usize>,
     block_bytes: usize,
@@ -59,20 +61,6 @@ fn all() -> impl Iterator<Item = &'static Region> {
     core::iter::successors(FIRST.get(), |region| region.next.get()).copied()
 }
 
-/// Makes pages readable, and either writable or executable.
-///
-/// # Safety
-///
-/// The pages are the caller's, and no other thread is using them.
-pub unsafe fn protect(pages: &Range<usize>, access: libc::c_int) -> io::Result<()> {
-    let start = core::ptr::with_exposed_provenance_mut(pages.start);
-    // SAFETY: the caller's promise.
-    match unsafe { libc::mprotect(start, pages.len(), libc::PROT_READ | access) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
-}
-
 /// What the block at `address` was taken for, or null. A signal handler may ask.
 pub fn owner_of_code(address: usize) -> *const () {
     let region = all().find(|region| region.code.contains(&address));
@@ -94,7 +82,11 @@ impl Region {
         if let Some(region) = all().find(is_roomy) {
             return Ok(region);
         }
-        let region: &'static Self = Box::leak(Box::new(Self::new()?));
+        let region: &'static Self = match Self::new() {
+            Ok(region) => Box::leak(Box::new(region)),
+            Err(error) if system::is_macos() => return all().next().ok_or(error),
+            Err(error) => return Err(error),
+        };
         Ok(all()
             .last()
             .map_or(&FIRST, |last| &last.next)
@@ -105,16 +97,26 @@ impl Region {
         let share = address_space_limit().map_or(u64::MAX, |limit| limit / LIMIT_PARTS);
         let block_bytes = page_size().max(SMALLEST_BLOCK);
         let blocks = (share as usize).clamp(SMALLEST_REGION, LARGEST_REGION) / block_bytes;
-        let bytes = blocks * block_bytes;
-        let map = MmapRaw::from(MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?);
-        let start = map.as_mut_ptr().expose_provenance();
-        let code =
-            start + (blocks * size_of::<Header>()).next_multiple_of(block_bytes)..start + bytes;
-        // SAFETY: the mapping is new.
-        unsafe { protect(&code, libc::PROT_EXEC)? };
+        let header_bytes = (blocks * size_of::<Header>()).next_multiple_of(block_bytes);
+        let code_bytes = blocks * block_bytes - header_bytes;
+        let near_bytes = if system::is_macos() { 0 } else { code_bytes };
+        let mapping = Pages::reserve(header_bytes + near_bytes)
+            .and_then(|mut pages| pages.grow(header_bytes).map(|()| pages))
+            .ok_or(io::ErrorKind::OutOfMemory)?;
+        let headers = mapping.base().expose_provenance();
+        let start = match system::is_macos() {
+            true => system::map_code(code_bytes)?,
+            false => headers + header_bytes,
+        };
+        let code = start..start + code_bytes;
+        if !system::protects_by_thread() {
+            // SAFETY: the mapping is new.
+            unsafe { system::prepare_for_code(&code)? };
+        }
+        core::mem::forget(mapping);
         let free = code.len() / block_bytes;
         Ok(Self {
-            map,
+            headers,
             code,
             block_bytes,
             blocks: Mutex::new(Blocks {
@@ -126,13 +128,18 @@ impl Region {
         })
     }
 
-    /// All of its code and headers.
+    /// All of its code, and its headers if they are beside that.
     pub fn bounds(&self) -> Range<usize> {
-        self.map.as_ptr().addr()..self.code.end
+        let start = if system::is_macos() {
+            self.code.start
+        } else {
+            self.headers
+        };
+        start..self.code.end
     }
 
     fn header(&self, block: usize) -> *mut Header {
-        self.map.as_mut_ptr().cast::<Header>().wrapping_add(block)
+        core::ptr::with_exposed_provenance_mut::<Header>(self.headers).wrapping_add(block)
     }
 
     fn owner(&self, block: usize) -> &AtomicPtr<()> {
@@ -176,9 +183,8 @@ impl Region {
     ///
     /// `take` gave these addresses to the caller, and none of their code will run again.
     pub unsafe fn give_back(&self, addresses: &Range<usize>) {
-        let start = core::ptr::with_exposed_provenance_mut(addresses.start);
         // SAFETY: the caller's promise.
-        unsafe { libc::madvise(start, addresses.len(), libc::MADV_DONTNEED) };
+        unsafe { system::discard(addresses) };
         let block = |address: usize| (address - self.code.start) / self.block_bytes;
         let given = block(addresses.start)..block(addresses.end);
         given.clone().for_each(|block| {
