@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Tries the other targets from x86-64 Linux, all with the oldest Rust that we support.
 #
-#   usage: cross.sh [check] [no-std] [wasm32] [aarch64] [aarch64-workloads]      (default: these five)
-#          cross.sh aarch64-brief
+#   usage: cross.sh [check] [no-std] [wasm32] [aarch64] [aarch64-workloads] [macos] [windows]      (default: all those)
+#          cross.sh [aarch64-brief] [windows-brief] [windows-build]
 #          cross.sh cargo ARGUMENT...       such as: cargo test --target aarch64-unknown-linux-gnu
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -10,19 +10,23 @@ source "$(dirname "$0")/common.sh"
 toolchain=$(scripts/cross-setup.sh)
 built=$cache/cross
 arm=aarch64-unknown-linux-gnu
+windows=x86_64-pc-windows-gnu
 qemu="$toolchain/bin/qemu-execve-aarch64 -L /usr/aarch64-linux-gnu"
+
+commands=(--package opforge --package lox --package opforge-lua)
 
 cross_cargo() {
     RUSTC=$toolchain/bin/rustc RUSTDOC=$toolchain/bin/rustdoc CARGO_TARGET_DIR=$built \
         CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc \
         CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
         CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu \
-        "$toolchain/bin/cargo" "$@"
+        WINEPREFIX=$cache/wine WINEDEBUG=-all "$toolchain/bin/cargo" --config "target.$windows.runner='wine'" "$@"
 }
 
 check() {
-    cross_cargo check --package opforge --package lox --package opforge-lua \
-        --target x86_64-unknown-linux-gnu --target aarch64-apple-darwin --target x86_64-pc-windows-msvc
+    cross_cargo check "${commands[@]}" \
+        --target x86_64-unknown-linux-gnu --target aarch64-apple-darwin --target x86_64-apple-darwin \
+        --target x86_64-pc-windows-msvc
 }
 
 # The module has its own panic handler, so it doesn't link if anything brings in `std`.
@@ -65,7 +69,7 @@ wasm32() {
 aarch64() {
     # The tests that run cargo would only build for the host again.
     cross_cargo test --target "$arm" --workspace --tests -- \
-        --skip a_lowered_row_and_a_stub --skip each_mistake_has_its_message
+        --skip a_lowered_row_and_a_stub --skip each_mistake_has_its_message --skip rustc_points_into_the_table
 }
 
 aarch64_brief() {
@@ -84,12 +88,33 @@ aarch64_workloads() {
         OPFORGE="$qemu $built/$arm/debug/opforge" scripts/workloads.sh
 }
 
+macos() {
+    # The golden code rests on guard pages, so it is not among these.
+    OPFORGE_AS_ON_MACOS=1 cross_cargo test --target "$arm" --no-fail-fast "${commands[@]}" --package vm-core \
+        --test engines --test lox --test lua --test runtime --test control
+}
+
+windows_build() {
+    scripts/windows-setup.sh "$toolchain"
+    # A test is built with them, so that they have the features of the tests, and nothing is built twice.
+    cross_cargo test --quiet --target "$windows" "${commands[@]}" --test lox --test lua --test imports --no-run
+    cp "$built/$windows"/debug/{opforge,lox,opforge-lua}.exe target/windows
+}
+
+windows_suites() {
+    windows_build
+    # Lua's official suite is found by running cargo, which a program under Wine can't. The script finds it from outside.
+    cross_cargo test --target "$windows" --no-fail-fast "${commands[@]}" --package vm-core \
+        --test engines --test cli --test wasi --test lox --test lua --test runtime --test control -- --skip official::
+    scripts/lua-suite.sh windows
+}
+
 if [ "${1:-}" = cargo ]; then
     shift
     cross_cargo "$@"
     exit
 fi
-[ $# -gt 0 ] || set -- check no-std wasm32 aarch64 aarch64-workloads
+[ $# -gt 0 ] || set -- check no-std wasm32 aarch64 aarch64-workloads macos windows
 for part; do
     case $part in
     check) step "check for Linux, macOS and Windows" check ;;
@@ -98,6 +123,10 @@ for part; do
     aarch64) step "tests on AArch64" aarch64 ;;
     aarch64-brief) step "the main suites on AArch64" aarch64_brief ;;
     aarch64-workloads) step "workloads on AArch64" aarch64_workloads ;;
+    macos) step "the configuration of macOS, on AArch64" macos ;;
+    windows-build) step "the commands for Windows" windows_build ;;
+    windows) step "tests under Wine" windows_suites ;;
+    windows-brief) step "the main suites under Wine" windows_brief ;;
     *) echo "unknown part '$part'; see the top of $0" >&2 && exit 2 ;;
     esac
 done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Formatting and static checks for every Rust, Python and shell file in the checkout.
+# Formatting and static checks for every Rust, Python, shell and workflow file in the checkout.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -24,12 +24,18 @@ shell() {
     git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 }
 
-[ $# -gt 0 ] || set -- shell python rust
+workflows() {
+    conda_program actionlint 1.7.12
+    "$cache/actionlint/bin/actionlint" .github/workflows/*.yml
+}
+
+[ $# -gt 0 ] || set -- shell workflows python rust
 for language; do
     case $language in
     rust) step "lint Rust" rust ;;
     python) step "lint Python" python ;;
     shell) step "lint shell" shell ;;
-    *) echo "usage: $0 [rust] [python] [shell]" >&2 && exit 2 ;;
+    workflows) step "lint workflows" workflows ;;
+    *) echo "usage: $0 [rust] [python] [shell] [workflows]" >&2 && exit 2 ;;
     esac
 done

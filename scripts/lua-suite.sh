@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Runs Lua 5.4.8's official suite on every engine, on speculative code, and then on `direct` and `tiered` while collecting often.
 #
-#   usage: lua-suite.sh [aarch64] [FILE...]      (default: the 25 files that need no C)
+#   usage: lua-suite.sh [aarch64|windows] [FILE...]      (default: the 25 files that need no C)
 #
 # OPFORGE_LUA is the binary to test (default: a release build), ENGINES the engines (default: all), and GC_STRESS
-# the number of allocations between collections (default: 1000). `aarch64` builds for that CPU, and runs under qemu.
+# the number of allocations between collections (default: 1000). `aarch64` builds for that CPU, and runs under qemu;
+# `windows` builds for that system, and runs under Wine.
 # shellcheck source=scripts/lua-common.sh
 source "$(dirname "$0")/lua-common.sh"
 
@@ -13,6 +14,10 @@ if [ "${1:-}" = aarch64 ]; then
     scripts/cross.sh cargo build --quiet --package opforge-lua --target aarch64-unknown-linux-gnu
     lua=("$(scripts/cross-setup.sh)/bin/qemu-execve-aarch64" -L /usr/aarch64-linux-gnu
         "$cache/cross/aarch64-unknown-linux-gnu/debug/opforge-lua")
+elif [ "${1:-}" = windows ]; then
+    shift
+    scripts/cross.sh windows-build
+    lua=(env "WINEPREFIX=$cache/wine" WINEDEBUG=-all wine "$PWD/target/windows/opforge-lua.exe")
 else
     lua=("$(opforge_lua)")
 fi

@@ -41,7 +41,9 @@ packages() {
 }
 
 installed() {
-    cargo install --quiet --debug --git "$url" --root installed opforge
+    cargo install --quiet --debug --git "$url" --root installed opforge lox opforge-lua
+    [ "$(echo 'print 4 * 3;' | installed/bin/lox /dev/stdin)" = 12 ]
+    [ "$(installed/bin/opforge-lua -e 'print(4 * 3)')" = 12 ]
     printf 'i32_const 4\ni32_const 3\ni32_mul\nhalt\n' >twelve.opasm
     [ "$(installed/bin/opforge run twelve.opasm)" = 12 ]
 }

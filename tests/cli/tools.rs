@@ -148,7 +148,7 @@ fn the_jit_can_be_measured_read_and_profiled() {
         "{listing}"
     );
 
-    let stats = folder.run("run --stats m.wat").stderr;
+    let stats = folder.run("run --engine tiered --stats m.wat").stderr;
     assert!(figure(&stats, "loops entered") >= 1.0, "{stats}");
 
     let mut child = folder

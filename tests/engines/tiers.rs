@@ -45,7 +45,10 @@ fn plain_code_is_speculated_on_only_where_it_has_a_callee_to_inline() {
                 (local.set $sum (i64.add (local.get $sum) (call $twice (local.get $n))))
                 (br_if $again (i64.ne (local.tee $n (i64.sub (local.get $n) (i64.const 1))) (i64.const 0))))
             (local.get $sum))"#;
-    let mut guest = Guest::new(&Config::new(), &module(&(text.to_owned() + LONG_LOOP)));
+    let mut guest = Guest::new(
+        &Config::new().engine(Engine::Tiered),
+        &module(&(text.to_owned() + LONG_LOOP)),
+    );
     guest.call::<u32, (u64, f64)>("run", 1_000_000).unwrap();
     for (count, is_speculated) in [(50_000, false), (1_000_000, HAS_MACHINE_CODE)] {
         assert_eq!(

@@ -27,7 +27,7 @@ const RECORDED_RUNS: u32 = 500;
 #[must_use]
 pub struct Config {
     pub(crate) engine: Engine,
-    pub(crate) is_engine_chosen: bool,
+    pub(crate) asks_for_engine: bool,
     pub(crate) fuel: Option<u64>,
     pub(crate) interruptible: bool,
     pub(crate) resumable: bool,
@@ -73,7 +73,7 @@ impl Config {
     pub fn new() -> Self {
         Self {
             engine: Engine::Tiered,
-            is_engine_chosen: false,
+            asks_for_engine: false,
             fuel: None,
             interruptible: false,
             resumable: false,
@@ -108,9 +108,9 @@ impl Config {
         }
     }
 
-    /// Chooses the engine. On macOS, `tiered` stays in `direct` unless it is chosen here.
+    /// Chooses the engine. On macOS, `tiered` stays in `direct` unless it is chosen here, or given a threshold.
     pub fn engine(mut self, engine: Engine) -> Self {
-        (self.engine, self.is_engine_chosen) = (engine, true);
+        (self.engine, self.asks_for_engine) = (engine, true);
         self
     }
 
@@ -199,14 +199,14 @@ impl Config {
     /// By default `tiered` lets hot code wait while compiling it would cost too much. With either
     /// threshold below its default, it compiles at once.
     pub fn jit_threshold(mut self, count: u32) -> Self {
-        self.jit_threshold = count;
+        (self.jit_threshold, self.asks_for_engine) = (count, true);
         self
     }
 
     /// Sets how many iterations make a loop hot. By default it is ten times
     /// [`jit_threshold`](Self::jit_threshold), or the same if that is 0 or 1.
     pub fn loop_threshold(mut self, count: u32) -> Self {
-        self.loop_threshold = Some(count);
+        (self.loop_threshold, self.asks_for_engine) = (Some(count), true);
         self
     }
 
@@ -222,7 +222,7 @@ impl Config {
     ///
     /// A machine without enums first runs plain code, for `count` more if that is over 1, and by default for 100,000.
     pub fn speculate_after(mut self, count: u32) -> Self {
-        self.speculate_after = Some(count);
+        (self.speculate_after, self.asks_for_engine) = (Some(count), true);
         self.jit_threshold = self.jit_threshold.min(count);
         self
     }

@@ -11,6 +11,8 @@ mod counts;
 mod debug_api;
 #[cfg(feature = "dap")]
 mod debugger;
+#[cfg(feature = "dap")]
+mod debugger_api;
 mod driver;
 mod engine_name;
 mod engine_state;
@@ -67,8 +69,6 @@ pub use context::{Context, Engines, Generated, HostThunk, Operations, known_plac
 #[cfg(native)]
 pub use counts::Counters;
 pub use debug_api::FrameInfo;
-#[cfg(feature = "dap")]
-pub use debugger::{Attention, Occasion, RunningCall};
 pub use engine_name::Engine;
 pub use engine_state::{EngineState, SaveArea};
 #[cfg(native)]
@@ -102,6 +102,11 @@ pub use storage::MemoryView;
 pub use switching::{Freezer, MOST_FROZEN};
 pub use values::Values;
 pub use vm::Vm;
+#[cfg(feature = "dap")]
+pub use {
+    debugger::Occasion,
+    debugger_api::{Attention, RunningCall},
+};
 
 pub mod exports {
     pub use super::context::MAX_HOST_ARGUMENTS;

@@ -25,7 +25,7 @@ fn run(config: &Config, body: &str, argument: i32) -> (i32, Stats) {
 fn one_hot_loop_does_not_compile_the_script_around_it() {
     let script = STATEMENT.repeat(10_000);
     let (result, stats) = run(
-        &Config::new(),
+        &Config::new().engine(Engine::Tiered),
         &(script.clone() + &counted_loop("hot", "") + &script),
         200_000,
     );
@@ -44,7 +44,11 @@ fn one_hot_loop_does_not_compile_the_script_around_it() {
 #[test]
 fn a_function_whose_compiling_would_double_the_memory_stays_interpreted() {
     let skipped = format!("get 0\n jump_if over\n{} over:\n", STATEMENT.repeat(40_000));
-    let (result, stats) = run(&Config::new(), &counted_loop("hot", &skipped), 200_000);
+    let (result, stats) = run(
+        &Config::new().engine(Engine::Tiered),
+        &counted_loop("hot", &skipped),
+        200_000,
+    );
     assert_eq!((result, stats.machine_code_bytes), (200_000, 0));
 }
 
@@ -126,7 +130,7 @@ fn a_code_limit_is_reported_as_it_was_given() {
             "{error}"
         );
     }
-    let (mut vm, main) = start(&Config::new().code_limit(0), FIB);
+    let (mut vm, main) = start(&Config::new().engine(Engine::Tiered).code_limit(0), FIB);
     assert_eq!(call(&mut vm, main, 20).unwrap(), 6765);
     assert_eq!(
         vm.stats().compile_failure.as_deref(),

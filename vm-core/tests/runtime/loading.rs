@@ -154,7 +154,7 @@ fn eight_threads_run_one_unit_while_it_tiers_up() {
         lazy_unit(Arc::default()),
     );
     let run = || {
-        let mut vm = vm(&Config::new());
+        let mut vm = vm(&Config::new().engine(vm_core::Engine::Tiered));
         let (instance, lazy) = (vm.load(&unit).unwrap(), vm.load(&lazy).unwrap());
         for _ in 0..50 {
             assert_eq!(

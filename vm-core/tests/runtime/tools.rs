@@ -102,7 +102,7 @@ fn no_engine_quietly_runs_as_another() {
 
 #[test]
 fn stats_show_a_loop_reaching_compiled_code() {
-    let (mut vm, main) = start(&Config::new(), SUM);
+    let (mut vm, main) = start(&Config::new().engine(Engine::Tiered), SUM);
     assert_eq!(call(&mut vm, main, 60_000).unwrap(), 1_800_030_000);
     let (stats, has_jit) = (vm.stats(), Engine::Jit.is_available());
     assert_eq!(
@@ -130,7 +130,7 @@ fn machine_code_is_shown_among_its_instructions() {
         ErrorKind::Unsupported
     );
     if Engine::Jit.is_available() {
-        let (mut vm, main) = start(&Config::new(), SUM);
+        let (mut vm, main) = start(&Config::new().engine(Engine::Tiered), SUM);
         let text = vm.disassemble_native(main).unwrap();
         let after_add = text.split_once("\n    add\n").unwrap().1;
         assert!(

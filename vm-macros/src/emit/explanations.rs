@@ -11,7 +11,7 @@ pub fn text(model: &Model) -> String {
         [
             op.source.clone(),
             departures(op),
-            pretty::statements(body::arm(model, op)),
+            pretty::statements(body::arm(model, op)).trim_start().into(),
         ]
     };
     let all = model.ops[..model.row_count].iter().flat_map(parts);

@@ -122,7 +122,7 @@ pub fn machine(model: &Model, profile: &Profile, audience: Audience) -> TokenStr
             }
         }
 
-        #[allow(warnings, clippy::all)]
+        #[allow(warnings, unreachable_code, clippy::all)]
         mod generated {
             use super::#name;
 

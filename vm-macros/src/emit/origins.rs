@@ -83,9 +83,11 @@ impl Origins<'_> {
 
     /// The levels for a module of items that are linted. Those that it allows would blame the table for how it is rewritten.
     pub fn lint_levels(self) -> Option<TokenStream> {
-        matches!(self.audience, Audience::Rustc(Some(it)) if it.shadows.shows_lints).then(|| quote! {
-            #[warn(warnings)]
-            #[allow(unused_braces, unused_parens, unused_unsafe, unreachable_code, unsafe_op_in_unsafe_fn)]
+        matches!(self.audience, Audience::Rustc(Some(it)) if it.shadows.shows_lints).then(|| {
+            quote! {
+                #[warn(warnings)]
+                #[allow(unused_braces, unused_parens, unused_unsafe, unsafe_op_in_unsafe_fn)]
+            }
         })
     }
 

@@ -178,7 +178,7 @@ fn obstacle(config: &Config) -> Option<&'static str> {
         return Some("only an interpreter can trace, profile or step");
     }
     #[cfg(native)]
-    if crate::os::is_macos() && !config.is_engine_chosen {
+    if crate::os::is_macos() && !config.asks_for_engine {
         return Some("on macOS, machine code runs only if the engine is named");
     }
     #[cfg(native)]

@@ -30,8 +30,10 @@ impl Driver<'_> {
                 self.choose_events();
                 #[cfg(feature = "dap")]
                 {
-                    let occasion =
-                        crate::runtime::Occasion::Instruction(call.function().entry(), call.index);
+                    let occasion = crate::runtime::debugger::Occasion::Instruction(
+                        call.function().entry(),
+                        call.index,
+                    );
                     if Context::tell_debugger(context, occasion) == Status::Failed {
                         return Next::Stopped;
                     }

@@ -174,7 +174,7 @@ impl Driver<'_> {
     /// Lets the debugger look at its requests, and goes on as after an interrupt.
     #[cfg(feature = "dap")]
     pub(super) unsafe fn attend(&mut self) -> Next {
-        use crate::runtime::Occasion;
+        use crate::runtime::debugger::Occasion;
         unsafe {
             self.yield_to_host();
             if Context::tell_debugger(self.context, Occasion::Attention) == Status::Failed {
