@@ -109,6 +109,14 @@ windows_suites() {
     scripts/lua-suite.sh windows
 }
 
+windows_brief() {
+    scripts/windows-setup.sh "$toolchain"
+    # Optimising would take longer than these few tests do, and so would the other two interpreters.
+    CARGO_PROFILE_DEV_OPT_LEVEL=0 OPFORGE_OPTIONS=interpreters=direct OPFORGE_ENGINES=template,jit,tiered-stressed \
+        cross_cargo test --target "$windows" "${commands[@]}" --test engines --test wasi --test lua -- \
+        embedding:: exceptions:: memories:: files:: directories::
+}
+
 if [ "${1:-}" = cargo ]; then
     shift
     cross_cargo "$@"

@@ -57,6 +57,18 @@ const UNIX_ERRORS: &[(rustix::io::Errno, Errno)] = &[
     (rustix::io::Errno::PERM, Errno(63)),
 ];
 
+/// The same for Windows.
+#[cfg(windows)]
+const WINDOWS_ERRORS: &[(i32, Errno)] = &[
+    (4, Errno(33)),      // ERROR_TOO_MANY_OPEN_FILES
+    (6, Errno::BADF),    // ERROR_INVALID_HANDLE
+    (32, Errno::BUSY),   // ERROR_SHARING_VIOLATION
+    (33, Errno::BUSY),   // ERROR_LOCK_VIOLATION
+    (123, Errno::INVAL), // ERROR_INVALID_NAME
+    (131, Errno::INVAL), // ERROR_NEGATIVE_SEEK
+    (1314, Errno(63)),   // ERROR_PRIVILEGE_NOT_HELD
+];
+
 impl From<io::Error> for Errno {
     fn from(error: io::Error) -> Self {
         #[cfg(unix)]
@@ -64,6 +76,12 @@ impl From<io::Error> for Errno {
             if error.raw_os_error() == Some(host.raw_os_error()) {
                 return *guest;
             }
+        }
+        #[cfg(windows)]
+        if let Some((_, guest)) =
+            (WINDOWS_ERRORS.iter()).find(|(host, _)| error.raw_os_error() == Some(*host))
+        {
+            return *guest;
         }
         match error.kind() {
             // cap-std's own refusal of a path that leads outside its directory.

@@ -53,7 +53,7 @@ impl Wasi {
         if let Resource::File(open) = &descriptor.resource
             && flags != descriptor.flags
         {
-            system::set_flags(&open.file, descriptor.flags, flags)?;
+            system::set_flags(&open.file, flags)?;
         }
         descriptor.flags = descriptor.flags & FIXED | flags;
         Ok(())

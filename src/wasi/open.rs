@@ -119,12 +119,13 @@ impl OpenRequest {
 
     fn open_any(&self, dir: &Dir, path: &str) -> Result<Resource> {
         // `OpenOptions` won't truncate for appending.
-        let truncate_later = self.has_oflag(TRUNCATE) && self.has_fdflag(fdflags::APPEND);
+        let appends = super::system::APPENDS_BY_ITSELF && self.has_fdflag(fdflags::APPEND);
+        let truncate_later = self.has_oflag(TRUNCATE) && appends;
         let mut options = OpenOptions::new();
         options
             .read(self.has_right(FD_READ) || !self.writes())
             .write(self.writes())
-            .append(self.writes() && self.has_fdflag(fdflags::APPEND))
+            .append(self.writes() && appends)
             .dsync(self.has_fdflag(fdflags::DSYNC))
             .sync(self.has_fdflag(fdflags::SYNC | fdflags::RSYNC))
             .nonblock(self.has_fdflag(fdflags::NONBLOCK))
@@ -132,7 +133,8 @@ impl OpenRequest {
             .create_new(self.has_oflag(CREATE) && self.has_oflag(EXCLUSIVE))
             .truncate(self.has_oflag(TRUNCATE) && !truncate_later)
             .follow(FollowSymlinks::follow(follows(self.lookup, path)))
-            .maybe_dir(true);
+            // On Windows, what is opened with this can't be removed or renamed until it is closed.
+            .maybe_dir(!cfg!(windows) || dir.is_dir(path));
         let file = dir.open_with(path, &options)?;
         let file_type = FileType::of(&file.metadata()?);
         let file = file.into_std();

@@ -50,11 +50,15 @@ impl Wasi {
     ) -> Result {
         let descriptor = self.descriptors.get_mut(fd, FD_WRITE)?;
         let nonblocking = descriptor.is_nonblocking();
+        let appends = descriptor.flags & super::abi::fdflags::APPEND != 0;
         let buffers = memory.buffers(buffers)?;
         memory.check(out, 4)?;
         let count = match &mut descriptor.resource {
             Resource::File(open) => {
                 let mut file = open.for_writing()?;
+                if appends && !system::APPENDS_BY_ITSELF {
+                    file.seek(SeekFrom::End(0))?;
+                }
                 gather(memory, &buffers, |slices, _| file.write_vectored(slices))?
             }
             Resource::Output(output) => {

@@ -157,7 +157,12 @@ fn the_jit_can_be_measured_read_and_profiled() {
         .spawn()
         .unwrap();
     assert!(child.wait().unwrap().success());
-    let path = Path::new("/tmp").join(format!("perf-{}.map", child.id()));
+    let folder = if cfg!(unix) {
+        Path::new("/tmp").into()
+    } else {
+        std::env::temp_dir()
+    };
+    let path = folder.join(format!("perf-{}.map", child.id()));
     let map = fs::read_to_string(&path).unwrap();
     fs::remove_file(path).unwrap();
     assert!(map.lines().any(|line| line.ends_with("divide")), "{map}");

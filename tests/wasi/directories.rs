@@ -34,6 +34,11 @@ fn directories_are_made_used_and_removed() {
     assert_eq!(guest.open_at(file, "a", 0, READ), Err(errno::NOTDIR));
     assert_eq!(guest.rename("sub/a", "sub/../sub/b"), errno::SUCCESS);
     assert!(folder.path().join("sub/b").is_file());
+    // There, a directory that is open is busy.
+    if cfg!(windows) {
+        guest.succeed("fd_close", &[file]);
+        guest.succeed("fd_close", &[sub]);
+    }
     assert_eq!(
         on(&mut guest, "path_remove_directory", "sub"),
         errno::NOTEMPTY

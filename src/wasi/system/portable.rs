@@ -7,22 +7,25 @@ use std::time::Duration;
 
 use cap_std::fs::Dir;
 
-use crate::wasi::abi::{FileType, Interest, Readiness, fdflags};
+use crate::wasi::abi::{FileType, Interest, Readiness};
 use crate::wasi::errno::{Errno, Result};
 
 pub trait Pollable {}
 
 impl<T> Pollable for T {}
 
+/// A file that Windows has opened for appending can never do anything else, so each write seeks to the end.
+pub const APPENDS_BY_ITSELF: bool = false;
+
 /// `NONBLOCK` means nothing to a regular file.
-pub fn set_flags(_: &File, old: u32, new: u32) -> Result {
-    match (old ^ new) & fdflags::APPEND {
-        0 => Ok(()),
-        _ => Err(Errno::NOTSUP),
-    }
+pub fn set_flags(_: &File, _: u32) -> Result {
+    Ok(())
 }
 
 pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    if offset >= file.metadata()?.len() {
+        return Ok(0);
+    }
     at_offset(file, offset, |mut file| file.read(buffer))
 }
 

@@ -19,7 +19,9 @@ use crate::wasi::errno::{Errno, Result};
 /// Some systems count a timeout in 31 bits of milliseconds.
 const LONGEST_POLL: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub fn set_flags(file: &File, _old: u32, new: u32) -> Result {
+pub const APPENDS_BY_ITSELF: bool = true;
+
+pub fn set_flags(file: &File, new: u32) -> Result {
     let mut wanted = OFlags::empty();
     wanted.set(OFlags::APPEND, new & fdflags::APPEND != 0);
     wanted.set(OFlags::NONBLOCK, new & fdflags::NONBLOCK != 0);
