@@ -11,7 +11,7 @@ schema() {
     check=("$cache/taplo/bin/taplo" check --no-auto-config --colors never --schema "file://$PWD/vm-macros/opcodes.schema.json")
     git ls-files -z '*opcodes.toml' 'vm-core/tests/*.toml' | RUST_LOG=warn xargs -0 "${check[@]}"
     sed 's/^semantics =/semantic =/' examples/calc/opcodes.toml >"$wrong"
-    { ! "${check[@]}" "$wrong" 2>&1; } | grep "'semantic' was unexpected" >/dev/null
+    [[ $("${check[@]}" "$wrong" 2>&1) == *"'semantic' was unexpected"* ]]
 }
 
 debuggers() {
