@@ -9,7 +9,7 @@ schema() {
     local wrong=$cache/wrong.toml check
     conda_program taplo 0.10
     check=("$cache/taplo/bin/taplo" check --no-auto-config --colors never --schema "file://$PWD/vm-macros/opcodes.schema.json")
-    git ls-files -z '*opcodes.toml' 'vm-core/tests/*.toml' | RUST_LOG=warn xargs -0 "${check[@]}"
+    git ls-files -z ':(glob)**/opcodes.toml' 'vm-core/tests/*.toml' | RUST_LOG=warn xargs -0 "${check[@]}"
     sed 's/^semantics =/semantic =/' examples/calc/opcodes.toml >"$wrong"
     [[ $("${check[@]}" "$wrong" 2>&1) == *"'semantic' was unexpected"* ]]
 }

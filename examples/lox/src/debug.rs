@@ -1,6 +1,6 @@
 //! Lox for an editor's debugger.
 
-use vm_core::debug::{Language, Variables};
+use vm_core::debug::{Language, Scopes, Variables};
 use vm_core::{BacktraceFrame, HostContext};
 
 use crate::compiler::Names;
@@ -25,7 +25,7 @@ impl Language<Lox> for Debugger {
         cx: &HostContext<'_, Lox>,
         call: &BacktraceFrame,
         level: usize,
-    ) -> Vec<(&'static str, Variables<Value>)> {
+    ) -> Scopes<Value> {
         let names = &self.0[call.index().index() as usize];
         let visible = names
             .locals

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use vm_core::debug::{Language, Variables};
+use vm_core::debug::{Language, Scopes};
 use vm_core::{BacktraceFrame, FunctionIndex, HostContext, Local};
 
 use crate::machine::{Mini, Value};
@@ -12,12 +12,7 @@ pub struct Names(pub HashMap<FunctionIndex, Vec<(String, Local)>>);
 impl Language<Mini> for Names {
     type Value = Value;
 
-    fn scopes(
-        &self,
-        cx: &HostContext<Mini>,
-        call: &BacktraceFrame,
-        level: usize,
-    ) -> Vec<(&'static str, Variables<Value>)> {
+    fn scopes(&self, cx: &HostContext<Mini>, call: &BacktraceFrame, level: usize) -> Scopes<Value> {
         let read = |(name, local): &(String, Local)| {
             Some((name.clone(), cx.local(None, level, *local).ok()?))
         };

@@ -8,7 +8,7 @@ use dapts::{
 };
 
 use super::breakpoints::Breakpoints;
-use super::language::{Language, Variables};
+use super::language::{Language, Scopes, Variables};
 use crate::runtime::RunningCall;
 use crate::{HostContext, Machine};
 
@@ -117,10 +117,7 @@ impl<M: Machine, L: Language<M>> View<'_, '_, M, L> {
         }
     }
 
-    fn scopes_of(
-        &mut self,
-        frame: u64,
-    ) -> Result<Vec<(&'static str, Variables<L::Value>)>, String> {
+    fn scopes_of(&mut self, frame: u64) -> Result<Scopes<L::Value>, String> {
         let call = self
             .calls
             .get((frame as usize).wrapping_sub(1))

@@ -7,6 +7,9 @@ use crate::{BacktraceFrame, Entry, HostContext, Machine};
 /// Values with their names, in the order in which to show them.
 pub type Variables<V> = Vec<(String, V)>;
 
+/// Groups of variables, each with its title.
+pub type Scopes<V> = Vec<(&'static str, Variables<V>)>;
+
 /// Names and shows the values of a machine's programs.
 ///
 /// The guest stands still meanwhile, and no value is kept once it goes on. A `level` is for methods such as
@@ -22,7 +25,7 @@ pub trait Language<M: Machine>: Send + 'static {
         cx: &HostContext<'_, M>,
         call: &BacktraceFrame,
         level: usize,
-    ) -> Vec<(&'static str, Variables<Self::Value>)>;
+    ) -> Scopes<Self::Value>;
 
     /// A value on one line.
     fn show(&self, cx: &HostContext<'_, M>, value: &Self::Value) -> String;

@@ -17,5 +17,5 @@ mod language;
 mod session;
 
 pub use connection::Output;
-pub use language::{Language, Variables};
+pub use language::{Language, Scopes, Variables};
 pub use session::Session;

@@ -20,7 +20,8 @@ impl<'a> Copy<'a> {
         let mut snippets: Vec<_> = sources.snippets.values().map(|text| text.span()).collect();
         snippets.sort_by_key(|span| (span.start, usize::MAX - span.end));
         let (mut text, mut done) = (String::new(), 0);
-        for Range { start, end } in snippets.into_iter().chain([table.len()..table.len()]) {
+        snippets.push(table.len()..table.len());
+        for Range { start, end } in snippets {
             let (Some(before), Some(snippet)) = (table.get(done..start), table.get(start..end))
             else {
                 continue;

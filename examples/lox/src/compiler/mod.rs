@@ -26,12 +26,14 @@ pub enum World {
     Debugged,
 }
 
-/// The unit's functions are the program's, in order, so the script is last.
+/// The unit's functions are the program's, in order, so the script is last. Only a debugged program has names.
+pub type Compiled = (Unit<Lox>, Linkage<Lox>, Vec<Names>);
+
 pub fn compile(
     program: &Program<'_>,
     world: World,
     runtime: &mut Runtime,
-) -> Result<(Unit<Lox>, Linkage<Lox>, Vec<Names>), vm_core::Error> {
+) -> Result<Compiled, vm_core::Error> {
     let globals = Globals::analyse(program, world);
     let mut unit = UnitBuilder::new();
     let (mut pools, mut all_names) = (Pools::default(), Vec::new());

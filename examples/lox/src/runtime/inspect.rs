@@ -48,11 +48,10 @@ impl Runtime {
         let Some(instance) = value.as_object::<Instance>() else {
             return Vec::new();
         };
-        // SAFETY: it is live, and has a value for each field of its shape.
         let field = |(slot, name)| {
-            (self.spelling(name).to_owned(), unsafe {
-                *(*instance).fields.add(slot)
-            })
+            // SAFETY: it is live, and has a value for each field of its shape.
+            let value = unsafe { *(*instance).fields.add(slot) };
+            (self.spelling(name).to_owned(), value)
         };
         // SAFETY: the same.
         let names = self.shapes.field_names(unsafe { (*instance).shape });

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use vm_core::debug::{Language, Variables};
+use vm_core::debug::{Language, Scopes, Variables};
 use vm_core::{BacktraceFrame, Entry, Local};
 
 use crate::heap::table::Table;
@@ -48,12 +48,7 @@ impl Debugger {
 impl Language<Machine> for Debugger {
     type Value = Value;
 
-    fn scopes(
-        &self,
-        cx: &Cx,
-        call: &BacktraceFrame,
-        level: usize,
-    ) -> Vec<(&'static str, Variables<Value>)> {
+    fn scopes(&self, cx: &Cx, call: &BacktraceFrame, level: usize) -> Scopes<Value> {
         let globals = ("Globals", self.fields(cx, cx.host().globals, usize::MAX));
         let place = place_in_script(cx, call.entry(), call.source_offset());
         let Some(frame) = place.map(|place| Frame {
