@@ -113,7 +113,7 @@ windows_brief() {
     scripts/windows-setup.sh "$toolchain"
     # Optimising would take longer than these few tests do, and so would the other two interpreters.
     CARGO_PROFILE_DEV_OPT_LEVEL=0 OPFORGE_OPTIONS=interpreters=direct OPFORGE_ENGINES=template,jit,tiered-stressed \
-        cross_cargo test --target "$windows" "${commands[@]}" --test engines --test wasi --test lua -- \
+        cross_cargo test --target "$windows" --package opforge --test engines --test wasi -- \
         embedding:: exceptions:: memories:: files:: directories::
 }
 
@@ -134,7 +134,7 @@ for part; do
     macos) step "the configuration of macOS, on AArch64" macos ;;
     windows-build) step "the commands for Windows" windows_build ;;
     windows) step "tests under Wine" windows_suites ;;
-    windows-brief) step "the main suites under Wine" windows_brief ;;
+    windows-brief) step "a few suites under Wine" windows_brief ;;
     *) echo "unknown part '$part'; see the top of $0" >&2 && exit 2 ;;
     esac
 done
