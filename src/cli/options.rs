@@ -3,6 +3,9 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use opforge::{Config, Engine, Error, Standard, Store};
 
+/// With less, large programs spend time on translating again.
+const VERIFIED_CODE_LIMIT: usize = 8 << 20;
+
 #[derive(clap::Args)]
 pub struct StandardOption {
     /// The version of WebAssembly to accept
@@ -45,6 +48,7 @@ pub struct EngineOptions {
 impl EngineOptions {
     pub fn config(&self) -> Config {
         let config = set(Config::new(), Config::engine, self.engine)
+            .verified_code_limit(VERIFIED_CODE_LIMIT)
             .speculation(!self.no_speculation)
             .stress_exits(self.stress_exits)
             .report_exits(self.report_exits)

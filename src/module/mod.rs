@@ -35,7 +35,8 @@ type Units = HashMap<Box<[Supplier]>, Unit<Wasm>>;
 
 /// Validated code. It is cheap to clone, and threads can share it.
 ///
-/// Each function is translated when it is first called, once for all stores.
+/// Each function is translated when it is first called. That is once for all stores, but for those with a
+/// [`Config::verified_code_limit`](crate::Config::verified_code_limit).
 #[derive(Clone)]
 pub struct Module {
     pub(crate) sections: Arc<Sections>,
@@ -255,10 +256,13 @@ fn declare(module: &Arc<Sections>, suppliers: &[Supplier]) -> Result<Unit<Wasm>,
         .pool(Pool::Data, module.data.len() as u32)
         .pool(Pool::Element, module.elements.len() as u32)
         .pool(Pool::Tag, module.tags.len() as u32)
-        .pool(Pool::HostFunction, suppliers.len() as u32)
-        .define_lazily(move |function, body| {
+        .pool(Pool::HostFunction, suppliers.len() as u32);
+    // SAFETY: a body depends on nothing but `source`, which never changes.
+    unsafe {
+        unit.define_repeatably(move |function, body| {
             translate::translate(&source, function.index(), Builder::wrap(body))
                 .map_err(|error| Error::invalid(error.to_string()))
-        });
+        })
+    };
     unit.finish()
 }

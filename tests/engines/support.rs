@@ -15,8 +15,13 @@ pub fn setups() -> Vec<(String, Config)> {
         let config = || Config::new().engine(engine);
         let mut add = |suffix: &str, config| setups.push((format!("{engine}{suffix}"), config));
         add("", config());
+        // These setups also forget all the verified code that they can.
+        let forgetful = || config().verified_code_limit(0);
         match engine {
-            Engine::Direct => add("-unfolded", config().fold(false).superinstructions(false)),
+            Engine::Direct => add(
+                "-unfolded",
+                forgetful().fold(false).superinstructions(false),
+            ),
             Engine::Jit => add("-checked", config().guard_pages(false)),
             Engine::Inline | Engine::Tiered => {
                 add("-0", config().jit_threshold(0));
@@ -27,10 +32,13 @@ pub fn setups() -> Vec<(String, Config)> {
         if engine == Engine::Tiered {
             add(
                 "-loops",
-                config().loop_threshold(1).compile_loops_alone(true),
+                forgetful().loop_threshold(1).compile_loops_alone(true),
             );
             add("-speculating", config().speculate_after(1));
-            add("-stressed", config().speculate_after(2).stress_exits(true));
+            add(
+                "-stressed",
+                forgetful().speculate_after(2).stress_exits(true),
+            );
         }
     }
     if let Ok(wanted) = env::var("OPFORGE_ENGINES") {

@@ -149,6 +149,15 @@ pub struct Edge {
 }
 
 impl Code {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + size_of_val(&self.instructions[..])
+            + size_of_val(&self.immediates[..])
+            + size_of_val(&self.edges[..])
+            + self.stacks.bytes()
+    }
+
     #[inline]
     pub fn env_slot(&self) -> u32 {
         self.locals.len() as u32

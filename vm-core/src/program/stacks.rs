@@ -84,6 +84,10 @@ impl Stacks {
         Self { nodes, spec }
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.nodes.capacity() * size_of::<Node>()
+    }
+
     /// The height, with an enum counting once.
     pub fn values(&self, stack: StackId) -> u32 {
         self.node(stack).values

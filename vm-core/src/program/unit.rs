@@ -32,6 +32,8 @@ type Translate = dyn Fn(FunctionIndex) -> Result<Draft, Error> + Send + Sync;
 pub(crate) struct UnitData {
     declarations: Declarations,
     translate: Option<Box<Translate>>,
+    /// That gives a function the same body each time.
+    pub is_repeatable: bool,
     shortcuts: OnceBox<Vec<Shortcut>>,
 }
 
@@ -54,24 +56,33 @@ impl UnitData {
         Self {
             declarations: Declarations::new(spec),
             translate: None,
+            is_repeatable: false,
             shortcuts: OnceBox::new(),
         }
     }
 
     /// The verified code of a function, which is translated now if it has not been.
     pub fn code(&self, function: FunctionIndex) -> Result<&Code, Error> {
-        let declaration = self.declaration(function);
-        let code: &Code = declaration.code.get_or_try_init(|| {
-            let Some(translate) = &self.translate else {
-                let name = declaration.name.escape_debug();
-                return Err(Error::invalid(format!(
-                    "function `{name}` is declared but not defined"
-                )));
-            };
-            let verified = self.verify(function, translate(function)?);
-            verified.map_err(|rejection| rejection.in_function(&declaration.name))
-        })?;
+        let shared = &self.declaration(function).code;
+        let code: &Code = shared.get_or_try_init(|| self.translate(function))?;
         Ok(code)
+    }
+
+    pub fn is_translated(&self, function: FunctionIndex) -> bool {
+        self.declaration(function).code.get().is_some()
+    }
+
+    /// Verified code that the unit doesn't keep.
+    pub fn translate(&self, function: FunctionIndex) -> Result<Box<Code>, Error> {
+        let name = &self.declaration(function).name;
+        let Some(translate) = &self.translate else {
+            let name = name.escape_debug();
+            return Err(Error::invalid(format!(
+                "function `{name}` is declared but not defined"
+            )));
+        };
+        let verified = self.verify(function, translate(function)?);
+        verified.map_err(|rejection| rejection.in_function(name))
     }
 
     /// Checks the declarations and the `bodies`, and that every other function can be translated.
@@ -275,6 +286,25 @@ impl<M: Machine> UnitBuilder<M> {
             translate(function, &mut body)?;
             Ok(body.draft)
         }));
+        self.data.is_repeatable = false;
+        self
+    }
+
+    /// As [`define_lazily`](Self::define_lazily), but a Vm with a
+    /// [`Config::verified_code_limit`](crate::Config::verified_code_limit) may forget a body, and ask for it again.
+    ///
+    /// # Safety
+    ///
+    /// Once `translate` has written a function's body, each later call for that function writes the very same,
+    /// and neither fails nor panics. It uses no Vm.
+    pub unsafe fn define_repeatably(
+        &mut self,
+        translate: impl Fn(FunctionIndex, &mut FunctionBuilder<M>) -> Result<(), Error>
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Self {
+        self.define_lazily(translate).data.is_repeatable = true;
         self
     }
 

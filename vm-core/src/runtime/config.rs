@@ -40,6 +40,7 @@ pub struct Config {
     pub(crate) memory_limit: u64,
     pub(crate) guard_pages: bool,
     pub(crate) code_limit: usize,
+    pub(crate) verified_code_limit: Option<usize>,
     pub(crate) jit_threshold: u32,
     loop_threshold: Option<u32>,
     pub(crate) loops_alone: bool,
@@ -90,6 +91,7 @@ impl Config {
             memory_limit: u64::MAX,
             guard_pages: true,
             code_limit: 1 << 27,
+            verified_code_limit: None,
             jit_threshold: HOT_CALLS,
             loop_threshold: None,
             loops_alone: false,
@@ -190,6 +192,14 @@ impl Config {
     /// do so, and the others fail the call.
     pub fn code_limit(mut self, bytes: usize) -> Self {
         self.code_limit = bytes;
+        self
+    }
+
+    /// Has `direct` and `tiered` keep only about this much verified code for each load of a unit that is
+    /// [defined repeatably](crate::UnitBuilder::define_repeatably), and translate again what they miss.
+    /// What they miss three times stays. That saves much of a large program's memory. By default all of it is kept, and shared with other loads and Vms.
+    pub fn verified_code_limit(mut self, bytes: usize) -> Self {
+        self.verified_code_limit = Some(bytes);
         self
     }
 

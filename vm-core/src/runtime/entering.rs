@@ -138,7 +138,7 @@ unsafe fn free_slot(context: *mut Context) -> *mut u64 {
         let function = &*innermost.stop.function;
         innermost
             .slots
-            .wrapping_add(function.code().frame_slots as usize + SPILL_SLOTS)
+            .wrapping_add(function.frame_slots() as usize + SPILL_SLOTS)
     }
 }
 /// # Safety

@@ -160,7 +160,7 @@ impl Context {
             Self::catch(context, || match function.prepare() {
                 Ok(()) => {
                     (*context).counters.instructions_prepared +=
-                        function.code().instructions.len() as u64;
+                        function.instruction_count() as u64;
                     Status::Done
                 }
                 Err(error) => Self::fail(context, error),

@@ -186,7 +186,7 @@ impl Call {
     #[inline(always)]
     pub(super) fn end(&self) -> *mut u64 {
         self.slots
-            .wrapping_add(self.function().code().frame_slots as usize)
+            .wrapping_add(self.function().frame_slots() as usize)
     }
 
     #[inline]

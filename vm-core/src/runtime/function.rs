@@ -9,12 +9,16 @@ use core::cell::{Cell, OnceCell};
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::ptr::NonNull;
 
+use super::kept_code::{CodePlace, KeptCode};
 use super::memory::Memory;
 use super::storage::MemoryView;
 use crate::ids::{Entry, FunctionIndex};
 use crate::program::{Code, Declaration, Instruction, Signature, Signatures, UnitData};
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, OpSpec, Operand, Properties, Type};
 use crate::{Error, Word};
+
+/// After this many a function's code stays, or large ones that call each other could take quadratic time.
+const MOST_RETRANSLATIONS: u8 = 3;
 
 /// A function linked for the Vm's interpreter.
 pub trait InterpretedCode: Any {
@@ -74,11 +78,15 @@ pub struct Function {
     slot_types: Cell<*const [&'static [Type]; 2]>,
     unit: NonNull<LoadedUnit>,
     signature: NonNull<Signature>,
+    code: CodePlace,
+    pub(super) retranslations: Cell<u8>,
     prepared: OnceCell<Prepared>,
 }
 
+/// It outlasts code that is forgotten.
 struct Prepared {
-    code: NonNull<Code>,
+    frame_slots: u32,
+    instructions: u32,
     cells: Box<[Cell<u64>]>,
 }
 
@@ -119,6 +127,8 @@ impl Function {
             slot_types: Cell::new(core::ptr::null()),
             unit: unit.into(),
             signature: unit.data.slot_signature_of(index).into(),
+            code: Cell::new(None),
+            retranslations: Cell::new(0),
             prepared: OnceCell::new(),
         }
     }
@@ -203,9 +213,10 @@ impl Function {
 
     /// Translates the function if need be, and gives it its cells.
     pub(super) fn prepare(&self) -> Result<(), Error> {
-        let code = self.unit().data.code(self.index)?;
+        let code = self.translate()?;
         self.prepared.get_or_init(|| Prepared {
-            code: code.into(),
+            frame_slots: code.frame_slots,
+            instructions: code.instructions.len() as u32,
             cells: self.cells(code),
         });
         let spec = self.unit().spec;
@@ -221,6 +232,38 @@ impl Function {
             self.abandons_owned.set(code.abandons_owned);
         }
         Ok(())
+    }
+
+    fn translate(&self) -> Result<&Code, Error> {
+        let LoadedUnit { data, kept, .. } = self.unit();
+        let stays =
+            data.is_translated(self.index) || self.retranslations.get() == MOST_RETRANSLATIONS;
+        let code = match kept {
+            Some(kept) if !stays => kept.keep(&self.code, *data.translate(self.index)?),
+            _ => data.code(self.index)?.into(),
+        };
+        self.code.set(Some(code));
+        // SAFETY: as in `code`.
+        Ok(unsafe { code.as_ref() })
+    }
+
+    #[cold]
+    fn translate_again(&self) -> &Code {
+        assert!(self.is_prepared(), "the function has been prepared");
+        self.retranslations.update(|count| count + 1);
+        self.translate().expect("the translator repeats itself")
+    }
+
+    /// Brings the code that its load keeps within the limit.
+    ///
+    /// # Safety
+    ///
+    /// Nothing refers to the `code` of any function of that load.
+    pub unsafe fn trim_kept_code(&self) {
+        if let Some(kept) = &self.unit().kept {
+            // SAFETY: the caller's promise, and the places are in the load's own functions.
+            unsafe { kept.trim() }
+        }
     }
 
     /// False if neither a local nor the environment of the frame at `slots` owns anything.
@@ -268,11 +311,30 @@ impl Function {
         self.prepared.get().expect("the function has been prepared")
     }
 
-    /// The code of a function that has been prepared.
+    /// The code of a function that has been prepared. It must not be held while an engine runs, unless that is
+    /// for a row that waits in place or a host that calls back: see `Context::is_outermost_run`.
     #[inline]
     pub fn code(&self) -> &Code {
-        // SAFETY: it is part of the unit's data, and never changes once it is there.
-        unsafe { self.prepared().code.as_ref() }
+        match self.code.get() {
+            // SAFETY: the unit's data or the load owns it, and it never changes.
+            Some(code) => unsafe { code.as_ref() },
+            None => self.translate_again(),
+        }
+    }
+
+    /// As in its `code`, which this doesn't need.
+    #[inline]
+    pub fn frame_slots(&self) -> u32 {
+        self.prepared().frame_slots
+    }
+
+    /// The same for the number of its instructions.
+    pub fn instruction_count(&self) -> usize {
+        self.prepared().instructions as usize
+    }
+
+    pub(super) fn has_cells(&self) -> bool {
+        self.prepared.get().is_some_and(|it| !it.cells.is_empty())
     }
 
     #[inline]
@@ -358,6 +420,8 @@ pub(super) type Scopes =
 pub(super) struct LoadedUnit {
     pub spec: &'static MachineSpec,
     pub data: Arc<UnitData>,
+    /// Without this, all code is in `data`.
+    pub kept: Option<KeptCode>,
     /// The Vm's id for each signature of the unit.
     pub signature_ids: Box<[u32]>,
     /// `None` for a pool without elements.

@@ -14,6 +14,7 @@ use core::panic::{RefUnwindSafe, UnwindSafe};
 use super::context::Context;
 use super::function::{Function, LoadedUnit, Scopes};
 use super::host::HostContext;
+use super::kept_code::KeptCode;
 use super::memory::Memory;
 use crate::program::UnitData;
 use crate::value::is_type;
@@ -269,6 +270,11 @@ impl Context {
         let unit = Rc::new(LoadedUnit {
             spec: data.spec,
             data: Arc::clone(data),
+            kept: (self
+                .config
+                .verified_code_limit
+                .filter(|_| data.is_repeatable))
+            .map(KeptCode::new),
             signature_ids: signatures
                 .map(|signature| self.signatures.intern(signature))
                 .collect(),

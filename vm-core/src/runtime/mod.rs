@@ -33,6 +33,7 @@ mod host;
 mod inspect;
 mod interrupt;
 mod intrinsics;
+mod kept_code;
 mod linkage;
 mod loads;
 mod memory;

@@ -95,10 +95,7 @@ impl Context {
     ) -> *const u64 {
         // SAFETY: the caller's promise. Nothing is live past the frame's end across an `.await`.
         unsafe {
-            let (spec, end) = (
-                (*context).spec(),
-                slots.add(caller.code().frame_slots as usize),
-            );
+            let (spec, end) = ((*context).spec(), slots.add(caller.frame_slots() as usize));
             (*context).calls.is_deferring = false;
             if let Some(Request::Suspend(awaits)) = &mut (*context).request {
                 *awaits = Some(results);
@@ -176,6 +173,11 @@ impl Context {
     pub unsafe fn may_nest(context: *const Context) -> bool {
         // SAFETY: the caller's promise.
         unsafe { (*context).calls.nested < MOST_NESTED }
+    }
+
+    /// Whether no row and no host function lies beneath the running engine on the native stack.
+    pub fn is_outermost_run(&self) -> bool {
+        self.calls.nested == 0 && self.calls.reentries == 0
     }
 
     /// Counts a row as waiting in place during `run`.
@@ -281,7 +283,7 @@ impl Context {
         // SAFETY: the context is live.
         let (context, signature) = (unsafe { &*context }, callee.signature());
         let fits = || {
-            let end = slots.wrapping_add(callee.code().frame_slots as usize);
+            let end = slots.wrapping_add(callee.frame_slots() as usize);
             end <= context.stack_limit
                 && (!callee.spills_much.get() || end.wrapping_add(SPILL_SLOTS) <= context.stack_end)
         };

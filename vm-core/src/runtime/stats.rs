@@ -24,6 +24,8 @@ pub struct Stats {
     pub functions_loaded: u64,
     /// The functions that were made ready for an interpreter.
     pub functions_interpreted: u64,
+    /// How often one was translated again, because of [`Config::verified_code_limit`](crate::Config::verified_code_limit).
+    pub retranslations: u64,
     /// The functions that the JIT compiled.
     pub functions_compiled: u64,
     /// The loops that the JIT compiled without the rest of their function.
@@ -81,6 +83,7 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
             stays_interpreted: state.stays_interpreted,
             functions_loaded: 0,
             functions_interpreted: 0,
+            retranslations: 0,
             functions_compiled: state.counters.functions_compiled,
             loops_compiled: state.counters.loops_compiled,
             compile_failure: state.counters.compile_failure.clone(),
@@ -111,7 +114,8 @@ impl<M: Machine, H: HostKind<M>> HostContext<'_, M, H> {
         for function in state.functions() {
             stats.functions_loaded += 1;
             stats.functions_interpreted += u64::from(function.interpreted.get().is_some());
-            if function.is_prepared() && function.code().cell_words != 0 {
+            stats.retranslations += u64::from(function.retranslations.get());
+            if function.has_cells() {
                 let quickened = function.code().instructions.iter().filter(|instruction| {
                     let current = function.current_opcode(instruction);
                     current.is_some_and(|current| current.get() != u64::from(instruction.opcode))
@@ -138,6 +142,7 @@ impl fmt::Display for Stats {
             ("functions speculated", self.functions_speculated, ""),
             ("exits taken", self.exits_taken, ""),
             ("recompilations", self.recompilations, ""),
+            ("retranslations", self.retranslations, ""),
             ("calls inlined", self.calls_inlined, ""),
             ("allocations sunk", self.allocations_sunk, ""),
             ("instructions stepped", self.instructions_stepped, ""),

@@ -121,6 +121,65 @@ fn a_lazy_function_is_translated_once_for_all_vms() {
     assert_eq!(translations.load(Ordering::Relaxed), 1);
 }
 
+const BRANCHES: i32 = 20;
+
+/// Each function has a branch for each argument `n`. In that `outer` calls `inner`, which divides 1000 by `n`.
+fn branching_unit(is_repeatable: bool, translations: Arc<AtomicU32>) -> vm_core::Unit<Plain> {
+    let mut unit = UnitBuilder::<Plain>::new();
+    let [_, inner] =
+        ["outer", "inner"].map(|name| unit.declare(name, Signature::new([Type::I32], [Type::I32])));
+    let translate = move |function, target: &mut vm_core::FunctionBuilder<Plain>| {
+        translations.fetch_add(1, Ordering::Relaxed);
+        let mut body = Builder::new();
+        let labels = [(); BRANCHES as usize].map(|()| body.label());
+        body.get(vm_core::Local::new(0));
+        body.pick(&labels);
+        for (n, label) in (0..).zip(labels) {
+            body.bind(label).at(100 + n as u32);
+            if function == inner {
+                body.push_i32(1000).push_i32(n).div();
+            } else {
+                body.push_i32(n).call(inner);
+            }
+            body.r#return();
+        }
+        *target = body.into();
+        Ok(())
+    };
+    match is_repeatable {
+        // SAFETY: a body depends only on its function.
+        true => unsafe { unit.define_repeatably(translate) },
+        false => unit.define_lazily(translate),
+    };
+    unit.finish().unwrap()
+}
+
+#[test]
+fn forgotten_code_is_translated_again_a_few_times_at_most() {
+    let direct = Config::new().engine(Engine::Direct);
+    for (is_repeatable, config, may_forget) in [
+        (true, direct.clone().verified_code_limit(0), true),
+        (true, direct.clone().verified_code_limit(1 << 20), false),
+        (false, direct.clone().verified_code_limit(0), false),
+        (true, direct, false),
+    ] {
+        let (translations, mut vm) = (Arc::new(AtomicU32::new(0)), vm(&config));
+        let unit = branching_unit(is_repeatable, Arc::clone(&translations));
+        let outer = vm.load(&unit).unwrap().find("outer").unwrap();
+        let error = call(&mut vm, outer, 0).unwrap_err();
+        assert_eq!(frames(&error), [("inner", 100), ("outer", 100)]);
+        for n in 1..BRANCHES {
+            assert_eq!(call(&mut vm, outer, n).unwrap(), 1000 / n);
+        }
+        let again = translations.load(Ordering::Relaxed) - 2;
+        assert_eq!(vm.stats().retranslations, u64::from(again));
+        assert!(
+            if may_forget { 1..=6 } else { 0..=0 }.contains(&again),
+            "{again}"
+        );
+    }
+}
+
 #[test]
 fn a_lazy_function_that_fails_fails_only_its_calls() {
     let unit = lazy_unit(Arc::default());

@@ -18,7 +18,7 @@ use crate::word::Word;
 #[inline(always)]
 pub unsafe fn frame_end(function: *const Function, slots: *mut u64) -> *mut u64 {
     // SAFETY: the caller gives a frame.
-    unsafe { slots.add((*function).code().frame_slots as usize) }
+    unsafe { slots.add((*function).frame_slots() as usize) }
 }
 
 /// See `Context::await_call`.

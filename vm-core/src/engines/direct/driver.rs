@@ -44,6 +44,10 @@ fn link_region(
     // SAFETY: only this engine links with this, and its state never changes.
     let state = unsafe { &*context.interpreter.get::<State>() };
     let catalogue = state.handlers.catalogue(context.generated.spec);
+    if context.is_outermost_run() {
+        // SAFETY: beneath this are only the driver and engines, which hold no `Code` while a guest runs.
+        unsafe { function.trim_kept_code() };
+    }
     code.link(context, catalogue, state.longest_run, function, instruction)
 }
 

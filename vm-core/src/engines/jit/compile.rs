@@ -276,7 +276,7 @@ unsafe fn translate(
     };
     let plan = Plan {
         registers: convention.allocatable & !reserved,
-        first_spill_slot: function.code().frame_slots + built.overhang,
+        first_spill_slot: function.frame_slots() + built.overhang,
         spill_slots: built.spill_slots(function),
         marks_sources,
         enters_loops,

@@ -49,7 +49,7 @@ pub unsafe fn run(context: *mut Context, function: &Function, slots: *mut u64, e
 ///
 /// `context` is running, and has this frame on its stack.
 pub unsafe fn has_room(context: *const Context, function: &Function, slots: *mut u64) -> bool {
-    let end = slots.wrapping_add(function.code().frame_slots as usize + SPILL_SLOTS);
+    let end = slots.wrapping_add(function.frame_slots() as usize + SPILL_SLOTS);
     // SAFETY: the caller's promise.
     !function.spills_much.get() || end <= unsafe { (*context).stack_end }
 }
@@ -60,8 +60,8 @@ pub unsafe fn has_room(context: *const Context, function: &Function, slots: *mut
 ///
 /// As for `has_room`.
 pub unsafe fn has_reach(context: *const Context, function: &Function, slots: *mut u64) -> bool {
-    let end = slots
-        .wrapping_add(function.code().frame_slots as usize + usize::from(function.reach.get()));
+    let end =
+        slots.wrapping_add(function.frame_slots() as usize + usize::from(function.reach.get()));
     // SAFETY: the caller's promise.
     function.reach.get() == 0 || end <= unsafe { (*context).stack_limit }
 }

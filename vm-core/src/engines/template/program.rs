@@ -55,7 +55,7 @@ pub fn link(context: &mut Context, function: &Function) -> Option<Linked> {
             defaults: defaults.start,
             defaults_end: defaults.end,
             param_bytes: function.signature().params().len() * size_of::<u64>(),
-            frame_bytes: function.code().frame_slots as usize * size_of::<u64>(),
+            frame_bytes: function.frame_slots() as usize * size_of::<u64>(),
             call_info_offset: function.code().locals.len().saturating_sub(1) * size_of::<u64>(),
         },
         bytecode,

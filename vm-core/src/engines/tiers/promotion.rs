@@ -131,7 +131,7 @@ unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize
     }
     let turns = &mut state.history((function, None)).turns;
     *turns += more;
-    *turns < (function.code().instructions.len() / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
+    *turns < (function.instruction_count() / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
 }
 
 fn is_tiny_leaf(context: &Context, function: &Function) -> bool {
@@ -163,10 +163,7 @@ pub unsafe fn promote_loop(
         if jit::loop_entry(context, function, head).is_some() {
             return seal(context);
         }
-        let (spec, len) = (
-            (*context).generated.spec,
-            function.code().instructions.len(),
-        );
+        let (spec, len) = ((*context).generated.spec, function.instruction_count());
         let extent = || {
             let loops = &mut state(context).history((function, None)).loops;
             loops
@@ -322,7 +319,7 @@ fn first_tier(context: &Context, function: &Function, instructions: &[Instructio
             .map_or(PLAIN_RUNS, |runs| runs.try_into().unwrap_or(i32::MAX));
         function.countdown.set(runs);
         Tier::Counting(on_plain_countdown)
-    } else if jit::is_small(context.spec(), function.code()) {
+    } else if jit::is_small(context.spec(), function) {
         // It waits for a caller that would inline it, which ends the count.
         function.countdown.set(i32::MAX);
         Tier::Counting(on_plain_countdown)
@@ -342,7 +339,7 @@ fn can_gain(context: &Context, function: &Function, instructions: &[Instruction]
                 let callee = unsafe {
                     &*<*const Function>::from_bits(function.linked_immediate(instruction, position))
                 };
-                callee.is_prepared() && jit::is_small(context.spec(), callee.code())
+                callee.is_prepared() && jit::is_small(context.spec(), callee)
             }
         })
     };

@@ -25,7 +25,7 @@ impl Driver<'_> {
         unsafe {
             self.set_limits();
             let context = &*self.context;
-            let end = wanted.wrapping_add(callee.code().frame_slots as usize);
+            let end = wanted.wrapping_add(callee.frame_slots() as usize);
             if context.frame >= context.frame_limit {
                 Err(Trap::StackOverflow.into())
             } else if end <= context.stack_limit
@@ -51,7 +51,7 @@ impl Driver<'_> {
             };
             let slots_between =
                 |low: *mut u64, high: *mut u64| (high.addr() - low.addr()) / size_of::<u64>();
-            let frame = callee.code().frame_slots as usize;
+            let frame = callee.frame_slots() as usize;
             let spares = &(*context).fibers.spares;
             let is_over_limit = !(*context).calls.has_spare_stack
                 && (spares.most_slots).is_some_and(|most| spares.slots_in_use > most);

@@ -4,6 +4,7 @@
 //! After the last group come the label tables, the edges that move values, and a stub for each
 //! jump to code that is not linked yet.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use hashbrown::HashMap;
@@ -41,8 +42,8 @@ struct Position {
 
 pub struct Region {
     pub bytes: Bytes,
-    positions: Vec<Position>,
-    absent: Vec<Pending>,
+    positions: Box<[Position]>,
+    absent: Box<[Pending]>,
 }
 
 impl Region {
@@ -143,8 +144,8 @@ pub fn link(
     known.extend(landings);
     Some(Region {
         bytes,
-        positions: writer.positions,
-        absent,
+        positions: writer.positions.into(),
+        absent: absent.into(),
     })
 }
 

@@ -5,6 +5,7 @@
 //! A parked call may go on where operands are folded. It then gets a *side region*: a copy of a few
 //! instructions that starts with every operand at home, and ends in a jump.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use core::cell::RefCell;
 use core::ops::Range;
@@ -19,8 +20,8 @@ use crate::spec::{OpSpec, Properties};
 
 #[derive(Default)]
 pub struct ThreadedCode {
-    /// By their addresses.
-    regions: RefCell<BTreeMap<usize, Region>>,
+    /// By their addresses. A node has room for eleven, and most functions have fewer.
+    regions: RefCell<BTreeMap<usize, Box<Region>>>,
     landings: RefCell<Landings>,
 }
 
@@ -93,7 +94,9 @@ impl ThreadedCode {
             &mut self.landings.borrow_mut(),
         )?;
         let (start, size) = (region.bytes.entry(), region.bytes.size());
-        self.regions.borrow_mut().insert(start.addr(), region);
+        self.regions
+            .borrow_mut()
+            .insert(start.addr(), region.into());
         Some((start, size))
     }
 

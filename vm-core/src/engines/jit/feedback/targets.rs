@@ -5,7 +5,6 @@ use core::cell::{Cell, RefCell};
 use smallvec::SmallVec;
 
 use crate::Word;
-use crate::program::Code;
 use crate::runtime::{Context, Function, Status};
 use crate::spec::{MachineSpec, Properties};
 
@@ -58,11 +57,14 @@ impl CallSite {
 }
 
 /// Whether its code is fit to be inlined.
-pub fn is_small(spec: &MachineSpec, code: &Code) -> bool {
+pub fn is_small(spec: &MachineSpec, function: &Function) -> bool {
+    if function.instruction_count() > MOST_INSTRUCTIONS {
+        return false;
+    }
+    let code = function.code();
     let mut stops = Properties::SUSPENDS | Properties::TAKES_FIBER | Properties::WAITS;
     stops.set(Properties::TAIL_CALLS, spec.owns);
-    code.instructions.len() <= MOST_INSTRUCTIONS
-        && code.frame_slots <= code.first_operand_slot() + MOST_OPERANDS
+    code.frame_slots <= code.first_operand_slot() + MOST_OPERANDS
         && !code.has_addressed
         && !code.reads_varargs
         && !code.has_handlers()
@@ -117,7 +119,7 @@ pub(super) fn add_target(
     } else if targets.len() == MOST_TARGETS {
         return site.is_varied.set(true);
     }
-    let is_small = is_small(context.spec(), function.code());
+    let is_small = is_small(context.spec(), function);
     if is_small && !function.is_wanted.replace(true) {
         function.heat.set(0);
         function.countdown.set(0);

@@ -115,7 +115,7 @@ impl JitSite<'_> {
         }
         let (first, outputs) = (self.offset + self.code.frame_slots, self.output_types());
         let end = first + values.len().max(outputs.len().min(MOST_AWAITED_SLOTS)) as u32;
-        let overhang = end.saturating_sub(self.shared.outermost().code().frame_slots);
+        let overhang = end.saturating_sub(self.shared.outermost().frame_slots());
         self.shared.overhang = self.shared.overhang.max(overhang);
         // SAFETY: the context is live, and the compiler holds no reference into it.
         let expected = unsafe { (*self.options.context).signature_id(types, &outputs) };

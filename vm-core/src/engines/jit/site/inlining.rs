@@ -64,7 +64,7 @@ impl<'a> JitSite<'a> {
         }
         let offset = self.callee_offset(kind);
         let outermost = self.shared.outermost().code();
-        let end = offset + function.code().frame_slots;
+        let end = offset + function.frame_slots();
         self.shared.overhang = self
             .shared
             .overhang

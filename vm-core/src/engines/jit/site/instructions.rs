@@ -27,7 +27,7 @@ pub fn build(
     only_loop: Option<Range<u32>>,
     most_primitives: usize,
 ) -> Result<Built, TooLarge> {
-    let (frame_slots, mut attempts) = (function.code().frame_slots, 0);
+    let (frame_slots, mut attempts) = (function.frame_slots(), 0);
     loop {
         attempts += 1;
         let (inlined_slots, is_cautious) = match mode {
