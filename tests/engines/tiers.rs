@@ -2,7 +2,7 @@
 
 use opforge::{Config, Engine};
 
-use crate::support::{Guest, agreed, frames, module, on_every_engine};
+use crate::support::{Guest, agreed, frames, is_macos, module, on_every_engine};
 
 const HAS_MACHINE_CODE: bool = cfg!(any(
     all(
@@ -175,7 +175,8 @@ fn a_store_that_runs_past_the_memory_writes_nothing() {
         assert_eq!(guest.call::<(), i64>("last", ()).unwrap(), 0);
     });
     // Some of these CPUs write the first bytes. An emulator doesn't, so the code must show the cure.
-    if cfg!(target_arch = "aarch64") && HAS_MACHINE_CODE {
+    // Without guard pages, the whole range is checked first.
+    if cfg!(target_arch = "aarch64") && HAS_MACHINE_CODE && !is_macos() {
         let code = module
             .disassemble_native(&Config::new().engine(Engine::Jit))
             .unwrap();

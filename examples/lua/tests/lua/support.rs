@@ -6,7 +6,8 @@ use assert_cmd::Command;
 use opforge_lua::{Engine, Lua, Options};
 
 pub fn command() -> Command {
-    let mut command = assert_cmd::cargo_bin_cmd!("opforge-lua");
+    // Unlike the macro, this starts a cross build in its emulator.
+    let mut command = Command::cargo_bin("opforge-lua").unwrap();
     for name in ["LUA_INIT", "LUA_INIT_5_4", "LUA_PATH", "LUA_PATH_5_4"] {
         command.env_remove(name);
     }
