@@ -89,8 +89,9 @@ aarch64_workloads() {
 }
 
 macos() {
-    # The golden code rests on guard pages, so it is not among these.
-    OPFORGE_AS_ON_MACOS=1 cross_cargo test --target "$arm" --no-fail-fast "${commands[@]}" --package vm-core \
+    # The golden code rests on guard pages, so it is not among these. The interpreters do nothing differently there.
+    OPFORGE_AS_ON_MACOS=1 OPFORGE_ENGINES=${OPFORGE_ENGINES:-template,subroutine,inline-0,jit,tiered-1,tiered-stressed} \
+        cross_cargo test --target "$arm" --no-fail-fast "${commands[@]}" --package vm-core \
         --test engines --test lox --test lua --test runtime --test control
 }
 
