@@ -8,7 +8,9 @@ pub fn prepare_for(module_bytes: u64) {
     const HUGE_PAGE: usize = 2 << 20;
     const USUAL_PADDING: libc::c_int = 128 << 10;
     const GREATEST_THRESHOLD: libc::c_int = 32 << 20;
-    let bytes = module_bytes.saturating_mul(5).min(160 << 20) as usize;
+    // Where a hypervisor takes back its guest's free memory, a huge page can cost more than its small ones.
+    const MOST_BYTES: u64 = 8 << 20;
+    let bytes = module_bytes.saturating_mul(5).min(MOST_BYTES) as usize;
     if bytes < HUGE_PAGE {
         return;
     }
