@@ -1,8 +1,8 @@
 //! `opforge run`, and the part of it that `opforge profile` shares.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::Path;
+use std::{env, mem};
 
 use opforge::wasi::SendWasi;
 use opforge::{
@@ -51,6 +51,8 @@ impl Run {
         if self.stats || self.count_dispatches || self.engine.report_exits {
             eprint(format_args!("{}\n", store.stats()));
         }
+        // The process ends here, which frees a large module far sooner than dropping it does.
+        mem::forget((store, module));
         outcome
     }
 }
