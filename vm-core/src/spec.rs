@@ -70,6 +70,9 @@ pub struct MachineSpec {
     /// The regions of the fields that the table's facts call constant.
     #[doc(hidden)]
     pub constant_fields: &'static [u32],
+    /// And of those that they call steady.
+    #[doc(hidden)]
+    pub steady_fields: &'static [u32],
     /// False if the host is `Send` and a value is not. A Vm that keeps values then has a thread.
     pub can_keep_values: bool,
 }

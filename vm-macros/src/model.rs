@@ -54,6 +54,8 @@ pub struct Declarations {
     pub cache_epoch: Option<Ident>,
     /// The regions of the fields that never change.
     pub constant_fields: Vec<u32>,
+    /// And of those that an instruction usually finds the same.
+    pub steady_fields: Vec<u32>,
     pub host_functions: Vec<HostFunction>,
 }
 

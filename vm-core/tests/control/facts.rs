@@ -140,3 +140,44 @@ fn a_report_names_the_row_and_what_it_expected() {
             .then_some(("repeat", "[input 0] == 1"))
     );
 }
+
+/// Locals 1 and 2 change places in each round. The first round links both to local 4, whose count is 3.
+fn following_links(change: &str) -> String {
+    format!(
+        "unless 0, 99, linked | whole 3 | new | set 4 | get 1 | get 4 | link | set 1 | get 2 | get 4 | link | set 2
+         linked: | {change} | get 1 | get 2 | set 1 | set 2 | get 1 | linked_count"
+    )
+}
+
+#[test]
+fn a_steady_pointer_is_checked_and_what_it_points_to_is_read() {
+    let relinked = "unless 0, 19, usual | get 2 | whole 1000 | new | link | set 2 | usual:";
+    for (change, expected) in [
+        ("", 3 * ROUNDS),
+        (relinked, 3 * (ROUNDS - 10) + 10 * 1000),
+        ("get 4 | bump_count", 3 * ROUNDS + ROUNDS * (ROUNDS + 1) / 2),
+    ] {
+        on_every_engine(|config| {
+            let sum = Loop::new(&config, &following_links(change)).sum(1, false);
+            assert_eq!(sum.unwrap(), Field::Whole(expected), "{change}");
+        });
+    }
+}
+
+#[test]
+fn a_steady_pointer_that_changes_is_given_up() {
+    // Each call links to a new record.
+    let config = Config::new().speculate_after(4).report_exits(true);
+    let mut repeat = Loop::new(&config, &following_links(""));
+    let mut failures = || {
+        (0..20).for_each(|_| assert_eq!(repeat.sum(1, false).unwrap(), Field::Whole(3 * ROUNDS)));
+        let report = repeat.0.stats().to_string();
+        let failed = report
+            .lines()
+            .filter(|it| it.contains("a steady field has held"));
+        Vec::from_iter(failed.map(str::to_owned))
+    };
+    let first = failures();
+    assert_eq!(!first.is_empty(), Engine::Jit.is_available());
+    assert_eq!(failures(), first);
+}

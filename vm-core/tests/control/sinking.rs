@@ -97,8 +97,6 @@ fn an_object_that_escapes_is_allocated() {
             every("get 1 | get 4 | link | follow | bump_count"),
             COUNTED + ROUNDS,
         ),
-        // It is read in the next round.
-        ("get 1 | count | get 0 | new | set 1".into(), COUNTED + 1),
     ] {
         let runs = runs_taken(&body, expected);
         assert!(
@@ -106,6 +104,71 @@ fn an_object_that_escapes_is_allocated() {
             "{runs:?} runs for {body}"
         );
     }
+}
+
+/// Local 1 gets a record whose count is that of the last one plus the counter, and each round gives the last one's.
+const ACCUMULATING: &str = "get 1 | count | get 1 | count | get 0 | add | new | set 1";
+
+/// The sum of those, if `change` makes each count what it is in its round.
+fn accumulated(change: impl Fn(i64, i64) -> i64) -> i64 {
+    let round = |(sum, count), counter| {
+        let count = change(counter, count);
+        (sum + count, count + counter)
+    };
+    (0..ROUNDS).rev().fold((0, 1), round).0
+}
+
+#[test]
+fn an_object_for_the_next_round_is_not_allocated() {
+    assert_sunk(ACCUMULATING, accumulated(|_, count| count));
+    let doubled = |counter, count| {
+        if counter == 20 {
+            count * 2 % 1000
+        } else {
+            count
+        }
+    };
+    let exiting = format!("unless 0, 20, usual | get 1 | bump_in_host | usual: | {ACCUMULATING}");
+    assert_sunk(&exiting, accumulated(doubled));
+    // Two names stay one object, and the second object points back to the first.
+    assert_sunk(
+        "get 2 | bump_count | get 1 | count | get 0 | new | set 1 | get 1 | set 2",
+        COUNTED + ROUNDS,
+    );
+    assert_sunk(
+        "unless 0, 99, later | get 1 | get 1 | link | set 1 | later: | get 1 | follow | follow | count
+         whole 7 | new | set 4 | get 0 | new | set 1 | get 1 | get 4 | get 1 | link | link | set 1",
+        COUNTED + 1,
+    );
+}
+
+#[test]
+fn an_object_for_the_next_round_is_there_after_the_loop() {
+    let leaving = "get 3 | get 1 | bump_in_host | get 1 | count | add | return";
+    let body = format!("unless 0, 0, more | {leaving} | more: | {ACCUMULATING}");
+    let doubled = |counter, count| {
+        if counter == 0 {
+            count * 2 % 1000
+        } else {
+            count
+        }
+    };
+    on_every_engine(|config| {
+        let mut repeat = Loop::new(&config, &body);
+        // Only the later calls have seen the way out.
+        for _ in 0..4 {
+            assert_eq!(
+                repeat.sum(1, false).unwrap(),
+                Field::Whole(accumulated(doubled))
+            );
+        }
+    });
+}
+
+#[test]
+fn a_chain_that_grows_in_each_round_is_allocated() {
+    let body = "get 0 | new | get 1 | link | set 1 | get 1 | follow | count";
+    assert!(runs_taken(body, COUNTED + 1).is_none_or(|runs| runs == RUNS));
 }
 
 #[test]
@@ -128,7 +191,8 @@ fn what_only_one_path_has_done_is_not_taken_for_granted() {
 fn a_local_that_is_in_scope_keeps_its_object() {
     for is_in_scope in [false, true] {
         let linkage = Linkage::new().scopes(move |_, _, local| local != 4 || is_in_scope);
-        let body = "get 0 | new | set 4 | whole 1";
+        // Only an object that every round makes could go round as its fields.
+        let body = "get 0 | below 1, 0, 1 | set 5 | whole 0 | unless 5, 0, odd | get 0 | new | set 4 | whole 0 | add | odd: | whole 1 | add";
         let mut repeat = Loop::linked(&Config::new().speculate_after(4), "", body, linkage);
         assert_eq!(repeat.sum(1, false).unwrap(), Field::Whole(ROUNDS));
         let is_sunk = repeat.0.stats().allocations_sunk != 0;
@@ -138,15 +202,13 @@ fn a_local_that_is_in_scope_keeps_its_object() {
 
 #[test]
 fn a_rare_function_runs_whenever_it_is_due_and_causes_no_retreat() {
+    let growing = "get 1 | count | get 0 | new | get 1 | link | set 1";
     on_every_engine(|config| {
-        let mut repeat = Loop::new(&config, "get 1 | count | get 0 | new | set 1");
+        let mut repeat = Loop::new(&config, growing);
         repeat.sum(1, false).unwrap();
         assert_eq!(repeat.0.host().attended, RUNS);
     });
-    let mut repeat = Loop::new(
-        &Config::new().speculate_after(20),
-        "get 1 | count | get 0 | new | set 1",
-    );
+    let mut repeat = Loop::new(&Config::new().speculate_after(20), growing);
     (0..100).for_each(|_| _ = repeat.sum(1, false).unwrap());
     assert!(repeat.0.stats().recompilations <= 1);
 }

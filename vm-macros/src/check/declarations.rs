@@ -69,6 +69,7 @@ pub fn check(table: &Table, diagnostics: &mut Diagnostics) -> Declarations {
     Declarations {
         cache_epoch: None,
         constant_fields: Vec::new(),
+        steady_fields: Vec::new(),
         host_lifetimes: host
             .as_mut()
             .map(host_type::name_lifetimes)

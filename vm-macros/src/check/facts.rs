@@ -58,11 +58,13 @@ pub fn apply(facts: &Facts, declarations: &mut Declarations, diagnostics: &mut D
         }
     }
 
-    let constant = facts
-        .constant
-        .iter()
-        .filter_map(|it| region_of(it, &fields, diagnostics));
-    declarations.constant_fields = constant.collect();
+    [declarations.constant_fields, declarations.steady_fields] = [&facts.constant, &facts.steady]
+        .map(|names| {
+            let regions = names
+                .iter()
+                .filter_map(|it| region_of(it, &fields, diagnostics));
+            regions.collect()
+        });
 
     let functions = &mut declarations.host_functions;
     for (name, changed) in &facts.changes {

@@ -106,7 +106,8 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
     let uses_memory = model.ops.iter().any(|op| op.can(Properties::USES_MEMORY));
     let cache_epoch = declarations.cache_epoch.as_ref();
     let cache_epoch = optional(cache_epoch.map(|it| quote!(::core::mem::offset_of!(__Host, #it))));
-    let constant_fields = &declarations.constant_fields;
+    let (constant_fields, steady_fields) =
+        (&declarations.constant_fields, &declarations.steady_fields);
     let value_types = origins.show("types", value_types.into_iter());
     quote! {
         /// The table as data.
@@ -136,6 +137,7 @@ pub fn emit(model: &Model, origins: Origins) -> TokenStream {
                 has_call_info: #has_call_info,
                 cache_epoch: #cache_epoch,
                 constant_fields: &[#(#constant_fields),*],
+                steady_fields: &[#(#steady_fields),*],
                 can_keep_values: {
                     use __vm::Lacks as _;
                     !__vm::Probe::<__Host>::IS_SEND || __vm::Probe::<(#(#enum_types,)*)>::IS_SEND

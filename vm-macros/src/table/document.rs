@@ -66,6 +66,7 @@ pub struct Facts {
     pub exclusive: Vec<Text>,
     pub unique: Vec<Text>,
     pub constant: Vec<Text>,
+    pub steady: Vec<Text>,
     pub allocator: Option<Text>,
     pub rare: Vec<Text>,
     /// Host functions, each with its fields.
@@ -229,9 +230,15 @@ impl Table {
         }
         if let Some(section) = root.section("facts", diagnostics) {
             section.allow(keys::FACTS, diagnostics);
-            let [caches, exclusive, unique, constant, rare] =
-                ["caches", "exclusive", "unique", "constant", "rare"]
-                    .map(|key| section.texts(key, diagnostics).unwrap_or_default());
+            let [caches, exclusive, unique, constant, steady, rare] = [
+                "caches",
+                "exclusive",
+                "unique",
+                "constant",
+                "steady",
+                "rare",
+            ]
+            .map(|key| section.texts(key, diagnostics).unwrap_or_default());
             let changes = section.section("changes", diagnostics).map(|changes| {
                 let fields = |(name, _): (Text, _)| {
                     let fields = changes.texts(&name, diagnostics).unwrap_or_default();
@@ -242,6 +249,7 @@ impl Table {
             self.facts = Facts {
                 allocator: section.text("allocator", diagnostics),
                 constant,
+                steady,
                 rare,
                 changes: changes.unwrap_or_default(),
                 caches,

@@ -110,6 +110,7 @@ pub const FACTS: &[Key] = &[
     key("exclusive", TEXTS, "Layouts, or `host`, whose fields rows reach by their names alone."),
     key("unique", TEXTS, "Pointer fields, as `Record.fields`. No other such field points into what one points to."),
     key("constant", TEXTS, "Fields that never change in an object that a pool holds."),
+    key("steady", TEXTS, "Pointer fields that an instruction usually finds the same, in whichever object."),
     key("changes", Named(&TEXTS), "For a host function, the only fields that it changes."),
     key("rare", TEXTS, "Host functions whose calls are always exits from speculative code."),
     key("allocator", Text, "The host function that allocates from a run, which speculative code may leave out."),

@@ -9,7 +9,7 @@ use crate::ir::{Op, Value};
 use crate::primitive::{Access, Atomic, Binary};
 use crate::range::Range;
 
-/// How many stores a load looks past.
+/// How many stores of its own family a load looks past.
 const REACH: usize = 64;
 
 /// A part of memory. Two accesses can overlap only if their regions can.
@@ -32,6 +32,14 @@ pub enum Region {
 }
 
 impl Region {
+    /// Only regions of one family can overlap.
+    fn family(self) -> Self {
+        match self {
+            Self::Pointee(_) | Self::Word(..) => Self::Any,
+            _ => self,
+        }
+    }
+
     fn can_overlap(self, other: Self) -> bool {
         use Region::*;
         match (self, other) {
@@ -114,6 +122,8 @@ struct Store {
     region: Region,
     /// Absent if it may be anywhere in the region.
     location: Option<Location>,
+    /// The index of the one before it in its family.
+    previous: Option<u32>,
 }
 
 #[derive(Default)]
@@ -121,6 +131,8 @@ pub(super) struct Memory {
     contents: HashMap<Location, Earlier>,
     /// In order, on whichever path.
     stores: Vec<Store>,
+    /// The index of the last in each family.
+    newest: HashMap<Region, u32>,
     pointees: HashMap<Number, Provenance>,
     /// How many loads have been spared.
     reused: u32,
@@ -130,6 +142,7 @@ impl Memory {
     pub fn reset(&mut self) {
         self.contents.clear();
         self.stores.clear();
+        self.newest.clear();
         self.pointees.clear();
     }
 
@@ -151,11 +164,22 @@ impl Memory {
         }
     }
 
+    fn add_store(&mut self, position: u32, region: Region, location: Option<Location>) {
+        let previous = self
+            .newest
+            .insert(region.family(), self.stores.len() as u32);
+        self.stores.push(Store {
+            position,
+            region,
+            location,
+            previous,
+        });
+    }
+
     fn is_intact(&self, location: &Location, region: Region, since: u32) -> bool {
-        let mut later = self
-            .stores
-            .iter()
-            .rev()
+        let at = |index: u32| &self.stores[index as usize];
+        let newest = self.newest.get(&region.family()).copied().map(at);
+        let mut later = core::iter::successors(newest, |it| it.previous.map(at))
             .take_while(|it| it.position >= since);
         let misses = |store: &Store| {
             !store.region.can_overlap(region)
@@ -260,11 +284,8 @@ impl Builder {
             if is_whole && content.is_some_and(is_there) && !to.guarded {
                 return;
             }
-            self.memory.stores.push(Store {
-                position: stored.position,
-                region: to.region,
-                location: Some(location),
-            });
+            self.memory
+                .add_store(stored.position, to.region, Some(location));
             let position = stored.position + 1;
             let content = is_whole.then_some((location, Earlier { position, ..stored }));
             self.memory.contents.extend(content);
@@ -300,11 +321,7 @@ impl Builder {
     /// Notes that anything in `region` may have changed.
     pub fn clobber(&mut self, region: Region) {
         if self.is_numbering() {
-            self.memory.stores.push(Store {
-                position: self.position(),
-                region,
-                location: None,
-            });
+            self.memory.add_store(self.position(), region, None);
             // So that what comes next is later.
             self.emit(Op::Nop, Value::NONE, &[], 0);
         }

@@ -9,6 +9,7 @@ mod holders;
 mod memory;
 mod numbering;
 mod objects;
+mod parts;
 mod peeling;
 mod ranges;
 mod scopes;
@@ -29,6 +30,7 @@ pub use memory::{Place, Region};
 use numbering::Numbering;
 pub use objects::Field;
 use objects::Objects;
+pub use parts::{Parts, Structure};
 pub use peeling::{FirstIteration, Invariants};
 use ranges::Ranges;
 use scopes::Scopes;
@@ -56,6 +58,7 @@ pub struct Builder {
     ranges: Ranges,
     memory: Memory,
     objects: Objects,
+    carriers: Vec<Value>,
     writes: Vec<Write>,
     /// The bytecode instruction being built.
     source: u32,
@@ -89,6 +92,7 @@ impl Builder {
         self.labels.clear();
         self.facts.reset();
         self.objects.reset();
+        self.carriers.clear();
         self.writes.clear();
         self.writes
             .resize(REGISTERS + slots as usize, Write::default());

@@ -4,7 +4,8 @@
 use super::facts::Known;
 use super::memory::Region;
 use super::{Builder, REGISTERS, Write};
-use crate::ir::{InstFlags, Label, Op, Storage};
+use crate::ir::{InstFlags, Label, Op, Storage, Value};
+use crate::primitive::{Conversion, Width};
 
 /// Where the first iteration starts.
 #[derive(Clone, Copy)]
@@ -23,9 +24,19 @@ impl Builder {
         FirstIteration(self.position())
     }
 
+    /// Whether no path of the first iteration makes a call on its way here.
+    pub fn is_free_of_calls(&self, FirstIteration(start): FirstIteration) -> bool {
+        self.facts.current.last_call <= start && self.horizon <= start
+    }
+
     /// Whether no path of the first iteration that goes on to `head` makes a call.
     pub fn can_hoist(&self, FirstIteration(start): FirstIteration, head: Label) -> bool {
         self.known_at(head).last_call <= start && self.horizon <= start
+    }
+
+    /// Whether `value` is a constant, or a temporary that was computed before `position`.
+    pub fn is_older_than(&self, value: Value, position: u32) -> bool {
+        !value.is_variable() || self.graph.vars[value.index()].definition < position
     }
 
     /// Sends the jumps to `head`, which is never bound, back to `first`.
@@ -95,13 +106,47 @@ impl Builder {
             && (self.memory.regions_since(*head).iter()).all(|region| stored.contains(region))
     }
 
+    /// A temporary that each iteration assigns for the next. It is a float if `first` is the bits of one.
+    pub fn carrier(&mut self, first: Value) -> Value {
+        let (origin, at) = self.origin(first, self.position());
+        let width = match self.definition(origin, at) {
+            Some(inst)
+                if inst.op == Op::Convert(Conversion::Bitcast)
+                    && inst.args[0].width().is_float() =>
+            {
+                inst.args[0].width()
+            }
+            _ => first.width(),
+        };
+        let carrier = self.var(Storage::Temporary, width);
+        self.carriers.push(carrier);
+        carrier
+    }
+
+    pub fn fill_carrier(&mut self, carrier: Value, value: Value) {
+        let value = self.bits_as(carrier.width(), value);
+        self.emit(Op::Move, carrier, &[value], 0);
+    }
+
+    pub fn read_carrier(&mut self, carrier: Value, width: Width) -> Value {
+        let value = self.compute(Op::Move, carrier.width(), &[carrier], 0);
+        self.bits_as(width, value)
+    }
+
+    fn bits_as(&mut self, width: Width, value: Value) -> Value {
+        match value.width() == width {
+            true => value,
+            false => self.convert(Conversion::Bitcast, width, value),
+        }
+    }
+
     /// Makes variables of the temporaries that live around such loops, with slots from `first` on. It gives
-    /// how many slots they take.
-    pub fn house_invariants(&mut self, first: u32) -> u32 {
-        let (mut head, mut used, mut most) = (0, 0, 0);
+    /// how many slots they take, and the bytecode instruction at the head of the loop that takes most.
+    pub fn house_invariants(&mut self, first: u32) -> (u32, u32) {
+        let (mut head, mut source, mut used, mut most) = (0, 0, 0, (0, 0));
         for (position, inst) in (0..).zip(&self.graph.insts) {
             if inst.flags.contains(InstFlags::PEELED) {
-                (head, used) = (position, 0);
+                (head, source, used) = (position, inst.source, 0);
             }
             for arg in inst
                 .args
@@ -109,10 +154,12 @@ impl Builder {
                 .filter(|arg| head != 0 && arg.is_variable())
             {
                 let var = &mut self.graph.vars[arg.index()];
-                if var.storage == Storage::Temporary && var.definition < head {
+                if var.storage == Storage::Temporary
+                    && (var.definition < head || self.carriers.contains(arg))
+                {
                     var.storage = Storage::Slot(first + used);
                     used += var.width.access().bytes().div_ceil(8);
-                    most = most.max(used);
+                    most = most.max((used, source));
                 }
             }
         }

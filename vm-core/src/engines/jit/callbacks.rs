@@ -1,7 +1,7 @@
 //! The Rust functions that compiled code reaches through its trampolines, or by a fault.
 
 use super::arguments::{load_arguments, register_params, register_result, set_base};
-use super::state::{JitCode, Point, awaited};
+use super::state::{JitCode, SlowCall};
 use crate::Word;
 use crate::os;
 use crate::runtime::{Context, Fault, Function, HostThunk, Status};
@@ -22,14 +22,9 @@ pub fn trap_trampoline_for(address: usize) -> Option<usize> {
 /// # Safety
 ///
 /// Compiled code of `context` has just left through a trampoline.
-unsafe fn innermost_stop<'a>(context: *const Context) -> Point<'a> {
-    // SAFETY: the trampoline published the address of its return address.
-    unsafe {
-        let address = (*(*context).frame).position.cast::<usize>().read();
-        JitCode::of(context)
-            .point_at(address)
-            .expect("compiled code stops only at its stop points")
-    }
+unsafe fn return_address(context: *const Context) -> usize {
+    // SAFETY: the trampoline published where that is.
+    unsafe { (*(*context).frame).position.cast::<usize>().read() }
 }
 
 /// # Safety
@@ -38,7 +33,11 @@ unsafe fn innermost_stop<'a>(context: *const Context) -> Point<'a> {
 pub unsafe extern "C" fn on_trap(context: *mut Context) -> Status {
     // SAFETY: the trampoline has published the frame.
     unsafe {
-        let fault = innermost_stop(context).call.and_then(|call| call.fault);
+        let point = JitCode::of(context).point_at(return_address(context));
+        let call = point
+            .expect("compiled code stops only at its stop points")
+            .call;
+        let fault = call.and_then(|call| call.fault);
         counting_depth(context, || {
             Context::raise(context, fault.map_or(Fault::OUT_OF_BOUNDS, Fault))
         })
@@ -58,16 +57,12 @@ pub unsafe extern "C" fn on_uncompiled(context: *mut Context) -> Status {
         let (convention, done) = (cache.convention, cache.trampolines.done);
         let registers = &(*context).save_area.registers;
         let is_tail_call = core::mem::take(&mut (*context).save_area.is_tail_call);
-        let stop = (!is_tail_call).then(|| innermost_stop(context));
-        let call = stop.as_ref().and_then(|stop| stop.call);
-        // A prologue comes here too, if its frame does not fit.
-        let is_refused = call.is_some_and(|call| call.fault.is_some());
-        let named = match stop {
-            Some(stop) if is_refused => Some(core::ptr::from_ref(stop.function)),
-            _ => call.and_then(awaited),
+        let SlowCall { callee, is_refused } = match is_tail_call {
+            true => SlowCall::default(),
+            false => JitCode::of(context).slow_call_at(return_address(context)),
         };
         let function: &Function =
-            &*named.unwrap_or(Word::from_bits(registers[convention.callee.index()]));
+            &*callee.unwrap_or(Word::from_bits(registers[convention.callee.index()]));
         let (slots, env) = ((*(*context).frame).slots, registers[convention.env.index()]);
         for (slot, register, width) in register_params(convention, function) {
             slots.add(slot).write(registers[register] & width.mask());

@@ -75,6 +75,19 @@ pub struct JitCode {
     /// Recording code holds addresses within it.
     pub feedback: HashMap<Region, Box<Feedback>>,
     pub sunk: Box<Buffer>,
+    /// By return address, for the last few.
+    slow_calls: [Cell<(usize, SlowCall)>; KNOWN_SLOW_CALLS],
+}
+
+const KNOWN_SLOW_CALLS: usize = 64;
+
+/// Why code has come to `Trampolines::uncompiled`.
+#[derive(Clone, Copy, Default)]
+pub struct SlowCall {
+    /// Absent if it is in the callee register.
+    pub callee: Option<*const Function>,
+    /// It is the callee's prologue, whose frame does not fit.
+    pub is_refused: bool,
 }
 
 /// The machine code of a function, or of one of its loops.
@@ -132,6 +145,7 @@ impl JitCode {
             loop_entries: HashMap::new(),
             feedback: HashMap::new(),
             sunk: Box::default(),
+            slow_calls: core::array::from_fn(|_| Cell::default()),
         }
     }
 
@@ -213,6 +227,7 @@ impl JitCode {
             self.cache.memory.free(code);
         }
         if bytes != 0 {
+            self.slow_calls.fill(Cell::default());
             self.callers.retain(|callee, _| !gone.contains(callee));
             self.feedback
                 .retain(|(function, _), _| !gone.contains(function));
@@ -243,6 +258,22 @@ impl JitCode {
             instruction: point.source,
             call: compiled.calls.get(point.call as usize),
         })
+    }
+
+    /// The one that returns to `address`.
+    #[inline]
+    pub fn slow_call_at(&self, address: usize) -> SlowCall {
+        let known = &self.slow_calls[address / 4 % KNOWN_SLOW_CALLS];
+        if known.get().0 != address {
+            let point = self.point_at(address).expect("each call has a stop point");
+            let is_refused = point.call.is_some_and(|call| call.fault.is_some());
+            let callee = match is_refused {
+                true => Some(core::ptr::from_ref(point.function)),
+                false => point.call.and_then(awaited),
+            };
+            known.set((address, SlowCall { callee, is_refused }));
+        }
+        known.get().1
     }
 
     /// A number that grows whenever something new is seen that the speculative code of `feedback` depends on.

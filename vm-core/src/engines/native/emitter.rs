@@ -14,6 +14,7 @@ use crate::spec::{OWNING_TAG, Type};
 pub type Emitter<'a> = dyn NativeSite + 'a;
 
 /// The table's allocator, and the offset and the region of the fields `next` and `end` of its runs.
+#[derive(Clone, Copy)]
 pub struct Allocator {
     pub function: usize,
     pub next: (i32, Region),

@@ -32,6 +32,14 @@ const KEPT_BYTES: u64 = 12;
 /// What a primitive is taken to cost until the Vm has compiled enough to know.
 const FIRST_GUESS: Duration = Duration::from_nanos(300);
 
+/// See `patience`.
+const SPENT_PER_PATIENCE: usize = 16_000;
+const MOST_PATIENCE: usize = 3;
+
+/// See `is_too_early`.
+const FEW_FUNCTIONS: usize = 2000;
+const SHORT_RUN: Duration = Duration::from_millis(50);
+
 pub struct Budget {
     born: Instant,
     spent: usize,
@@ -75,6 +83,21 @@ impl Budget {
         in_time.max(FREE.saturating_sub(self.spent)).min(in_memory)
     }
 
+    /// How many times as hot as the first code the next has to be. A program whose time is spread over many functions
+    /// gains little from each.
+    pub fn patience(&self) -> usize {
+        (1 + self.spent / SPENT_PER_PATIENCE).min(MOST_PATIENCE)
+    }
+
+    /// Whether the program has several hot functions, and may yet end before speculating on their calls is repaid.
+    pub fn is_too_early(&self) -> bool {
+        self.is_too_early_at(self.born.elapsed())
+    }
+
+    fn is_too_early_at(&self, age: Duration) -> bool {
+        self.spent > FEW_FUNCTIONS && age < SHORT_RUN
+    }
+
     pub fn spend(&mut self, primitives: usize) {
         self.spent += primitives;
     }
@@ -90,11 +113,7 @@ mod tests {
             instructions_prepared: instructions,
             ..Counters::default()
         };
-        let budget = Budget {
-            spent,
-            ..Budget::new()
-        };
-        budget.available_at(Duration::from_millis(age_ms), TIME_PARTS, &counters)
+        having_spent(spent).available_at(Duration::from_millis(age_ms), TIME_PARTS, &counters)
     }
 
     #[test]
@@ -113,6 +132,28 @@ mod tests {
     fn no_age_allows_buffers_larger_than_the_program() {
         assert_eq!(available(1_000_000, 0, 0, 0), 52_428);
         assert_eq!(available(1_000_000, 0, 0, 1_000_000), 532_428);
+    }
+
+    fn having_spent(spent: usize) -> Budget {
+        Budget {
+            spent,
+            ..Budget::new()
+        }
+    }
+
+    #[test]
+    fn later_code_has_to_be_hotter_up_to_a_point() {
+        let patience = [0, 15_999, 16_000, 1 << 20].map(|it| having_spent(it).patience());
+        assert_eq!(patience, [1, 1, 2, 3]);
+    }
+
+    #[test]
+    fn only_a_young_program_with_several_hot_functions_waits_to_speculate() {
+        let waits = |spent, ms| having_spent(spent).is_too_early_at(Duration::from_millis(ms));
+        assert_eq!(
+            [waits(500, 5), waits(5000, 5), waits(5000, 50)],
+            [false, true, false]
+        );
     }
 
     #[test]

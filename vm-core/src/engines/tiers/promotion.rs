@@ -28,6 +28,9 @@ const INSTRUCTIONS_PER_TURN: usize = 2;
 /// How many calls and iterations of plain code it takes to repay compiling it twice more.
 const PLAIN_RUNS: i32 = 100_000;
 
+/// A callee that is to be inlined records for so long. Most are no longer called by then, and need no speculative code of their own.
+const WANTED_RUNS: u32 = 4000;
+
 /// A larger function spends too little of its time on calls to gain from inlining alone.
 const SMALL_CALLER: usize = 400;
 
@@ -126,12 +129,13 @@ pub unsafe fn promote_function(context: *mut Context, function: &Function) -> Re
 unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize) -> bool {
     // SAFETY: the caller's promise.
     let (state, spec) = unsafe { (state(context), (*context).spec()) };
-    if state.budget.is_none() || function.is_wanted.get() || !spec.has_enums {
-        return false;
-    }
+    let patience = match &state.budget {
+        Some(budget) if spec.has_enums && !function.is_wanted.get() => budget.patience(),
+        _ => return false,
+    };
     let turns = &mut state.history((function, None)).turns;
     *turns += more;
-    *turns < (function.instruction_count() / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
+    *turns < patience * (function.instruction_count() / INSTRUCTIONS_PER_TURN).max(LEAST_TURNS)
 }
 
 fn is_tiny_leaf(context: &Context, function: &Function) -> bool {
@@ -269,11 +273,12 @@ unsafe extern "C" fn on_plain_countdown(context: *mut Context) -> Status {
         let region = jit::region(function, only_loop.as_ref());
         let promoted = match JitCode::of(context).feedback.contains_key(&region) {
             true => Ok(()),
+            false if head == 0 && is_too_early(context, function) => Err(Declined::ForNow),
             false => compile(
                 context,
                 function,
                 only_loop,
-                Some(recording(&(*context).config)),
+                Some(recording(&(*context).config, function)),
             ),
         };
         function.countdown.set(match promoted {
@@ -296,9 +301,26 @@ unsafe extern "C" fn on_plain_countdown(context: *mut Context) -> Status {
     }
 }
 
-fn recording(config: &Config) -> Tier {
+/// Whether calls alone are no reason yet to record `function`.
+///
+/// # Safety
+///
+/// `context` runs this engine.
+unsafe fn is_too_early(context: *mut Context, function: &Function) -> bool {
+    // SAFETY: the caller's promise.
+    let (state, config) = unsafe { (state(context), &(*context).config) };
+    config.speculate_after.is_none()
+        && !function.is_wanted.get()
+        && state.budget.as_ref().is_some_and(Budget::is_too_early)
+}
+
+fn recording(config: &Config, function: &Function) -> Tier {
+    let runs = match config.speculate_after {
+        None if function.is_wanted.get() => WANTED_RUNS,
+        _ => config.recorded_runs(),
+    };
     Tier::Recording {
-        countdown: config.recorded_runs().try_into().unwrap_or(i32::MAX),
+        countdown: runs.try_into().unwrap_or(i32::MAX),
         on_countdown,
     }
 }
@@ -312,7 +334,7 @@ fn first_tier(context: &Context, function: &Function, instructions: &[Instructio
         || function.is_wanted.get()
     {
         // Plain code for rows that match on enums takes as long to compile.
-        recording(config)
+        recording(config, function)
     } else if config.speculate_after.is_some() || can_gain(context, function, instructions) {
         let runs = config
             .speculate_after

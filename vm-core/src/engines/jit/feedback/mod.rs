@@ -1,6 +1,7 @@
 //! What the recording code of a function or a loop has seen, and where speculative code can come back into it.
 
 mod caches;
+mod guesses;
 mod targets;
 
 use core::cell::{Cell, RefCell};
@@ -16,6 +17,8 @@ use crate::program::Code;
 use crate::runtime::{Context, Function, Status};
 use crate::spec::{ImmediateKind, MachineSpec, OWNING_TAG, Properties, Role};
 pub use caches::{CacheSite, Content};
+use guesses::GuessKey;
+pub use guesses::{Guess, Verdict};
 pub use targets::{CallSite, Target, TargetKind, is_small, note_target};
 
 const BRANCHES_PER_CHUNK: usize = 128;
@@ -46,6 +49,8 @@ pub struct Feedback {
     /// Only for the instructions that have awaited a call.
     pub awaited: RefCell<BTreeMap<u32, CallSite>>,
     pub caches: BTreeMap<u32, CacheSite>,
+    /// Machine code holds their addresses too.
+    pub guesses: RefCell<BTreeMap<GuessKey, Box<Guess>>>,
     instructions: Box<[Recorded]>,
     /// The address of the recording code.
     pub start: Cell<usize>,
@@ -86,6 +91,9 @@ pub struct LoopHead {
     pub end: Option<u32>,
     /// The compiler has found that it can't be peeled.
     pub stays_whole: Cell<bool>,
+    /// It has found that the objects which go round can't be sunk, and which of their `Parts::values` vary.
+    pub carries_nothing: Cell<bool>,
+    pub varying_parts: Cell<u64>,
 }
 
 impl LoopHead {
@@ -146,6 +154,8 @@ impl Feedback {
                     .filter(|it| it.end <= next && it.len() <= MOST_PEELED)
                     .map(|it| it.end),
                 stays_whole: Cell::new(false),
+                carries_nothing: Cell::new(false),
+                varying_parts: Cell::new(0),
             };
             (index, head)
         };
@@ -164,6 +174,7 @@ impl Feedback {
                 .filter(|(_, it)| !function.op(it).can(Properties::QUICKENS))
                 .filter_map(|(index, it)| Some((index, CacheSite::new(function, it, epoch)?)))
                 .collect(),
+            guesses: RefCell::default(),
             instructions: vec![Recorded::default(); range.len()].into(),
             start: Cell::new(0),
             exits: Cell::new(0),
@@ -250,6 +261,9 @@ impl Feedback {
                 .map(CallSite::seen)
                 .sum::<usize>()
             + self.caches.values().map(CacheSite::seen).sum::<usize>()
+            + (self.guesses.borrow().values())
+                .map(|it| it.seen())
+                .sum::<usize>()
             + locals
                 .map(|local| local.bits.get().count_ones() as usize)
                 .sum::<usize>()

@@ -13,7 +13,7 @@ use crate::runtime::{FEW_SPILL_SLOTS, Function};
 use crate::spec::{Properties, Role, Type};
 
 /// How often speculative code is built with guesses, before it is built without.
-const ATTEMPTS: u32 = 6;
+const ATTEMPTS: u32 = 8;
 
 /// The most slots for what peeled loops keep of their first iterations.
 const MOST_INVARIANTS: u32 = 48;
@@ -43,12 +43,12 @@ pub fn build(
         let site = JitSite::new(b, &mut shared, options, function, mode, only_loop.clone());
         let (frame_end, pads) = site.build_outermost(most_primitives)?;
         let sunk = b.sink_objects();
-        let invariants = match is_cautious {
-            true => 0,
+        let (invariants, head) = match is_cautious {
+            true => (0, 0),
             false => b.house_invariants(frame_slots + shared.overhang),
         };
-        if invariants > MOST_INVARIANTS {
-            attempts = ATTEMPTS;
+        if let (Mode::Speculative(feedback), true) = (mode, invariants > MOST_INVARIANTS) {
+            feedback.loops[&head].stays_whole.set(true);
         } else if !shared.is_spoiled {
             let overhang = shared.overhang + invariants;
             // A little fits among the spill slots.
@@ -142,16 +142,7 @@ impl<'a> JitSite<'a> {
         }
         let mut next = self.range.start;
         while next < self.range.end {
-            next = match self.peelable(next) {
-                Some(body) => {
-                    self.peel(body.clone());
-                    body.end
-                }
-                None => {
-                    self.visit(next);
-                    next + 1
-                }
-            };
+            next = self.build_from(next);
             let primitives = self.b.graph.insts.len();
             if primitives > most_primitives {
                 return Err(TooLarge {
@@ -299,6 +290,8 @@ impl<'a> JitSite<'a> {
             Mode::Speculative(feedback) => feedback.first_branch(self.index, opcode),
         };
         self.is_past_cold_path = false;
+        self.work.steady_values.clear();
+        self.work.sampled = None;
         self.has_stub = matches!(self.options.ops[usize::from(opcode)], NativeOp::Partly(..));
         match self.options.ops[usize::from(opcode)] {
             NativeOp::Lowered(emit) => emit(self),

@@ -7,7 +7,7 @@ use vm_codegen::ir::Label;
 use vm_codegen::primitive::{Condition, Width};
 
 use super::speculation::MOST_OPERANDS;
-use super::state::{GuardedLoop, JitSite, Mode};
+use super::state::{GuardedLoop, JitSite, Mode, Peeling};
 use crate::engines::jit::feedback::Feedback;
 
 impl<'a> JitSite<'a> {
@@ -46,7 +46,6 @@ impl<'a> JitSite<'a> {
             return None;
         };
         let guarded = self.work.guarded_loops.get(&head)?;
-        self.b.expose_objects();
         let (first, next, exit, retyped) = (
             guarded.first,
             guarded.next,
@@ -60,12 +59,14 @@ impl<'a> JitSite<'a> {
         if !is_kept && self.b.is_reachable() {
             self.build_again_with(&feedback.loops[&head].stays_whole);
         }
-        for local in &feedback.loops[&head].locals {
-            if let Some(usual) = local.tag() {
-                let tag = self.read_slot(local.slot as usize);
-                let is_usual = self.b.compare_with(Condition::Eq, tag, usual);
-                self.guard(is_usual, true, exit);
-            }
+        let watched = feedback.loops[&head].locals.iter();
+        let watched = Vec::from_iter(watched.filter_map(|it| Some((it.slot, it.tag()?))));
+        self.carry_to(head, next, &[&watched[..], &retyped].concat());
+        self.b.expose_objects();
+        for (slot, usual) in watched {
+            let tag = self.read_slot(slot as usize);
+            let is_usual = self.b.compare_with(Condition::Eq, tag, usual);
+            self.guard(is_usual, true, exit);
         }
         for (slot, usual) in retyped {
             let tag = self.read_slot(slot as usize);
@@ -75,8 +76,21 @@ impl<'a> JitSite<'a> {
         Some(next)
     }
 
+    /// Builds the instruction at `index`, or the whole loop that it heads if that is peeled. It gives the one that follows.
+    #[inline]
+    pub(super) fn build_from(&mut self, index: u32) -> u32 {
+        let Some(body) = self.peelable(index) else {
+            self.visit(index);
+            return index + 1;
+        };
+        self.shared.peeling = Some(Peeling::default());
+        self.peel(body.clone());
+        (self.shared.peeling, self.work.carry) = (None, None);
+        body.end
+    }
+
     /// The instructions of the loop that starts at `head`, if it may be peeled.
-    pub(super) fn peelable(&self, head: u32) -> Option<Range<u32>> {
+    fn peelable(&self, head: u32) -> Option<Range<u32>> {
         let Mode::Speculative(feedback) = self.mode else {
             return None;
         };
@@ -90,7 +104,7 @@ impl<'a> JitSite<'a> {
         is_fit.then_some(body)
     }
 
-    pub(super) fn peel(&mut self, body: Range<u32>) {
+    fn peel(&mut self, body: Range<u32>) {
         let (head, Mode::Speculative(feedback)) = (body.start, self.mode) else {
             unreachable!("only speculative code is peeled")
         };
@@ -98,6 +112,7 @@ impl<'a> JitSite<'a> {
         let (start, second) = (self.b.first_iteration(), self.b.source_label());
         let (assumed, budget) = (self.b.known_tags(), self.shared.inlining_budget);
         let first = core::mem::replace(&mut self.guarded_loop(head).next, second);
+        self.begin_carrying(body.clone(), start);
         self.run_iteration(body.clone());
         self.guarded_loop(head).next = first;
         if !self.b.is_named(second) {
@@ -112,14 +127,16 @@ impl<'a> JitSite<'a> {
             .stacks
             .height(self.code.instructions[head as usize].stack);
         self.b.start_opcode(head, false);
-        let invariants = if self.b.can_hoist(start, second) {
-            Some(self.b.bind_peeled_head(start, second, self.slot_at(height)))
-        } else if settles_tags {
-            self.b.bind_retyped_head(second);
-            None
-        } else {
-            return self.b.repeat_first(start, second, first);
-        };
+        let invariants = (self.b.can_hoist(start, second))
+            .then(|| self.b.bind_peeled_head(start, second, self.slot_at(height)));
+        let hoisting_head = invariants.as_ref().map(|_| self.b.position());
+        self.shared.peeling = Some(Peeling { hoisting_head });
+        self.unload_objects(invariants.is_some());
+        match invariants {
+            Some(_) => {}
+            None if settles_tags => self.b.bind_retyped_head(second),
+            None => return self.b.repeat_first(start, second, first),
+        }
         let guarded = self.guarded_loop(head);
         (guarded.next, guarded.retyped, guarded.invariants) = (second, retyped, invariants);
         let inside = (head + 1 - self.range.start) as usize..(body.end - self.range.start) as usize;
@@ -150,7 +167,15 @@ impl<'a> JitSite<'a> {
         };
         self.b.clobber(super::state::INTERRUPT_FLAG);
         let flag = self.interrupt_flag();
-        self.guard(flag, false, exit);
+        if self.work.carry.is_some() && self.b.has_private_objects() {
+            let onwards = self.b.label();
+            self.b.branch_expecting(flag, false, onwards, Some(true));
+            self.renew_objects_if_leaving(None);
+            self.b.goto(exit);
+            self.b.bind(onwards);
+        } else {
+            self.guard(flag, false, exit);
+        }
         true
     }
 

@@ -317,25 +317,9 @@ impl NativeSite for JitSite<'_> {
     }
 
     fn load_in(&mut self, region: Region, access: Access, base: Value, offset: i32) -> Value {
-        let place = Place::at(base, offset).within(region);
-        if access == Access::V128 {
-            return self.b.load(access, place);
-        }
-        let known = (self.b.placeholder(access.width()))
-            .or_else(|| self.load_from_content(access, base, offset))
-            .or_else(|| self.load_from_pooled(access, place));
-        if let Some(value) = known {
-            return value;
-        } else if !self.options.checking {
-            return self.b.load(access, place);
-        }
-        let (value, differs) = self.b.load_doubting(access, place);
-        if let Some(differs) = differs {
-            let holds = self.b.label();
-            self.b.branch(differs, false, holds);
-            self.stop_engine(Context::refute_facts, &[], self.options.trampolines.trap);
-            self.b.bind(holds);
-        }
+        let place = Place::at(self.guess(base), offset).within(region);
+        let value = self.load_for_row(access, place);
+        self.note_if_steady(region, value);
         value
     }
 
@@ -378,6 +362,28 @@ impl NativeSite for JitSite<'_> {
 }
 
 impl JitSite<'_> {
+    fn load_for_row(&mut self, access: Access, place: Place) -> Value {
+        if access == Access::V128 {
+            return self.b.load(access, place);
+        }
+        let known = (self.b.placeholder(access.width()))
+            .or_else(|| self.load_from_content(access, place.base, place.offset))
+            .or_else(|| self.load_from_pooled(access, place));
+        if let Some(value) = known {
+            return value;
+        } else if !self.options.checking {
+            return self.b.load(access, place);
+        }
+        let (value, differs) = self.b.load_doubting(access, place);
+        if let Some(differs) = differs {
+            let holds = self.b.label();
+            self.b.branch(differs, false, holds);
+            self.stop_engine(Context::refute_facts, &[], self.options.trampolines.trap);
+            self.b.bind(holds);
+        }
+        value
+    }
+
     /// What a field that never changes holds, if it is one of an object that the instruction has from a pool.
     fn load_from_pooled(&mut self, access: Access, place: Place) -> Option<Value> {
         let (Region::Field(field) | Region::UniqueField(field)) = place.region else {

@@ -15,7 +15,7 @@ use crate::engines::jit::sunk::{
 use crate::engines::native::{Allocator, NativeSite, width_of};
 
 /// With more, an exit's further objects escape.
-const MOST_OBJECTS: usize = 16;
+pub const MOST_OBJECTS: usize = 16;
 
 impl JitSite<'_> {
     pub(super) fn allocate_object(
@@ -33,7 +33,7 @@ impl JitSite<'_> {
         {
             return address;
         }
-        self.shared.allocator = Some(self.options.generated.host_thunks[allocator.function]);
+        self.shared.allocator = Some(*allocator);
         self.b.new_object(arguments, start, address)
     }
 
@@ -46,7 +46,10 @@ impl JitSite<'_> {
             let is_operand =
                 depth.is_some_and(|it| it < self.materialized && self.operand(it) == variable);
             let is_local = self.work.locals.contains(&variable);
-            if is_operand || self.work.pending.contains(&variable) || is_local && !self.retire(slot)
+            // Retiring one that is carried would change a tag which the first iteration has left alone.
+            if is_operand
+                || self.work.pending.contains(&variable)
+                || is_local && (self.is_carried(variable) || !self.retire(slot))
             {
                 visible.push(variable);
             }
@@ -168,7 +171,7 @@ impl JitSite<'_> {
                 points_to,
             };
             recipe.objects.push(Some(SunkObject {
-                allocator,
+                allocator: self.options.generated.host_thunks[allocator.function],
                 arguments,
                 fields: fields.iter().map(field).collect(),
             }));

@@ -6,7 +6,9 @@ use core::ops::Range;
 use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
-use vm_codegen::build::{Builder, Field, Invariants, ObjectId, Region, Variable};
+use vm_codegen::build::{
+    Builder, Field, FirstIteration, Invariants, ObjectId, Region, Structure, Variable,
+};
 use vm_codegen::ir::{Label, Value};
 use vm_codegen::primitive::Width;
 use vm_codegen::registers::Convention;
@@ -16,7 +18,7 @@ use super::join::Join;
 use crate::engines::jit::feedback::{Content, Feedback, TargetKind};
 use crate::engines::jit::state::{InlinedStop, Jit, JitCode, Limits};
 use crate::engines::jit::sunk::{Buffer, Recipe};
-use crate::engines::native::NativeOp;
+use crate::engines::native::{Allocator, NativeOp};
 use crate::program::{Code, Instruction};
 use crate::runtime::{Context, FEW_SPILL_SLOTS, Function, Generated, HostThunk, SPILL_SLOTS};
 use crate::spec::{MachineSpec, OpSpec, Type};
@@ -45,6 +47,7 @@ pub struct CodeOptions {
     /// A call may go on after it has run out of fuel or been interrupted.
     pub resumable: bool,
     pub is_debuggable: bool,
+    pub speculate_after: Option<u32>,
     pub stresses_exits: bool,
     pub reports_exits: bool,
     pub is_tiering: bool,
@@ -79,6 +82,7 @@ impl CodeOptions {
             depth_limited: state.depth_limited,
             resumable: state.config.resumable,
             is_debuggable: state.is_debuggable,
+            speculate_after: state.config.speculate_after,
             stresses_exits: state.config.stress_exits,
             reports_exits: state.config.report_exits,
             is_tiering: state.is_tiering(),
@@ -113,6 +117,33 @@ pub struct GuardedLoop {
     /// The further tags that the copy at `next` takes for granted, by slot, and what else it does.
     pub retyped: Vec<(u32, u64)>,
     pub invariants: Option<Invariants>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Peeling {
+    /// In a repeating copy that uses what the first iteration has computed, the position of its head.
+    pub hoisting_head: Option<u32>,
+}
+
+/// The loop that is being peeled, while it may take objects from one iteration to the next.
+pub struct Carry {
+    pub body: Range<u32>,
+    pub stage: CarryStage,
+}
+
+pub enum CarryStage {
+    /// The first iteration has not jumped back yet.
+    Awaiting(FirstIteration),
+    Loaded(Cargo),
+    /// With the objects that the head has made.
+    Repeating(Cargo, Vec<ObjectId>),
+}
+
+/// What goes round in place of those objects.
+pub struct Cargo {
+    pub structure: Structure,
+    /// Each of the first iteration's `Parts::values`, with its carrier if it varies.
+    pub values: Vec<(Value, Option<Value>)>,
 }
 
 /// A callee that the instruction at hand inlines.
@@ -200,7 +231,9 @@ pub struct Shared {
     pub pads: Vec<ReturnPad>,
     pub recipes: Vec<PendingRecipe>,
     /// The table's, once the code has used it.
-    pub allocator: Option<HostThunk>,
+    pub allocator: Option<Allocator>,
+    /// Present within a loop that is peeled.
+    pub peeling: Option<Peeling>,
     /// How many more instructions may be inlined.
     pub inlining_budget: usize,
     /// Nothing is inlined or peeled, and caches are read.
@@ -223,6 +256,7 @@ impl Shared {
             pads: Vec::new(),
             recipes: Vec::new(),
             allocator: None,
+            peeling: None,
             inlining_budget,
             is_cautious,
             is_spoiled: false,
@@ -281,6 +315,10 @@ pub struct Workspace<'a> {
     /// exception comes in.
     pub catches: BTreeMap<u32, Label>,
     pub guarded_loops: BTreeMap<u32, GuardedLoop>,
+    pub carry: Option<Carry>,
+    /// What the emitter at hand has loaded from steady fields, and the last that it has sampled.
+    pub steady_values: Vec<Value>,
+    pub sampled: Option<Value>,
     /// The operands of the instruction that `JitSite::exit` goes to, and its objects.
     pub exit_operands: Vec<(Value, Type)>,
     pub exit_objects: ExitObjects,
