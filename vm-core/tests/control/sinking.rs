@@ -166,6 +166,19 @@ fn an_object_for_the_next_round_is_there_after_the_loop() {
 }
 
 #[test]
+fn polling_keeps_no_object_for_the_next_round_from_being_sunk() {
+    let config = Config::new()
+        .speculate_after(4)
+        .interruptible(true)
+        .resumable(true);
+    let mut repeat = Loop::new(&config, ACCUMULATING);
+    let expected = Field::Whole(accumulated(|_, count| count));
+    (0..4).for_each(|_| assert_eq!(repeat.sum(1, false).unwrap(), expected));
+    let is_sunk = repeat.0.host().runs.len() < RUNS;
+    assert_eq!(is_sunk, Engine::Jit.is_available());
+}
+
+#[test]
 fn a_chain_that_grows_in_each_round_is_allocated() {
     let body = "get 0 | new | get 1 | link | set 1 | get 1 | follow | count";
     assert!(runs_taken(body, COUNTED + 1).is_none_or(|runs| runs == RUNS));

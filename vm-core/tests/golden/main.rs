@@ -17,7 +17,7 @@ use records::Loop;
 use vm_core::Config;
 
 /// The name of each file, and the body of its loop.
-const CASES: [(&str, &str); 5] = [
+const CASES: [(&str, &str); 6] = [
     ("numbers_stay_unboxed", "get 0 | get 0 | add"),
     ("calls_are_inlined", "get 0 | get 3 | call outer"),
     ("a_load_is_hoisted", "get 1 | count | get 1 | count | add"),
@@ -25,6 +25,10 @@ const CASES: [(&str, &str); 5] = [
     (
         "an_object_is_sunk",
         "get 0 | new | set 4 | get 4 | bump_count | get 4 | count",
+    ),
+    (
+        "an_object_goes_round_as_its_fields",
+        "get 1 | count | get 1 | count | get 0 | add | new | set 1",
     ),
 ];
 

@@ -39,7 +39,7 @@ impl<'a> JitSite<'a> {
             return;
         };
         let recorded = self.loop_head(head);
-        let parts = self.b.take_apart(MOST_OBJECTS);
+        let parts = self.parts_at(head);
         let stage = match (stage, parts) {
             (CarryStage::Awaiting(start), Some(parts))
                 if self.b.is_free_of_calls(start) && parts.values.len() <= MOST_VALUES =>
@@ -104,7 +104,7 @@ impl<'a> JitSite<'a> {
         self.b.hide_holders(0, &[]);
         self.b.goto(next);
         self.b.bind(retyped);
-        self.renew_objects();
+        self.renew_objects(head);
         let entry = self.label_at(head);
         self.b.goto(entry);
     }
@@ -132,32 +132,40 @@ impl<'a> JitSite<'a> {
         });
     }
 
-    /// Before a jump to the instruction at `target`, or with none, to an exit that makes no objects.
-    #[inline]
-    pub(super) fn renew_objects_if_leaving(&mut self, target: Option<u32>) {
-        if let Some(Carry {
-            body,
-            stage: CarryStage::Repeating(..),
-        }) = &self.work.carry
-            && target.is_none_or(|it| !body.contains(&it))
-        {
-            self.renew_objects();
+    /// What the head of the copy at hand has made its objects of, if it has any.
+    pub(super) fn cargo(&self) -> Option<&Cargo> {
+        match &self.work.carry.as_ref()?.stage {
+            CarryStage::Repeating(cargo, _) => Some(cargo),
+            _ => None,
         }
     }
 
-    /// Whether the head of the copy at hand has given `variable` an object.
-    pub(super) fn is_carried(&self, variable: Value) -> bool {
-        let stage = self.work.carry.as_ref().map(|it| &it.stage);
-        matches!(stage, Some(CarryStage::Repeating(cargo, _)) if cargo.structure.has_holder(variable))
+    /// Before a jump to the instruction at `target`.
+    #[inline]
+    pub(super) fn renew_objects_if_leaving(&mut self, target: u32) {
+        let leaves = |it: &Carry| !it.body.contains(&target);
+        if self.work.carry.as_ref().is_some_and(leaves) && self.cargo().is_some() {
+            self.renew_objects(target);
+        }
     }
 
-    /// Puts copies in place of the private objects, on this path only.
-    fn renew_objects(&mut self) {
-        if self.b.is_reachable()
-            && let Some(parts) = self.b.take_apart(MOST_OBJECTS)
-        {
+    /// Puts copies in place of the private objects, on a path that goes straight to `target`.
+    pub(super) fn renew_objects(&mut self, target: u32) {
+        if let Some(parts) = self.parts_at(target) {
             self.make_objects(&parts.structure, &parts.values);
         }
+    }
+
+    fn parts_at(&mut self, target: u32) -> Option<Parts> {
+        if !self.b.is_reachable() || !self.b.has_private_objects() {
+            return None;
+        }
+        // An operand that the jump drops may share its slot with one that it keeps.
+        let operands = self.operand_variables_at(target).into_iter();
+        let mut visible = Vec::from_iter(operands.map(|(_, variable)| variable));
+        visible.extend(&self.work.locals);
+        self.b.hide_holders(0, &visible);
+        self.b.take_apart(MOST_OBJECTS)
     }
 
     fn make_objects(&mut self, structure: &Structure, values: &[Value]) -> Vec<ObjectId> {

@@ -30,7 +30,7 @@ impl JitSite<'_> {
         if self.b.is_reachable() {
             let after = self.code.instructions[index as usize].stack;
             self.materialize_beneath(self.code.stacks.height(after), after);
-            self.renew_objects_if_leaving(Some(index));
+            self.renew_objects_if_leaving(index);
             let label = self.label_at(index);
             self.b.goto(label);
         }
@@ -151,7 +151,7 @@ impl JitSite<'_> {
             );
             self.b.set(variable, value);
         }
-        self.renew_objects_if_leaving(Some(edge.target));
+        self.renew_objects_if_leaving(edge.target);
         let label = self
             .guard_tags(edge.target)
             .unwrap_or_else(|| self.label_at(edge.target));

@@ -167,10 +167,10 @@ impl<'a> JitSite<'a> {
         };
         self.b.clobber(super::state::INTERRUPT_FLAG);
         let flag = self.interrupt_flag();
-        if self.work.carry.is_some() && self.b.has_private_objects() {
+        if self.cargo().is_some() {
             let onwards = self.b.label();
             self.b.branch_expecting(flag, false, onwards, Some(true));
-            self.renew_objects_if_leaving(None);
+            self.renew_objects(self.index);
             self.b.goto(exit);
             self.b.bind(onwards);
         } else {

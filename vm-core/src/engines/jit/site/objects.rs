@@ -47,9 +47,12 @@ impl JitSite<'_> {
                 depth.is_some_and(|it| it < self.materialized && self.operand(it) == variable);
             let is_local = self.work.locals.contains(&variable);
             // Retiring one that is carried would change a tag which the first iteration has left alone.
+            let is_carried = self
+                .cargo()
+                .is_some_and(|it| it.structure.has_holder(variable));
             if is_operand
                 || self.work.pending.contains(&variable)
-                || is_local && (self.is_carried(variable) || !self.retire(slot))
+                || is_local && (is_carried || !self.retire(slot))
             {
                 visible.push(variable);
             }
