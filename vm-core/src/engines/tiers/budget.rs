@@ -35,6 +35,7 @@ const FIRST_GUESS: Duration = Duration::from_nanos(300);
 /// See `patience`.
 const SPENT_PER_PATIENCE: usize = 16_000;
 const MOST_PATIENCE: usize = 3;
+const TIME_PARTS_WITHOUT_PATIENCE: u32 = 12;
 
 /// See `is_too_early`.
 const FEW_FUNCTIONS: usize = 2000;
@@ -84,9 +85,16 @@ impl Budget {
     }
 
     /// How many times as hot as the first code the next has to be. A program whose time is spread over many functions
-    /// gains little from each.
-    pub fn patience(&self) -> usize {
-        (1 + self.spent / SPENT_PER_PATIENCE).min(MOST_PATIENCE)
+    /// gains little from each. But calls between tiers are slow, so a long run should end up compiled.
+    pub fn patience(&self, counters: &Counters) -> usize {
+        self.patience_at(self.born.elapsed(), counters.compile_time)
+    }
+
+    fn patience_at(&self, age: Duration, compiling: Duration) -> usize {
+        match compiling < age / TIME_PARTS_WITHOUT_PATIENCE {
+            true => 1,
+            false => (1 + self.spent / SPENT_PER_PATIENCE).min(MOST_PATIENCE),
+        }
     }
 
     /// Whether the program has several hot functions, and may yet end before speculating on their calls is repaid.
@@ -142,9 +150,16 @@ mod tests {
     }
 
     #[test]
-    fn later_code_has_to_be_hotter_up_to_a_point() {
-        let patience = [0, 15_999, 16_000, 1 << 20].map(|it| having_spent(it).patience());
-        assert_eq!(patience, [1, 1, 2, 3]);
+    fn later_code_has_to_be_hotter_while_compiling_takes_much_of_the_time() {
+        let patience = |spent, age_ms| {
+            having_spent(spent)
+                .patience_at(Duration::from_millis(age_ms), Duration::from_millis(10))
+        };
+        assert_eq!(
+            [0, 15_999, 16_000, 1 << 20].map(|it| patience(it, 50)),
+            [1, 1, 2, 3]
+        );
+        assert_eq!(patience(1 << 20, 200), 1);
     }
 
     #[test]

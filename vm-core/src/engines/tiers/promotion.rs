@@ -128,9 +128,10 @@ pub unsafe fn promote_function(context: *mut Context, function: &Function) -> Re
 /// `context` runs this engine, and `function` is hot.
 unsafe fn waits_its_turn(context: *mut Context, function: &Function, more: usize) -> bool {
     // SAFETY: the caller's promise.
-    let (state, spec) = unsafe { (state(context), (*context).spec()) };
+    let (state, spec, counters) =
+        unsafe { (state(context), (*context).spec(), &(*context).counters) };
     let patience = match &state.budget {
-        Some(budget) if spec.has_enums && !function.is_wanted.get() => budget.patience(),
+        Some(budget) if spec.has_enums && !function.is_wanted.get() => budget.patience(counters),
         _ => return false,
     };
     let turns = &mut state.history((function, None)).turns;
