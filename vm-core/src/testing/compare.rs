@@ -139,6 +139,15 @@ impl<M: Machine> Tester<M> {
             .superinstructions(false)
     }
 
+    /// All of them, unless `OPFORGE_TEST_SETUPS` leaves some out.
+    pub(super) fn compared_engines(&self) -> Vec<Engine> {
+        let setups = candidates(M::SPEC, &self.engines);
+        let has_run = |engine: &Engine| {
+            *engine == self.reference || setups.iter().any(|it| it.config.engine == *engine)
+        };
+        self.engines.iter().copied().filter(has_run).collect()
+    }
+
     pub(super) fn program<'a>(
         &'a self,
         case: &'a Case,

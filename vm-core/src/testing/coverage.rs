@@ -111,7 +111,7 @@ impl<M: Machine> Tester<M> {
             }
         }
         let coverage = Coverage {
-            engines: self.engines.clone(),
+            engines: self.compared_engines(),
             programs: tally.programs,
             calls: tally.calls,
             executed: (tally.executed != 0).then_some(tally.executed),

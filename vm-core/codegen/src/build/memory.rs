@@ -144,6 +144,7 @@ impl Memory {
         self.stores.clear();
         self.newest.clear();
         self.pointees.clear();
+        self.reused = 0;
     }
 
     /// Notes that a sum points into what one of its terms does.

@@ -56,6 +56,7 @@ pub(super) struct Numbering {
 impl Numbering {
     pub fn reset(&mut self) {
         self.values.clear();
+        self.contents = 0;
         self.results.clear();
         self.tests.clear();
         self.constants.clear();

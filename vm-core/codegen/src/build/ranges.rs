@@ -123,3 +123,22 @@ impl Builder {
         given(yes, test).union(given(no, test.holding(false)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Storage;
+
+    #[test]
+    fn a_builder_takes_no_more_room_for_having_built_other_code() {
+        let mut b = Builder::default();
+        let sizes = [(); 3].map(|()| {
+            b.reset(1);
+            b.number_values();
+            let local = b.var(Storage::Slot(0), Width::I64);
+            b.bound(local, |_| Range::between(0, 9));
+            b.ranges.newest.len()
+        });
+        assert_eq!(sizes, [4; 3]);
+    }
+}
