@@ -62,6 +62,31 @@ const CLEANED: &str = "fn inner 0 1 | object 1 | throw @11
     fn middle 0 1 | .cleanup start, end, clean, 0 | start: | call inner @22 | end: | return | clean: | int 8 | note";
 
 #[test]
+fn a_call_from_the_host_has_clean_ups_of_its_own() {
+    let swallowing = "fn swallow 1 1 | .cleanup start, end, clean, 0 | start: | get 0 | throw @44 | end: | clean: | return";
+    let backtraces = [
+        // One that it leaves unfinished is not taken for another.
+        (
+            "fn main 0 1 | int 1 | reenter swallow | rethrow @55".to_owned(),
+            &[("main", 55)][..],
+        ),
+        // Nor does it end the one that has made the call.
+        (
+            format!(
+                "{CLEANED} | int 1 | reenter swallow | note | rethrow | fn main 0 1 | call middle @33 | return"
+            ),
+            &[("inner", 11), ("middle", 22), ("main", 33)],
+        ),
+    ];
+    for (functions, expected) in backtraces {
+        with(&format!("{swallowing} | {functions}"), |program| {
+            let error = program.call("main", vec![]).unwrap_err();
+            assert_eq!(frames(&error), expected);
+        });
+    }
+}
+
+#[test]
 fn a_clean_up_runs_and_the_exception_keeps_its_backtrace() {
     with(
         &format!("{CLEANED} | rethrow | fn main 0 1 | call middle @33 | return"),

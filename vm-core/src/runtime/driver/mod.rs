@@ -145,8 +145,26 @@ pub(super) unsafe fn drive_nested(
 }
 
 impl Driver<'_> {
+    /// A clean-up is known by the position of its call among the entries. The calls beneath this activation may not be
+    /// parked, and so their positions would be taken again. Their clean-ups are set aside meanwhile.
     #[inline(never)]
-    unsafe fn run(&mut self, mut next: Next) -> Status {
+    unsafe fn run(&mut self, next: Next) -> Status {
+        unsafe {
+            let fiber = (*self.activation).fiber;
+            let outer = (*fiber)
+                .rare
+                .as_mut()
+                .map(|it| core::mem::take(&mut it.cleanups));
+            let status = self.run_to_end(next);
+            if let Some(rare) = &mut (*fiber).rare {
+                rare.cleanups = outer.unwrap_or_default();
+            }
+            status
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run_to_end(&mut self, mut next: Next) -> Status {
         unsafe {
             let (context, is_nested) = (self.context, (*self.activation).is_nested);
             loop {
@@ -173,6 +191,7 @@ impl Driver<'_> {
             }
         }
     }
+
     /// Acts on what an engine or a body has asked for.
     #[inline]
     unsafe fn serve(&mut self) -> Next {

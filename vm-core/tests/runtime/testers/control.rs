@@ -64,6 +64,12 @@ fn an_environment_that_is_returned_outlasts_the_release_of_its_frame() {
 }
 
 #[test]
+fn a_clean_up_that_returns_to_the_host_lends_no_one_its_backtrace() {
+    let tester = owning(World::default).seed(10_235_594).programs(1);
+    assert_ne!(tester.differential().calls, 0);
+}
+
+#[test]
 fn an_inlined_callee_that_throws_drops_nothing_that_it_has_borrowed() {
     for seed in [1_022_492, 2_017_154] {
         let coverage = owning(World::default).seed(seed).programs(1).differential();
