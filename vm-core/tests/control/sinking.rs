@@ -179,6 +179,12 @@ fn polling_keeps_no_object_for_the_next_round_from_being_sunk() {
 }
 
 #[test]
+fn an_object_that_nothing_reads_still_brings_a_collection_nearer() {
+    let runs = runs_taken("get 0 | new | set 4 | whole 1", ROUNDS);
+    assert!(runs.is_none_or(|runs| runs == RUNS), "{runs:?}");
+}
+
+#[test]
 fn a_chain_that_grows_in_each_round_is_allocated() {
     let body = "get 0 | new | get 1 | link | set 1 | get 1 | follow | count";
     assert!(runs_taken(body, COUNTED + 1).is_none_or(|runs| runs == RUNS));
@@ -203,9 +209,10 @@ fn what_only_one_path_has_done_is_not_taken_for_granted() {
 #[test]
 fn a_local_that_is_in_scope_keeps_its_object() {
     for is_in_scope in [false, true] {
-        let linkage = Linkage::new().scopes(move |_, _, local| local != 4 || is_in_scope);
-        // Only an object that every round makes could go round as its fields.
-        let body = "get 0 | below 1, 0, 1 | set 5 | whole 0 | unless 5, 0, odd | get 0 | new | set 4 | whole 0 | add | odd: | whole 1 | add";
+        const LAST_LINE_OF_BODY: u32 = 12;
+        let linkage = Linkage::new()
+            .scopes(move |_, line, local| local != 4 || line <= LAST_LINE_OF_BODY || is_in_scope);
+        let body = "whole 1 | new | set 4 | get 4 | count";
         let mut repeat = Loop::linked(&Config::new().speculate_after(4), "", body, linkage);
         assert_eq!(repeat.sum(1, false).unwrap(), Field::Whole(ROUNDS));
         let is_sunk = repeat.0.stats().allocations_sunk != 0;

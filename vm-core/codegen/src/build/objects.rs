@@ -51,6 +51,9 @@ struct Object {
     /// The instructions that exits need only if it is sunk.
     descriptions: Vec<Range<u32>>,
     has_escaped: bool,
+    is_read: bool,
+    /// Another object has been made of its parts.
+    is_copied: bool,
 }
 
 #[derive(Default)]
@@ -77,6 +80,10 @@ impl Objects {
 
     pub fn is_private(&self, object: ObjectId) -> bool {
         !self.all[object.0 as usize].has_escaped
+    }
+
+    pub fn note_copy(&mut self, object: ObjectId) {
+        self.all[object.0 as usize].is_copied = true;
     }
 
     pub fn escape(&mut self, object: ObjectId) {
@@ -108,6 +115,8 @@ impl Builder {
             contents: SmallVec::new(),
             descriptions: Vec::new(),
             has_escaped: false,
+            is_read: false,
+            is_copied: false,
         });
         self.objects.private += 1;
         self.give_pointer(address, Some(Pointer { object, offset: 0 }));
@@ -167,6 +176,7 @@ impl Builder {
     #[inline]
     pub(super) fn load_field(&mut self, access: Access, from: Place) -> Option<Value> {
         let (ObjectId(index), offset) = self.field_at(from)?;
+        self.objects.all[index as usize].is_read = true;
         let mut stores = self.objects.all[index as usize].stores.iter();
         let Some(&last) = stores.rfind(|it| it.overlaps(offset, access)) else {
             return Some(self.constant(access.width(), 0));
@@ -253,8 +263,19 @@ impl Builder {
         self.objects.is_private(object)
     }
 
+    /// Whether any of its fields has been loaded while it was private.
+    pub fn is_read(&self, object: ObjectId) -> bool {
+        self.objects.all[object.0 as usize].is_read
+    }
+
     /// Drops the code of each object that has not escaped, whose address is then 0. It gives their number.
     pub fn sink_objects(&mut self) -> u32 {
+        // A program that waits for a collection makes objects that it never looks at.
+        for object in (0..self.objects.all.len() as u32).map(ObjectId) {
+            if !self.is_read(object) && !self.objects.all[object.0 as usize].is_copied {
+                self.objects.escape(object);
+            }
+        }
         let null = self.constant(Width::I64, 0);
         let insts = &mut self.graph.insts;
         for object in &self.objects.all {

@@ -77,6 +77,7 @@ impl Builder {
         let mut plain = Vec::new();
         while let Some(&object) = parts.objects.get(parts.structure.objects.len()) {
             let (arguments, fields) = self.describe(object)?;
+            self.objects.note_copy(object);
             parts.values.extend(arguments);
             let mut stores = Vec::new();
             for field in fields {

@@ -50,7 +50,7 @@ impl<'a> JitSite<'a> {
             }
             (CarryStage::Awaiting(_), _) => return,
             (CarryStage::Repeating(cargo, remade), Some(parts))
-                if repeats(&cargo, &remade, &parts) =>
+                if self.uses_any(&remade) && repeats(&cargo, &remade, &parts) =>
             {
                 self.note_varying_parts(&cargo, &parts, &recorded.varying_parts);
                 self.send_round(head, next, tags, &cargo, &parts);
@@ -60,6 +60,11 @@ impl<'a> JitSite<'a> {
             _ => return self.build_again_with(&recorded.carries_nothing),
         };
         self.work.carry = Some(Carry { body, stage });
+    }
+
+    /// A loop that never looks at its objects may be making them to bring a collection about.
+    fn uses_any(&self, objects: &[ObjectId]) -> bool {
+        objects.iter().any(|it| self.b.is_read(*it))
     }
 
     /// A value is taken to be the same in each iteration, until a build has shown that it varies.
