@@ -52,7 +52,7 @@ struct Object {
     descriptions: Vec<Range<u32>>,
     has_escaped: bool,
     is_read: bool,
-    /// Another object has been made of its parts.
+    /// It has been made of another's parts, or another of its own.
     is_copied: bool,
 }
 

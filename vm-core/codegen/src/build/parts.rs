@@ -105,6 +105,8 @@ impl Builder {
         };
         let mut fields = fields.iter();
         for (&address, stores) in addresses.iter().zip(&structure.objects) {
+            self.pointer_in(address)
+                .inspect(|it| self.objects.note_copy(it.object));
             for &(offset, access, content) in stores {
                 let value = match content {
                     Content::Link(link) => follow(self, link),
