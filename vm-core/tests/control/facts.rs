@@ -181,3 +181,12 @@ fn a_steady_pointer_that_changes_is_given_up() {
     assert_eq!(!first.is_empty(), Engine::Jit.is_available());
     assert_eq!(failures(), first);
 }
+
+#[test]
+fn a_store_spoils_a_load_from_behind_one_that_does_not() {
+    let body = "get 1 | first | get 1 | bump_alias | get 1 | bump_second | get 1 | first | add";
+    on_every_engine(|config| {
+        let sum = Loop::new(&config, body).sum(1, false);
+        assert_eq!(sum.unwrap(), Field::Whole(ROUNDS * (ROUNDS + 2)));
+    });
+}
